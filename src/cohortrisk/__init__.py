@@ -1,0 +1,1 @@
+"""Validate, compare and repair clinical risk models on cohort files."""

@@ -1,0 +1,35 @@
+"""Names of the columns that stages add beside a cohort's variables.
+
+A variable's name cannot start with an underscore, so `time`, `weight` and `risk` stay free for users.
+"""
+
+# Text columns that identify a record. Expressions and subgroups may use them like variables.
+COHORT = "cohort"
+ID = "id"
+EXAM = "exam"
+IDENTIFIERS = (COHORT, ID, EXAM)
+
+# Harmonized tables have these only where the mapping names them.
+WEIGHT = "_weight"
+CLUSTER = "_cluster"
+STRATUM = "_stratum"
+
+# Assembly adds these. Records are sorted by cohort, ID and exam, and people are numbered in that order.
+PERSON = "_person"
+POPULATION = "_population"
+TIME = "_time"
+STATUS = "_status"
+EVENT_TYPE = "_event_type"
+
+CENSORED, EVENT, COMPETING = 0, 1, 2
+DAYS_PER_YEAR = 365.25
+
+
+def of_outcome(column: str, outcome: str) -> str:
+    """A harmonized table's TIME (years), STATUS or EVENT_TYPE column for one of its outcomes."""
+    return f"{column}:{outcome}"
+
+
+def after_baseline(variable: str) -> str:
+    """Where a harmonized table keeps values measured after baseline, away from the predictor."""
+    return f"_after_baseline:{variable}"

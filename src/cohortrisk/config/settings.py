@@ -1,0 +1,123 @@
+"""The base of every schema, and validation errors turned into sentences."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from cohortrisk import sql
+from cohortrisk.config.yaml_files import read_yaml
+from cohortrisk.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    """Unknown keys are refused. A docstring under a field becomes its entry in the reference page."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            if unknown := [key for key in given if key not in known]:
+                raise InputError(*(f"Unknown key '{key}'. {suggest(key, known)}" for key in unknown))
+        return given
+
+
+def folder_of(info: ValidationInfo) -> Path:
+    """The folder of the file being validated, which its paths are relative to."""
+    return info.context["folder"] if info.context else Path.cwd()
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w-]{0,63}", name):
+        raise InputError(
+            f"'{name}' cannot be a name. Use up to 64 letters, digits, underscores and hyphens, "
+            "starting with a letter or digit; put the text for readers in `label`."
+        )
+    return name
+
+
+def _check_expression(text: str) -> str:
+    sql.parse(text)
+    return text
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+T = TypeVar("T")
+S = TypeVar("S", bound=BaseModel)
+
+Name = Annotated[str, AfterValidator(_check_name)]
+"""Safe in a file name, a command and a subgroup's key."""
+Sql = Annotated[str, AfterValidator(_check_expression)]
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+
+
+def validate(schema: type[S], content: Any, source: Path) -> S:
+    """Check what the file `source` holds, reporting every problem with its key."""
+    try:
+        return schema.model_validate(content, context={"folder": source.resolve().parent})
+    except ValidationError as error:
+        problems = (
+            ": ".join(filter(None, [str(source), _key_path(detail["loc"], content), sentence]))
+            for detail in error.errors()
+            for sentence in _sentences(detail)
+        )
+        raise InputError(*dict.fromkeys(problems)) from None
+
+
+def load(schema: type[S], path: Path) -> S:
+    return validate(schema, read_yaml(path), path)
+
+
+def _key_path(location: tuple[int | str, ...], content: Any) -> str:
+    """The keys that the user typed, without the names that pydantic gives to the arms of a union."""
+    keys = []
+    for key in location:
+        is_item = isinstance(content, list) and isinstance(key, int) and key < len(content)
+        if is_item or (isinstance(content, dict) and key in content):
+            keys.append(f"item {int(key) + 1}" if is_item else str(key))
+            content = content[key]
+    return " > ".join(keys)
+
+
+def _sentences(detail: Any) -> tuple[str, ...]:
+    context = detail.get("ctx", {})
+    match detail["type"]:
+        case "value_error":
+            return getattr(context["error"], "problems", (str(context["error"]),))
+        case "missing":
+            return (f"The key '{detail['loc'][-1]}' is required.",)
+        case "literal_error" | "union_tag_invalid":
+            given = context.get("tag", detail["input"])
+            known = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
+            if known:
+                return (f"Unknown value '{given}'. {suggest(given, known)}",)
+        case "union_tag_not_found":
+            return (f"The key {context['discriminator']} is required.",)
+        case "model_type" | "dict_type" | "model_attributes_type":
+            return ("Expected settings written as `key: value`.",)
+    is_scalar = isinstance(detail["input"], str | int | float)
+    message = detail["msg"].replace("Input should", "It should")
+    return (f"{message}, not {detail['input']!r}." if is_scalar else f"{message}.",)

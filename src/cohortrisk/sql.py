@@ -1,0 +1,180 @@
+"""Users' expressions: DuckDB's SQL, limited to calculations on one row, with no way out to files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from cohortrisk.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_EXPRESSION_LENGTH = 10_000
+
+# An allow-list keeps out aggregates, whose value would depend on who else is in the table, and
+# functions that are random, read the clock or build huge values.
+FUNCTIONS = frozenset(
+    """
+    abs cbrt ceil ceiling exp floor greatest least ln log log10 log2 pi pow power round sign sqrt trunc
+    ifnull nullif list_value list_avg list_sum list_min list_max list_count list_contains
+    concat contains ends_with left length lower ltrim regexp_full_match regexp_matches regexp_extract
+    right rtrim split_part starts_with substr substring trim upper
+    date_diff datediff date_part day month year make_date strptime try_strptime to_days to_months to_years
+    """.split()  # noqa: SIM905
+)
+_ROW_WISE_NODES = frozenset(
+    ["BETWEEN", "CASE", "CAST", "COLUMN_REF", "COMPARISON", "CONJUNCTION", "CONSTANT", "FUNCTION", "OPERATOR"]
+)
+_TESTS_FOR_MISSING = frozenset(["OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL", "OPERATOR_COALESCE"])
+_TESTS_FOR_MISSING |= {"COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
+
+
+@dataclass(frozen=True)
+class Expression:
+    """What a checked expression reads. A reference is `(column,)` or `(table, column)`, as typed."""
+
+    references: tuple[tuple[str, ...], ...]
+    handles_missing: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(".".join(reference) for reference in self.references)
+
+
+def connect(threads: int = 1) -> duckdb.DuckDBPyConnection:
+    """A connection that sees only the tables registered with it."""
+    connection = duckdb.connect(
+        config={
+            "threads": threads,
+            "temp_directory": "",  # Rows about people are never spilled to the current folder.
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    return connection.execute(
+        "set enable_progress_bar = false; set enable_external_access = false; set lock_configuration = true"
+    )
+
+
+@cache
+def _shared_connection() -> duckdb.DuckDBPyConnection:
+    return connect()
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def enclose(expression: str) -> str:
+    """A checked expression as a part of a query. The line break ends any trailing comment."""
+    return f"({expression}\n)"
+
+
+@cache
+def parse(expression: str) -> Expression:
+    """Check that the text is a single calculation on one row, and find the columns that it reads."""
+    if len(expression) > MAX_EXPRESSION_LENGTH:
+        raise InputError(f"An expression may have at most {MAX_EXPRESSION_LENGTH:,} characters.")
+    # Only text that parses both bare and enclosed is free of stray brackets, aliases and clauses.
+    _syntax_tree(expression, expression)
+    nodes = list(_nodes(_syntax_tree(enclose(expression), expression)))
+    for node in nodes:
+        if node["class"] not in _ROW_WISE_NODES:
+            raise InputError(f"`{expression}` may only calculate from the columns of one row.")
+        function = node.get("function_name")
+        if function and not node["is_operator"] and function not in FUNCTIONS:
+            raise InputError(
+                f"`{expression}` uses the unknown function '{function}'. {suggest(function, FUNCTIONS)}"
+            )
+    references = (tuple(node["column_names"]) for node in nodes if node["class"] == "COLUMN_REF")
+    handles_missing = any(node["type"] in _TESTS_FOR_MISSING for node in nodes)
+    return Expression(tuple(dict.fromkeys(references)), handles_missing)
+
+
+def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:
+    # A literal, because binding a parameter makes DuckDB import pandas.
+    query = f"select json_serialize_sql({literal('select ' + text)})"
+    try:
+        parsed = json.loads(_shared_connection().sql(query).fetchall()[0][0])
+    except (duckdb.Error, RecursionError):
+        raise InputError(f"`{as_typed[:80]}` cannot be read as a SQL expression.") from None
+    if parsed["error"]:
+        raise InputError(f"`{as_typed}` is not a SQL expression: {parsed['error_message']}.")
+    selected = [statement["node"].get("select_list", []) for statement in parsed["statements"]]
+    if [len(items) for items in selected] != [1]:
+        raise InputError(f"`{as_typed}` must be a single expression.")
+    return selected[0][0]
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    pending = [tree]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            if "class" in item:
+                yield item
+            pending.extend(reversed(item.values()))
+        elif isinstance(item, list):
+            pending.extend(reversed(item))
+
+
+def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: bool = True) -> pd.DataFrame:
+    """One column per expression: floats for numbers and truth values (NaN where missing), else text.
+
+    SQL's `least`, `greatest` and `case ... else` turn a missing input into an ordinary value. With
+    `strict`, a result is missing wherever an input is, unless the expression itself asks about
+    missing values. A calculation with no answer, such as `ln(0)`, is missing.
+    """
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+
+    if not expressions:
+        return pd.DataFrame(index=rows.index)
+    read: dict[str, None] = {}
+    selected = []
+    for text in expressions.values():
+        parsed = parse(text)
+        for name in parsed.names:
+            if name not in rows:
+                raise InputError(f"`{text}` reads the unknown variable '{name}'. {suggest(name, rows)}")
+            read[name] = None
+        value = f"try{enclose(text)}"
+        if strict and parsed.names and not parsed.handles_missing:
+            present = " and ".join(f"{identifier(name)} is not null" for name in parsed.names)
+            value = f"case when {present} then {value} end"
+        selected.append(value)
+
+    # Arrow turns NaN into null, which DuckDB would otherwise rank above every number.
+    inputs = {name: pa.array(rows[name], from_pandas=True) for name in read}
+    connection = _shared_connection()
+    connection.register("input_rows", pa.table(inputs or {"_": pa.nulls(len(rows))}))
+    try:
+        results = connection.sql(f"select {', '.join(selected)} from input_rows").to_arrow_table()
+    except duckdb.Error as error:
+        if len(expressions) > 1:
+            for name, text in expressions.items():
+                calculate(rows.head(0), {name: text})
+        quoted = ", ".join(f"`{text}`" for text in expressions.values())
+        raise InputError(f"{quoted} cannot be calculated: {str(error).splitlines()[0]}") from None
+    finally:
+        connection.unregister("input_rows")
+
+    calculated = {}
+    for name, column in zip(expressions, results.columns, strict=True):
+        if pa.types.is_string(column.type) or pa.types.is_temporal(column.type):
+            calculated[name] = column.cast(pa.string()).to_numpy()
+        else:
+            numbers = column.cast(pa.float64(), safe=False).to_numpy()
+            calculated[name] = np.where(np.isfinite(numbers), numbers, np.nan)
+    return pd.DataFrame(calculated, index=rows.index)
