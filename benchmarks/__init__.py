@@ -1,0 +1,1 @@
+"""Our speed and memory beside the best R tools, measured in one run."""
