@@ -1,0 +1,44 @@
+"""The decorator for Numba kernels, and where their machine code is kept."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+
+@cache
+def _cache_folder() -> str:
+    """A folder of the user's own, named for the kernels' source; empty if none can be written.
+
+    Numba does not notice a change to a kernel that another file's kernel calls, hence the name.
+    """
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()
+    user_cache = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    temporary = Path(tempfile.gettempdir(), f"cohortrisk-{os.getuid()}")
+    for parent in (Path(user_cache, "cohortrisk"), temporary):
+        try:
+            parent = parent.expanduser()
+            parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Cached code is run, so a folder that someone else made will not do.
+            if parent.lstat().st_uid == os.getuid() and os.access(parent, os.W_OK):
+                return str(parent / f"kernels-{digest[:16]}")
+        except (OSError, RuntimeError):
+            continue
+    return ""
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, as `@kernel`. Kernels start no threads, and release the lock for ours."""
+    config: Any = numba.config
+    folder, previous = _cache_folder(), config.CACHE_DIR
+    config.CACHE_DIR = folder
+    try:
+        return numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy")
+    finally:
+        config.CACHE_DIR = previous

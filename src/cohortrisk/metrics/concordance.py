@@ -1,0 +1,129 @@
+"""Uno's C, Harrell's C and the AUC at the horizon, in one sweep from the lowest risk to the highest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, EVENT_FREE, Block
+
+
+class Ranking(NamedTuple):
+    order: np.ndarray
+    """Positions in the follow-up, by rising risk."""
+    tie_starts: np.ndarray
+    """Where in `order` each distinct risk starts, and then its length."""
+
+
+def rank(risk: np.ndarray, order: np.ndarray | None = None) -> Ranking:
+    """Rank risks that are in the follow-up's order; `order` may pick out and sort some of them."""
+    order = np.argsort(risk, kind="stable") if order is None else order
+    ascending = risk[order]
+    return Ranking(order, np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1], [True]])))
+
+
+def concordant_pairs(block: Block, ranking: Ranking) -> np.ndarray:
+    """The weight of rightly ordered pairs for Uno's C, Harrell's C and the AUC (rows). Ties count a half."""
+    followup = block.followup
+    return _concordant(
+        *ranking,
+        followup.state,
+        followup.event_times_passed,
+        followup.run,
+        block.uncensoring,
+        block.weight,
+        block.counts,
+    )
+
+
+def comparable_pairs(block: Block, rows: np.ndarray | None = None) -> np.ndarray:
+    """The denominators of `concordant_pairs`: with every risk tied, each pair counts a half."""
+    rows = np.arange(block.followup.size) if rows is None else rows
+    return 2 * concordant_pairs(block, Ranking(rows, np.array([0, rows.size])))
+
+
+def concordances(block: Block, ranking: Ranking) -> np.ndarray:
+    """Uno's C, Harrell's C and the AUC (rows) in each of the block's columns; NaN with no comparable pair."""
+    with np.errstate(invalid="ignore"):
+        return concordant_pairs(block, ranking) / comparable_pairs(block)
+
+
+@kernel
+def _concordant(
+    order: np.ndarray,
+    tie_starts: np.ndarray,
+    state: np.ndarray,
+    passed: np.ndarray,
+    run: np.ndarray,
+    uncensoring: np.ndarray,
+    weight: np.ndarray,
+    counts: np.ndarray,
+) -> np.ndarray:
+    width, times = counts.shape[1], passed[-1] + (state[-1] == EVENT)
+    # Fenwick trees over event times hold the records of lower risk. `later` sums those still at risk
+    # after a time; the others sum those whose competing event came before it, plain and uncensored.
+    later = np.zeros((times + 1, width))
+    competing_times = times if (state == COMPETING).any() else 0
+    earlier = np.zeros((competing_times + 1, width))
+    earlier_uncensored = np.zeros((competing_times + 1, width))
+    event_free, competing = np.zeros(width), np.zeros(width)
+    at_risk, gone, gone_uncensored = np.empty(width), np.empty(width), np.empty(width)
+    pairs = np.zeros((3, width))
+    last_run = run[-1]
+
+    for tie in range(tie_starts.size - 1):
+        start, stop = tie_starts[tie], tie_starts[tie + 1]
+        # Events meet the lower risks before their own risk is added and again after, so ties count a half.
+        is_tied = stop - start > 1
+        for meeting in range(2 if is_tied else 1):
+            for position in range(start, stop):
+                row = order[position]
+                if state[row] != EVENT:
+                    continue
+                for column in range(width):
+                    at_risk[column], gone[column], gone_uncensored[column] = event_free[column], 0.0, 0.0
+                node = passed[row] + 1
+                while node <= times:
+                    for column in range(width):
+                        at_risk[column] += later[node, column]
+                    node += node & -node
+                node = passed[row] + 1 if competing_times else 0
+                while node > 0:
+                    for column in range(width):
+                        gone[column] += earlier[node, column]
+                        gone_uncensored[column] += earlier_uncensored[node, column]
+                    node -= node & -node
+                unit, own_run = weight[row] * (0.5 if is_tied else 1.0), run[row]
+                for column in range(width):
+                    plain, factor = unit * counts[row, column], uncensoring[own_run, column]
+                    controls = event_free[column] * uncensoring[last_run, column] + competing[column]
+                    pairs[0, column] += plain * factor * (factor * at_risk[column] + gone_uncensored[column])
+                    pairs[1, column] += plain * (at_risk[column] + gone[column])
+                    pairs[2, column] += plain * factor * controls
+            if meeting == 1:
+                break
+            for position in range(start, stop):
+                row = order[position]
+                unit, own_run = weight[row], run[row]
+                if state[row] == EVENT_FREE:
+                    for column in range(width):
+                        event_free[column] += unit * counts[row, column]
+                    continue
+                node = passed[row]
+                while node > 0:
+                    for column in range(width):
+                        later[node, column] += unit * counts[row, column]
+                    node -= node & -node
+                if state[row] == CENSORED or state[row] == EVENT:
+                    continue
+                for column in range(width):
+                    gone[column] = unit * counts[row, column]
+                    gone_uncensored[column] = gone[column] * uncensoring[own_run, column]
+                    competing[column] += gone_uncensored[column]
+                node = passed[row] + 1
+                while node <= times:
+                    for column in range(width):
+                        earlier[node, column] += gone[column]
+                        earlier_uncensored[node, column] += gone_uncensored[column]
+                    node += node & -node
+    return pairs

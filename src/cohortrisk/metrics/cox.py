@@ -1,0 +1,187 @@
+"""Cox regression with Efron's ties and weights.
+
+Weights that are whole multiples of one unit count as repeated rows. Any others enter ties as in R's
+`coxph`: the tied rows share their mean weight.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cohortrisk.metrics.newton import independent_columns, maximize
+from cohortrisk.metrics.weights import are_whole, in_common_unit
+
+
+class RiskSets:
+    """Rows in time order, cut into one step per event time. Rows that leave before any event are left out."""
+
+    def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray) -> None:
+        is_event = event & (weight > 0)
+        if not is_event.any():
+            raise ValueError("A Cox model needs at least one event.")
+        self.times = np.unique(time[is_event])
+        order = np.argsort(time, kind="stable")
+        self.rows = order[(time[order] >= self.times[0]) & (weight[order] > 0)]
+        self.weight, self.event = weight[self.rows], event[self.rows]
+        self.starts = np.searchsorted(time[self.rows], self.times)
+        self.step = np.repeat(np.arange(self.times.size), np.diff(self.starts, append=self.rows.size))
+        self.event_rows = np.flatnonzero(self.event)
+        self.event_step = self.step[self.event_rows]
+        self.event_starts = np.searchsorted(self.event_step, np.arange(self.times.size))
+        self.deaths = self.among_events(self.weight)
+
+        # Efron's rule has one term per tied copy, each with a larger fraction of the tied rows gone.
+        copies = (self.deaths if are_whole(weight) else np.bincount(self.event_step)).astype(np.int64)
+        self.term_starts = np.cumsum(copies) - copies
+        self.term_step = np.repeat(np.arange(copies.size), copies)
+        term_number = np.arange(self.term_step.size) - self.term_starts[self.term_step]
+        self.fraction_gone = term_number / copies[self.term_step]
+        self.term_weight = (self.deaths / copies)[self.term_step]
+
+    def at_risk(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.starts, axis=-1)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+
+    def among_events(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values.take(self.event_rows, axis=-1), self.event_starts, axis=-1)
+
+    def denominators(self, weighted_hazard: np.ndarray) -> np.ndarray:
+        tied = self.among_events(weighted_hazard)[self.term_step]
+        return self.at_risk(weighted_hazard)[self.term_step] - self.fraction_gone * tied
+
+    def over_terms(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.term_starts)
+
+    def while_at_risk(self, per_step: np.ndarray, gone_at_own_step: np.ndarray) -> np.ndarray:
+        """For each row, a sum over its steps at risk, less the part of its event's step that it missed."""
+        total = per_step.cumsum(axis=-1).take(self.step, axis=-1)
+        total[..., self.event_rows] -= gone_at_own_step.take(self.event_step, axis=-1)
+        return total
+
+
+class PartialLikelihood:
+    """The log partial likelihood and its derivatives at one set of coefficients.
+
+    `x` has one row per predictor and one column per row of the risk sets. `time_weight` multiplies each
+    event time's contribution, as the score test of proportional hazards needs.
+    """
+
+    def __init__(
+        self, sets: RiskSets, x: np.ndarray, coefficients: np.ndarray, time_weight: np.ndarray | None = None
+    ) -> None:
+        self.sets, self.x = sets, x
+        term_weight, self.event_weight = sets.term_weight, sets.weight * sets.event
+        if time_weight is not None:
+            term_weight = term_weight * time_weight[sets.term_step]
+            self.event_weight = self.event_weight * time_weight[sets.step]
+        linear = coefficients @ x
+        self.hazard = np.exp(linear)
+        weighted = sets.weight * self.hazard
+        denominator = sets.denominators(weighted)
+        self.value = float(self.event_weight @ linear - term_weight @ np.log(denominator))
+
+        first, gone = term_weight / denominator, sets.fraction_gone
+        second = first / denominator
+        self.jump, self.jump_gone = sets.over_terms(first), sets.over_terms(first * gone)
+        self.curvature = [sets.over_terms(terms) for terms in (second, second * gone, second * gone**2)]
+        weighted_x = x * weighted
+        self.x_at_risk, self.x_tied = sets.at_risk(weighted_x), sets.among_events(weighted_x)
+        self.mean_jump = self.curvature[0] * self.x_at_risk - self.curvature[1] * self.x_tied
+        self.mean_jump_gone = self.curvature[1] * self.x_at_risk - self.curvature[2] * self.x_tied
+        self.exposure = sets.while_at_risk(self.jump, self.jump_gone)
+
+        self.score = x @ (self.event_weight - weighted * self.exposure)
+        self.information = (
+            (weighted_x * self.exposure) @ x.T
+            - self.mean_jump @ self.x_at_risk.T
+            + self.mean_jump_gone @ self.x_tied.T
+        )
+
+    def score_residuals(self) -> np.ndarray:
+        sets = self.sets
+        mean_x = (self.jump * self.x_at_risk - self.jump_gone * self.x_tied) / sets.deaths
+        expected = self.x * self.exposure - sets.while_at_risk(self.mean_jump, self.mean_jump_gone)
+        return sets.event * (self.x - mean_x.take(sets.step, axis=-1)) - self.hazard * expected
+
+
+@dataclass(frozen=True)
+class CoxFit:
+    coefficients: np.ndarray
+    """Zero for a column that is not `kept`."""
+    kept: np.ndarray
+    """False for a column that is constant, or a combination of earlier ones."""
+    means: np.ndarray
+    """The baseline hazard is that of someone with these values."""
+    converged: bool
+    """False where a coefficient runs off to infinity, as for a level without events."""
+    likelihood: PartialLikelihood
+    """At the fit, over the kept columns."""
+    row_count: int
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """The inverse information, with NaN for columns that are not kept."""
+        covariance = np.full((self.kept.size, self.kept.size), np.nan)
+        covariance[np.ix_(self.kept, self.kept)] = np.linalg.pinv(self.likelihood.information)
+        return covariance
+
+    def baseline(self) -> tuple[np.ndarray, np.ndarray]:
+        """The event times, and Efron's cumulative hazard at each."""
+        return self.likelihood.sets.times, np.cumsum(self.likelihood.jump)
+
+    def influence(self) -> np.ndarray:
+        """Per unit of each row's weight, the change in the log of the last baseline hazard (first column)
+        and in the kept coefficients."""
+        at, sets = self.likelihood, self.likelihood.sets
+        on_coefficients = self.covariance[np.ix_(self.kept, self.kept)] @ at.score_residuals()
+        on_baseline = (
+            sets.event * (at.jump / sets.deaths)[sets.step]
+            - at.hazard * sets.while_at_risk(at.curvature[0], at.curvature[1])
+            - at.mean_jump.sum(axis=1) @ on_coefficients
+        )
+        influence = np.zeros((self.row_count, 1 + len(on_coefficients)))
+        influence[sets.rows] = np.vstack([on_baseline / at.jump.sum(), on_coefficients]).T
+        return influence
+
+
+def risk_sets(time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None) -> RiskSets:
+    time = np.asarray(time, dtype=float)
+    weight = np.ones(time.size) if weight is None else in_common_unit(weight)
+    return RiskSets(time, np.asarray(event, dtype=bool), weight)
+
+
+def fit_cox(x: ArrayLike, time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None) -> CoxFit:
+    """Fit to `x` (rows by predictors); `event` is true or false."""
+    return fit_to_risk_sets(np.asarray(x, dtype=float), risk_sets(time, event, weight))
+
+
+def fit_to_risk_sets(x: np.ndarray, sets: RiskSets, start: np.ndarray | None = None) -> CoxFit:
+    centred = np.ascontiguousarray(x.T.take(sets.rows, axis=1))
+    means = centred @ sets.weight / sets.weight.sum()
+    varies = np.ptp(centred, axis=1) > 1e-12 * np.abs(means)
+    centred -= means[:, None]
+    centred[~varies] = 0
+    kept = independent_columns(centred @ centred.T)
+    centred = centred[kept]
+    coefficients = np.zeros(kept.size) if start is None else np.where(kept, start, 0.0)
+    coefficients[kept], likelihood, converged = maximize(
+        lambda trial: PartialLikelihood(sets, centred, trial), coefficients[kept], centred.std(axis=1)
+    )
+    return CoxFit(coefficients, kept, means, converged, likelihood, len(x))
+
+
+def baseline_hazard(
+    linear_predictor: ArrayLike,
+    time: ArrayLike,
+    event: ArrayLike,
+    weight: ArrayLike | None = None,
+    *,
+    efron: bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The event times, and Efron's or Breslow's cumulative hazard at each for a linear predictor of zero."""
+    sets = risk_sets(time, event, weight)
+    weighted = sets.weight * np.exp(np.asarray(linear_predictor, dtype=float)[sets.rows])
+    if efron:
+        return sets.times, np.cumsum(sets.over_terms(sets.term_weight / sets.denominators(weighted)))
+    return sets.times, np.cumsum(sets.deaths / sets.at_risk(weighted))

@@ -1,0 +1,202 @@
+"""Records' outcomes up to the horizon, and a block of reweightings of them.
+
+Kernels loop over records outside and over a block's columns inside, where the loop vectorises.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.weights import are_whole, in_common_unit
+
+CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
+
+
+class NotEstimable(Exception):
+    """The data cannot give a value; the message is the reason that readers see."""
+
+
+def cut_at_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[np.ndarray, np.ndarray]:
+    """Times of at most the horizon, and each record's state then."""
+    time, status = np.asarray(time, dtype=float), np.asarray(status)
+    # A change of unit can leave the last day a rounding error away from the horizon.
+    time = np.where(np.abs(time - horizon) <= 1e-12 * horizon, horizon, time)
+    is_event_free = (time > horizon) | ((time == horizon) & (status == CENSORED))
+    return np.minimum(time, horizon), np.where(is_event_free, EVENT_FREE, status).astype(np.int8)
+
+
+def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -> np.ndarray:
+    """At a tied time, events come first, then competing events, then censorings."""
+    return np.lexsort((*tie_breakers[::-1], np.where(state == CENSORED, EVENT_FREE, state), time))
+
+
+class Followup:
+    """Records from `cut_at_horizon` in `time_order`, with weights from `in_common_unit`."""
+
+    def __init__(self, time: np.ndarray, state: np.ndarray, weight: np.ndarray, horizon: float) -> None:
+        self.time, self.state, self.horizon = time, state, horizon
+        self.weight = weight if are_whole(weight) else weight / weight.mean()
+        self.size = time.size
+        self.is_event = state == EVENT
+        self.events = int(self.is_event.sum())
+        self.has_competing = bool((state == COMPETING).any())
+        self.reaches_horizon = bool(self.size and (time[-1] == horizon or (state != CENSORED).all()))
+
+    @classmethod
+    def sort(
+        cls, time: ArrayLike, status: ArrayLike, horizon: float, weight: ArrayLike | None = None
+    ) -> tuple["Followup", np.ndarray]:
+        """Follow-up from rows in any order, and the order to put their other columns in."""
+        time, state = cut_at_horizon(time, status, horizon)
+        order = time_order(time, state)
+        weight = np.ones(time.size) if weight is None else in_common_unit(weight)
+        return cls(time[order], state[order], weight[order], horizon), order
+
+    @cached_property
+    def run(self) -> np.ndarray:
+        """Numbers the runs of records with no censoring between them, which share a censoring weight."""
+        is_censored = self.state == CENSORED
+        return np.cumsum(np.append(False, is_censored[:-1] & ~is_censored[1:]), dtype=np.int32)
+
+    @cached_property
+    def event_times_passed(self) -> np.ndarray:
+        """For each record, how many distinct event times it is known to have outlasted."""
+        passed = np.searchsorted(np.unique(self.time[self.is_event]), self.time, "right")
+        return (passed - self.is_event).astype(np.int32)
+
+    def as_observed(self) -> "Block":
+        return Block(self, np.ones((self.size, 1), dtype=np.uint8))
+
+
+class Block:
+    """Several reweightings: record i weighs `weight[i] * counts[i, column]` in each column.
+
+    `counts` may hold any numbers that are not negative. `weight` is the follow-up's unless given.
+    """
+
+    def __init__(self, followup: Followup, counts: np.ndarray, weight: np.ndarray | None = None) -> None:
+        self.followup, self.counts = followup, np.ascontiguousarray(counts)
+        self.weight = followup.weight if weight is None else weight
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """The weighted sum of each column of `values` (one row of the result each)."""
+        return _sums(_as_columns(values), self.weight, self.counts)
+
+    def sums_by(self, group: np.ndarray, groups: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's total weight, and its weighted sum of `values`."""
+        return _sums_by(group, groups, values, self.weight, self.counts)
+
+    def complete_sums(self, values: np.ndarray) -> np.ndarray:
+        """Like `sums`, with censored records replaced by weighting the others."""
+        state, run = self.followup.state, self.followup.run
+        return _complete_sums(_as_columns(values), state, run, self.uncensoring, self.weight, self.counts)
+
+    @cached_property
+    def _censoring(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return _censoring(self.followup.state, self.followup.run, self.weight, self.counts)
+
+    @property
+    def uncensoring(self) -> np.ndarray:
+        """1 / G(t-) for each run of records, where G is the Kaplan-Meier estimate of censoring."""
+        return self._censoring[0]
+
+    @property
+    def total(self) -> np.ndarray:
+        return self._censoring[1]
+
+    @property
+    def observed(self) -> np.ndarray:
+        """The Aalen-Johansen risk at the horizon."""
+        return self._censoring[2]
+
+
+def _as_columns(values: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(values, dtype=float).reshape(len(values), -1)
+
+
+@kernel
+def _censoring(
+    state: np.ndarray, run: np.ndarray, weight: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size, width = counts.shape
+    uncensoring = np.empty((run[-1] + 1, width))
+    at_risk, lost, observed = np.zeros(width), np.zeros(width), np.zeros(width)
+    # Going back in time only adds to those at risk, so an empty set weighs exactly zero.
+    for row in range(size - 1, -1, -1):
+        unit = weight[row]
+        if state[row] == CENSORED:
+            for column in range(width):
+                lost[column] += unit * counts[row, column]
+        elif state[row] == EVENT_FREE:
+            for column in range(width):
+                at_risk[column] += unit * counts[row, column]
+        else:
+            outcome = 1.0 if state[row] == EVENT else 0.0
+            for column in range(width):
+                added = unit * counts[row, column]
+                at_risk[column] += added
+                observed[column] += (outcome - observed[column]) * (added / max(at_risk[column], 1e-300))
+        ends_censorings = state[row] == CENSORED and (row == 0 or state[row - 1] != CENSORED)
+        if ends_censorings:
+            following = run[row] + 1
+            for column in range(width):
+                before = at_risk[column] + lost[column]
+                if following <= run[-1]:
+                    uncensoring[following, column] = before / at_risk[column] if at_risk[column] > 0 else 0.0
+                at_risk[column], lost[column] = before, 0.0
+    for column in range(width):
+        uncensoring[0, column] = 1.0
+    for index in range(1, run[-1] + 1):
+        for column in range(width):
+            uncensoring[index, column] *= uncensoring[index - 1, column]
+    return uncensoring, at_risk, observed
+
+
+@kernel
+def _sums(values: np.ndarray, weight: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    size, width = counts.shape
+    sums = np.zeros((values.shape[1], width))
+    for row in range(size):
+        for index in range(values.shape[1]):
+            value = weight[row] * values[row, index]
+            for column in range(width):
+                sums[index, column] += value * counts[row, column]
+    return sums
+
+
+@kernel
+def _sums_by(
+    group: np.ndarray, groups: int, values: np.ndarray, weight: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size, width = counts.shape
+    totals, sums = np.zeros((groups, width)), np.zeros((groups, width))
+    for row in range(size):
+        index, unit, value = group[row], weight[row], values[row]
+        for column in range(width):
+            added = unit * counts[row, column]
+            totals[index, column] += added
+            sums[index, column] += added * value
+    return totals, sums
+
+
+@kernel
+def _complete_sums(
+    values: np.ndarray,
+    state: np.ndarray,
+    run: np.ndarray,
+    uncensoring: np.ndarray,
+    weight: np.ndarray,
+    counts: np.ndarray,
+) -> np.ndarray:
+    size, width = counts.shape
+    sums = np.zeros((values.shape[1], width))
+    for row in range(size):
+        if state[row] != CENSORED:
+            own_run = run[row]
+            for index in range(values.shape[1]):
+                value = weight[row] * values[row, index]
+                for column in range(width):
+                    sums[index, column] += value * counts[row, column] * uncensoring[own_run, column]
+    return sums
