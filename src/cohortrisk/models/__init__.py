@@ -1,0 +1,1 @@
+"""Risk models: published equations, fitted models, and repairs that wrap either."""

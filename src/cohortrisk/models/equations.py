@@ -1,0 +1,113 @@
+"""The file that holds a published equation or a saved model."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cohortrisk.config.settings import Name, Settings, load
+from cohortrisk.config.shipped import locate, shipped_files
+from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.formulas import Formula
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+
+
+class Input(Settings):
+    """A variable that an equation reads."""
+
+    type: Literal["number", "yes_no", "category"] | None = None
+    """Needed only for a yes/no or category that is not in the vocabulary."""
+    range: tuple[float | None, float | None] | None = None
+    """The lowest and highest value that the equation was validated for; either may be null."""
+    levels: list[str] | None = None
+    """The categories that it was validated for."""
+    optional: bool = False
+    """Whether the formula works without it."""
+
+    def is_outside(self, values: pd.Series) -> pd.Series:
+        """Where a value is present and is not one that the equation was validated for."""
+        if self.levels is not None:
+            return values.notna() & ~values.isin(self.levels)
+        low, high = self.range or (None, None)
+        outside = values.notna() & False
+        if low is not None:
+            outside |= values < low
+        if high is not None:
+            outside |= values > high
+        return outside
+
+    def validated_for(self) -> str:
+        match self.range:
+            case (None, None) | None:
+                return ", ".join(self.levels or [])
+            case (low, None):
+                return f"{low:g} or more"
+            case (None, high):
+                return f"up to {high:g}"
+        return "{:g} to {:g}".format(*self.range)
+
+
+class Equation(Settings):
+    """A published equation or a saved model."""
+
+    format: Literal[1]
+    """The version of this file's layout."""
+    label: str
+    """Its name, for readers."""
+    citation: str
+    """Where it was published, or the study that fitted it."""
+    outcome: str
+    """What it predicts, in words."""
+    horizon: float = Field(gt=0)
+    """In years."""
+    verification: str
+    """What its numbers were checked against."""
+    inputs: dict[Name, Input]
+    """Every variable that it reads, in the vocabulary's units."""
+    formula: Formula
+    """How the risk follows from the inputs."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_later_formats(cls, given: Any) -> Any:
+        version = given.get("format") if isinstance(given, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(f"This file has format {version}, from a later release. Upgrade cohortrisk.")
+        return given
+
+    @model_validator(mode="after")
+    def _check_inputs(self) -> Self:
+        problems = [
+            f"The formula reads '{name}', which is not under `inputs`. {suggest(name, self.inputs)}"
+            for name in self.formula.reads()
+            if name not in self.inputs
+        ]
+        problems += [
+            f"The input '{name}' is a category, so give it `levels` and not a `range`."
+            for name, given in self.inputs.items()
+            if given.range and self.type_of(name) == "category"
+        ]
+        if problems:
+            raise InputError(*problems)
+        return self
+
+    def type_of(self, name: str) -> str:
+        if name in vocabulary():
+            return vocabulary()[name].type
+        return self.inputs[name].type or ("category" if self.inputs[name].levels else "number")
+
+
+def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
+    """A shipped equation by its name, or an equation or saved model by its path."""
+    return load(Equation, locate(name_or_path, "equations", relative_to, "equation"))
+
+
+def shipped_equations() -> dict[str, Equation]:
+    return {name: load(Equation, path) for name, path in shipped_files("equations").items()}

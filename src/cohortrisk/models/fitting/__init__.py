@@ -1,0 +1,1 @@
+"""The numerical work behind the kinds of model that learn from training rows."""

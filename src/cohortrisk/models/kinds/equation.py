@@ -1,0 +1,83 @@
+"""A published equation, or a model that another study saved."""
+
+from math import isclose
+from typing import Any, Literal, Self
+
+from pydantic import ValidationInfo, field_validator, model_validator
+
+from cohortrisk.config.settings import Name, OneOrMore, folder_of
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.base import Model
+from cohortrisk.models.equations import Equation, Input, load_equation
+from cohortrisk.models.formulas import Strata
+from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.task import Fit, Task
+from cohortrisk.sql import identifier
+
+
+class EquationModel(Model):
+    """A published equation or a saved model, used as it stands."""
+
+    kind: Literal["equation"]
+    equation: Equation
+    """A shipped equation's name, or the path of an equation file or saved model."""
+    optional_inputs: OneOrMore[Name] = []
+    """The equation's optional inputs to use where people have them; none by default."""
+    use: dict[Name, Name] = {}
+    """Inputs to read from a variable of another name, as in `{diabetes: diabetes_self_report}`."""
+
+    @field_validator("equation", mode="before")
+    @classmethod
+    def _load(cls, given: Any, info: ValidationInfo) -> Any:
+        return load_equation(given, folder_of(info)) if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        inputs = self.equation.inputs
+        optional = [name for name in inputs if inputs[name].optional]
+        for names, known, what in [
+            (self.use, inputs, "input"),
+            (self.optional_inputs, optional, "optional input"),
+        ]:
+            for name in names:
+                if name not in known:
+                    raise InputError(f"The equation has no {what} '{name}'. {suggest(name, known)}")
+        if chained := self.use.keys() & self.use.values():
+            raise InputError(f"Under `use`, {in_sentence(sorted(chained))} is both an input and a source.")
+        return self
+
+    def _unused(self) -> list[str]:
+        inputs = self.equation.inputs
+        return [name for name in inputs if inputs[name].optional and name not in self.optional_inputs]
+
+    def limits(self) -> dict[str, Input]:
+        return {
+            self.use.get(name, name): given.model_copy(update={"type": self.equation.type_of(name)})
+            for name, given in self.equation.inputs.items()
+            if name not in self._unused()
+        }
+
+    def inputs(self) -> list[str]:
+        return list(self.limits())
+
+    def fit(self, task: Task) -> Fit:
+        define = {name: identifier(source) for name, source in self.use.items()}
+        define |= dict.fromkeys(self._unused(), "cast(null as double)")
+        formula = self.equation.formula
+        return Fit(Strata(form="strata", define=define, strata=[formula]) if define else formula)
+
+    def describe(self) -> str:
+        extras = f", with {in_sentence(self.optional_inputs)} where known" if self.optional_inputs else ""
+        return f"{self.equation.label} ({self.equation.citation.rstrip('.')}){extras}."
+
+    def problems(self, horizon: float) -> list[str]:
+        if isclose(horizon, self.equation.horizon, rel_tol=1e-3):
+            return []
+        return [
+            f"{self.equation.label} gives the risk at {self.equation.horizon:g} years, but the study's "
+            f"horizon is {horizon:g} years. Change the horizon, or choose an equation for it."
+        ]
+
+    @property
+    def learns(self) -> bool:
+        return False

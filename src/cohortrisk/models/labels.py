@@ -1,0 +1,31 @@
+"""Variables and their values in a reader's words."""
+
+from collections.abc import Iterable
+
+from cohortrisk.config.vocabulary import vocabulary
+
+
+def label_of(term: str) -> str:
+    variable = vocabulary().get(term)
+    return variable.label if variable else term
+
+
+def label_of_level(term: str, level: float | str) -> str:
+    """Such as "Race: Black" or "Diabetes: yes"."""
+    variable = vocabulary().get(term)
+    if isinstance(level, str):
+        shown = variable.levels.get(level, level) if variable else level
+    else:
+        shown = ("no", "yes")[int(level)] if variable and variable.type == "yes_no" else f"{level:g}"
+    return f"{label_of(term)}: {shown}"
+
+
+def listed(words: Iterable[str]) -> str:
+    *first, last = list(words) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def in_sentence(terms: Iterable[str]) -> str:
+    """Terms listed by their labels, in lower case but for abbreviations."""
+    labels = [label_of(term) for term in terms]
+    return listed(label[0].lower() + label[1:] if label[1:2].islower() else label for label in labels)

@@ -1,0 +1,50 @@
+"""What the kinds that wrap another model share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cohortrisk.models.base import Model
+from cohortrisk.models.registry import AnyModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cohortrisk.models.equations import Input
+
+
+class Wrapper(Model):
+    model: AnyModel
+    """The model to wrap: its settings, or the name of another of the study's models."""
+
+    def own_inputs(self) -> list[str]:
+        raise NotImplementedError
+
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys([*self.model.inputs(), *self.own_inputs()]))
+
+    def limits(self) -> dict[str, Input]:
+        return self.model.limits()
+
+    def never_imputed(self) -> list[str]:
+        return self.model.never_imputed()
+
+    def parts(self) -> list[Model]:
+        return [self, *self.model.parts()]
+
+    def departures(self) -> list[str]:
+        return self.model.departures()
+
+    def problems(self, horizon: float) -> list[str]:
+        return self.model.problems(horizon)
+
+    def check(self, rows: pd.DataFrame) -> None:
+        self.model.check(rows)
+
+    @property
+    def reads_scored_outcomes(self) -> bool:
+        return self.model.reads_scored_outcomes
+
+    @property
+    def can_be_saved(self) -> bool:
+        return self.model.can_be_saved

@@ -1,0 +1,63 @@
+"""Simulated people with a known truth, and short ways to run a model on them."""
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from cohortrisk.models.registry import AnyModel
+from cohortrisk.models.run import fit_and_predict
+from cohortrisk.models.task import Task
+
+HORIZON = 10
+
+
+def model(**settings):
+    return TypeAdapter(AnyModel).validate_python(settings)
+
+
+def assembled(**columns):
+    """Typed columns as assembly would deliver them."""
+    rows = pd.DataFrame(columns)
+    for name in rows:
+        if not name.startswith("_"):
+            rows[name] = rows[name].astype("category" if rows[name].dtype == object else float)
+    defaults = {"cohort": "clinic", "_person": np.arange(len(rows)), "_weight": 1.0}
+    return rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
+
+
+def people(n, seed=1, death_rate=0.0, event_rate=0.015):
+    """Exponential hazards, so that `true_risk` has a closed form. A quarter are censored early."""
+    random = np.random.default_rng(seed)
+    rows = assembled(
+        age=random.uniform(45, 79, n).round(),
+        sex=random.choice(["female", "male"], n).astype(object),
+        race=random.choice(["black", "white"], n).astype(object),
+        sbp=random.normal(130, 15, n).clip(90, 200).round(),
+        total_cholesterol=random.normal(200, 30, n).clip(130, 320).round(),
+        hdl=random.normal(52, 12, n).clip(20, 100).round(),
+        bp_treatment=random.random(n) < 0.3,
+        smoker=random.random(n) < 0.2,
+        diabetes=random.random(n) < 0.15,
+    )
+    score = 0.05 * (rows.age - 62) + 0.02 * (rows.sbp - 130) + 0.6 * rows.smoker + 0.5 * (rows.sex == "male")
+    event = event_rate * np.exp(score - 0.4)
+    death = death_rate * np.exp(0.09 * (rows.age - 62))
+    first = random.exponential(1 / (event + death))
+    end = np.minimum(random.exponential(35, n), 12)
+    cause = np.where(random.random(n) < event / (event + death), 1, 2)
+    return rows.assign(
+        _time=np.ceil(np.minimum(first, end) * 365.25) / 365.25,
+        _status=np.where(first <= end, cause, 0).astype("int8"),
+        true_risk=event / (event + death) * -np.expm1(-HORIZON * (event + death)),
+    )
+
+
+def run(settings, train, rows=None, runner=fit_and_predict, **task):
+    """Fit on `train`, which may be None, and score `rows`, which are the training rows by default."""
+    rows = (train if rows is None else rows).drop(columns=["_time", "_status"], errors="ignore")
+    task = {"tune": None, "horizon": HORIZON} | task
+    return runner(model(**settings), Task(rows.head(0) if train is None else train, **task), rows)
+
+
+def risks(*arguments, **task):
+    return run(*arguments, **task).predictions["risk"].to_numpy()
