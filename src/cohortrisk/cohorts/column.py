@@ -1,0 +1,247 @@
+"""A column as its distinct values and a code per row, so that each value is read and checked once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cohortrisk.cohorts import spelling
+from cohortrisk.cohorts.definitions import ValueType
+from cohortrisk.cohorts.spelling import Spelling
+from cohortrisk.errors import InputError
+
+MAX_CATEGORIES = 20_000
+_MOST_VALUES_QUOTED = 12
+
+
+def rows_have(count: int) -> str:
+    return "1 row has" if count == 1 else f"{count:,} rows have"
+
+
+def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Any reader's column as text, floats or dates."""
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
+        return array.cast(pa.date32(), safe=False)
+    if pa.types.is_float64(array.type):
+        return pc.if_else(pc.is_nan(array), None, array)
+    return array.cast(pa.string())  # As text, long integers keep their digits and float32's 0.1 stays 0.1.
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """Text, floats or dates, the last of them null, with each way of reading them."""
+
+    array: pa.Array
+    spelling: Spelling = field(default_factory=Spelling)
+    are_ids: bool = False
+
+    @property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.array.type)
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        if not pa.types.is_floating(self.array.type):
+            return self.array.cast(pa.string())
+        is_whole = pc.and_(pc.equal(pc.floor(self.array), self.array), pc.less(pc.abs(self.array), 1e18))
+        whole = pc.if_else(is_whole, self.array, None).cast(pa.int64())
+        return pc.coalesce(whole.cast(pa.string()), self.array.cast(pa.string()))
+
+    @cached_property
+    def numbers(self) -> tuple[np.ndarray, np.ndarray]:
+        if pa.types.is_floating(self.array.type):
+            return self.array.to_numpy(zero_copy_only=False), np.zeros(len(self.array), bool)
+        texts = pc.if_else(self.spelled_as(spelling.MISSING), None, self.texts)
+        return spelling.read_numbers(texts, self.spelling)
+
+    @cached_property
+    def dates(self) -> tuple[np.ndarray, np.ndarray]:
+        if pa.types.is_date(self.array.type):
+            days = self.array.cast(pa.int32()).to_numpy(zero_copy_only=False).astype(float)
+            return days, np.zeros(len(days), bool)
+        return spelling.read_dates(self.texts, self.spelling.date_format)
+
+    @cached_property
+    def _lower_case(self) -> pa.Array:
+        return pc.utf8_lower(self.texts)
+
+    def spelled_as(self, words: Iterable[str]) -> np.ndarray:
+        if pa.types.is_floating(self.array.type):
+            return np.zeros(len(self.array), bool)
+        wanted = pa.array([word.strip().lower() for word in words], pa.string())
+        return pc.is_in(self._lower_case, wanted).to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True)
+class Column:
+    codes: np.ndarray
+    values: Values
+    source: str
+    """Its file and name, for messages."""
+
+    @classmethod
+    def of(cls, array: pa.Array | pa.ChunkedArray, source: str, how: Spelling | None = None) -> Column:
+        encoded = pa.chunked_array([plain(array)] if isinstance(array, pa.Array) else plain(array))
+        encoded = encoded.dictionary_encode().combine_chunks()
+        distinct, codes = encoded.dictionary, encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
+        if pa.types.is_string(distinct.type):
+            distinct = pc.utf8_trim_whitespace(distinct)
+            distinct = pc.if_else(pc.equal(distinct, ""), None, distinct)
+        values = Values(pa.concat_arrays([distinct, pa.nulls(1, distinct.type)]), how or Spelling())
+        return cls(codes, values, source).without(values.array.is_null().to_numpy(zero_copy_only=False))
+
+    @classmethod
+    def of_numbers(cls, numbers: np.ndarray, source: str, *, as_dates: bool = False) -> Column:
+        array = pa.array(numbers, from_pandas=True)
+        return cls.of(array.cast(pa.int32()).cast(pa.date32()) if as_dates else array, source)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def null(self) -> int:
+        """The code of every missing value."""
+        return len(self.values.array) - 1
+
+    @property
+    def is_missing(self) -> np.ndarray:
+        return self.codes == self.null
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many rows have each value; 0 for null."""
+        return np.append(np.bincount(self.codes, minlength=self.null + 1)[:-1], 0)
+
+    def take(self, rows: np.ndarray | None) -> Column:
+        """These rows, where -1 gives a missing value; None is all of them."""
+        if rows is None:
+            return self
+        codes = self.codes[rows] if len(self) else np.empty(len(rows), np.int32)
+        codes[rows < 0] = self.null
+        return replace(self, codes=codes)
+
+    def without(self, is_dropped: np.ndarray) -> Column:
+        """With some of the values made missing."""
+        if not is_dropped[:-1].any():
+            return self
+        return replace(self, codes=np.where(is_dropped[self.codes], np.int32(self.null), self.codes))
+
+    def without_blanks(self, spared: Collection[str] = (), *, dashes: bool = False) -> Column:
+        """With the usual spellings of missing made missing, unless their keys are spared."""
+        words = spelling.MISSING + spelling.MISSING_UNLESS_CATEGORY * dashes
+        return self.without(self.values.spelled_as(word for word in words if word not in spared))
+
+    def has_code(self, codes: Collection[str]) -> np.ndarray:
+        """Which values are among the codes, by their text, number or label."""
+        keys = {spelling.key(code) for code in codes}
+        keys |= {code for code, label in self.values.spelling.labels.items() if spelling.key(label) in keys}
+        numbers = [float(code) for code in keys if code.lstrip("-").replace(".", "", 1).isdecimal()]
+        found = self.values.spelled_as(codes)
+        return found | np.isin(self.values.numbers[0], numbers) if numbers else found
+
+    def replacing(self, new_values: pa.Array | np.ndarray) -> Column:
+        """With a new value for each old one."""
+        array = pa.array(new_values, from_pandas=True)
+        is_null = array.is_null().to_numpy(zero_copy_only=False)
+        return Column(self.codes, Values(array), self.source).without(is_null)
+
+    def used_texts(self) -> dict[int, str]:
+        """The text of each value that some row has, by code."""
+        used = np.flatnonzero(self.counts)
+        if len(used) > MAX_CATEGORIES:
+            raise InputError(
+                f"{self.source}: it has {len(used):,} different values, and a category may have "
+                f"{MAX_CATEGORIES:,}. Check that it is the right column."
+            )
+        return dict(zip(used.tolist(), self.values.texts.take(used).to_pylist(), strict=True))
+
+    def label(self, text: str) -> str:
+        return self.values.spelling.labels.get(spelling.key(text), text)
+
+    def refuse(self, is_wrong: np.ndarray, what: str, remedy: str, *, quote: bool = True) -> None:
+        """Stop if any row has one of these values. Many different ones may be about people: not quoted."""
+        wrong = np.flatnonzero(is_wrong & (self.counts > 0))
+        if not len(wrong):
+            return
+        quoted = ""
+        if quote and len(wrong) <= _MOST_VALUES_QUOTED and not self.values.are_ids:
+            texts = self.values.texts.take(wrong)
+            if not spelling.look_like_dates(texts).any() and pc.max(pc.utf8_length(texts)).as_py() <= 40:
+                quoted = f" ({', '.join(sorted({repr(text) for text in texts.to_pylist()}))})"
+        raise InputError(f"{self.source}: {rows_have(self.counts[wrong].sum())} {what}{quoted}. {remedy}")
+
+    def guess_type(self) -> ValueType:
+        """What most of the rows hold."""
+        if pa.types.is_date(self.values.array.type):
+            return "date"
+        counts = self.without_blanks(dashes=True).counts
+        used = np.flatnonzero(counts)
+        if len(used) <= 50 and (self.values.spelling.labels or len(used) <= 20):
+            keys = [spelling.key(text) for text in self.values.texts.take(used).to_pylist()]
+            labels = [self.values.spelling.labels.get(key) for key in keys]
+            if {spelling.key(label or key) for label, key in zip(labels, keys, strict=True)} <= {
+                *spelling.TRUTH
+            }:
+                return "yes_no"
+            if all(labels):
+                return "category"
+        numbers, is_ambiguous = self.values.numbers
+        if 2 * counts[np.isfinite(numbers) | is_ambiguous].sum() >= counts.sum():
+            could_be_dates = ((numbers[used] > 1850_00_00) & (numbers[used] < 2200_00_00)).all()
+            return "date" if could_be_dates and np.isfinite(self.values.dates[0][used]).all() else "number"
+        texts = self.values.texts.take(used)
+        if 2 * counts[used][spelling.look_like_dates(texts)].sum() >= counts.sum():
+            return "date"
+        is_percent = spelling.matches(texts, r"^[\d.,]+ ?%$")
+        return "number" if 2 * counts[used][is_percent].sum() >= counts.sum() else "category"
+
+    def as_numbers(self) -> Column:
+        column = self.without_blanks(dashes=True)
+        numbers, is_ambiguous = self.values.numbers
+        column.refuse(
+            is_ambiguous,
+            "a number such as 1,234 or 1.234, which may be over a thousand or under two",
+            'Give the decimal mark, as `decimal: "."` or `decimal: ","`.',
+            quote=False,
+        )
+        column.refuse(
+            ~np.isfinite(numbers),
+            "text where a number belongs",
+            "Correct it, or list it under `missing` if it means missing.",
+        )
+        return column.replacing(numbers)
+
+    def as_dates(self) -> Column:
+        column = self.without_blanks(dashes=True)
+        days, is_ambiguous = self.values.dates
+        remedy = 'Give `date_format`, such as "%d/%m/%Y" or "%m/%d/%y"'
+        column.refuse(
+            is_ambiguous, "a date whose day, month or century is unclear", f"{remedy}.", quote=False
+        )
+        column.refuse(
+            np.isnan(days),
+            "something that is not a date",
+            f"Correct it, or list it under `missing`. {remedy}, or `sas` or `excel` for counts of days.",
+            quote=False,
+        )
+        return column.replacing(pa.array(days, from_pandas=True).cast(pa.int32()).cast(pa.date32()))
+
+    def as_moments(self) -> Column:
+        """Dates if that is what it holds, and otherwise numbers on the cohort's own clock."""
+        is_dates = self.values.spelling.date_format in spelling.DAY_ZERO or self.guess_type() == "date"
+        return self.as_dates() if is_dates else self.as_numbers()
+
+    @property
+    def is_dates(self) -> bool:
+        return pa.types.is_date(self.values.array.type)
+
+    def floats(self) -> np.ndarray:
+        """Per row, of a column of numbers or dates."""
+        return (self.values.dates if self.is_dates else self.values.numbers)[0][self.codes]

@@ -1,0 +1,139 @@
+"""How a mapping defines one value, and one outcome."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
+from cohortrisk.errors import InputError
+
+
+def _spell_truth(given: Any) -> Any:
+    return str(given).lower() if isinstance(given, bool) else given
+
+
+Code = Annotated[str, BeforeValidator(_spell_truth)]
+"""What a cell may hold. It matches whatever the letter case, and `1` matches `1.0`."""
+ValueType = Literal["number", "yes_no", "category", "date"]
+
+
+class Value(Settings):
+    """Where a value comes from and how to recode it. A bare name stands for `{from: NAME}`."""
+
+    column: str | None = Field(None, alias="from")
+    """A column of the first table, or `TABLE.COLUMN`."""
+    mean: list[str] = []
+    """Columns with repeated readings; the value is the mean of those present."""
+    sql: Sql | None = None
+    """A calculation on columns, variables and helpers."""
+    value: Code | None = None
+    """The same value for everyone."""
+    formula: Literal["ckd_epi_2021"] | None = None
+    """A built-in calculation: eGFR from the variables `creatinine`, `age` and `sex`."""
+    table: Name | None = None
+    """A table with `rows: many` to search."""
+    where: Sql | None = None
+    """Which of a person's rows in `table` count."""
+    take: Literal["any", "count", "first", "last", "min", "max", "mean"] | None = None
+    """What to make of those rows. `first` and `last` go by the table's `date`."""
+    missing: OneOrMore[Code] = []
+    """Codes that mean missing."""
+    map: dict[Code, Code | None] = {}
+    """What each code stands for; `null` is missing."""
+    type: ValueType | None = None
+    """For a name outside the vocabulary; by default it is told from the values."""
+    unit: str | None = None
+    """The source's unit, if it is not the vocabulary's."""
+    plausible: tuple[float, float] | None = None
+    """Bounds outside which a value stops the run; they replace the vocabulary's."""
+    missing_outside: tuple[float, float] | None = None
+    """Bounds, in the vocabulary's unit, outside which a value becomes missing."""
+    if_missing: Code | None = None
+    """What a missing value stands for, as when a question was skipped."""
+    after_baseline: bool = False
+    """It was measured after the exam, so it is no predictor unless a study names that departure."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_column_name(cls, given: Any) -> Any:
+        return {"from": given} if isinstance(given, str | int) else given
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        sources = [self.column, self.mean or None, self.sql, self.value, self.formula]
+        given = sum(source is not None for source in sources)
+        if (self.table is None) != (self.take is None) or (self.where and not self.table):
+            raise InputError("To search a table, give both `table` and `take`.")
+        if self.take in ("any", "count"):
+            if given:
+                raise InputError(f"`take: {self.take}` reads no value. Put the condition in `where`.")
+        elif given != 1:
+            raise InputError("Give exactly one of `from`, `mean`, `sql`, `value` and `formula`.")
+        for bounds in (self.plausible, self.missing_outside):
+            if bounds and bounds[0] > bounds[1]:
+                raise InputError("Write bounds as [lowest, highest].")
+        return self
+
+
+class Outcome(Settings):
+    """Follow-up and how it ended. With `status` alone, the outcome is a plain yes or no."""
+
+    label: str | None = None
+    """The outcome's name for readers."""
+    time: Value | None = None
+    """Length of follow-up."""
+    start: Value | None = None
+    """Date or day on which follow-up starts; by default `baseline`."""
+    end: Value | None = None
+    """Date or day on which follow-up ends."""
+    unit: Literal["days", "weeks", "months", "years"] | None = None
+    """By default years for `time`, and days where `start` and `end` are numbers."""
+    status: Value | None = None
+    """How follow-up ended, as a code."""
+    event: OneOrMore[Code] = ["1"]
+    """Codes of `status` for the event."""
+    competing: OneOrMore[Code] = []
+    """Codes of `status` for what rules the event out, such as death from another cause."""
+    censored: OneOrMore[Code] = ["0"]
+    """Codes of `status` for no event."""
+    event_at: OneOrMore[Value] = []
+    """In place of `status`: dates or days of the event. The earliest counts, unless it is after `end`."""
+    competing_at: OneOrMore[Value] = []
+    """Likewise for competing events. On a tie the event wins."""
+    event_type: Value | None = None
+    """A category that tells kinds of event apart."""
+    exclude: Literal["negative", "zero_or_negative"] | None = None
+    """Follow-up that makes the outcome unknown. Otherwise negative follow-up stops the run."""
+    cut_at_next_exam: bool = False
+    """Censor each record at the person's next exam, so that no event counts twice."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if bool(self.status) == bool(self.event_at):
+            raise InputError("Give either `status` or `event_at`.")
+        if self.time and self.end:
+            raise InputError("Give either `time`, or `start` and `end`.")
+        if not self.end and (self.start or self.event_at or self.cut_at_next_exam):
+            raise InputError("`start`, `event_at` and `cut_at_next_exam` need `end`, the end of follow-up.")
+        if self.competing_at and not self.event_at:
+            raise InputError("`competing_at` goes with `event_at`. With `status`, list codes in `competing`.")
+        if self.is_yes_no and (self.competing or self.unit or self.exclude):
+            raise InputError("`competing`, `unit` and `exclude` need follow-up: give `time`, or `end`.")
+        codes = [code.lower() for code in (*self.event, *self.competing, *self.censored)]
+        if len(set(codes)) < len(codes):
+            raise InputError("`event`, `competing` and `censored` ([0] by default) may not share a code.")
+        return self
+
+    @property
+    def is_yes_no(self) -> bool:
+        return self.time is None and self.end is None
+
+    @property
+    def has_competing(self) -> bool:
+        return bool(self.competing or self.competing_at)
+
+    @property
+    def endings(self) -> list[Value]:
+        """The values that say when and how follow-up ended."""
+        values = [self.time, self.end, self.status, *self.event_at, *self.competing_at]
+        return [value for value in values if value]

@@ -1,0 +1,223 @@
+"""Apply a mapping to a cohort's files."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cohortrisk import columns
+from cohortrisk.cohorts import joins, outcomes
+from cohortrisk.cohorts.column import Column, rows_have
+from cohortrisk.cohorts.definitions import Value
+from cohortrisk.cohorts.findings import Findings
+from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.records import Records
+from cohortrisk.cohorts.references import BASELINE
+from cohortrisk.cohorts.sources import table_files
+from cohortrisk.cohorts.tables import Loaded, load
+from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.errors import InputError
+
+
+class Harmonized(NamedTuple):
+    table: pd.DataFrame
+    """One row per person and exam, sorted so."""
+    counts: pd.DataFrame
+    """What was dropped or changed: `exam` (None for a table's rows), `variable` or table, `step`, `count`."""
+
+
+def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) -> Harmonized:
+    """Read and check the files, raising one InputError with every problem found."""
+    pa.set_cpu_count(threads)
+    findings = Findings()
+    tables = _load(mapping, folder, findings)
+    exams = []
+    for exam in mapping.exam_names:
+        with findings.collecting():
+            exams.append(_records(mapping, exam, tables, findings))
+    if len(exams) < len(mapping.exam_names):
+        findings.stop_if_any()
+
+    person = np.concatenate([records.person for records in exams])
+    built: dict[str, np.ndarray | pd.Categorical] = {}
+    with findings.collecting():
+        built[columns.EXAM] = _exam_column(mapping, exams, person)
+    for name in mapping.variable_names:
+        with findings.collecting():
+            built |= _variable(name, exams)
+    for name, value in mapping.survey_design.items():
+        with findings.collecting():
+            built[name] = _design_column(name, value, exams)
+    for name in mapping.outcomes:
+        with findings.collecting():
+            built |= _outcome(mapping, name, exams, person)
+    findings.stop_if_any()
+
+    order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
+    ids = next(iter(tables.values())).people[0].take(person[order]).to_numpy(zero_copy_only=False)
+    table = pd.DataFrame(
+        {columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False
+    )
+    totals: dict[tuple[str | None, str, str], int] = {}
+    for exam_name, subject, step, count in findings.counts:
+        place = (None if mapping.exam else exam_name, subject, step)
+        totals[place] = totals.get(place, 0) + count
+    counts = pd.DataFrame([(*k, n) for k, n in totals.items()], columns=["exam", "variable", "step", "count"])
+    return Harmonized(table, counts.astype({"count": int}))
+
+
+def _load(mapping: Mapping, folder: Path | None, findings: Findings) -> dict[str, Loaded]:
+    specs, read = mapping.all_tables, mapping.columns_read()
+    tables = {}
+    for name, paths in table_files(mapping, folder).items():
+        with findings.collecting():
+            tables[name] = load(name, specs[name], paths, (c for table, c in read if table == name), findings)
+    if len(tables) < len(specs):
+        for loaded in tables.values():
+            findings.problems += (str(c) for c in loaded.columns.values() if isinstance(c, InputError))
+        findings.stop_if_any()
+
+    first, *_ = tables.values()
+    if not len(first.ids):
+        raise InputError(*findings.problems, f"{first.source} has no rows of data, or `keep` leaves none.")
+    for name, loaded in list(tables.items())[1:]:
+        with findings.collecting():
+            if described := specs[name].describes:
+                table, column = mapping.names(mapping.exam_names[0]).column(described)
+                loaded.linked = joins.link_codes(name, loaded, tables[table].column(column), findings)
+            else:
+                loaded.linked = joins.link_people(name, specs[name], loaded, first, findings)
+    if not all(hasattr(loaded, "linked") for loaded in list(tables.values())[1:]):
+        findings.stop_if_any()
+    return tables
+
+
+def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: Findings) -> Records:
+    names = mapping.names(exam)
+    rows = np.argsort(tables[names.first_table].people[1], kind="stable")
+    if mapping.exams:
+        is_absent = Records(exam, names, tables, rows, Findings()).variable(BASELINE).is_missing
+        findings.count(exam, BASELINE, "People who did not attend", is_absent.sum())
+        rows = rows[~is_absent]
+    return Records(exam, names, tables, rows, findings)
+
+
+def _exam_column(mapping: Mapping, exams: list[Records], person: np.ndarray) -> pd.Categorical:
+    sizes = [len(records.rows) for records in exams]
+    exam = pd.Categorical.from_codes(np.repeat(np.arange(len(exams)), sizes), pd.Index(mapping.exam_names))
+    remedy = (
+        "Remove the repeats or, if they are repeated exams, name the column that says which: `exam: COLUMN`."
+    )
+    if mapping.exam:
+        value = Value.model_validate(mapping.exam)
+        column = exams[0].evaluate(value, columns.EXAM, "code").without_blanks()
+        column = column.as_dates() if column.guess_type() == "date" else column
+        _require(column, "no exam", "Fill it in, or leave such rows out with `keep`.")
+        exam = _categorical([column], [])
+        remedy = f"They also have the same '{mapping.exam}'. Remove the repeats."
+    keys = np.sort(person.astype(np.int64) * len(exam.categories) + exam.codes)
+    if repeats := (keys[1:] == keys[:-1]).sum():
+        ids = exams[0].tables[exams[0].names.first_table].ids
+        raise InputError(f"{ids.source}: {rows_have(repeats)} the ID of another row. {remedy}")
+    return exam
+
+
+def _variable(name: str, exams: list[Records]) -> dict[str, np.ndarray | pd.Categorical]:
+    parts = []
+    for records in exams:
+        with records.findings.collecting():
+            parts.append(records.variable(name))
+    if len(parts) < len(exams):
+        return {}
+    definitions = [records.names.values[name] for records in exams]
+    known = vocabulary().get(name)
+    values: np.ndarray | pd.Categorical
+    if any(part.values.is_text or part.is_dates for part in parts):
+        values = _categorical(
+            parts, list(known.levels) if known else _map_order(definitions), keep_unused=bool(known)
+        )
+    else:
+        values = np.concatenate([part.floats() for part in parts])
+    is_later = np.repeat(
+        [records.names.is_after_baseline(name) for records in exams], [len(p) for p in parts]
+    )
+    if not any(records.names.is_after_baseline(name) for records in exams):
+        return {name: values}
+    later = values.copy()
+    values[is_later], later[~is_later] = np.nan, np.nan
+    return {name: values, columns.after_baseline(name): later}
+
+
+def _design_column(name: str, value: Value, exams: list[Records]) -> np.ndarray | pd.Categorical:
+    what = name.removeprefix("_")
+    parts = [
+        records.evaluate(value, what, "number" if name == columns.WEIGHT else "code") for records in exams
+    ]
+    parts = [part.without_blanks() for part in parts]
+    for part in parts:
+        _require(part, f"no {what}", "Fill it in, or leave such rows out with `keep`.")
+        if name == columns.WEIGHT:
+            remedy = "Correct it, or leave such rows out with `keep`."
+            part.refuse(part.values.numbers[0] <= 0, "a weight that is not above zero", remedy, quote=False)
+    return (
+        np.concatenate([part.floats() for part in parts])
+        if name == columns.WEIGHT
+        else _categorical(parts, [])
+    )
+
+
+def _outcome(
+    mapping: Mapping, name: str, exams: list[Records], person: np.ndarray
+) -> dict[str, np.ndarray | pd.Categorical]:
+    outcome = mapping.outcomes[name]
+    parts = [outcomes.follow_up(name, outcome, records) for records in exams]
+    years, status, start = (
+        np.concatenate([getattr(p, f) for p in parts]) for f in ("years", "status", "start")
+    )
+    follow = outcomes.FollowUp(years, status, start, parts[0].per_year)
+    if outcome.cut_at_next_exam:
+        windows = []
+        for records, following in zip(exams, [*exams[1:], None], strict=True):
+            days = mapping.exams[records.exam].days_if_next_missed if mapping.exams and following else None
+            has_missed = ~np.isin(records.person, following.person if following else [])
+            windows.append(np.where(has_missed, days or np.nan, np.nan))
+        cut = outcomes.cut_at_next_exam(follow, person, np.concatenate(windows))
+        exams[0].findings.count(None, name, "Records censored at the next exam", cut)
+    built: dict[str, np.ndarray | pd.Categorical] = {
+        columns.of_outcome(columns.TIME, name): follow.years,
+        columns.of_outcome(columns.STATUS, name): follow.status,
+    }
+    if outcome.event_type:
+        types = [records.evaluate(outcome.event_type, name, "category") for records in exams]
+        event_type = _categorical(types, _map_order([outcome.event_type]))
+        event_type[follow.status != columns.EVENT] = np.nan
+        built[columns.of_outcome(columns.EVENT_TYPE, name)] = event_type.remove_unused_categories()
+    return built
+
+
+def _require(column: Column, what: str, remedy: str) -> None:
+    if count := column.is_missing.sum():
+        raise InputError(f"{column.source}: {rows_have(count)} {what}. {remedy}")
+
+
+def _map_order(definitions: list[Value]) -> list[str]:
+    return [level for value in definitions for level in value.map.values() if level is not None]
+
+
+def _categorical(parts: list[Column], order: list[str], *, keep_unused: bool = False) -> pd.Categorical:
+    """Levels in the given order, and any others after them, with 2 before 10."""
+    used = {text for part in parts for text in part.values.texts.filter(part.counts > 0).to_pylist()}
+    given = [level for level in dict.fromkeys(order) if keep_unused or level in used]
+
+    def naturally(text: str) -> list[str | float]:
+        pieces = re.split(r"([0-9]+)", text.casefold())
+        return [*(float(piece) if i % 2 else piece for i, piece in enumerate(pieces))]
+
+    levels = given + sorted(sorted(used - {*given}), key=naturally)
+    among = pa.array(levels, pa.string())
+    codes = [pc.index_in(part.values.texts, among).fill_null(-1).to_numpy()[part.codes] for part in parts]
+    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype=object))

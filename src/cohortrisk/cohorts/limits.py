@@ -1,0 +1,75 @@
+"""Refuse a file that is too large, before reading it takes the machine's memory."""
+
+import gzip
+import re
+import zipfile
+from pathlib import Path
+from typing import IO
+
+from cohortrisk.errors import InputError
+
+MAX_ROWS = 100_000_000
+MAX_COLUMNS = 20_000
+MAX_LINE_BYTES = 1_000_000
+MAX_WORKBOOK_CELLS = 25_000_000
+MAX_WORKBOOK_BYTES = 1_000_000_000
+MAX_EXPANSION = 100
+"""How many times its own size a compressed file may hold, once that passes `FREE_BYTES`."""
+FREE_BYTES = 100_000_000
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
+    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+
+
+def check_shape(path: Path, rows: int = 0, columns: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path.name} has more than the limit of {MAX_ROWS:,} rows. Export fewer.")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{path.name} has more than the limit of {MAX_COLUMNS:,} columns. Export fewer.")
+
+
+def check_expansion(path: Path, expanded_bytes: int) -> None:
+    if expanded_bytes > max(FREE_BYTES, MAX_EXPANSION * path.stat().st_size):
+        raise InputError(
+            f"{path.name} expands to more than the limit of {MAX_EXPANSION} times its size. "
+            "If it is sound, save it as an uncompressed file."
+        )
+
+
+def count_lines(path: Path) -> int:
+    lines = size = 0
+    last = b"\n"
+    with open_bytes(path) as file:
+        while block := file.read(1 << 22):
+            lines, size, last = lines + block.count(b"\n"), size + len(block), block[-1:]
+            check_shape(path, rows=lines - 1)
+            check_expansion(path, size)
+    return lines + (last != b"\n")
+
+
+def check_workbook(path: Path, content: Path) -> None:
+    """The reader holds every cell up to the farthest one in use, so a single stray cell can be too much."""
+    too_large = InputError(
+        f"{path.name} is past the limit for a workbook, {MAX_WORKBOOK_CELLS:,} cells up to the last one in "
+        "use. Delete stray cells far from the table, or save it as CSV."
+    )
+    with zipfile.ZipFile(content) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        check_expansion(path, size)
+        if size > MAX_WORKBOOK_BYTES:
+            raise too_large
+        for name in archive.namelist():
+            rows, width, tail = 0, 0, b""
+            with archive.open(name) as member:
+                while block := member.read(1 << 22):
+                    block, tail = tail + block, block[-100:]
+                    for letters in set(re.findall(rb' r="([A-Z]+)\d', block)):
+                        width = max(width, sum((c - 64) * 26**i for i, c in enumerate(letters[::-1])))
+                    rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})', block))])
+                    if rows * width > MAX_WORKBOOK_CELLS:
+                        raise too_large

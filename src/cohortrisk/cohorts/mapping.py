@@ -1,0 +1,264 @@
+"""The schema of a mapping: which files a cohort has, and how they become variables and outcomes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ValidationInfo, model_validator
+
+from cohortrisk import columns
+from cohortrisk.cohorts.definitions import Code, Outcome, Value
+from cohortrisk.cohorts.references import BASELINE, VARIABLES, Names, Reference
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql, folder_of
+from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.errors import InputError, suggest
+
+ONLY_TABLE = "file"
+
+
+def _absolute(path: Path, info: ValidationInfo) -> Path:
+    return (folder_of(info) / path.expanduser()).resolve()
+
+
+def _check_encoding(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"Unknown encoding '{encoding}'. Usual ones: windows-1252, utf-16.") from None
+    return encoding
+
+
+Location = Annotated[Path, AfterValidator(_absolute)]
+
+
+class _Reading(Settings):
+    """Keys that a mapping gives for all of its tables, and that a table may give for itself."""
+
+    id: OneOrMore[str] = []
+    """The column that identifies a person, always read as text. Of several, the first that exists."""
+    missing: OneOrMore[Code] = []
+    """Codes that mean missing in every column."""
+    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    """Of text in the files; by default UTF-8, or what a SAS, Stata or SPSS file says of itself."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where numbers such as 1,234 leave it open."""
+    date_format: str | None = None
+    """Such as `"%d/%m/%Y"`, where the dates leave it open; or `sas` or `excel` for day counts."""
+    sheet: str | None = None
+    """Which sheet of a workbook to read, if several hold data."""
+    partial: bool | None = None
+    """A joined table may lack some people of the first table, and hold others."""
+
+
+class Table(_Reading):
+    """One table of a cohort, from one file or from several stacked. A bare path stands for `file`."""
+
+    file: OneOrMore[Location] = []
+    """Its path, or paths to stack."""
+    find: OneOrMore[str] = []
+    """In place of `file`: a pht number or name to find in the cohort's folder; `a | b` takes either."""
+    rows: Literal["one", "many"] = "one"
+    """How many rows a person may have."""
+    date: str | None = None
+    """With `rows: many`, the column of dates or days that `first` and `last` go by."""
+    keep: Sql | None = None
+    """Which rows belong to the cohort."""
+    columns: dict[str, OneOrMore[str]] = {}
+    """A name for a column that files call by several; `*`, `?` and `[0-9]` are wildcards."""
+    positions: dict[str, tuple[int, int]] = {}
+    """For a fixed-width file, each column's first and last character, counting from 1."""
+    describes: str | None = None
+    """For a list of codes, such as drugs: the `TABLE.COLUMN` whose codes its `id` holds."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_path(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if bool(self.file) == bool(self.find):
+            raise InputError("Give either `file` or `find`.")
+        if any(not 1 <= first <= last for first, last in self.positions.values()):
+            raise InputError("Write `positions` as [first, last], counting from 1.")
+        return self
+
+
+class Exam(Settings):
+    """One of several exams whose values stand in different columns or tables."""
+
+    baseline: Value
+    """Date or day of the exam; missing for those who did not attend."""
+    variables: dict[Name, Value] = {}
+    """Variables that differ from the mapping's at this exam."""
+    helpers: dict[Name, Value] = {}
+    """Likewise for helpers."""
+    days_if_next_missed: float | None = None
+    """With `cut_at_next_exam`, where to cut follow-up for those who missed the next exam."""
+
+
+class Mapping(_Reading):
+    """How a cohort's files become one row per person and exam."""
+
+    label: str | None = None
+    """The cohort's name for readers."""
+    restricted: bool = False
+    """Its files need approval, so a run uses a simulated stand-in unless `data:` names their folder."""
+    download: Name | None = None
+    """Shipped mappings only: the list of public files to fetch, unless `data:` names their folder."""
+    file: OneOrMore[Location] = []
+    """The cohort's one table: a path, or paths to stack."""
+    tables: dict[Name, Table] = {}
+    """In place of `file`: several tables, joined by `id`. The first says who is in the cohort."""
+    folder: Location | None = None
+    """Where the tables with `find` are, at any depth."""
+    exam: str | None = None
+    """The column that tells a person's repeated rows apart, such as a visit number."""
+    exams: dict[Name, Exam] = {}
+    """In place of `exam`: exams that stand in different columns or tables, earliest first."""
+    baseline: Value | None = None
+    """Date or day from which risk is predicted. Calculations know it as `baseline`."""
+    weight: Value | None = None
+    """Sampling weight."""
+    cluster: Value | None = None
+    """A survey's primary sampling unit."""
+    stratum: Value | None = None
+    """A survey's stratum."""
+    helpers: dict[Name, Value] = {}
+    """Values that calculations use by name, and that are not kept."""
+    variables: dict[Name, Value] = {}
+    """By their names in the vocabulary, or names of your own."""
+    outcomes: dict[Name, Outcome] = {}
+    """By the names that studies choose them by."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if bool(self.file) == bool(self.tables):
+            raise InputError("Give either `file` or `tables`.")
+        if problems := list(dict.fromkeys(self._problems())):
+            raise InputError(*problems)
+        return self
+
+    def _problems(self) -> Iterator[str]:
+        if self.exams and (self.exam or self.baseline):
+            yield "With `exams`, leave out `exam`, and give `baseline` in each exam."
+        for name, table in self.all_tables.items():
+            if not table.id:
+                yield "The key 'id' is required: name the column that identifies a person."
+            if name == VARIABLES:
+                yield f"A table cannot be called '{VARIABLES}'."
+            if table.find and not (self.folder or self.restricted or self.download):
+                yield "Tables with `find` need the key `folder`."
+        first = next(iter(self.all_tables.values()))
+        if first.rows == "many" or first.describes:
+            yield "The first table lists the cohort's people. If it has a row per exam, give `exam`."
+        has_baseline = bool(self.baseline or self.exams)
+        for name in {*columns.IDENTIFIERS, *[BASELINE] * has_baseline} & {*self.variable_names}:
+            yield f"A variable cannot be called '{name}'. Choose another name."
+        for name, outcome in self.outcomes.items():
+            if outcome.end and not (outcome.start or has_baseline):
+                yield f"The outcome '{name}' has `end`, so it needs `start`."
+        for exam in self.exam_names:
+            for name, value in self.names(exam).values.items():
+                yield from _vocabulary_problems(name, value)
+        self.columns_read()
+
+    @property
+    def all_tables(self) -> dict[str, Table]:
+        """The tables, with the keys that they inherit."""
+        tables = self.tables or {ONLY_TABLE: Table(file=self.file)}
+        return {
+            name: table.model_copy(
+                update={
+                    key: getattr(self, key)
+                    for key in _Reading.model_fields
+                    if getattr(table, key) in (None, [])
+                }
+            )
+            for name, table in tables.items()
+        }
+
+    @property
+    def exam_names(self) -> list[str]:
+        return list(self.exams) or [BASELINE]
+
+    @property
+    def variable_names(self) -> list[str]:
+        at_exams = (name for exam in self.exams.values() for name in exam.variables)
+        return list(dict.fromkeys([*self.variables, *at_exams]))
+
+    @property
+    def survey_design(self) -> dict[str, Value]:
+        given = {columns.WEIGHT: self.weight, columns.CLUSTER: self.cluster, columns.STRATUM: self.stratum}
+        return {name: value for name, value in given.items() if value}
+
+    def names(self, exam: str) -> Names:
+        """What names mean at one exam. A variable that only other exams have is missing there."""
+        values = dict.fromkeys(self.variable_names, Value.model_validate({"value": ""}))
+        parts: list[Mapping | Exam] = [self, self.exams[exam]] if self.exams else [self]
+        for part in parts:
+            values |= part.helpers | part.variables | ({BASELINE: part.baseline} if part.baseline else {})
+        return Names(self.all_tables, values)
+
+    def columns_read(self) -> set[Reference]:
+        """Every column that the mapping reads, apart from IDs."""
+        others = [*self.survey_design.values(), *([Value.model_validate(self.exam)] if self.exam else [])]
+        for outcome in self.outcomes.values():
+            others += filter(None, [*outcome.endings, outcome.start, outcome.event_type])
+        read: set[Reference] = set()
+        for names in map(self.names, self.exam_names):
+            read |= names.read_by_tables()
+            read.update(*(names.behind(Reference(VARIABLES, name)) for name in names.values))
+            read.update(*(names.behind(source) for value in others for source in names.read_by(value)))
+        return read
+
+    def columns_behind(self, name: str, *, outcome: bool = False) -> set[Reference]:
+        """The source columns of a variable, or of how and when an outcome's follow-up ends."""
+        found: set[Reference] = set()
+        for names in map(self.names, self.exam_names):
+            sources = [Reference(VARIABLES, name)]
+            if outcome:
+                sources = [source for value in self.outcomes[name].endings for source in names.read_by(value)]
+            found.update(*map(names.behind, sources))
+        return found
+
+    def source_of(self, name: str, *, outcome: bool = False) -> str:
+        """The files and columns behind a variable or outcome, for a message."""
+        outcome = outcome or (name in self.outcomes and name not in self.variable_names)
+        behind = sorted(self.columns_behind(name, outcome=outcome))
+        places = []
+        for table_name, table in self.all_tables.items():
+            if found := [f"'{column}'" for owner, column in behind if owner == table_name]:
+                files = ", ".join([path.name for path in table.file] or table.find)
+                places.append(f"{files}, column{'s' * (len(found) > 1)} {', '.join(found)}")
+        return "; ".join(places) or "the mapping"
+
+    def restates_outcome(self, variable: str, outcome: str) -> bool:
+        """Whether a variable is made only of columns that say how or when follow-up ended.
+
+        History is not that: it comes from a table of events, or compares a date with `baseline`.
+        """
+        own, ending = (
+            {(table, column.lower()) for table, column in found}
+            for found in (self.columns_behind(variable), self.columns_behind(outcome, outcome=True))
+        )
+        is_history = any(self.names(exam).is_history(variable) for exam in self.exam_names)
+        return bool(own) and own <= ending and not is_history
+
+
+def _vocabulary_problems(name: str, value: Value) -> Iterator[str]:
+    known = vocabulary().get(name)
+    if known is None:
+        if value.unit:
+            yield f"'{name}' is not in the vocabulary, so its `unit` cannot be converted. Leave it out."
+        return
+    if value.type not in (None, known.type):
+        yield f"'{name}' has the type {known.type} in the vocabulary. Leave out `type`, or rename it."
+    units = [known.unit, *known.other_units] if known.unit else []
+    if value.unit and known_unit(value.unit) not in map(known_unit, units):
+        yield f"'{name}' cannot be in {value.unit}. {suggest(value.unit, units)}"
+
+
+def known_unit(unit: str) -> str:
+    """One spelling for a unit, however it was typed."""
+    return unit.lower().translate(str.maketrans("\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}²", "uu2", " ^"))

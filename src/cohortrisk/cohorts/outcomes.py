@@ -1,0 +1,129 @@
+"""Work out each record's follow-up and how it ended."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohortrisk.cohorts.column import Column, rows_have
+from cohortrisk.cohorts.definitions import Outcome, Value
+from cohortrisk.cohorts.recode import translate
+from cohortrisk.cohorts.records import Records
+from cohortrisk.cohorts.references import BASELINE
+from cohortrisk.columns import CENSORED, COMPETING, DAYS_PER_YEAR, EVENT
+from cohortrisk.errors import InputError
+
+PER_YEAR = {"days": DAYS_PER_YEAR, "weeks": DAYS_PER_YEAR / 7, "months": 12.0, "years": 1.0}
+LONGEST_FOLLOW_UP = 100
+OLDEST_AGE = 125
+_UNIT_IN_NAME = re.compile(r"(?:^|[^a-z])(?i:(day|week|month))|(Day|Week|Month)|(?i:(day|week|month)s)")
+
+
+@dataclass
+class FollowUp:
+    years: np.ndarray
+    status: np.ndarray
+    start: np.ndarray
+    """On the cohort's clock, which has `per_year` steps in a year. The two place a record among exams."""
+    per_year: float
+
+
+def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
+    unknown = np.full(len(records.rows), np.nan)
+    status = unknown
+    unit: str
+    with records.findings.collecting():
+        if outcome.status:
+            status = _status(records.evaluate(outcome.status, name, "code"), outcome)
+    if outcome.time:
+        time = records.evaluate(outcome.time, name, "number")
+        start, length, source, unit = unknown, time.floats(), time.source, outcome.unit or "years"
+        if not outcome.unit and (hint := _UNIT_IN_NAME.search(outcome.time.column or "")):
+            named = f"{hint[hint.lastindex or 0].lower()}s"
+            raise InputError(
+                f"{source}: follow-up is in years unless you say otherwise. Say `unit: {named}`."
+            )
+    elif outcome.end:
+        start, end, status, source, unit = _between(name, outcome, outcome.end, status, records)
+        length = end - start
+    else:
+        return FollowUp(unknown, status, unknown, 1)
+
+    if outcome.exclude:
+        is_excluded = length < 0 if outcome.exclude == "negative" else length <= 0
+        step = f"Outcome unknown: follow-up is {outcome.exclude.replace('_', ' ')}"
+        records.findings.count(records.exam, name, step, is_excluded.sum())
+        length = np.where(is_excluded, np.nan, length)
+    elif negative := (length < 0).sum():
+        records.findings.problems.append(
+            f"{source}: {rows_have(negative)} negative follow-up. Correct it, or say `exclude: negative`."
+        )
+    years = length / PER_YEAR[unit]
+    _check_unit(years, unit, source, records)
+    is_known = ~np.isnan(years + status)
+    return FollowUp(
+        np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit]
+    )
+
+
+def _status(column: Column, outcome: Outcome) -> np.ndarray:
+    lists = {CENSORED: outcome.censored, EVENT: outcome.event, COMPETING: outcome.competing}
+    meanings: dict[str, str | None] = {code: str(status) for status, codes in lists.items() for code in codes}
+    remedy = "List it under `event`, `competing` or `censored`, or under the status's `missing`."
+    return translate(column, meanings, "a status that the outcome does not name", remedy).floats()
+
+
+def _between(
+    name: str, outcome: Outcome, last: Value, status: np.ndarray, records: Records
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, str, str]:
+    """Start, end and status where follow-up is given by dates or days; and their source and unit."""
+    start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
+    end, *endings = (
+        records.evaluate(v, name, "moment") for v in [last, *outcome.competing_at, *outcome.event_at]
+    )
+    by_kind = {column.is_dates: column for column in [start, end, *endings] if column.counts.any()}
+    if len(by_kind) > 1:
+        raise InputError(
+            f"{by_kind[True].source} holds dates, but {by_kind[False].source} holds numbers. If they count "
+            "days as SAS or Excel does, say `date_format: sas` or `date_format: excel`."
+        )
+    if True in by_kind and outcome.unit not in (None, "days"):
+        raise InputError(f"{end.source} holds dates, so the outcome '{name}' takes no `unit`.")
+
+    stop = last_seen = end.floats()
+    if outcome.event_at:
+        status = np.full(len(stop), float(CENSORED))
+        kinds = [COMPETING] * len(outcome.competing_at) + [EVENT] * len(outcome.event_at)
+        for kind, ending in zip(kinds, endings, strict=True):  # Events come last, so they win ties.
+            moment = ending.floats()
+            what = "Events" if kind == EVENT else "Competing events"
+            step = f"{what} left out: after the end of follow-up"
+            records.findings.count(records.exam, name, step, (moment > last_seen).sum())
+            is_earlier = ~np.isnan(moment) & ~(moment > stop)
+            stop, status = np.where(is_earlier, moment, stop), np.where(is_earlier, kind, status)
+    return start.floats(), stop, status, f"{start.source} to {end.source}", outcome.unit or "days"
+
+
+def _check_unit(years: np.ndarray, unit: str, source: str, records: Records) -> None:
+    is_too_long = years > LONGEST_FOLLOW_UP
+    with records.findings.collecting():
+        if "age" in records.names.values and not is_too_long.any():
+            is_too_long = records.variable("age").floats() + years > OLDEST_AGE
+    if is_too_long.any():
+        remedy = "Correct it" if unit == "days" else "If it is not, give its `unit` (days, weeks, months)"
+        raise InputError(
+            f"{source}: {rows_have(is_too_long.sum())} follow-up that outlasts a human life when read as "
+            f"{unit}. {remedy}, or list codes under `missing`."
+        )
+
+
+def cut_at_next_exam(follow: FollowUp, person: np.ndarray, window: np.ndarray) -> int:
+    """Censor records at the person's next exam, or after `window` days if sooner. Returns how many."""
+    order = np.lexsort((follow.start, person))
+    has_next = person[order][1:] == person[order][:-1]
+    limit = window / DAYS_PER_YEAR
+    earlier, later = order[:-1][has_next], order[1:][has_next]
+    limit[earlier] = np.fmin(limit[earlier], (follow.start[later] - follow.start[earlier]) / follow.per_year)
+    is_cut = follow.years > limit
+    follow.years[is_cut], follow.status[is_cut] = limit[is_cut], CENSORED
+    return int(is_cut.sum())

@@ -1,0 +1,151 @@
+"""Read the wanted columns of one file, whatever its format."""
+
+import csv
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from cohortrisk.cohorts import limits
+from cohortrisk.cohorts.delimited import read_delimited, read_fixed_width
+from cohortrisk.cohorts.mapping import Table
+from cohortrisk.cohorts.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
+from cohortrisk.cohorts.sources import split_name
+from cohortrisk.cohorts.spelling import key
+from cohortrisk.errors import InputError, suggest
+
+_STATISTICAL = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
+_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".rda", ".zip", ".json", ".ncbi_enc")
+
+
+def read_file(path: Path, table: Table, wanted: Wanted) -> Sheet:
+    suffix = split_name(path)[1]
+    if suffix in _UNSUPPORTED:
+        raise InputError(f"{path.name} is in a format that cannot be read. Save it as CSV, xlsx or Parquet.")
+    try:
+        if table.positions:
+            return read_fixed_width(path, table.positions, table.encoding or "utf-8")
+        if suffix not in (*_STATISTICAL, ".xlsx", ".xlsm", ".parquet"):
+            return read_delimited(path, wanted, table.encoding or "utf-8")
+        if not limits.is_gzipped(path):
+            return _read_binary(path, path, table, wanted)
+        # These formats' readers need a file that they can seek in.
+        with tempfile.NamedTemporaryFile(suffix=suffix) as copy, limits.open_bytes(path) as compressed:
+            limits.count_lines(path)
+            shutil.copyfileobj(compressed, copy)
+            copy.flush()
+            return _read_binary(path, Path(copy.name), table, wanted)
+    except (
+        UnicodeError,
+        OSError,
+        EOFError,
+        zlib.error,
+        zipfile.BadZipFile,
+        csv.Error,
+        pa.ArrowException,
+    ) as error:
+        raise _unreadable(path, table, error) from None
+
+
+def _unreadable(path: Path, table: Table, error: Exception) -> InputError:
+    """A library's own message may quote a row, so it is not passed on."""
+    if isinstance(error, UnicodeError) or any(sign in str(error) for sign in ("UTF8", "encoding")):
+        return InputError(
+            f"{path.name} is not text in {table.encoding or 'UTF-8'}. Give its `encoding`, such as "
+            "`encoding: windows-1252` (Excel's plain CSV, and SAS on Windows) or `encoding: utf-16`."
+        )
+    if isinstance(error, OSError) and error.strerror:
+        return InputError(f"{path} cannot be read: {error.strerror}.")
+    return InputError(
+        f"{path.name} is damaged, or is not the kind of file that its name says. Export it again."
+    )
+
+
+def _read_binary(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
+    suffix = split_name(path)[1]
+    if suffix in _STATISTICAL:
+        return _read_statistical(path, content, table, wanted)
+    if suffix == ".parquet":
+        return _read_parquet(path, content, wanted)
+    return _read_workbook(path, content, table, wanted)
+
+
+def _read_parquet(path: Path, content: Path, wanted: Wanted) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(content) as file:
+        limits.check_shape(path, rows=file.metadata.num_rows)
+        header = file.schema_arrow.names
+        names = list(choose(path, header, wanted).values())
+        for name in names:
+            if pa.types.is_nested(kind := file.schema_arrow.field(name).type) or pa.types.is_duration(kind):
+                raise InputError(
+                    f"{path.name}, column '{name}': save it as numbers, text or dates, not {kind}."
+                )
+        table = file.read(names, use_threads=False)
+    return Sheet(header, {name: table[name] for name in names})
+
+
+def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
+    import pyreadstat
+
+    kind = _STATISTICAL[split_name(path)[1]]
+    read = getattr(pyreadstat, f"read_{kind}")
+    if kind == "xport" and content.stat().st_size % 80:  # It is made of 80-byte records and has no row count.
+        raise EOFError
+    try:
+        _, about = read(str(content), metadataonly=True, encoding=table.encoding)
+        limits.check_shape(path, rows=about.number_rows or 0)
+        names = list(choose(path, about.column_names, wanted).values())
+        if not names:
+            return Sheet(about.column_names, {})
+        frame, _ = read(str(content), usecols=names, encoding=table.encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
+        raise _unreadable(path, table, error) from None
+    labels = {
+        name: {key(str(code)): label for code, label in by_code.items()}
+        for name, by_code in about.variable_value_labels.items()
+    }
+    return Sheet(
+        about.column_names, {name: pa.array(frame[name], from_pandas=True) for name in names}, labels
+    )
+
+
+def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    limits.check_workbook(path, content)
+    try:
+        with CalamineWorkbook.from_path(content) as workbook:
+            names = workbook.sheet_names
+            if table.sheet and table.sheet not in names:
+                raise InputError(f"{path.name} has no sheet '{table.sheet}'. {suggest(table.sheet, names)}")
+            headers = {}
+            for name in [table.sheet] if table.sheet else names:
+                top = workbook.get_sheet_by_name(name).to_python(nrows=HEADER_WITHIN_ROWS)
+                headers[name] = find_header([[_cell_text(cell) for cell in row] for row in top], wanted)
+            best = max(score for score, _ in headers.values())
+            name, *others = (name for name, (score, _) in headers.items() if score == best)
+            if others and best:
+                raise InputError(
+                    f"{path.name} has data on '{name}' and on '{others[0]}'. Choose with `sheet`."
+                )
+            header, *rows = workbook.get_sheet_by_name(name).to_python()[headers[name][1] :] or [[]]
+    except CalamineError as error:
+        raise _unreadable(path, table, error) from None
+    titles = [_cell_text(cell) for cell in header]
+    return Sheet(
+        titles,
+        {
+            title: pa.array([_cell_text(row[position]) for row in rows], pa.string())
+            for position, title in choose(path, titles, wanted).items()
+        },
+    )
+
+
+def _cell_text(cell: Any) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -1,0 +1,146 @@
+"""Turn a source column into a value of the vocabulary, or of the user's own."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, SupportsInt
+
+import numpy as np
+import pyarrow as pa
+
+from cohortrisk.cohorts import plausibility
+from cohortrisk.cohorts.column import Column, Values
+from cohortrisk.cohorts.definitions import Value, ValueType
+from cohortrisk.cohorts.mapping import known_unit
+from cohortrisk.cohorts.spelling import TRUTH, key
+from cohortrisk.config.vocabulary import Variable
+from cohortrisk.errors import InputError
+
+Count = Callable[[str, SupportsInt], None]
+Expected = ValueType | Literal["moment", "code"] | None
+"""What a value's place in the mapping asks of it. A moment is a date or a day; a code stays as it is."""
+
+
+def recode(column: Column, value: Value, known: Variable | None, expected: Expected, count: Count) -> Column:
+    """Floats for numbers and yes/no, text for categories, or dates."""
+    if value.missing:
+        is_code = column.has_code(value.missing)
+        count("Set to missing: a declared code", column.counts[is_code].sum())
+        column = column.without(is_code)
+    if value.map:
+        column = _mapped(column, value, known, count)
+    kind = known.type if known else value.type or expected
+    if kind == "code":
+        return column
+    if not value.map:
+        column = column.without_blanks()
+    match kind or column.guess_type():
+        case "number":
+            return _numbers(column.as_numbers(), value, known, count)
+        case "moment":
+            column = column.as_moments()
+            return column if column.is_dates else _numbers(column, value, known, count)
+        case "date":
+            return column.as_dates()
+        case "yes_no" if kind or not (value.plausible or value.missing_outside):
+            return _yes_no(column)
+        case "yes_no":
+            return _numbers(_yes_no(column), value, known, count)
+    return _categories(column, value, known)
+
+
+def fill_missing(column: Column, filler: Column, count: Count) -> Column:
+    """With the filler's one value wherever the column has none."""
+    if not column.counts.any():
+        column = column.replacing(pa.nulls(column.null + 1, filler.values.array.type))
+    if filler.values.array.type != column.values.array.type:
+        raise InputError(f"{column.source}: `if_missing` is not of the same type as the other values.")
+    added = filler.values.array.take(filler.codes)
+    count(f"Missing, and taken as {filler.values.texts[filler.codes[0]]}", column.is_missing.sum())
+    array = pa.concat_arrays([column.values.array[:-1], added, pa.nulls(1, added.type)])
+    return replace(column, values=Values(array))
+
+
+def translate(column: Column, meanings: dict[str, str | None], what: str, remedy: str) -> Column:
+    """What each code stands for, found by its text, its key, its label, or as a yes or no."""
+    by_key = {key(code): meaning for code, meaning in reversed(meanings.items())}
+    by_truth = {TRUTH[code]: meaning for code, meaning in by_key.items() if code in TRUTH}
+    column = column.without_blanks(by_key)
+    texts = column.used_texts()
+    # Yes stands for 1 only in a column of yes and no; among codes 1, 2, 3 it is anyone's guess.
+    is_yes_no = all(key(column.label(text)) in TRUTH for text in texts.values()) and len(by_truth) == 2
+    translated: list[str | None] = [None] * (column.null + 1)
+    is_unnamed = np.zeros(column.null + 1, bool)
+    for code, text in texts.items():
+        label = key(column.label(text))
+        if text in meanings:
+            translated[code] = meanings[text]
+        elif key(text) in by_key or label in by_key:
+            translated[code] = by_key[key(text) if key(text) in by_key else label]
+        elif is_yes_no:
+            translated[code] = by_truth[TRUTH[label]]
+        else:
+            is_unnamed[code] = True
+    column.refuse(is_unnamed, what, remedy)
+    return column.replacing(pa.array(translated, pa.string()))
+
+
+def _mapped(column: Column, value: Value, known: Variable | None, count: Count) -> Column:
+    own_words = {level: level for level in known.levels} if known else {}
+    named = {key(code) for code in value.map}
+    meanings = value.map | {level: level for level in own_words if level not in named}
+    mapped = translate(
+        column, meanings, "a value that `map` does not name", "Add it to `map`, or to `missing`."
+    )
+    count(
+        "Set to missing: mapped to null",
+        mapped.is_missing.sum() - column.without_blanks(named).is_missing.sum(),
+    )
+    return mapped
+
+
+def _yes_no(column: Column) -> Column:
+    column = column.without_blanks(dashes=True)
+    truth = np.full(column.null + 1, np.nan)
+    for code, text in column.used_texts().items():
+        truth[code] = TRUTH.get(key(column.label(text)), TRUTH.get(key(text), np.nan))
+    remedy = "Say what each code means, as in `map: {1: yes, 2: no}`, or list it under `missing`."
+    column.refuse(np.isnan(truth), "a value that is neither yes nor no", remedy)
+    return column.replacing(truth)
+
+
+def _categories(column: Column, value: Value, known: Variable | None) -> Column:
+    if known:
+        remedy = f"Use `map` to say which it is, from {', '.join(known.levels)}; or list it under `missing`."
+        levels: dict[str, str | None] = {label: level for level, label in known.levels.items()}
+        levels |= {level: level for level in known.levels}
+        return translate(column.without_blanks(dashes=True), levels, "an unknown category", remedy)
+    texts = {code: column.label(text) for code, text in column.used_texts().items()}
+    frequency: Counter[str] = Counter()
+    for code, text in texts.items():
+        frequency[text] += column.counts[code]
+    # Spellings that differ only in letter case or spacing are one level, written in its commonest way.
+    ranked = sorted(frequency, key=lambda text: (frequency[text], text))
+    usual = {" ".join(text.casefold().split()): text for text in ranked}
+    spelled = [
+        usual[" ".join(texts[c].casefold().split())] if c in texts else None for c in range(column.null + 1)
+    ]
+    return column.replacing(pa.array(spelled, pa.string()))
+
+
+def _numbers(column: Column, value: Value, known: Variable | None, count: Count) -> Column:
+    factors = {known_unit(unit): factor for unit, factor in known.other_units.items()} if known else {}
+    factor = factors.get(known_unit(value.unit or ""), 1.0)
+    numbers = column.values.numbers[0] * factor
+    if value.missing_outside:
+        low, high = value.missing_outside
+        is_outside = (numbers < low) | (numbers > high)
+        if 2 * column.counts[is_outside].sum() > column.counts.sum():  # Most of them: a wrong unit.
+            plausibility.check_range(column, factor, value.missing_outside, known)
+        count(f"Set to missing: outside {low:g} to {high:g}", column.counts[is_outside].sum())
+        column = column.without(is_outside)
+    if not value.plausible and not value.map:
+        plausibility.check_sentinels(column, factor, known)
+    if bounds := value.plausible or (known and known.plausible):
+        plausibility.check_range(column, factor, bounds, known)
+    return column.replacing(numbers)

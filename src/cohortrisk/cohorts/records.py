@@ -1,0 +1,183 @@
+"""Evaluate a mapping's values for the records of one exam."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from cohortrisk import sql
+from cohortrisk.cohorts import expressions
+from cohortrisk.cohorts.column import Column
+from cohortrisk.cohorts.definitions import Value
+from cohortrisk.cohorts.findings import Findings
+from cohortrisk.cohorts.kidney import ckd_epi_2021
+from cohortrisk.cohorts.recode import Expected, fill_missing, recode
+from cohortrisk.cohorts.references import BASELINE, FORMULA_INPUTS, VARIABLES, Names, Reference
+from cohortrisk.cohorts.searches import summarize
+from cohortrisk.cohorts.tables import Loaded
+from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.errors import InputError
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows that a value is worked out on: the records, or rows of a searched table paired with them."""
+
+    size: int
+    records: np.ndarray | None = None
+    table: str | None = None
+    rows: np.ndarray | None = None
+    """None is all of them."""
+
+    def only(self, is_kept: np.ndarray) -> "Scope":
+        kept = np.flatnonzero(is_kept)
+        records = None if self.records is None else self.records[kept]
+        return Scope(len(kept), records, self.table, kept if self.rows is None else self.rows[kept])
+
+
+@dataclass
+class Records:
+    exam: str
+    names: Names
+    tables: dict[str, Loaded]
+    rows: np.ndarray
+    """Of the first table, in order of person."""
+    findings: Findings
+    _variables: dict[str, Column | InputError] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.person = self.tables[self.names.first_table].people[1][self.rows]
+
+    def variable(self, name: str) -> Column:
+        if name not in self._variables:
+            try:
+                expected: Expected = "moment" if name == BASELINE else None
+                self._variables[name] = self.evaluate(
+                    self.names.values[name], name, expected, is_variable=True
+                )
+            except InputError as error:
+                self._variables[name] = error
+        found = self._variables[name]
+        if isinstance(found, InputError):
+            raise found
+        return found
+
+    def evaluate(self, value: Value, name: str, expected: Expected, *, is_variable: bool = False) -> Column:
+        """One value per record. Counts go under `name`."""
+        own_name = name if is_variable else None
+        known = vocabulary().get(name) if is_variable else None
+        count = partial(self.findings.count, self.exam, name)
+        scope = self._search(value, own_name) if value.table else Scope(len(self.rows))
+        source = self._source(value, own_name, name)
+        if value.take in ("any", "count") and scope.records is not None:
+            found = np.bincount(scope.records, minlength=len(self.rows)).astype(float)
+            column = Column.of_numbers(np.minimum(found, 1) if value.take == "any" else found, source)
+            return (
+                recode(column, value, known, expected, count) if known or value.map or value.type else column
+            )
+
+        parts = self._sources(value, scope, own_name, source)
+        parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
+        column = _mean(parts, source) if value.mean else parts[0]
+        if value.table and value.take and scope.records is not None:
+            date_name = self.names.tables[value.table].date
+            dates = None
+            if value.take in ("first", "last") and date_name:
+                dates = self._column(Reference(value.table, date_name), scope).as_moments().floats()
+                count("Rows passed over: no date", (np.isnan(dates) & ~column.is_missing).sum())
+            column = summarize(column, dates, scope.records, len(self.rows), value.take)
+        if value.if_missing is not None:
+            filler = Column.of(pa.array([value.if_missing]), f"`if_missing` of '{name}'")
+            kind = "category" if column.values.is_text and expected != "code" else expected
+            plain = Value.model_validate({"value": "", "type": value.type})
+            column = fill_missing(column, recode(filler, plain, known, kind, count), count)
+        return column
+
+    def _source(self, value: Value, own_name: str | None, name: str) -> str:
+        """The files and columns that a calculation reads, for messages."""
+        read = self.names.read_by(value, own_name)
+        behind = sorted({column for reference in read for column in self.names.behind(reference)})
+        by_file = {table: [f"'{c}'" for t, c in behind if t == table] for table, _ in behind}
+        places = [f"{self.tables[table].source}, {', '.join(found)}" for table, found in by_file.items()]
+        return f"'{name}' (from {'; '.join(places) or 'the mapping'})"
+
+    def _sources(self, value: Value, scope: Scope, own_name: str | None, source: str) -> list[Column]:
+        if value.sql:
+            lookup = partial(self._named_in_sql, scope, own_name)
+            return [expressions.calculate(value.sql, lookup, scope.size, source)]
+        if value.value is not None:
+            return [Column.of(pa.array([value.value]), source).take(np.zeros(scope.size, int))]
+        if value.formula:
+            creatinine, age, sex = (
+                self._column(Reference(VARIABLES, name), scope) for name in FORMULA_INPUTS
+            )
+            is_female = np.where(sex.is_missing, np.nan, sex.has_code(["female"])[sex.codes])
+            return [Column.of_numbers(ckd_epi_2021(creatinine.floats(), age.floats(), is_female), source)]
+        texts = value.mean or [value.column or ""]
+        return [self._column(self.names.column(text, scope.table), scope) for text in texts]
+
+    def _named_in_sql(self, scope: Scope, own_name: str | None, parts: tuple[str, ...]) -> Column:
+        reference = self.names.in_sql(parts, scope.table, own_name)
+        table = scope.table or self.names.first_table
+        if len(parts) == 1 and reference.table == VARIABLES and parts[0] in self.tables[table].header:
+            is_same = not scope.table and self.names.values[parts[0]] == Value.model_validate(parts[0])
+            if not is_same:
+                raise InputError(
+                    f"{self.tables[table].source}: '{parts[0]}' is both a column and a variable. In "
+                    f"calculations, write {table}.{parts[0]} or {VARIABLES}.{parts[0]}."
+                )
+        return self._column(reference, scope)
+
+    def _column(self, reference: Reference, scope: Scope) -> Column:
+        table, name = reference
+        if table == VARIABLES:
+            return self.variable(name).take(scope.records)
+        loaded = self.tables[table]
+        if described := self.names.tables[table].describes:
+            rows = loaded.linked[self._column(self.names.column(described), scope).codes]
+        elif table == scope.table:
+            return loaded.column(name).take(scope.rows)
+        else:
+            rows = self.rows if table == self.names.first_table else loaded.linked[self.person]
+            rows = rows if scope.records is None else rows[scope.records]
+        return loaded.column(name).take(rows)
+
+    def _search(self, value: Value, own_name: str | None) -> Scope:
+        """The rows that meet `where`. Conditions on the table alone go first: they leave few to pair."""
+        assert value.table
+        loaded = self.tables[value.table]
+        scope = Scope(len(loaded.ids), table=value.table)
+
+        def is_on_table_alone(condition: str) -> bool:
+            read = (
+                self.names.in_sql(parts, value.table, own_name) for parts in sql.parse(condition).references
+            )
+            return all(self.names.owner(reference.table) == value.table for reference in read)
+
+        for condition in sorted(
+            expressions.conditions(value.where or "true"), key=is_on_table_alone, reverse=True
+        ):
+            if scope.records is None and not is_on_table_alone(condition):
+                scope = self._paired(scope, loaded)
+            lookup = partial(self._named_in_sql, scope, own_name)
+            scope = scope.only(expressions.holds(condition, lookup, scope.size, loaded.source))
+        return self._paired(scope, loaded) if scope.records is None else scope
+
+    def _paired(self, scope: Scope, loaded: Loaded) -> Scope:
+        """Each row once for every record of its person."""
+        rows = np.arange(scope.size, dtype=np.int32) if scope.rows is None else scope.rows
+        people = len(self.tables[self.names.first_table].people[0])
+        records_of = np.bincount(self.person, minlength=people + 1).astype(np.int32)  # The last is for -1.
+        person = loaded.linked[rows]
+        repeats = records_of[person]
+        records = np.repeat((np.cumsum(records_of, dtype=np.int32) - records_of)[person], repeats)
+        if records_of.max() > 1:
+            records = records + np.arange(len(records)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
+        return replace(scope, size=len(records), records=records, rows=np.repeat(rows, repeats))
+
+
+def _mean(readings: list[Column], source: str) -> Column:
+    values = np.array([reading.floats() for reading in readings])
+    with np.errstate(invalid="ignore"):
+        return Column.of_numbers(np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0), source)
