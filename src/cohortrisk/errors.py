@@ -1,8 +1,11 @@
 """The one error that users are meant to read."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
+PROBLEM_PREFIX = "error: "
 _MOST_NAMES_LISTED = 12
 
 
@@ -15,6 +18,19 @@ class InputError(ValueError):
     def __init__(self, *problems: str) -> None:
         self.problems = problems
         super().__init__("\n".join(problems))
+
+
+@contextmanager
+def problems_as_messages() -> Iterator[None]:
+    """End the program with a message, not a traceback, where the fault is not in our code."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit("\n".join(PROBLEM_PREFIX + problem for problem in error.problems))
+    except OSError as error:
+        sys.exit(f"{PROBLEM_PREFIX}{error}")
+    except MemoryError:
+        sys.exit(f"{PROBLEM_PREFIX}Memory ran out. Give the run more, or use fewer cores.")
 
 
 def suggest(name: object, known: Iterable[str]) -> str:

@@ -93,9 +93,7 @@ def parse(expression: str) -> Expression:
             raise InputError(f"`{expression}` may only calculate from the columns of one row.")
         function = node.get("function_name")
         if function and not node["is_operator"] and function not in FUNCTIONS:
-            raise InputError(
-                f"`{expression}` uses the unknown function '{function}'. {suggest(function, FUNCTIONS)}"
-            )
+            raise InputError(f"`{expression}` uses the unknown function '{function}'. {suggest(function, FUNCTIONS)}")
     references = (tuple(node["column_names"]) for node in nodes if node["class"] == "COLUMN_REF")
     handles_missing = any(node["type"] in _TESTS_FOR_MISSING for node in nodes)
     return Expression(tuple(dict.fromkeys(references)), handles_missing)

@@ -37,9 +37,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 for _tag, _pattern, _first_characters in _SCALARS:
-    _Loader.add_implicit_resolver(
-        f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), list(_first_characters)
-    )
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), list(_first_characters))
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

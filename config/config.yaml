@@ -1,0 +1,3 @@
+# Override these with `--config` or `--configfile`. See README.md in this folder.
+studies: stroke
+data: {}

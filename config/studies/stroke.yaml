@@ -1,0 +1,65 @@
+# Hong et al., JAMA 2023: stroke risk models across race, sex and age.
+title: Stroke risk models across race, sex and age
+cohorts:
+  framingham: framingham
+  aric: aric
+  mesa: mesa
+  regards: regards
+variables:
+  age_group: {sql: age, cut: [60]}
+eligibility:
+  - {label: In the dbGaP extract, keep: in_dbgap_extract = 1, cohorts: [mesa]}
+  - {label: Aged 45 or older, keep: age >= 45}
+  - {label: Black or White, keep: "race in ('black', 'white')"}
+  - {label: No earlier stroke or TIA, keep: prior_stroke is distinct from 1}
+  - {label: Followed after the exam, keep: follow_up > 0, cohorts: [framingham, aric, mesa]}
+outcome: stroke
+horizon: 10
+design: {kind: external, train: [framingham, aric, mesa], test: [regards]}
+
+departures: {competing_as_censoring: true, predictors_after_baseline: true}
+imputation:
+  method: term_means
+  by: [cohort, exam, race, sex]
+  fill: {values: {general_health: good}, where: cohort = 'framingham' and exam = '3'}
+
+models:
+  pce: {kind: equation, equation: pce_stroke, label: Pooled Cohort Equations}
+  framingham: {kind: equation, equation: framingham_stroke, label: Framingham Stroke}
+  regards: {kind: equation, equation: regards_stroke, label: REGARDS self-report}
+  pce_recalibrated:
+    label: Pooled Cohort Equations, recalibrated
+    kind: recalibrated
+    model: {kind: equation, equation: pce}
+    by: [race, sex]
+  framingham_recalibrated:
+    label: Framingham Stroke, recalibrated
+    kind: recalibrated
+    model: framingham
+    by: [sex]
+  regards_recalibrated:
+    label: REGARDS self-report, recalibrated
+    kind: recalibrated
+    model: regards
+  coxnet:
+    label: Elastic-net Cox
+    kind: coxnet
+    predictors: &predictors
+      [age, sex, race, education, general_health, smoker, prior_mi, prior_cvd, atrial_fibrillation, diabetes,
+       total_cholesterol, hdl, sbp, bp_treatment]
+    tune_by: concordance
+    max_follow_up: 12
+  forest:
+    label: Random survival forest
+    kind: forest
+    predictors: *predictors
+    trees: [50, 100, 200]
+    max_follow_up: 12
+
+subgroups: [[race, sex], [race, age_group]]
+reference_groups: {race: white, sex: female, age_group: under 60}
+thresholds: [0.05]
+risk_categories: [0.025, 0.05, 0.1]
+extra_metrics: [oe_ratio_debray]
+labels: {age_group: Age}
+published: stroke

@@ -1,0 +1,1 @@
+"""A study: its file, who is eligible, who trains and who is scored."""

@@ -1,0 +1,180 @@
+"""Stack a study's cohorts, keep those eligible, and number the people."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk import columns, sql
+from cohortrisk.errors import InputError
+from cohortrisk.study.designs import External, LeaveOneCohortOut, Role, having, make_folds
+from cohortrisk.study.overlap import check_nobody_is_on_both_sides
+from cohortrisk.study.sample import FOLLOW_UP, Sample, population_names
+from cohortrisk.study.variables import with_derived
+
+_OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE)
+_DESIGN_COLUMNS = (columns.WEIGHT, columns.CLUSTER, columns.STRATUM)
+
+
+@dataclass(frozen=True)
+class Assembled:
+    records: pd.DataFrame
+    folds: pd.DataFrame
+    flow: pd.DataFrame
+    """By cohort and step, in order: the records `excluded` and `remaining`."""
+
+
+def assemble(harmonized: dict[str, pd.DataFrame], sample: Sample) -> Assembled:
+    records = _stack([_for_study(name, table, sample) for name, table in harmonized.items()])
+    readable = with_derived(records, sample.variables)
+    if FOLLOW_UP not in readable:
+        readable[FOLLOW_UP] = records[columns.TIME]
+    records[columns.POPULATION] = _population(readable, sample)
+    eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], sample)
+    records = _number_people(records[eligible].reset_index(drop=True))
+    _check_something_is_left(records, flow, sample)
+    folds = make_folds(sample.design, records, sample.seed)
+    if isinstance(sample.design, External | LeaveOneCohortOut):
+        for _, roles in folds.items():
+            check_nobody_is_on_both_sides(
+                records[having(roles, Role.TRAIN)],
+                records[having(roles, Role.SCORED)],
+                across_cohorts=not sample.design.unrelated_cohorts,
+            )
+    return Assembled(records, folds, flow)
+
+
+def _for_study(cohort: str, table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """One cohort's variables and the study's outcome."""
+    kept = {columns.of_outcome(column, sample.outcome): column for column in _OUTCOME_COLUMNS}
+    kept |= {name: name for name in table if not name.startswith("_") or name in _DESIGN_COLUMNS}
+    chosen = {new: table[old] for old, new in kept.items() if old in table}
+    if sample.predictors_after_baseline:
+        for name in chosen:
+            if (later := columns.after_baseline(name)) in table:
+                chosen[name] = chosen[name].fillna(table[later])
+    time, status = chosen[columns.TIME], chosen[columns.STATUS]
+    if sample.cohorts[cohort].is_yes_no:
+        time = pd.Series(sample.horizon, index=table.index)
+    # A change of unit must not move an event at the horizon to just after it.
+    chosen[columns.TIME] = time.mask(np.isclose(time, sample.horizon, rtol=1e-12, atol=0), sample.horizon)
+    if sample.competing_as_censoring:
+        chosen[columns.STATUS] = status.replace(columns.COMPETING, columns.CENSORED)
+    chosen.setdefault(columns.WEIGHT, 1.0)
+    in_cohort = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), [cohort])
+    return pd.DataFrame({columns.COHORT: in_cohort, **chosen}, copy=False)
+
+
+def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate, keeping categories and their order; a variable that a cohort lacks is missing there."""
+    if len(tables) == 1:
+        return tables[0]
+    for name in dict.fromkeys(name for table in tables for name in table):
+        informative = [table for table in tables if name in table and table[name].notna().any()]
+        kinds = {isinstance(table[name].dtype, pd.CategoricalDtype): table for table in informative}
+        if len(kinds) == 2:
+            text, numbers = (kinds[is_text][columns.COHORT].iloc[0] for is_text in (True, False))
+            raise InputError(
+                f"The variable '{name}' is text in the cohort '{text}' and a number in '{numbers}'. "
+                "Give it a `map` in one of them, so that they agree."
+            )
+        if True in kinds:
+            levels = dict.fromkeys(level for table in informative for level in table[name].cat.categories)
+            shared = pd.CategoricalDtype(list(levels))
+            for table in tables:
+                table[name] = pd.Series(table.get(name), index=table.index).astype(shared)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _holds(records: pd.DataFrame, condition: str) -> np.ndarray:
+    result = sql.calculate(records, {"holds": condition}, strict=False)["holds"]
+    if not result.dropna().isin([0, 1]).all():
+        raise InputError(f"`{condition}` must be a condition that is true or false, such as `age >= 45`.")
+    return (result == 1).to_numpy()
+
+
+def _population(records: pd.DataFrame, sample: Sample) -> pd.Categorical:
+    names = population_names(list(sample.cohorts), sample.populations)
+    codes = np.full(len(records), -1, dtype=np.int16)
+    for code, name in enumerate(names):
+        part = sample.populations.get(name)
+        belongs = (records[columns.COHORT] == (part.cohort if part else name)).to_numpy()
+        if part:
+            belongs = belongs & _holds(records, part.where)
+        if (taken := codes[belongs & (codes >= 0)]).size:
+            raise InputError(
+                f"The populations '{names[taken[0]]}' and '{name}' share {taken.size:,} records. "
+                "Change their `where`, so that each record is in one."
+            )
+        codes[belongs] = code
+    return pd.Categorical.from_codes(codes, names)
+
+
+def _apply_eligibility(records: pd.DataFrame, population: pd.Series, sample: Sample) -> tuple[np.ndarray, pd.DataFrame]:
+    cohorts = list(sample.cohorts)
+    steps = [
+        (criterion.label or criterion.keep, _holds(records, criterion.keep), criterion.cohorts or cohorts)
+        for criterion in sample.eligibility
+    ]
+    # These are listed only where they exclude someone.
+    implied = {
+        "Follow-up and outcome known": records[columns.TIME].notna() & records[columns.STATUS].notna(),
+        "Sampling weight above zero": records[columns.WEIGHT] > 0,
+        "In one of the study's populations": population.notna(),
+    }
+    steps += [(label, keeps.to_numpy(), cohorts) for label, keeps in implied.items()]
+
+    eligible = np.zeros(len(records), dtype=bool)
+    flow = []
+    for cohort in cohorts:
+        remaining = (records[columns.COHORT] == cohort).to_numpy()
+        flow.append((cohort, "Records in the cohort", 0, remaining.sum()))
+        for label, keeps, applies_to in steps:
+            excluded = (remaining & ~keeps).sum()
+            if cohort in applies_to and (excluded or label not in implied):
+                remaining = remaining & keeps
+                flow.append((cohort, label, excluded, remaining.sum()))
+        eligible |= remaining
+    return eligible, pd.DataFrame(flow, columns=["cohort", "step", "excluded", "remaining"])
+
+
+def _number_people(records: pd.DataFrame) -> pd.DataFrame:
+    """Harmonized tables are sorted by ID, so a person's number does not depend on the files' order."""
+    identity = [records[columns.COHORT].cat.codes, records[columns.ID]]
+    is_new_person = np.logical_or(*(part.ne(part.shift()).fillna(True).to_numpy(bool) for part in identity))
+    records[columns.PERSON] = is_new_person.cumsum() - 1
+    records[columns.STATUS] = records[columns.STATUS].astype("int8")
+    # Each cohort has strata and clusters of its own; where it names none, a person is a cluster.
+    if columns.CLUSTER in records or columns.STRATUM in records:
+        stratum, cluster = (_codes(records, name) for name in (columns.STRATUM, columns.CLUSTER))
+        cluster = np.where(cluster < 0, -1 - records[columns.PERSON], cluster)
+        keys = pd.DataFrame({"cohort": identity[0], "stratum": stratum, "cluster": cluster})
+        records[columns.STRATUM] = keys.groupby(["cohort", "stratum"]).ngroup()
+        records[columns.CLUSTER] = keys.groupby(list(keys)).ngroup()
+    return records
+
+
+def _codes(records: pd.DataFrame, name: str) -> np.ndarray:
+    return pd.factorize(records[name], sort=True)[0] if name in records else np.full(len(records), -1)
+
+
+def _check_something_is_left(records: pd.DataFrame, flow: pd.DataFrame, sample: Sample) -> None:
+    problems = [
+        f"Nobody in the cohort '{step.cohort}' is left after the eligibility step '{step.step}'. "
+        "Check that step, and the variables that it reads."
+        for step in flow[flow["remaining"] == 0].drop_duplicates("cohort").itertuples()
+    ]
+    sizes = records[columns.POPULATION].value_counts()
+    problems = problems or [
+        f"Nobody eligible is in the population '{name}'. Check its `where`." for name in sizes.index[sizes == 0]
+    ]
+    longest = records[columns.TIME].max()
+    if longest < sample.horizon:
+        sources = "; ".join(cohort.outcome_source for cohort in sample.cohorts.values())
+        problems.append(
+            f"The horizon of {sample.horizon:.4g} years is beyond the follow-up of all {len(records):,} rows, "
+            f"of which the longest is {longest:.4g} years ({sources}). Choose a shorter `horizon`, which is "
+            "in years unless it says `days` or `months`, or correct the outcome's `unit`."
+        )
+    if problems:
+        raise InputError(*problems)

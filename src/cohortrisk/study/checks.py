@@ -1,0 +1,58 @@
+"""Checks of a study's models against its records, made before anything is fitted."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from cohortrisk import columns
+from cohortrisk.errors import InputError
+from cohortrisk.models.base import Model
+
+# Below this many events or non-events, a real predictor could match the outcome by chance.
+_FEWEST_TO_RECOGNISE_THE_OUTCOME = 15
+
+
+def check_models(
+    records: pd.DataFrame, models: Mapping[str, Model], horizon: float, sources: Mapping[str, str]
+) -> None:
+    """`sources` gives the file and column behind each variable."""
+    problems = [
+        f"models > {name}: {problem}"
+        for name, model in models.items()
+        for problem in _problems(records, model, horizon, sources)
+    ]
+    if problems:
+        raise InputError(*problems)
+
+
+def _problems(records: pd.DataFrame, model: Model, horizon: float, sources: Mapping[str, str]) -> Iterator[str]:
+    try:
+        model.check(records)
+    except InputError as error:
+        for problem in error.problems:
+            named = [sources[name] for name in model.inputs() if f"'{name}'" in problem]
+            yield f"{named[0]}: {problem}" if named else problem
+    for name in model.inputs():
+        if records[name].isna().all():
+            yield (
+                f"{sources[name]}: '{name}' is missing in all {len(records):,} eligible rows. "
+                "Correct its mapping, or take it out of the model."
+            )
+        elif model.learns and _is_the_outcome(records[name], records, horizon):
+            yield (
+                f"{sources[name]}: the predictor '{name}' repeats the outcome or its follow-up time in all "
+                f"{records[name].count():,} rows. It cannot be known at baseline, so take it out of the model."
+            )
+
+
+def _is_the_outcome(values: pd.Series, records: pd.DataFrame, horizon: float) -> bool:
+    known = values.notna()
+    values, time = values[known], records[columns.TIME][known]
+    has_event = records[columns.STATUS][known] == columns.EVENT
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 3:
+        return time.nunique() > _FEWEST_TO_RECOGNISE_THE_OUTCOME and abs(values.corr(time)) > 0.9999
+    return values.nunique() <= 3 and any(
+        min(event.sum(), (~event).sum()) >= _FEWEST_TO_RECOGNISE_THE_OUTCOME
+        and not values[event].isin(values[~event].unique()).any()
+        for event in (has_event, has_event & (time <= horizon))
+    )

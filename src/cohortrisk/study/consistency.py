@@ -1,0 +1,112 @@
+"""Checks that the parts of a study file agree, which need no data."""
+
+from collections.abc import Iterable, Iterator
+
+from cohortrisk import columns, sql
+from cohortrisk.errors import suggest
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut
+from cohortrisk.study.sample import FOLLOW_UP
+from cohortrisk.study.schema import Study
+from cohortrisk.study.variables import needed_for
+
+EVERYONE = "all"
+HELD_OUT = "held_out"
+
+
+def problems_in(study: Study) -> Iterator[str]:
+    yield from _variable_problems(study)
+    yield from _population_problems(study)
+    yield from _design_problems(study)
+    yield from _model_problems(study)
+    yield from _evaluation_problems(study)
+
+
+def _unknown(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
+    known = list(known)
+    return (f"{place}: Unknown {what} '{name}'. {suggest(name, known)}" for name in names if name not in known)
+
+
+def _variable_problems(study: Study) -> Iterator[str]:
+    known = [*columns.IDENTIFIERS, *study.mapped_variables]
+    for name, derived in study.variables.items():
+        yield from _unknown(f"variables > {name}", "variable", derived.inputs, known)
+        if name.lower() in map(str.lower, known):
+            yield f"variables: '{name}' is a variable already. Choose another name."
+        known.append(name)
+    for criterion in study.eligibility:
+        yield from _unknown("eligibility", "variable", sql.parse(criterion.keep).names, [*known, FOLLOW_UP])
+    for name, population in study.populations.items():
+        yield from _unknown(f"populations > {name}", "variable", sql.parse(population.where).names, known)
+    yield from _unknown("subgroups", "variable", study.subgroup_variables, known)
+    yield from _unknown("imputation", "variable", study.imputation.inputs(), known)
+    if columns.ID in _with_sources(study.subgroup_variables, study):
+        yield "subgroups: `id` cannot define a subgroup, since results would then name people."
+    for name, model in study.models.items():
+        for variable in sorted(set(model.inputs()) - set(known)):
+            yield (
+                f"models > {name}: It needs the variable '{variable}', which no cohort's mapping gives. "
+                f"Add it under the cohort's `variables`. {suggest(variable, known)}"
+            )
+
+
+def _with_sources(names: Iterable[str], study: Study) -> set[str]:
+    return {*names}.union(*(derived.inputs for derived in needed_for(names, study.variables).values()))
+
+
+def _population_problems(study: Study) -> Iterator[str]:
+    for name, mapping in study.cohorts.items():
+        yield from _unknown(f"cohorts > {name}", "outcome", [study.outcome], mapping.outcomes)
+    for criterion in study.eligibility:
+        yield from _unknown("eligibility", "cohort", criterion.cohorts, study.cohorts)
+    for name, population in study.populations.items():
+        yield from _unknown(f"populations > {name}", "cohort", [population.cohort], study.cohorts)
+        if name in study.cohorts:
+            yield f"populations: '{name}' is a cohort's name already. Choose another."
+    for name in {EVERYONE, HELD_OUT} & {*study.cohorts, *study.populations}:
+        yield f"A cohort or population cannot be called '{name}', which results use for several together."
+
+
+def _design_problems(study: Study) -> Iterator[str]:
+    design = study.design
+    if isinstance(design, External):
+        known = [*study.cohorts, *study.populations]
+        yield from _unknown("design", "cohort or population", [*design.train, *design.test], known)
+        for name in study.populations_in(design.train):
+            if name in study.populations_in(design.test):
+                yield f"design: '{name}' is under both `train` and `test`. Take it out of one."
+    if isinstance(design, LeaveOneCohortOut) and len(study.population_names) < 2:
+        yield "design: Leaving one cohort out needs at least two cohorts or populations."
+    for name, model in study.models.items():
+        if isinstance(design, AsIs) and model.learns:
+            yield (
+                f"models > {name}: It must be fitted, but the design `as_is` has nobody to fit it to. "
+                "Choose a design such as `{kind: cross_validation}` or `{kind: split}`."
+            )
+
+
+def _model_problems(study: Study) -> Iterator[str]:
+    for name, model in study.models.items():
+        yield from (f"models > {name}: {problem}" for problem in model.problems(study.horizon))
+        inputs = _with_sources(model.inputs(), study)
+        if columns.ID in inputs:
+            yield f"models > {name}: `id` cannot be a predictor."
+        for mapping in study.cohorts.values():
+            for variable in sorted(inputs.intersection(mapping.variable_names)):
+                if study.outcome in mapping.outcomes and mapping.restates_outcome(variable, study.outcome):
+                    yield (
+                        f"models > {name}: The predictor '{variable}' ({mapping.source_of(variable)}) is, in every "
+                        f"row, a part of the outcome '{study.outcome}', which is unknown at baseline. Remove it."
+                    )
+
+
+def _evaluation_problems(study: Study) -> Iterator[str]:
+    yield from _unknown("reference_model", "model", filter(None, [study.reference_model]), study.models)
+    yield from _unknown("reference_groups", "subgroup variable", study.reference_groups, study.subgroup_variables)
+    yield from _unknown("extra_metrics", "metric", study.extra_metrics, METRICS)
+    if any(not names or len(set(names)) < len(names) for names in study.subgroups):
+        yield "subgroups: Each entry lists one or more different variables, as in [[race], [race, sex]]."
+    if all(model.is_risk for model in study.models.values()):
+        for threshold in study.thresholds:
+            if not 0 < threshold < 1:
+                yield f"thresholds: {threshold:g} is not between 0 and 1. Write a risk of 7.5% as 0.075."

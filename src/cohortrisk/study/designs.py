@@ -1,0 +1,220 @@
+"""Designs: which people train, tune and are scored in each fold."""
+
+from __future__ import annotations
+
+from enum import IntFlag
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cohortrisk import columns
+from cohortrisk.config.settings import Name, OneOrMore, Settings
+from cohortrisk.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+ONLY_FOLD = "main"
+
+
+class Role(IntFlag):
+    """What a record does in a fold."""
+
+    TRAIN = 1
+    TUNE = 2
+    SCORED = 4
+    REPORTED = 8
+    """Scored only by models that learn nothing, for which no one needs to be held out."""
+
+
+class _Design(Settings):
+    def fold_names(self, populations: list[str]) -> list[str]:
+        return [ONLY_FOLD]
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        """For each fold, the Role of each record."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+class _BetweenCohorts(_Design):
+    unrelated_cohorts: bool = False
+    """Set this if cohorts only seem to share people: equal IDs with like values otherwise stop the run."""
+
+
+class AsIs(_Design):
+    """Score everyone with models that need no fitting."""
+
+    kind: Literal["as_is"] = "as_is"
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        return [_everyone(records, Role.SCORED)]
+
+    def describe(self) -> str:
+        return "Models were applied as they stand to everyone eligible."
+
+
+class External(_BetweenCohorts):
+    """Fit in some populations and score others. Models with nothing to fit are scored in all."""
+
+    kind: Literal["external"]
+    train: OneOrMore[Name] = Field(min_length=1)
+    """The cohorts or populations that models are fitted to."""
+    test: OneOrMore[Name] = Field(min_length=1)
+    """The cohorts or populations that are held out."""
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        import numpy as np
+
+        training = _in(records, self.train) * Role.TRAIN | Role.REPORTED
+        return [np.where(_in(records, self.test), Role.SCORED, training)]
+
+    def describe(self) -> str:
+        return "Models were fitted in the training populations and validated in the held-out ones."
+
+
+class Split(_Design):
+    """Divide people at random, stratified by event, and score only the test part."""
+
+    kind: Literal["split"]
+    train: float = Field(0.7, gt=0, lt=1)
+    """The share of people that models are fitted to."""
+    tune: float = Field(0.0, ge=0, lt=1)
+    """The share for choosing penalties and numbers of trees. Without it, models tune within `train`."""
+    test: float | None = Field(None, gt=0, lt=1)
+    """The share that is held out. By default, the rest."""
+
+    @property
+    def test_share(self) -> float:
+        return round(1 - self.train - self.tune, 9)
+
+    @model_validator(mode="after")
+    def _check_shares(self) -> Self:
+        if self.test_share <= 0 or abs((self.test or self.test_share) - self.test_share) > 1e-6:
+            raise InputError("The shares `train`, `tune` and `test` must add up to 1.")
+        return self
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        import numpy as np
+
+        position = _stratified_position(records, seed)
+        before = [position < self.train, position < self.train + self.tune]
+        return [np.select(before, [Role.TRAIN, Role.TUNE], Role.SCORED)]
+
+    def describe(self) -> str:
+        tuning = f", {self.tune:.0%} for tuning" if self.tune else ""
+        return (
+            f"People were divided at random, stratified by event, into {self.train:.0%} for training"
+            f"{tuning} and {self.test_share:.0%} for testing; all results are from the test part."
+        )
+
+
+class CrossValidation(_Design):
+    """Score each person with models fitted to the other folds."""
+
+    kind: Literal["cross_validation"]
+    folds: int = Field(5, ge=2, le=50)
+    """How many parts people are divided into, stratified by event."""
+
+    def fold_names(self, populations: list[str]) -> list[str]:
+        return [f"fold{number}" for number in range(1, self.folds + 1)]
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        part = (_stratified_position(records, seed) * self.folds).astype(int)
+        return [_hold_out(part == number) for number in range(self.folds)]
+
+    def describe(self) -> str:
+        return (
+            f"Each person's risk came from models fitted without them, by {self.folds}-fold "
+            "cross-validation stratified by event."
+        )
+
+
+class Optimism(_Design):
+    """Fit to everyone, then correct for overfitting by repeating the whole fit in bootstrap samples."""
+
+    kind: Literal["optimism"]
+    replicates: int = Field(200, ge=20, le=2000)
+    """How many times selection, tuning and fitting are repeated."""
+    batch: int = Field(50, ge=1)
+    """Replicates in one job."""
+
+    @property
+    def batches(self) -> list[range]:
+        starts = range(0, self.replicates, self.batch)
+        return [range(start, min(start + self.batch, self.replicates)) for start in starts]
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        return [_everyone(records, Role.TRAIN | Role.SCORED)]
+
+    def describe(self) -> str:
+        return (
+            "Models were fitted to everyone, and their performance was corrected for optimism by repeating "
+            f"all selection and tuning in {self.replicates} bootstrap samples, with location-shifted intervals."
+        )
+
+
+class LeaveOneCohortOut(_BetweenCohorts):
+    """Score each population with models fitted to all the others."""
+
+    kind: Literal["leave_one_cohort_out"]
+
+    def fold_names(self, populations: list[str]) -> list[str]:
+        return populations
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        population = records[columns.POPULATION]
+        return [_hold_out((population == name).to_numpy()) for name in population.cat.categories]
+
+    def describe(self) -> str:
+        return "Each population in turn was held out and scored by models fitted to the others."
+
+
+AnyDesign = Annotated[
+    AsIs | External | Split | CrossValidation | Optimism | LeaveOneCohortOut, Field(discriminator="kind")
+]
+
+
+def make_folds(design: AnyDesign, records: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A column of roles for each fold, with a row for each record."""
+    import pandas as pd
+
+    names = design.fold_names(list(records[columns.POPULATION].cat.categories))
+    return pd.DataFrame(dict(zip(names, design.roles(records, seed), strict=True))).astype("int8")
+
+
+def having(roles: pd.Series, role: Role) -> np.ndarray:
+    return roles.to_numpy() & int(role) != 0
+
+
+def _everyone(records: pd.DataFrame, role: Role) -> np.ndarray:
+    import numpy as np
+
+    return np.full(len(records), role)
+
+
+def _hold_out(held_out: np.ndarray) -> np.ndarray:
+    import numpy as np
+
+    return np.where(held_out, Role.SCORED, Role.TRAIN)
+
+
+def _in(records: pd.DataFrame, names: list[str]) -> np.ndarray:
+    return (records[columns.POPULATION].isin(names) | records[columns.COHORT].isin(names)).to_numpy()
+
+
+def _stratified_position(records: pd.DataFrame, seed: int) -> np.ndarray:
+    """Each record's person's place between 0 and 1, spread evenly among those with and without an event."""
+    import numpy as np
+
+    person = records[columns.PERSON].to_numpy()
+    had_event = np.bincount(person, records[columns.STATUS] == columns.EVENT) > 0
+    position = np.empty(len(had_event))
+    random = np.random.default_rng(seed)
+    for stratum in (had_event, ~had_event):
+        size = stratum.sum()
+        position[stratum] = (random.permutation(size) + 0.5) / max(size, 1)
+    return position[person]

@@ -1,0 +1,111 @@
+"""Read a study file with everything that it names, and check it before any job starts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.config import shipped
+from cohortrisk.config.settings import validate
+from cohortrisk.config.yaml_files import read_yaml
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.study.consistency import problems_in
+from cohortrisk.study.schema import Study
+
+TO_FILL_IN = "FILL_IN"
+MAX_DEPTH = 8
+"""Of studies that extend one another, and of models that wrap one another."""
+_MERGED_BY_NAME = ("models", "variables", "labels")
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    path: Path
+    study: Study
+    mapping_files: dict[str, Path]
+    """For the cohorts that are not written inline."""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+
+def is_shipped(path: Path) -> bool:
+    return path.is_relative_to(shipped.CONFIG)
+
+
+def load_study(path: Path) -> StudyFile:
+    if path.stem.startswith(("_", ".")) or not {"{", "}"}.isdisjoint(path.stem) or not path.stem.isprintable():
+        raise InputError(f"{path}: a study's file name cannot start with _ or . or hold braces. Rename it.")
+    content = _with_inherited_keys(path, depth=0)
+    if unfilled := list(_places_to_fill_in(content)):
+        raise InputError(*(f"{path}: {place}: Replace {TO_FILL_IN} with your choice." for place in unfilled))
+    try:
+        mapping_files = _mapping_files(content, path)
+        _inline_wrapped_models(content.get("models"))
+    except InputError as error:
+        raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
+    for cohort, file in mapping_files.items():
+        content["cohorts"][cohort] = validate(Mapping, read_yaml(file), file)
+    study = validate(Study, content, path)
+    if problems := list(dict.fromkeys(problems_in(study))):
+        raise InputError(*(f"{path}: {problem}" for problem in problems))
+    return StudyFile(path, study, mapping_files)
+
+
+def _with_inherited_keys(path: Path, depth: int) -> dict[str, Any]:
+    content = read_yaml(path)
+    if not isinstance(content.get("extends"), str):
+        return content
+    parent = shipped.locate(content["extends"], "studies", path.parent, "study")
+    if not is_shipped(parent) and parent.parent != path.resolve().parent:
+        raise InputError(f"{path}: extends: {parent} must be in the same folder, for its paths to hold.")
+    if depth == MAX_DEPTH:
+        raise InputError(f"{path}: extends: studies extend each other in a circle, or over {MAX_DEPTH} deep.")
+    inherited = _with_inherited_keys(parent, depth + 1)
+    for key in _MERGED_BY_NAME:
+        if isinstance(inherited.get(key), dict) and isinstance(content.get(key), dict):
+            merged = inherited[key] | content[key]
+            content[key] = {name: entry for name, entry in merged.items() if entry is not None}
+    return {key: value for key, value in (inherited | content).items() if value is not None}
+
+
+def _places_to_fill_in(content: Any, *keys: object) -> Iterator[str]:
+    if isinstance(content, dict):
+        for key, value in content.items():
+            yield from _places_to_fill_in(value, *keys, key)
+    elif isinstance(content, list):
+        for value in content:
+            yield from _places_to_fill_in(value, *keys)
+    elif content == TO_FILL_IN:
+        yield " > ".join(map(str, keys))
+
+
+def _mapping_files(content: dict[str, Any], study: Path) -> dict[str, Path]:
+    if not isinstance(content.get("cohorts"), dict):
+        return {}
+    return {
+        name: shipped.locate(entry, "cohorts", study.parent, "mapping")
+        for name, entry in content["cohorts"].items()
+        if isinstance(entry, str)
+    }
+
+
+def _inline_wrapped_models(models: Any) -> None:
+    """Give each wrapper the settings of the model that it names, so that it reruns when they change."""
+
+    def inlined(name: str, model: Any, depth: int) -> Any:
+        if not isinstance(model, dict) or "model" not in model:
+            return model
+        if depth == MAX_DEPTH:
+            raise InputError(f"models > {name}: models wrap each other in a circle, or over {MAX_DEPTH} deep.")
+        wrapped = model["model"]
+        if isinstance(wrapped, str):
+            if wrapped not in models:
+                raise InputError(f"models > {name}: Unknown model '{wrapped}'. {suggest(wrapped, map(str, models))}")
+            wrapped = models[wrapped]
+        return model | {"model": inlined(name, wrapped, depth + 1)}
+
+    if isinstance(models, dict):
+        models.update({name: inlined(name, model, 0) for name, model in models.items()})

@@ -1,0 +1,81 @@
+"""Variables that a study derives from its cohorts' variables.
+
+Each job derives only those that it reads, so a new subgroup does not refit any model.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, model_validator
+
+from cohortrisk import sql
+from cohortrisk.config.settings import OneOrMore, Settings, Sql
+from cohortrisk.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Derived(Settings):
+    """A variable calculated from others. Text alone is short for `{sql: text}`."""
+
+    sql: Sql
+    """The calculation. It is missing wherever an input is, unless it uses `coalesce` or `is null`."""
+    cut: OneOrMore[float] = Field([], max_length=100)
+    """Rising values that divide it into groups. Each value starts the group above it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_text(cls, given: Any) -> Any:
+        return {"sql": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check_cuts_rise(self) -> Self:
+        if any(lower >= upper for lower, upper in pairwise(self.cut)):
+            raise InputError("The values in `cut` must rise.")
+        return self
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return sql.parse(self.sql).names
+
+    @property
+    def groups(self) -> list[str]:
+        between = [f"{lower:g} to under {upper:g}" for lower, upper in pairwise(self.cut)]
+        return [f"under {self.cut[0]:g}", *between, f"{self.cut[-1]:g} and over"]
+
+
+def needed_for(names: Iterable[str], derived: Mapping[str, Derived]) -> dict[str, Derived]:
+    """The definitions behind these names, in their order; each may use those before it."""
+    wanted = set(names)
+    for name in reversed(list(derived)):
+        if name in wanted:
+            wanted.update(derived[name].inputs)
+    return {name: definition for name, definition in derived.items() if name in wanted}
+
+
+def with_derived(records: pd.DataFrame, definitions: Mapping[str, Derived | dict[str, Any]]) -> pd.DataFrame:
+    import numpy as np
+    import pandas as pd
+
+    records = records.copy(deep=False)
+    for name, given in definitions.items():
+        definition = Derived.model_validate(given)
+        values = sql.calculate(records, {name: definition.sql})[name]
+        if values.isna().all():
+            raise InputError(
+                f"variables > {name}: `{definition.sql}` is missing for everyone. "
+                "Check its inputs, and compare categories with quoted text, as in sex = 'female'."
+            )
+        if values.dtype == object:
+            if definition.cut:
+                raise InputError(f"variables > {name}: `{definition.sql}` is text, so it cannot be cut.")
+            values = values.astype("category")
+        elif definition.cut:
+            edges = [-np.inf, *definition.cut, np.inf]
+            values = pd.cut(values, edges, right=False, labels=definition.groups).cat.as_unordered()
+        records[name] = values
+    return records

@@ -1,0 +1,123 @@
+"""Digests of the code and data behind a job, since Snakemake sees neither imports nor older files."""
+
+import ast
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from cohortrisk.config.vocabulary import VOCABULARY_FILE
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def digest(*parts: str | bytes) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return hashed.hexdigest()[:16]
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """The installed version of each library that we require."""
+    versions = {}
+    for requirement in metadata.requires("cohortrisk") or []:
+        name = re.split(r"[^\w.-]", requirement)[0]
+        with suppress(metadata.PackageNotFoundError):  # Some are for other platforms.
+            versions[name] = metadata.version(name)
+    return versions
+
+
+@cache
+def code_digest(script: Path) -> str:
+    """Changes with the script, any file of ours that it can reach, the vocabulary or a library."""
+    libraries = {name: version for name, version in library_versions().items() if "snakemake" not in name}
+    files = [*sorted(files_behind(script) - {script}), script, VOCABULARY_FILE]
+    return digest(json.dumps(libraries), *(file.read_bytes() for file in files))
+
+
+def files_behind(script: Path) -> set[Path]:
+    found: set[Path] = set()
+    pending = [script]
+    while pending:
+        if (file := pending.pop()) not in found:
+            found.add(file)
+            pending.extend(_used_by(file))
+    return found
+
+
+@cache
+def _used_by(file: Path) -> list[Path]:
+    if file.suffix != ".py":
+        return []
+    names = set(_imported_names(ast.parse(file.read_bytes()).body))
+    used = [module for name in names for module in _modules_run_by_importing(name)]
+    if "pkgutil" in names:
+        # It loads, by discovery, the modules of each package that it imports.
+        for name in names:
+            if name.startswith("cohortrisk."):
+                used += _path_of(name).glob("*.py")
+    if file.name == "__init__.py" and file.parent != PACKAGE:
+        used += _data_files(file.parent)
+    return used
+
+
+def _imported_names(statements: Iterable[ast.AST]) -> Iterator[str]:
+    """At any depth, since heavy libraries are imported inside functions."""
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom):
+            is_ours = (statement.module or "").startswith("cohortrisk")
+            for alias in statement.names:
+                yield f"{statement.module}.{alias.name}" if is_ours else str(statement.module)
+        elif isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
+            yield from _imported_names(statement.orelse)
+        else:
+            for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+                yield from _imported_names(getattr(statement, block, []))
+
+
+def _path_of(name: str) -> Path:
+    return PACKAGE.joinpath(*name.split(".")[1:])
+
+
+def _modules_run_by_importing(name: str) -> list[Path]:
+    parts = name.split(".")
+    if parts[0] != "cohortrisk":
+        return []
+    paths = (_path_of(".".join(parts[:length])) for length in range(1, len(parts) + 1))
+    return [file for path in paths for file in (path / "__init__.py", path.with_suffix(".py")) if file.is_file()]
+
+
+def _data_files(folder: Path) -> Iterator[Path]:
+    """A package's templates and styles, without those of its subpackages."""
+    for path in folder.iterdir():
+        if path.name.startswith((".", "__")) or path.suffix == ".py" or (path / "__init__.py").exists():
+            continue
+        yield from _data_files(path) if path.is_dir() else [path]
+
+
+def file_hash(file: Path, cache_folder: Path) -> str:
+    """A data file's SHA-256, read again only once the file system has seen the file change."""
+    status = file.stat()
+    # Unlike the modification time, the change time cannot be set back.
+    state = (str(file.resolve()), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    remembered = cache_folder / f"{digest(repr(state))}.sha256"
+    if not remembered.exists():
+        with file.open("rb") as stream:
+            write_whole(remembered, hashlib.file_digest(stream, "sha256").hexdigest())
+    return remembered.read_text()
+
+
+def write_whole(file: Path, text: str) -> None:
+    """Jobs on a cluster each read the Snakefile, so none may see another's half-written file."""
+    draft = file.with_name(f".{os.uname().nodename}.{os.getpid()}.{file.name}")
+    draft.write_text(text)
+    draft.replace(file)

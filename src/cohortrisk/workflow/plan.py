@@ -1,0 +1,142 @@
+"""From a run's config to its studies, and to the cohorts that they share."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.sources import source_files
+from cohortrisk.config import shipped
+from cohortrisk.config.settings import OneOrMore, Settings, validate
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.study.load import StudyFile, is_shipped, load_study
+from cohortrisk.workflow.fingerprint import digest
+
+STANDINS = Path("work/_standins")
+DOWNLOADS = Path("work/_downloads")
+
+
+class Config(Settings):
+    """What to run. Give these keys with `--config` or `--configfile`."""
+
+    studies: OneOrMore[str] = Field(min_length=1)
+    """Study files, or the names of shipped studies."""
+    data: dict[str, str] = {}
+    """For a shipped cohort, the folder of its real files."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A mapping together with the files that it reads."""
+
+    name: str
+    mapping: Mapping
+    folder: Path | None
+    standin: Path | None = None
+    """The definition to simulate its files from."""
+    is_downloaded: bool = False
+
+    @property
+    def key(self) -> str:
+        """Equal for cohorts that give the same table, and for no two that only share a name."""
+        return f"{self.name}-{digest(self.mapping.model_dump_json(), str(self.folder))[:10]}"
+
+    @property
+    def is_made_by_the_run(self) -> bool:
+        return bool(self.standin or self.is_downloaded)
+
+    def delivered_files(self) -> list[Path]:
+        return [] if self.is_made_by_the_run else source_files(self.mapping, self.folder)
+
+
+@dataclass(frozen=True)
+class PlannedStudy(StudyFile):
+    cohorts: dict[str, Cohort]
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(cohort.standin for cohort in self.cohorts.values())
+
+    @property
+    def file_id(self) -> str:
+        """Tells this file from another of the same name without showing its path."""
+        return digest(self.path.name if is_shipped(self.path) else "./" + os.path.relpath(self.path))
+
+
+@dataclass(frozen=True)
+class Plan:
+    studies: dict[str, PlannedStudy]
+
+    @property
+    def cohorts(self) -> dict[str, Cohort]:
+        return {cohort.key: cohort for study in self.studies.values() for cohort in study.cohorts.values()}
+
+
+def make_plan(given: dict[str, Any], config_files: Sequence[Path] = ()) -> Plan:
+    config = validate(Config, given, Path("config"))
+    # Snakemake has moved to `--directory` by now. Jobs on a cluster inherit where it was started.
+    launched_in = os.environ.setdefault("COHORTRISK_LAUNCHED_IN", os.environ.get("PWD", "."))
+    folders = [*(Path(file).parent for file in config_files), Path.cwd(), Path(launched_in)]
+    paths = dict.fromkeys(
+        shipped.locate(name, "studies", _folder_holding(name, folders), "study") for name in config.studies
+    )
+    files = [load_study(path) for path in paths]
+    data = {
+        name: (_folder_holding(path, folders) / Path(path).expanduser()).resolve() for name, path in config.data.items()
+    }
+    known = {
+        *shipped.shipped_files("cohorts"),
+        *(path.stem for file in files for path in file.mapping_files.values()),
+    }
+    if unknown := data.keys() - known:
+        raise InputError(*(f"data: Unknown cohort '{name}'. {suggest(name, known)}" for name in unknown))
+
+    studies: dict[str, PlannedStudy] = {}
+    for file in files:
+        if file.name in studies:
+            raise InputError(
+                f"{studies[file.name].path} and {file.path} would both write results/{file.name}. Rename one."
+            )
+        cohorts = {name: _cohort(file, name, data) for name in file.study.cohorts}
+        _check_real_or_simulated(file, cohorts)
+        studies[file.name] = PlannedStudy(file.path, file.study, file.mapping_files, cohorts)
+    return Plan(studies)
+
+
+def _folder_holding(path: str, folders: Sequence[Path]) -> Path:
+    """What a path in the config is relative to, which may also lead into the working folder from above."""
+    here = Path.cwd()
+    above = [folder for folder in here.parents if (folder / path).is_relative_to(here)]
+    return next((folder for folder in [*folders, *above] if (folder / path).exists()), here)
+
+
+def _cohort(file: StudyFile, name: str, data: dict[str, Path]) -> Cohort:
+    mapping, path = file.study.cohorts[name], file.mapping_files.get(name)
+    if path and path.stem in data:
+        return Cohort(path.stem, mapping, data[path.stem])
+    if path and is_shipped(path) and mapping.download:
+        return Cohort(path.stem, mapping, DOWNLOADS / path.stem, is_downloaded=True)
+    if path and is_shipped(path):
+        standin = shipped.shipped_files("standins")[path.stem]
+        return Cohort(path.stem, mapping, STANDINS / path.stem, standin)
+    if (mapping.restricted or mapping.download) and not mapping.folder:
+        raise InputError(
+            f"{path or file.path}: Only shipped mappings are simulated or downloaded. "
+            f"Give the cohort '{name}' the key `folder`, with the folder of its files."
+        )
+    stem = "".join(filter(str.isalnum, path.stem)) if path else name
+    return Cohort(stem, mapping, mapping.folder)
+
+
+def _check_real_or_simulated(file: StudyFile, cohorts: dict[str, Cohort]) -> None:
+    simulated = [cohort.name for cohort in cohorts.values() if cohort.standin]
+    real = [cohort.name for cohort in cohorts.values() if cohort.mapping.restricted and not cohort.standin]
+    if simulated and real:
+        raise InputError(
+            f"{file.path}: There are real files for {', '.join(real)} but not for {', '.join(simulated)}. "
+            "A study never mixes them with stand-ins: name every restricted cohort's folder under `data`, or none."
+        )

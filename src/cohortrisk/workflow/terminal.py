@@ -1,0 +1,67 @@
+"""What a run says on the terminal when it ends."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from cohortrisk.errors import PROBLEM_PREFIX
+from cohortrisk.study.consistency import EVERYONE, HELD_OUT
+from cohortrisk.study.designs import External
+from cohortrisk.workflow.plan import Plan, PlannedStudy
+from cohortrisk.workflow.workspace import RESULTS, WORK
+
+_MOST_LINES = 50
+_HEADLINE = {"uno_c": ("Uno's C", 3), "brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
+
+
+def aligned(lines: Iterable[Sequence[object]]) -> str:
+    cells = [list(map(str, line)) for line in lines]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+
+
+def summaries(plan: Plan) -> str:
+    finished = (study for study in plan.studies.values() if (RESULTS / study.name / "metrics.tsv").exists())
+    return "\n".join(map(_summary, finished))
+
+
+def _summary(planned: PlannedStudy) -> str:
+    study, folder = planned.study, RESULTS / planned.name
+    population = EVERYONE
+    if isinstance(study.design, External):
+        tested = study.populations_in(study.design.test)
+        population = tested[0] if len(tested) == 1 else HELD_OUT
+    lines: dict[tuple[str, str], dict[str, str]] = {}
+    with (folder / "metrics.tsv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            if row["population"] == population and row["metric"] in _HEADLINE:
+                line = lines.setdefault((row["subgroup"], row["model"]), row)
+                line[row["metric"]] = _with_interval(row, _HEADLINE[row["metric"]][1])
+    shown = [line for line in lines.values() if len(lines) <= _MOST_LINES or line["subgroup"] == EVERYONE]
+    keys = ["subgroup", "model", "n", "events"]
+    header = [*keys, *(f"{label} (95% CI)" for label, _ in _HEADLINE.values())]
+    table = aligned([header, *([line.get(key) or "-" for key in [*keys, *_HEADLINE]] for line in shown)])
+    cautions = ["SIMULATED stand-in data: these numbers are not findings."] * planned.is_simulated + study.notes
+    result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
+    heading = f"{planned.name}: {study.outcome_label}, in the population '{population}'"
+    return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])
+
+
+def _with_interval(row: dict[str, str], digits: int) -> str:
+    estimate, lower, upper = (row[key] and f"{float(row[key]):.{digits}f}" for key in ("estimate", "lower", "upper"))
+    return f"{estimate} ({lower}-{upper})" if lower and upper else estimate
+
+
+def failures(plan: Plan, since: float) -> str:
+    """Why this run's jobs failed. Their logs may quote values, so they are not copied to Snakemake's."""
+    folders = [WORK / "_logs", *(WORK / study / "logs" for study in plan.studies)]
+    logs = [log for folder in folders for log in sorted(folder.rglob("*.log")) if log.stat().st_mtime >= since]
+    messages = dict.fromkeys(message for log in logs for message in _problems_in(log))
+    return "\n".join(["", *(messages or [f"{PROBLEM_PREFIX}A job was stopped, or the disk is full."]), ""])
+
+
+def _problems_in(log: Path) -> list[str]:
+    lines = log.read_text(errors="replace").splitlines()
+    if any(line.startswith("Traceback") for line in lines):
+        return [f"{PROBLEM_PREFIX}A step failed unexpectedly: {lines[-1]} The details are in {log.absolute()}."]
+    return [line for line in lines if line.startswith(PROBLEM_PREFIX)]

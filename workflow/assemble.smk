@@ -1,0 +1,40 @@
+rule assemble_study:
+    input:
+        cohorts=of_each_cohort(rules.harmonize_cohort.output.table),
+    output:
+        records="work/{study}/records.parquet",
+        folds="work/{study}/folds.parquet",
+        flow="work/{study}/flow.parquet",
+    log:
+        "work/{study}/logs/assemble.log",
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 40),
+        runtime=scaled(5, 0.02),
+    params:
+        settings=study_settings("assemble"),
+    shell:
+        'python "$SCRIPTS/assemble.py" --cohorts {input.cohorts:q} --records {output.records:q}'
+        " --folds {output.folds:q} --flow {output.flow:q} < {params.settings:q} 2> {log:q}"
+
+
+rule check_records:
+    input:
+        records=rules.assemble_study.output.records,
+    output:
+        passed="work/{study}/checked",
+    log:
+        "work/{study}/logs/check.log",
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 30),
+        runtime=scaled(5, 0.02),
+    params:
+        settings=study_settings("check"),
+    shell:
+        'python "$SCRIPTS/check.py" --records {input.records:q} --passed {output.passed:q}'
+        " < {params.settings:q} 2> {log:q}"

@@ -1,0 +1,20 @@
+rule evaluate_models:
+    input:
+        records=rules.assemble_study.output.records,
+        predictions=rules.collect_predictions.output.predictions,
+        refits=refitted_risks,
+    output:
+        tables=directory("work/{study}/evaluation"),
+    log:
+        "work/{study}/logs/evaluate.log",
+    conda:
+        "../envs/evaluate.yaml"
+    threads: 8
+    resources:
+        mem_mb=scaled(2000, 25),
+        runtime=scaled(15, 0.5),
+    params:
+        settings=study_settings("evaluate"),
+    shell:
+        'python "$SCRIPTS/evaluate.py" --records {input.records:q} --predictions {input.predictions:q}'
+        " --refits {input.refits:q} --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"

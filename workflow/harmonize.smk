@@ -1,0 +1,64 @@
+localrules:
+    simulate_cohort,
+    download_cohort,
+
+
+rule simulate_cohort:
+    input:
+        definition=lambda wildcards: ancient(str(MADE[wildcards.cohort].standin)),
+        history=workspace.HISTORY,
+    output:
+        folder=directory("work/_standins/{cohort}"),
+    log:
+        "work/_logs/simulate_{cohort}.log",
+    conda:
+        "../envs/cohorts.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(2000, 0),
+        runtime=scaled(10, 0),
+    params:
+        settings=cohort_settings("simulate", MADE),
+    shell:
+        'python "$SCRIPTS/simulate.py" --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}'
+
+
+# The files go to a cache that outlives the job, so that a broken download resumes where it stopped.
+rule download_cohort:
+    output:
+        folder=directory("work/_downloads/{cohort}"),
+    log:
+        "work/_logs/download_{cohort}.log",
+    conda:
+        "../envs/cohorts.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 0),
+        runtime=scaled(60, 0),
+    params:
+        settings=cohort_settings("download", MADE),
+    shell:
+        'python "$SCRIPTS/download.py" --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2'
+
+
+rule harmonize_cohort:
+    input:
+        files=cohort_files,
+        history=workspace.HISTORY,
+    output:
+        table="work/_cohorts/{cohort}/harmonized.parquet",
+        counts="work/_cohorts/{cohort}/counts.parquet",
+        hashes="work/_cohorts/{cohort}/hashes.json",
+    log:
+        "work/_logs/harmonize_{cohort}.log",
+    conda:
+        "../envs/cohorts.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(2000, 12),
+        runtime=scaled(10, 0.02),
+    params:
+        settings=cohort_settings("harmonize", COHORTS),
+    shell:
+        'python "$SCRIPTS/harmonize.py" --threads {threads} --table {output.table:q} --counts {output.counts:q}'
+        " --hashes {output.hashes:q} < {params.settings:q} 2> {log:q}"
