@@ -1,0 +1,8 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - jinja2=3.1.6
+  - matplotlib-base=3.11.2
+  - numpy=2.4.6
+  - pandas=2.3.3
+  - xlsxwriter=3.2.9
