@@ -186,9 +186,7 @@ class Column:
         if len(used) <= 50 and (self.values.spelling.labels or len(used) <= 20):
             keys = [spelling.key(text) for text in self.values.texts.take(used).to_pylist()]
             labels = [self.values.spelling.labels.get(key) for key in keys]
-            if {spelling.key(label or key) for label, key in zip(labels, keys, strict=True)} <= {
-                *spelling.TRUTH
-            }:
+            if {spelling.key(label or key) for label, key in zip(labels, keys, strict=True)} <= {*spelling.TRUTH}:
                 return "yes_no"
             if all(labels):
                 return "category"
@@ -218,13 +216,22 @@ class Column:
         )
         return column.replacing(numbers)
 
+    def as_yes_no(self) -> Column:
+        column = self.without_blanks(dashes=True)
+        truth = np.full(column.null + 1, np.nan)
+        for code, text in column.used_texts().items():
+            truth[code] = spelling.TRUTH.get(
+                spelling.key(self.label(text)), spelling.TRUTH.get(spelling.key(text), np.nan)
+            )
+        remedy = "Say what each code means, as in `map: {1: yes, 2: no}`, or list it under `missing`."
+        column.refuse(np.isnan(truth), "a value that is neither yes nor no", remedy)
+        return column.replacing(truth)
+
     def as_dates(self) -> Column:
         column = self.without_blanks(dashes=True)
         days, is_ambiguous = self.values.dates
         remedy = 'Give `date_format`, such as "%d/%m/%Y" or "%m/%d/%y"'
-        column.refuse(
-            is_ambiguous, "a date whose day, month or century is unclear", f"{remedy}.", quote=False
-        )
+        column.refuse(is_ambiguous, "a date whose day, month or century is unclear", f"{remedy}.", quote=False)
         column.refuse(
             np.isnan(days),
             "something that is not a date",

@@ -82,9 +82,7 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            arrow_csv.ConvertOptions(
-                include_columns=included, column_types=dict.fromkeys(included, pa.string())
-            ),
+            arrow_csv.ConvertOptions(include_columns=included, column_types=dict.fromkeys(included, pa.string())),
         )
     if skipped + len(table) + len(ragged) < line_count and not is_dbgap:
         _check_quotes(path, encoding, delimiter, skipped)
@@ -93,9 +91,7 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
         mended = _mend(path, split, header, may_be_short=is_dbgap)
         extra = {names[i]: pa.array([row[i] for row in mended], pa.string()) for i in chosen}
         table = pa.concat_tables([table, pa.table(extra)])
-    has_commas = any(
-        _DECIMAL_COMMA.fullmatch(row[i]) for row in rows[skipped:] for i in chosen if i < len(row)
-    )
+    has_commas = any(_DECIMAL_COMMA.fullmatch(row[i]) for row in rows[skipped:] for i in chosen if i < len(row))
     return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), {}, has_commas)
 
 
@@ -104,9 +100,7 @@ def _first_lines(path: Path, encoding: str) -> list[str]:
         lines = list(islice(iter(lambda: file.readline(limits.MAX_LINE_BYTES), ""), HEADER_WITHIN_ROWS))
     for line in lines:
         if len(line) == limits.MAX_LINE_BYTES:
-            raise InputError(
-                f"{path.name} has a line past the limit of {limits.MAX_LINE_BYTES:,} characters."
-            )
+            raise InputError(f"{path.name} has a line past the limit of {limits.MAX_LINE_BYTES:,} characters.")
         if "\0" in line:
             raise UnicodeError
     if lines:
@@ -124,9 +118,7 @@ def _check_quotes(path: Path, encoding: str, delimiter: str, skipped: int) -> No
                 last_sound_line = reader.line_num
         except csv.Error:
             line = skipped + last_sound_line + 1
-            raise InputError(
-                f"{path.name}, line {line}: a quotation mark is not closed. Remove it."
-            ) from None
+            raise InputError(f"{path.name}, line {line}: a quotation mark is not closed. Remove it.") from None
 
 
 def _mend(path: Path, rows: Iterable[list[str]], header: list[str], may_be_short: bool) -> list[list[str]]:

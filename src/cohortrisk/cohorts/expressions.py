@@ -16,10 +16,11 @@ import pyarrow.compute as pc
 
 from cohortrisk import sql
 from cohortrisk.cohorts.column import Column
-from cohortrisk.cohorts.spelling import TRUTH, key
+from cohortrisk.cohorts.spelling import DAY_ZERO, TRUTH, Spelling, key
 from cohortrisk.errors import InputError
 
 Lookup = Callable[[tuple[str, ...]], Column]
+CheckQuantity = Callable[[tuple[str, ...], Column], None]
 Node = dict[str, Any]
 
 _TEXT_FUNCTIONS = frozenset(
@@ -28,6 +29,7 @@ _TEXT_FUNCTIONS = frozenset(
     regexp_matches right rtrim split_part starts_with strptime substr substring trim try_strptime upper
     """.split()  # noqa: SIM905
 )
+_TESTS_OF_CODES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 _connection = cache(sql.connect)
 
 
@@ -57,36 +59,44 @@ def conditions(expression: str) -> tuple[str, ...]:
     return tuple(map(_text, tree["children"])) if tree["type"] == "CONJUNCTION_AND" else (expression,)
 
 
-def calculate(expression: str, lookup: Lookup, rows: int, source: str) -> Column:
-    """The expression's value in each row."""
+def calculate(
+    expression: str, lookup: Lookup, rows: int, source: str, check_quantity: CheckQuantity | None = None
+) -> Column:
+    """The expression's value in each row. `check_quantity` sees numbers that are used as more than codes."""
     columns = {parts: lookup(parts) for parts in sql.parse(expression).references}
     inputs: dict[str, Column] = {}
 
-    def bind(node: Any, words: list[str] | None) -> Any:
+    def bind(node: Any, words: list[str] | None, parent: str) -> Any:
         """The tree with typed inputs in place of names. `words` are the texts it is compared with."""
         if isinstance(node, list):
-            return [bind(item, words) for item in node]
+            return [bind(item, words, parent) for item in node]
         if not isinstance(node, dict):
             return node
         if node.get("class") != "COLUMN_REF":
-            words = _use_as_text(node, words) if "class" in node else words
-            return {name: bind(child, words) for name, child in node.items()}
-        column = _typed(columns[tuple(node["column_names"])], words)
+            if "class" in node:
+                words, parent = _use_as_text(node, words), node["type"]
+            return {name: bind(child, words, parent) for name, child in node.items()}
+        parts = tuple(node["column_names"])
+        column = _typed(columns[parts], words)
         if not column.counts.any():
             return _tree("null")
+        if check_quantity and parent not in _TESTS_OF_CODES and not (column.values.is_text or column.is_dates):
+            check_quantity(parts, column)
         name = f"c{len(inputs)}"
         inputs[name] = column
         return _tree(f"{name} collate nocase" if column.values.is_text else name)
 
-    query = f"select {_text(bind(_tree(expression), None))} from inputs"
+    query = f"select {_text(bind(_tree(expression), None, ''))} from inputs"
+    spread = None if inputs else np.zeros(rows, np.int32)
     if len(columns) == 1 and inputs:  # One column's distinct values are enough.
         (column,) = columns.values()
-        first_rows = np.full(column.null + 1, -1)
-        first_rows[column.codes] = np.arange(rows)
-        result = _run(query, {name: c.take(first_rows) for name, c in inputs.items()}, expression, source)
-        return result.take(column.codes)
-    result = _run(query, inputs, expression, source)
-    return result if inputs else result.take(np.zeros(rows, int))
+        examples, spread = np.full(column.null + 1, -1, np.int32), column.codes
+        examples[spread] = np.arange(rows, dtype=np.int32)
+        inputs = {name: typed.take(examples) for name, typed in inputs.items()}
+    # A count of days from SAS's or Excel's day zero stays one.
+    day_zero = {column.values.spelling.date_format for column in columns.values()} & {*DAY_ZERO}
+    how = Spelling(date_format=day_zero.pop() if len(day_zero) == 1 else None)
+    return Column.of(_run(query, inputs, expression, source), source, how).take(spread)
 
 
 def holds(expression: str, lookup: Lookup, rows: int, source: str) -> np.ndarray:
@@ -115,23 +125,25 @@ def _typed(column: Column, words: list[str] | None) -> Column:
     column = column.without_blanks({key(word) for word in words or ()})
     if words == []:
         return column.replacing(column.values.texts)
-    kind = column.guess_type()
+    kind, has_labels = column.guess_type(), bool(column.values.spelling.labels)
     if kind == "date":
         return column.as_dates()
-    if words is None and (kind == "number" or (column.values.spelling.labels and kind != "number")):
+    if words is None and (kind == "number" or has_labels):
         return column.as_numbers()
-    if kind == "yes_no" or column.values.spelling.labels:
-        as_typed = {TRUTH[key(word)]: word for word in words or () if key(word) in TRUTH}
-        spelled: list[Any] = [None] * (column.null + 1)
-        for code, text in column.without_blanks(dashes=True).used_texts().items():
-            text = text if text in (words or ()) else column.label(text)
-            truth = TRUTH.get(key(text))
-            spelled[code] = truth if words is None else as_typed.get(truth, text)  # type: ignore[arg-type]
-        return column.replacing(pa.array(spelled, pa.float64() if words is None else pa.string()))
-    return column.replacing(column.values.texts)
+    if words is None and kind == "yes_no":
+        return column.as_yes_no()
+    # So that `smoker = 'Y'` also finds yes and TRUE, and a label finds its code.
+    as_typed = {TRUTH[key(word)]: word for word in words or () if key(word) in TRUTH}
+    if not has_labels and not (as_typed and kind != "number"):
+        return column.replacing(column.values.texts)
+    spelled: list[str | None] = [None] * (column.null + 1)
+    for code, text in column.used_texts().items():
+        text = text if text in (words or ()) else column.label(text)
+        spelled[code] = as_typed.get(TRUTH.get(key(text), np.nan), text)
+    return column.replacing(pa.array(spelled, pa.string()))
 
 
-def _run(query: str, inputs: dict[str, Column], expression: str, source: str) -> Column:
+def _run(query: str, inputs: dict[str, Column], expression: str, source: str) -> pa.ChunkedArray:
     arrays = {name: column.values.array.take(column.codes) for name, column in inputs.items()}
     connection = _connection()
     connection.register("inputs", pa.table(arrays or {"_": [0]}))
@@ -152,4 +164,4 @@ def _run(query: str, inputs: dict[str, Column], expression: str, source: str) ->
     if not pa.types.is_string(result.type) and not pa.types.is_temporal(result.type):
         result = result.cast(pa.float64(), safe=False)
         result = pc.if_else(pc.is_nan(result), np.inf, result)  # No answer is refused, not taken as missing.
-    return Column.of(result, source)
+    return result

@@ -59,9 +59,7 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
 
     order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
     ids = next(iter(tables.values())).people[0].take(person[order]).to_numpy(zero_copy_only=False)
-    table = pd.DataFrame(
-        {columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False
-    )
+    table = pd.DataFrame({columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False)
     totals: dict[tuple[str | None, str, str], int] = {}
     for exam_name, subject, step, count in findings.counts:
         place = (None if mapping.exam else exam_name, subject, step)
@@ -109,9 +107,7 @@ def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: F
 def _exam_column(mapping: Mapping, exams: list[Records], person: np.ndarray) -> pd.Categorical:
     sizes = [len(records.rows) for records in exams]
     exam = pd.Categorical.from_codes(np.repeat(np.arange(len(exams)), sizes), pd.Index(mapping.exam_names))
-    remedy = (
-        "Remove the repeats or, if they are repeated exams, name the column that says which: `exam: COLUMN`."
-    )
+    remedy = "Remove the repeats or, if they are repeated exams, name the column that says which: `exam: COLUMN`."
     if mapping.exam:
         value = Value.model_validate(mapping.exam)
         column = exams[0].evaluate(value, columns.EXAM, "code").without_blanks()
@@ -137,14 +133,10 @@ def _variable(name: str, exams: list[Records]) -> dict[str, np.ndarray | pd.Cate
     known = vocabulary().get(name)
     values: np.ndarray | pd.Categorical
     if any(part.values.is_text or part.is_dates for part in parts):
-        values = _categorical(
-            parts, list(known.levels) if known else _map_order(definitions), keep_unused=bool(known)
-        )
+        values = _categorical(parts, list(known.levels) if known else _map_order(definitions), keep_unused=bool(known))
     else:
         values = np.concatenate([part.floats() for part in parts])
-    is_later = np.repeat(
-        [records.names.is_after_baseline(name) for records in exams], [len(p) for p in parts]
-    )
+    is_later = np.repeat([records.names.is_after_baseline(name) for records in exams], [len(p) for p in parts])
     if not any(records.names.is_after_baseline(name) for records in exams):
         return {name: values}
     later = values.copy()
@@ -154,20 +146,14 @@ def _variable(name: str, exams: list[Records]) -> dict[str, np.ndarray | pd.Cate
 
 def _design_column(name: str, value: Value, exams: list[Records]) -> np.ndarray | pd.Categorical:
     what = name.removeprefix("_")
-    parts = [
-        records.evaluate(value, what, "number" if name == columns.WEIGHT else "code") for records in exams
-    ]
+    parts = [records.evaluate(value, what, "number" if name == columns.WEIGHT else "code") for records in exams]
     parts = [part.without_blanks() for part in parts]
     for part in parts:
         _require(part, f"no {what}", "Fill it in, or leave such rows out with `keep`.")
         if name == columns.WEIGHT:
             remedy = "Correct it, or leave such rows out with `keep`."
             part.refuse(part.values.numbers[0] <= 0, "a weight that is not above zero", remedy, quote=False)
-    return (
-        np.concatenate([part.floats() for part in parts])
-        if name == columns.WEIGHT
-        else _categorical(parts, [])
-    )
+    return np.concatenate([part.floats() for part in parts]) if name == columns.WEIGHT else _categorical(parts, [])
 
 
 def _outcome(
@@ -175,9 +161,7 @@ def _outcome(
 ) -> dict[str, np.ndarray | pd.Categorical]:
     outcome = mapping.outcomes[name]
     parts = [outcomes.follow_up(name, outcome, records) for records in exams]
-    years, status, start = (
-        np.concatenate([getattr(p, f) for p in parts]) for f in ("years", "status", "start")
-    )
+    years, status, start = (np.concatenate([getattr(p, f) for p in parts]) for f in ("years", "status", "start"))
     follow = outcomes.FollowUp(years, status, start, parts[0].per_year)
     if outcome.cut_at_next_exam:
         windows = []

@@ -15,6 +15,10 @@ def _positions(texts: pa.Array, among: pa.Array) -> np.ndarray:
     return pc.index_in(texts, among, skip_nulls=True).fill_null(-1).to_numpy()
 
 
+def _loosely(ids: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_lower(ids), r"^0+|\.0+$", "")
+
+
 def _rows_by_position(loaded: Loaded, positions: np.ndarray, size: int, remedy: str) -> np.ndarray:
     rows = np.flatnonzero(positions >= 0)
     found = np.full(size, -1, np.int32)
@@ -29,6 +33,8 @@ def link_people(name: str, table: Table, loaded: Loaded, first: Loaded, findings
     people, _ = first.people
     ids = loaded.ids
     person_of_value = _positions(ids.values.texts, people)
+    if ids.values.is_text and not first.ids.values.is_text:  # SAS's numbers have no zeros to tell apart.
+        person_of_value = _positions(_loosely(ids.values.texts), _loosely(people))
     is_stranger = (person_of_value < 0) & (ids.counts > 0)
     strangers = ids.counts[is_stranger].sum()
     if strangers:
@@ -38,9 +44,7 @@ def link_people(name: str, table: Table, loaded: Loaded, first: Loaded, findings
     if table.rows == "many":
         return person
 
-    remedy = (
-        "Joining it would multiply people. Remove the repeats, or say `rows: many` and choose with `take`."
-    )
+    remedy = "Joining it would multiply people. Remove the repeats, or say `rows: many` and choose with `take`."
     rows = _rows_by_position(loaded, person, len(people), remedy)
     absent = (rows < 0).sum()
     findings.count(None, name, "People with no row, whose values from it are missing", absent)
@@ -52,15 +56,9 @@ def link_people(name: str, table: Table, loaded: Loaded, first: Loaded, findings
     return rows
 
 
-def _check_spelling(
-    ids: Column, is_stranger: np.ndarray, people: pa.Array, found: np.ndarray, other: str
-) -> None:
+def _check_spelling(ids: Column, is_stranger: np.ndarray, people: pa.Array, found: np.ndarray, other: str) -> None:
     """IDs that fail to match only for how they are written would silently lose rows."""
-
-    def loosely(texts: pa.Array) -> pa.Array:
-        return pc.replace_substring_regex(pc.utf8_lower(texts), r"^0+|\.0+$", "")
-
-    is_respelled = is_stranger & (_positions(loosely(ids.values.texts), loosely(people)) >= 0)
+    is_respelled = is_stranger & (_positions(_loosely(ids.values.texts), _loosely(people)) >= 0)
     ids.refuse(
         is_respelled,
         f"an ID that matches one in {other} but for leading zeros, letter case or a trailing .0",

@@ -169,11 +169,7 @@ class Mapping(_Reading):
         tables = self.tables or {ONLY_TABLE: Table(file=self.file)}
         return {
             name: table.model_copy(
-                update={
-                    key: getattr(self, key)
-                    for key in _Reading.model_fields
-                    if getattr(table, key) in (None, [])
-                }
+                update={key: getattr(self, key) for key in _Reading.model_fields if getattr(table, key) in (None, [])}
             )
             for name, table in tables.items()
         }

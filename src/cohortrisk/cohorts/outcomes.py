@@ -36,13 +36,11 @@ def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
         if outcome.status:
             status = _status(records.evaluate(outcome.status, name, "code"), outcome)
     if outcome.time:
-        time = records.evaluate(outcome.time, name, "number")
+        time = records.evaluate(outcome.time, name, "duration")
         start, length, source, unit = unknown, time.floats(), time.source, outcome.unit or "years"
         if not outcome.unit and (hint := _UNIT_IN_NAME.search(outcome.time.column or "")):
             named = f"{hint[hint.lastindex or 0].lower()}s"
-            raise InputError(
-                f"{source}: follow-up is in years unless you say otherwise. Say `unit: {named}`."
-            )
+            raise InputError(f"{source}: follow-up is in years unless you say otherwise. Say `unit: {named}`.")
     elif outcome.end:
         start, end, status, source, unit = _between(name, outcome, outcome.end, status, records)
         length = end - start
@@ -61,9 +59,7 @@ def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
     years = length / PER_YEAR[unit]
     _check_unit(years, unit, source, records)
     is_known = ~np.isnan(years + status)
-    return FollowUp(
-        np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit]
-    )
+    return FollowUp(np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit])
 
 
 def _status(column: Column, outcome: Outcome) -> np.ndarray:
@@ -78,9 +74,7 @@ def _between(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, str, str]:
     """Start, end and status where follow-up is given by dates or days; and their source and unit."""
     start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
-    end, *endings = (
-        records.evaluate(v, name, "moment") for v in [last, *outcome.competing_at, *outcome.event_at]
-    )
+    end, *endings = (records.evaluate(v, name, "moment") for v in [last, *outcome.competing_at, *outcome.event_at])
     by_kind = {column.is_dates: column for column in [start, end, *endings] if column.counts.any()}
     if len(by_kind) > 1:
         raise InputError(

@@ -5,46 +5,44 @@ import numpy as np
 from cohortrisk.cohorts.column import Column
 from cohortrisk.config.vocabulary import Variable
 
-_NINES = [float(digit * length) for length in range(2, 9) for digit in "9"]
+_NINES = [10**digits - 1 for digits in range(2, 9)]
 _HIGH_CODES = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
-_NEGATIVE_CODES = [-1, -2, -7, -8, -9, -77, -88, -98, -888, -998, -99.9, -999.9, *(-code for code in _NINES)]
+_CODES = [*_HIGH_CODES, *(-code for code in _HIGH_CODES), -1, -2, -7, -8, -9, -77, -88, -98]
 _FEWEST_IN_A_SPIKE = 5
 
 
-def check_sentinels(column: Column, factor: float, known: Variable | None) -> None:
-    """Refuse a usual code for missing that stands apart from the rest, or towers over its neighbours."""
+def likely_sentinels(column: Column, bounds: tuple[float, float] | None = None) -> list[float]:
+    """The usual codes for missing that are out of bounds, stand apart, or tower over their neighbours."""
     numbers, counts = column.values.numbers[0], column.counts
-    is_suspect = np.isin(numbers, _HIGH_CODES + _NEGATIVE_CODES) & (counts > 0)
-    if not is_suspect.any():
-        return
-    is_other = ~is_suspect & (counts > 0)
+    is_suspect = np.isin(numbers, _CODES) & (counts > 0)
+    is_other = ~is_suspect & (counts > 0) & np.isfinite(numbers)
     others, other_counts = numbers[is_other], counts[is_other]
-    is_code = np.zeros(len(numbers), bool)
-    for suspect in np.unique(numbers[is_suspect]):
-        rows = counts[numbers == suspect].sum()
-        if known and known.plausible and not known.plausible[0] <= suspect * factor <= known.plausible[1]:
-            # Where most values are out of range, the unit is wrong and this is just one of them.
-            found = (
-                np.mean((others * factor >= known.plausible[0]) & (others * factor <= known.plausible[1]))
-                > 0.5
-                if len(others)
-                else True
-            )
-        elif not len(others):
-            found = False
-        elif suspect < 0 and others.min() >= 0:
-            found = suspect < -2 or len(others) > 10  # A short scale may well run from -1 or -2.
-        else:
-            gap = max(suspect - others.max(), others.min() - suspect if suspect < 0 else 0)
-            is_apart = gap > max(np.ptp(others), abs(suspect) / 2) and (len(others) > 1 or abs(suspect) > 9)
-            neighbours = other_counts[np.abs(others - suspect) <= 0.15 * abs(suspect)].sum()
-            found = is_apart or (abs(suspect) >= 77 and rows >= _FEWEST_IN_A_SPIKE and rows > neighbours)
-        is_code |= found & (numbers == suspect)
-    listed = ", ".join(f"{code:.10g}" for code in np.unique(numbers[is_code]))
+
+    def is_sentinel(code: float) -> bool:
+        if bounds and not bounds[0] <= code <= bounds[1]:
+            # Where most values are out of bounds, the unit is wrong and this is just one of them.
+            return 2 * other_counts[(others < bounds[0]) | (others > bounds[1])].sum() <= other_counts.sum()
+        if not len(others):
+            return False
+        if code < 0 <= others.min():
+            return code < -2 or len(others) > 10  # A short scale may well run from -1 or -2.
+        if abs(code) < 77:
+            return False
+        gap = code - others.max() if code > 0 else others.min() - code
+        rows, neighbours = counts[numbers == code].sum(), other_counts[abs(others - code) <= 0.15 * abs(code)].sum()
+        return gap > max(np.ptp(others), abs(code) / 2) or (rows >= _FEWEST_IN_A_SPIKE and rows > neighbours)
+
+    return [code for code in np.unique(numbers[is_suspect]).tolist() if is_sentinel(code)]
+
+
+def check_sentinels(column: Column, factor: float, known: Variable | None, say: str = "Say") -> None:
+    bounds = (known.plausible[0] / factor, known.plausible[1] / factor) if known and known.plausible else None
+    codes = likely_sentinels(column, bounds)
     column.refuse(
-        is_code,
+        np.isin(column.values.numbers[0], codes),
         "what looks like a code for missing",
-        f"Say `missing: [{listed}]`; or, if it is a real value, give `plausible: [lowest, highest]`.",
+        f"{say} `missing: [{', '.join(f'{code:.10g}' for code in codes)}]` or, if it is a real value, "
+        "`plausible: [lowest, highest]`.",
     )
 
 

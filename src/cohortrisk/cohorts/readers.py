@@ -60,9 +60,7 @@ def _unreadable(path: Path, table: Table, error: Exception) -> InputError:
         )
     if isinstance(error, OSError) and error.strerror:
         return InputError(f"{path} cannot be read: {error.strerror}.")
-    return InputError(
-        f"{path.name} is damaged, or is not the kind of file that its name says. Export it again."
-    )
+    return InputError(f"{path.name} is damaged, or is not the kind of file that its name says. Export it again.")
 
 
 def _read_binary(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
@@ -83,9 +81,7 @@ def _read_parquet(path: Path, content: Path, wanted: Wanted) -> Sheet:
         names = list(choose(path, header, wanted).values())
         for name in names:
             if pa.types.is_nested(kind := file.schema_arrow.field(name).type) or pa.types.is_duration(kind):
-                raise InputError(
-                    f"{path.name}, column '{name}': save it as numbers, text or dates, not {kind}."
-                )
+                raise InputError(f"{path.name}, column '{name}': save it as numbers, text or dates, not {kind}.")
         table = file.read(names, use_threads=False)
     return Sheet(header, {name: table[name] for name in names})
 
@@ -110,9 +106,7 @@ def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -
         name: {key(str(code)): label for code, label in by_code.items()}
         for name, by_code in about.variable_value_labels.items()
     }
-    return Sheet(
-        about.column_names, {name: pa.array(frame[name], from_pandas=True) for name in names}, labels
-    )
+    return Sheet(about.column_names, {name: pa.array(frame[name], from_pandas=True) for name in names}, labels)
 
 
 def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
@@ -131,9 +125,7 @@ def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> S
             best = max(score for score, _ in headers.values())
             name, *others = (name for name, (score, _) in headers.items() if score == best)
             if others and best:
-                raise InputError(
-                    f"{path.name} has data on '{name}' and on '{others[0]}'. Choose with `sheet`."
-                )
+                raise InputError(f"{path.name} has data on '{name}' and on '{others[0]}'. Choose with `sheet`.")
             header, *rows = workbook.get_sheet_by_name(name).to_python()[headers[name][1] :] or [[]]
     except CalamineError as error:
         raise _unreadable(path, table, error) from None

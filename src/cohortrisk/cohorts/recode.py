@@ -17,7 +17,7 @@ from cohortrisk.config.vocabulary import Variable
 from cohortrisk.errors import InputError
 
 Count = Callable[[str, SupportsInt], None]
-Expected = ValueType | Literal["moment", "code"] | None
+Expected = ValueType | Literal["moment", "duration", "code"] | None
 """What a value's place in the mapping asks of it. A moment is a date or a day; a code stays as it is."""
 
 
@@ -35,28 +35,28 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
     if not value.map:
         column = column.without_blanks()
     match kind or column.guess_type():
-        case "number":
-            return _numbers(column.as_numbers(), value, known, count)
+        case "number" | "duration":
+            return _numbers(column.as_numbers(), value, known, count, is_duration=kind == "duration")
         case "moment":
             column = column.as_moments()
             return column if column.is_dates else _numbers(column, value, known, count)
         case "date":
             return column.as_dates()
         case "yes_no" if kind or not (value.plausible or value.missing_outside):
-            return _yes_no(column)
+            return column.as_yes_no()
         case "yes_no":
-            return _numbers(_yes_no(column), value, known, count)
+            return _numbers(column.as_yes_no(), value, known, count)
     return _categories(column, value, known)
 
 
-def fill_missing(column: Column, filler: Column, count: Count) -> Column:
+def fill_missing(column: Column, filler: Column, as_typed: str, count: Count) -> Column:
     """With the filler's one value wherever the column has none."""
     if not column.counts.any():
         column = column.replacing(pa.nulls(column.null + 1, filler.values.array.type))
     if filler.values.array.type != column.values.array.type:
         raise InputError(f"{column.source}: `if_missing` is not of the same type as the other values.")
     added = filler.values.array.take(filler.codes)
-    count(f"Missing, and taken as {filler.values.texts[filler.codes[0]]}", column.is_missing.sum())
+    count(f"Missing, and taken as {as_typed}", column.is_missing.sum())
     array = pa.concat_arrays([column.values.array[:-1], added, pa.nulls(1, added.type)])
     return replace(column, values=Values(array))
 
@@ -89,24 +89,12 @@ def _mapped(column: Column, value: Value, known: Variable | None, count: Count) 
     own_words = {level: level for level in known.levels} if known else {}
     named = {key(code) for code in value.map}
     meanings = value.map | {level: level for level in own_words if level not in named}
-    mapped = translate(
-        column, meanings, "a value that `map` does not name", "Add it to `map`, or to `missing`."
-    )
+    mapped = translate(column, meanings, "a value that `map` does not name", "Add it to `map`, or to `missing`.")
     count(
         "Set to missing: mapped to null",
         mapped.is_missing.sum() - column.without_blanks(named).is_missing.sum(),
     )
     return mapped
-
-
-def _yes_no(column: Column) -> Column:
-    column = column.without_blanks(dashes=True)
-    truth = np.full(column.null + 1, np.nan)
-    for code, text in column.used_texts().items():
-        truth[code] = TRUTH.get(key(column.label(text)), TRUTH.get(key(text), np.nan))
-    remedy = "Say what each code means, as in `map: {1: yes, 2: no}`, or list it under `missing`."
-    column.refuse(np.isnan(truth), "a value that is neither yes nor no", remedy)
-    return column.replacing(truth)
 
 
 def _categories(column: Column, value: Value, known: Variable | None) -> Column:
@@ -122,13 +110,11 @@ def _categories(column: Column, value: Value, known: Variable | None) -> Column:
     # Spellings that differ only in letter case or spacing are one level, written in its commonest way.
     ranked = sorted(frequency, key=lambda text: (frequency[text], text))
     usual = {" ".join(text.casefold().split()): text for text in ranked}
-    spelled = [
-        usual[" ".join(texts[c].casefold().split())] if c in texts else None for c in range(column.null + 1)
-    ]
+    spelled = [usual[" ".join(texts[c].casefold().split())] if c in texts else None for c in range(column.null + 1)]
     return column.replacing(pa.array(spelled, pa.string()))
 
 
-def _numbers(column: Column, value: Value, known: Variable | None, count: Count) -> Column:
+def _numbers(column: Column, value: Value, known: Variable | None, count: Count, is_duration: bool = False) -> Column:
     factors = {known_unit(unit): factor for unit, factor in known.other_units.items()} if known else {}
     factor = factors.get(known_unit(value.unit or ""), 1.0)
     numbers = column.values.numbers[0] * factor
@@ -140,7 +126,8 @@ def _numbers(column: Column, value: Value, known: Variable | None, count: Count)
         count(f"Set to missing: outside {low:g} to {high:g}", column.counts[is_outside].sum())
         column = column.without(is_outside)
     if not value.plausible and not value.map:
-        plausibility.check_sentinels(column, factor, known)
+        # Negative follow-up has a message and a setting of its own.
+        plausibility.check_sentinels(column.without((numbers < 0) & is_duration), factor, known)
     if bounds := value.plausible or (known and known.plausible):
         plausibility.check_range(column, factor, bounds, known)
     return column.replacing(numbers)

@@ -1,5 +1,6 @@
 """Evaluate a mapping's values for the records of one exam."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,6 +13,7 @@ from cohortrisk.cohorts.column import Column
 from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.kidney import ckd_epi_2021
+from cohortrisk.cohorts.plausibility import check_sentinels
 from cohortrisk.cohorts.recode import Expected, fill_missing, recode
 from cohortrisk.cohorts.references import BASELINE, FORMULA_INPUTS, VARIABLES, Names, Reference
 from cohortrisk.cohorts.searches import summarize
@@ -53,9 +55,7 @@ class Records:
         if name not in self._variables:
             try:
                 expected: Expected = "moment" if name == BASELINE else None
-                self._variables[name] = self.evaluate(
-                    self.names.values[name], name, expected, is_variable=True
-                )
+                self._variables[name] = self.evaluate(self.names.values[name], name, expected, is_variable=True)
             except InputError as error:
                 self._variables[name] = error
         found = self._variables[name]
@@ -73,9 +73,7 @@ class Records:
         if value.take in ("any", "count") and scope.records is not None:
             found = np.bincount(scope.records, minlength=len(self.rows)).astype(float)
             column = Column.of_numbers(np.minimum(found, 1) if value.take == "any" else found, source)
-            return (
-                recode(column, value, known, expected, count) if known or value.map or value.type else column
-            )
+            return recode(column, value, known, expected, count) if known or value.map or value.type else column
 
         parts = self._sources(value, scope, own_name, source)
         parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
@@ -91,7 +89,7 @@ class Records:
             filler = Column.of(pa.array([value.if_missing]), f"`if_missing` of '{name}'")
             kind = "category" if column.values.is_text and expected != "code" else expected
             plain = Value.model_validate({"value": "", "type": value.type})
-            column = fill_missing(column, recode(filler, plain, known, kind, count), count)
+            column = fill_missing(column, recode(filler, plain, known, kind, count), value.if_missing, count)
         return column
 
     def _source(self, value: Value, own_name: str | None, name: str) -> str:
@@ -105,17 +103,22 @@ class Records:
     def _sources(self, value: Value, scope: Scope, own_name: str | None, source: str) -> list[Column]:
         if value.sql:
             lookup = partial(self._named_in_sql, scope, own_name)
-            return [expressions.calculate(value.sql, lookup, scope.size, source)]
+            check = partial(self._check_quantity, value, own_name)
+            return [expressions.calculate(value.sql, lookup, scope.size, source, check)]
         if value.value is not None:
             return [Column.of(pa.array([value.value]), source).take(np.zeros(scope.size, int))]
         if value.formula:
-            creatinine, age, sex = (
-                self._column(Reference(VARIABLES, name), scope) for name in FORMULA_INPUTS
-            )
+            creatinine, age, sex = (self._column(Reference(VARIABLES, name), scope) for name in FORMULA_INPUTS)
             is_female = np.where(sex.is_missing, np.nan, sex.has_code(["female"])[sex.codes])
             return [Column.of_numbers(ckd_epi_2021(creatinine.floats(), age.floats(), is_female), source)]
         texts = value.mean or [value.column or ""]
         return [self._column(self.names.column(text, scope.table), scope) for text in texts]
+
+    def _check_quantity(self, value: Value, own_name: str | None, parts: tuple[str, ...], column: Column) -> None:
+        """A code for missing would vanish into a calculation's result, so look at the columns that go in."""
+        if self.names.in_sql(parts, value.table, own_name).table != VARIABLES:
+            handled = column.has_code(re.findall(r"-?\d[\d.]*", value.sql or ""))
+            check_sentinels(column.without(handled), 1, None, "Read it through a helper, and there say")
 
     def _named_in_sql(self, scope: Scope, own_name: str | None, parts: tuple[str, ...]) -> Column:
         reference = self.names.in_sql(parts, scope.table, own_name)
@@ -150,14 +153,10 @@ class Records:
         scope = Scope(len(loaded.ids), table=value.table)
 
         def is_on_table_alone(condition: str) -> bool:
-            read = (
-                self.names.in_sql(parts, value.table, own_name) for parts in sql.parse(condition).references
-            )
+            read = (self.names.in_sql(parts, value.table, own_name) for parts in sql.parse(condition).references)
             return all(self.names.owner(reference.table) == value.table for reference in read)
 
-        for condition in sorted(
-            expressions.conditions(value.where or "true"), key=is_on_table_alone, reverse=True
-        ):
+        for condition in sorted(expressions.conditions(value.where or "true"), key=is_on_table_alone, reverse=True):
             if scope.records is None and not is_on_table_alone(condition):
                 scope = self._paired(scope, loaded)
             lookup = partial(self._named_in_sql, scope, own_name)

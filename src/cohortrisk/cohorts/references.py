@@ -66,9 +66,7 @@ class Names:
         if value.table:
             long_tables = [name for name, table in self.tables.items() if table.rows == "many"]
             if value.table not in long_tables:
-                raise InputError(
-                    f"No table '{value.table}' has `rows: many`. {suggest(value.table, long_tables)}"
-                )
+                raise InputError(f"No table '{value.table}' has `rows: many`. {suggest(value.table, long_tables)}")
             if value.take in ("first", "last") and not self.tables[value.table].date:
                 raise InputError(f"`take: {value.take}` needs the key `date` in the table '{value.table}'.")
         for reference in read:

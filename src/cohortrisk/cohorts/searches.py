@@ -28,9 +28,7 @@ def summarize(column: Column, dates: np.ndarray | None, records: np.ndarray, siz
         with np.errstate(invalid="ignore"):
             return Column.of_numbers(np.bincount(owners, numbers, size) / counts, column.source)
 
-    order = pc.sort_indices(
-        column.values.array, sort_keys=[("", "descending" if take == "min" else "ascending")]
-    )
+    order = pc.sort_indices(column.values.array, sort_keys=[("", "descending" if take == "min" else "ascending")])
     codes_by_rank = np.append(order.to_numpy(), column.null).astype(np.int32)
     highest = np.full(size, -1)
     np.maximum.at(highest, records[rows], np.argsort(codes_by_rank[:-1])[column.codes[rows]])

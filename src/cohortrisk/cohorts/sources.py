@@ -34,7 +34,7 @@ def source_files(mapping: Mapping, folder: Path | None) -> list[Path]:
     """Every file that harmonizing reads. Files still to be downloaded are listed where they will be."""
     if mapping.download and folder:
         expected = [folder / entry["file"] for entry in manifest(mapping.download)]
-        if {*folder.glob("*")} <= {*expected, *folder.glob("tmp*")}:
+        if {path for path in folder.rglob("*") if split_name(path)[1] in SUFFIXES} <= {*expected}:
             return expected
     return list(dict.fromkeys(path for paths in table_files(mapping, folder).values() for path in paths))
 
@@ -83,20 +83,14 @@ def _find(wanted: str, candidates: list[Path]) -> list[Path]:
             if len({split_name(path)[0] for path in paths}) > 1 or len({p.name for p in paths}) < len(paths):
                 raise InputError(f"matches {' and '.join(map(str, paths))}. Keep one of them in the folder.")
         if by_consent:
-            return [
-                min(paths, key=lambda p: SUFFIXES.index(split_name(p)[1])) for paths in by_consent.values()
-            ]
+            return [min(paths, key=lambda p: SUFFIXES.index(split_name(p)[1])) for paths in by_consent.values()]
     raise InputError(f"has no file named like {wanted}. Add it, decrypted and unzipped, or correct `find`.")
 
 
 def _missing_consent_groups(files: dict[str, list[Path]]) -> list[str]:
     """dbGaP delivers a file for every group, even an empty one, so a gap would lose people's values."""
-    matches = {
-        name: [_DBGAP_NAME.match(path.name.lower()) for path in paths] for name, paths in files.items()
-    }
-    groups = {
-        name: {m["consent"][:-1] for m in found if m and m["consent"]} for name, found in matches.items()
-    }
+    matches = {name: [_DBGAP_NAME.match(path.name.lower()) for path in paths] for name, paths in files.items()}
+    groups = {name: {m["consent"][:-1] for m in found if m and m["consent"]} for name, found in matches.items()}
     everyone = next(iter(groups.values()))
     return [
         f"{files[name][0].name} has no companion for consent group {', '.join(sorted(everyone - present))}, "

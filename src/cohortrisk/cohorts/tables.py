@@ -88,9 +88,7 @@ def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findin
     return _cohort_rows(name, table, Loaded(source, header, columns, ids), findings)
 
 
-def _stack(
-    sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, source: str, table: Table
-) -> Column:
+def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, source: str, table: Table) -> Column:
     titles = {path: _title(path, sheet, patterns, name) for path, sheet in sheets.items()}
     arrays = [plain(sheets[path].columns[title]) for path, title in titles.items()]
     if len({array.type for array in arrays}) > 1:
@@ -128,9 +126,7 @@ def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: Findings) ->
     has_no_id = loaded.ids.is_missing
     if has_no_id.any():
         read = [c for title, c in loaded.columns.items() if isinstance(c, Column) and title != FILE_NAME]
-        if count := np.any(
-            [has_no_id & ~column.without_blanks().is_missing for column in read], axis=0
-        ).sum():
+        if count := np.any([has_no_id & ~column.without_blanks().is_missing for column in read], axis=0).sum():
             findings.problems.append(
                 f"{loaded.ids.source}: {rows_have(count)} values but no ID. Fill it in, or delete such rows."
             )
@@ -142,9 +138,7 @@ def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: Findings) ->
             findings.count(None, name, step, column.counts[is_code].sum())
             loaded.columns[title] = column.without(is_code)
     if table.keep:
-        is_kept = expressions.holds(
-            table.keep, lambda parts: loaded.column(parts[-1]), len(loaded.ids), loaded.source
-        )
+        is_kept = expressions.holds(table.keep, lambda parts: loaded.column(parts[-1]), len(loaded.ids), loaded.source)
         findings.count(None, name, f"Rows left out: not {table.keep}", (~is_kept).sum())
         loaded = loaded.only(is_kept)
     return loaded

@@ -1,0 +1,43 @@
+"""Fetch a shipped cohort's public files."""
+
+from pathlib import Path
+
+import pooch
+from tqdm import tqdm
+
+from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.sources import manifest
+from cohortrisk.config.settings import load
+from cohortrisk.config.shipped import shipped_files
+from cohortrisk.errors import InputError
+
+RETRIES = 3
+
+
+def download(mapping: Mapping, folder: Path) -> list[Path]:
+    """Fill the folder, keeping the files there whose checksums are right."""
+    shipped = shipped_files("cohorts").get(mapping.download or "")
+    if not mapping.download or not shipped or mapping != load(Mapping, shipped):
+        raise InputError("Only a shipped mapping may download. Replace `download` with `folder: PATH`.")
+    entries = manifest(mapping.download)
+    cache = pooch.Pooch(
+        folder,
+        base_url="",
+        registry={entry["file"]: f"sha256:{entry['sha256']}" for entry in entries},
+        urls={entry["file"]: entry["url"] for entry in entries},
+        retry_if_failed=RETRIES,
+    )
+    pooch.get_logger().setLevel("WARNING")
+    fetcher = pooch.HTTPDownloader(chunk_size=1 << 16)
+    for entry in tqdm(entries, desc=f"Downloading {mapping.label}", unit="file"):
+        try:
+            cache.fetch(entry["file"], downloader=fetcher)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or "it cannot be reached"
+            if type(error) is ValueError:
+                reason = "its checksum is not that of the release that the mapping was written for"
+            raise InputError(
+                f"{entry['url']} was not downloaded: {reason}. Run again to resume, or fetch the files "
+                f"elsewhere and name their folder, as in `data: {{{mapping.download}: FOLDER}}`."
+            ) from None
+    return [folder / entry["file"] for entry in entries]
