@@ -93,9 +93,7 @@ class PartialLikelihood:
 
         self.score = x @ (self.event_weight - weighted * self.exposure)
         self.information = (
-            (weighted_x * self.exposure) @ x.T
-            - self.mean_jump @ self.x_at_risk.T
-            + self.mean_jump_gone @ self.x_tied.T
+            (weighted_x * self.exposure) @ x.T - self.mean_jump @ self.x_at_risk.T + self.mean_jump_gone @ self.x_tied.T
         )
 
     def score_residuals(self) -> np.ndarray:

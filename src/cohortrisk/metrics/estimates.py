@@ -7,9 +7,7 @@ from cohortrisk.metrics.concordance import concordances, rank
 from cohortrisk.metrics.followup import Followup
 
 
-def observed_risk(
-    time: ArrayLike, status: ArrayLike, horizon: float, weight: ArrayLike | None = None
-) -> float:
+def observed_risk(time: ArrayLike, status: ArrayLike, horizon: float, weight: ArrayLike | None = None) -> float:
     """The Aalen-Johansen risk at the horizon; NaN if nobody was followed that far."""
     followup, _ = Followup.sort(time, status, horizon, weight)
     return float(followup.as_observed().observed[0]) if followup.reaches_horizon else np.nan
@@ -33,6 +31,6 @@ def _concordances(
     time: ArrayLike, status: ArrayLike, risk: ArrayLike, horizon: float, weight: ArrayLike | None
 ) -> list[float]:
     followup, order = Followup.sort(time, status, horizon, weight)
-    if not followup.events:
+    if not followup.has_events:
         return [np.nan] * 3
     return concordances(followup.as_observed(), rank(np.asarray(risk, dtype=float)[order]))[:, 0].tolist()

@@ -3,7 +3,9 @@
 Kernels loop over records outside and over a block's columns inside, where the loop vectorises.
 """
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +14,21 @@ from cohortrisk.metrics.compiled import kernel
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
 CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
+NO_EVENTS = "no events by the horizon"
+NOT_FOLLOWED = "nobody was followed to the horizon"
+
+Result = TypeVar("Result")
+
+
+class Memo:
+    """Lets several metrics share one computation."""
+
+    def once(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """`function(self, *arguments)`, worked out on the first call only."""
+        results, key = vars(self).setdefault("_results", {}), (function, *arguments)
+        if key not in results:
+            results[key] = function(self, *arguments)
+        return results[key]
 
 
 class NotEstimable(Exception):
@@ -32,17 +49,20 @@ def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -
     return np.lexsort((*tie_breakers[::-1], np.where(state == CENSORED, EVENT_FREE, state), time))
 
 
-class Followup:
+class Followup(Memo):
     """Records from `cut_at_horizon` in `time_order`, with weights from `in_common_unit`."""
 
     def __init__(self, time: np.ndarray, state: np.ndarray, weight: np.ndarray, horizon: float) -> None:
         self.time, self.state, self.horizon = time, state, horizon
-        self.weight = weight if are_whole(weight) else weight / weight.mean()
+        self.weight = weight if are_whole(weight) else weight / weight[weight > 0].mean()
         self.size = time.size
         self.is_event = state == EVENT
         self.events = int(self.is_event.sum())
-        self.has_competing = bool((state == COMPETING).any())
-        self.reaches_horizon = bool(self.size and (time[-1] == horizon or (state != CENSORED).all()))
+        counted = weight > 0
+        present = np.bincount(state[counted], minlength=4) > 0
+        self.has_events, self.has_competing = bool(present[EVENT]), bool(present[COMPETING])
+        self.has_nonevents = bool(present[COMPETING] or present[EVENT_FREE])
+        self.reaches_horizon = bool(present.any() and (not present[CENSORED] or time[counted][-1] == horizon))
 
     @classmethod
     def sort(
@@ -66,11 +86,27 @@ class Followup:
         passed = np.searchsorted(np.unique(self.time[self.is_event]), self.time, "right")
         return (passed - self.is_event).astype(np.int32)
 
+    @cached_property
+    def complete_weight(self) -> np.ndarray:
+        """Weights divided by the chance of staying uncensored; zero for the censored."""
+        return self.weight * self.as_observed().uncensoring[self.run, 0] * (self.state != CENSORED)
+
+    def require_horizon(self) -> None:
+        if not self.reaches_horizon:
+            raise NotEstimable(NOT_FOLLOWED)
+
+    def require_both_outcomes(self) -> None:
+        self.require_horizon()
+        if not self.has_events:
+            raise NotEstimable(NO_EVENTS)
+        if not self.has_nonevents:
+            raise NotEstimable("nobody is known to be free of the event at the horizon")
+
     def as_observed(self) -> "Block":
         return Block(self, np.ones((self.size, 1), dtype=np.uint8))
 
 
-class Block:
+class Block(Memo):
     """Several reweightings: record i weighs `weight[i] * counts[i, column]` in each column.
 
     `counts` may hold any numbers that are not negative. `weight` is the follow-up's unless given.
@@ -88,10 +124,11 @@ class Block:
         """Each group's total weight, and its weighted sum of `values`."""
         return _sums_by(group, groups, values, self.weight, self.counts)
 
-    def complete_sums(self, values: np.ndarray) -> np.ndarray:
+    def complete_sums(self, values: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """Like `sums`, with censored records replaced by weighting the others."""
-        state, run = self.followup.state, self.followup.run
-        return _complete_sums(_as_columns(values), state, run, self.uncensoring, self.weight, self.counts)
+        state, run = self.followup.state[rows], self.followup.run[rows]
+        values = _as_columns(values[rows])
+        return _complete_sums(values, state, run, self.uncensoring, self.weight[rows], self.counts[rows])
 
     @cached_property
     def _censoring(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,7 +150,7 @@ class Block:
 
 
 def _as_columns(values: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(values, dtype=float).reshape(len(values), -1)
+    return np.ascontiguousarray(values[:, None] if values.ndim == 1 else values, dtype=float)
 
 
 @kernel

@@ -5,7 +5,6 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-_MOST_STEPS = 30
 _MOST_HALVINGS = 30
 _SMALL_STEP = 1e-8
 _LONGEST_STEP = 5.0
@@ -21,7 +20,7 @@ AnyObjective = TypeVar("AnyObjective", bound=Objective)
 
 
 def maximize(
-    objective: Callable[[np.ndarray], AnyObjective], start: np.ndarray, spread: np.ndarray
+    objective: Callable[[np.ndarray], AnyObjective], start: np.ndarray, spread: np.ndarray, most_steps: int = 30
 ) -> tuple[np.ndarray, AnyObjective, bool]:
     """The best coefficients, the objective there, and whether they settled.
 
@@ -31,7 +30,7 @@ def maximize(
         coefficients, current = start, objective(start)
         if not start.size:
             return coefficients, current, True
-        for _ in range(_MOST_STEPS):
+        for _ in range(most_steps):
             scaled = current.information / np.outer(spread, spread)
             if not np.isfinite(scaled).all():
                 break

@@ -1,0 +1,160 @@
+"""Rows of `contrasts`: between models, between subgroups, and how a model changes a gap."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohortrisk.evaluate.cells import Cell, Layout
+from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note
+from cohortrisk.evaluate.records import UNKNOWN
+from cohortrisk.evaluate.settings import Key, Settings, Subject
+from cohortrisk.evaluate.subgroups import Subgrouping
+from cohortrisk.evaluate.tables import Rows
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.inference import failures, group_range, range_change, steady_extreme_shares, wald_family
+
+
+@dataclass
+class _Stack:
+    """One model's estimates as groups by keys, with replicates along a third axis."""
+
+    draws: np.ndarray
+    apparent: np.ndarray
+    denominators: np.ndarray
+    reasons: list[list[str]]
+
+    @classmethod
+    def of(cls, cells: list[Cell], model: str, keys: list[Key]) -> "_Stack":
+        each = [cell.estimates[model,] for cell in cells]
+        rows = [each[0].keys.index(key) for key in keys]
+        return cls(
+            np.array([one.draws[rows] for one in each]),
+            np.array([np.full(len(rows), np.nan) if one.apparent is None else one.apparent[rows] for one in each]),
+            np.array([one.denominators[rows] for one in each]),
+            [[one.notes[row] for row in rows] for one in each],
+        )
+
+    def pick(self, groups: list[int]) -> "_Stack":
+        reasons = [self.reasons[group] for group in groups]
+        return _Stack(self.draws[groups], self.apparent[groups], self.denominators[groups], reasons)
+
+    def __sub__(self, other: "_Stack") -> "_Stack":
+        pairs = zip(self.reasons, other.reasons, strict=True)
+        reasons = [[own or others for own, others in zip(*pair, strict=True)] for pair in pairs]
+        return _Stack(self.draws - other.draws, self.apparent - other.apparent, self.denominators, reasons)
+
+
+def contrast_rows(subgrouping: Subgrouping, layout: Layout, settings: Settings) -> Iterator[Rows]:
+    for subject, cells in layout.items():
+        if not subject:
+            continue
+        names = dict(zip(("model", "versus_model"), subject, strict=False))
+        for rows in _contrasts_of(subject, cells, subgrouping, settings):
+            yield {"population": subgrouping.population, **names, **rows}
+
+
+def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping, settings: Settings) -> Iterator[Rows]:
+    keys, groups = _contrasted_keys(subject, settings), subgrouping.keys
+    is_pair = len(subject) == 2
+    if is_pair and subgrouping.is_detailed:
+        for group, cell in zip(groups, cells, strict=True):
+            yield {"subgroup": group, **_paired_measures(cell, subject)}
+    if not keys:
+        return
+    stacks = [_Stack.of(cells, model, keys) for model in subject]
+    if is_pair:
+        values = stacks[0] - stacks[1]
+        for group, rows in zip(groups, _tested(values, keys, [[cell] for cell in cells]), strict=True):
+            yield {"contrast": "model", "subgroup": group, **rows}
+    else:
+        values = stacks[0]
+        values.draws = steady_extreme_shares(values.draws, values.denominators, settings.seed)
+
+    suffix = "_change" if is_pair else ""
+    if gaps := subgrouping.gaps():
+        differences = values.pick([own for own, _ in gaps]) - values.pick([other for _, other in gaps])
+        sides = [[cells[own], cells[other]] for own, other in gaps]
+        for (own, other), rows in zip(gaps, _tested(differences, keys, sides), strict=True):
+            yield {"contrast": f"gap{suffix}", "subgroup": groups[own], "versus_subgroup": groups[other], **rows}
+    if len(groups) > 1:
+        for rows in _ranges(stacks, keys, cells, subgrouping):
+            yield {"contrast": f"range{suffix}", "subgroup": f"range({subgrouping.name})", **rows}
+
+
+def _contrasted_keys(subject: Subject, settings: Settings) -> list[Key]:
+    keys = [key for key in settings.keys(subject[:1]) if METRICS[key[0]].contrasted]
+    if len(subject) == 1:
+        return keys
+    # The observed risk is the same for both models, and a score's cut-off is not a risk threshold.
+    has_score = any(model in settings.scores for model in subject)
+    shared = settings.keys(subject[1:])
+    return [key for key in keys if key in shared and key[0] != "observed" and not (has_score and key[1] is not None)]
+
+
+def _counts(cell: Cell, versus: Cell) -> Rows:
+    return {
+        "n": cell.counts["n"],
+        "events": cell.counts["events"],
+        "versus_n": versus.counts["n"],
+        "versus_events": versus.counts["events"],
+    }
+
+
+def _paired_measures(cell: Cell, pair: Subject) -> Rows:
+    """NRIs are tested against zero like differences. Agreement has an interval only."""
+    estimates = cell.estimates[pair]
+    rows = estimate_rows(cell, estimates) | _counts(cell, cell) | {"contrast": "model"}
+    test, _ = wald_family(estimates.draws[None], np.array([[cell.df]]))
+    is_tested = np.array([METRICS[name].better is not None for name, _ in estimates.keys], dtype=bool)
+    for name in ("lower", "upper", "p"):
+        rows[name] = np.where(is_tested, getattr(test, name)[0], rows.get(name, np.nan))
+    return rows
+
+
+def _tested(differences: _Stack, keys: list[Key], sides: list[list[Cell]]) -> Iterator[Rows]:
+    """Each difference's rows; together they are one family for the adjusted p."""
+    test, adjusted = wald_family(differences.draws, np.array([[min(c.df for c in cells)] for cells in sides]))
+    failed = np.where(np.isnan(test.estimate), 0, failures(differences.draws))
+    replicates, columns = differences.draws.shape[-1] - 1, key_columns(keys)
+    for index, cells in enumerate(sides):
+        shared = cautions(*cells)
+        each = zip(test.estimate[index].tolist(), differences.reasons[index], failed[index].tolist(), strict=True)
+        yield {
+            **columns,
+            **{name: values[index].copy() for name, values in test._asdict().items()},
+            **_counts(cells[0], cells[-1]),
+            "note": [note(value, [reason], shared, count, replicates) for value, reason, count in each],
+            "p_adjusted": adjusted[index],
+            "failed_replicates": failed[index],
+            "apparent": differences.apparent[index],
+        }
+
+
+def _ranges(stacks: list[_Stack], keys: list[Key], cells: list[Cell], subgrouping: Subgrouping) -> Iterator[Rows]:
+    """The range of one model, or its difference from a second's."""
+    names = subgrouping.keys
+    is_known = np.array([UNKNOWN not in levels for levels in subgrouping.levels])
+    # A group's own noise must be well measured, or the noisiest one decides the test.
+    is_usable = (is_known & [not cell.is_thin for cell in cells])[:, None]
+    for stack in stacks:
+        is_usable = is_usable & ~np.isnan(stack.draws[..., 0])
+        is_usable &= failures(stack.draws) <= 0.01 * (stack.draws.shape[-1] - 1)
+    for column, (metric, threshold) in enumerate(keys):
+        used = np.flatnonzero(is_usable[:, column])
+        rows: Rows = {"metric": metric, "threshold": threshold, "failed_replicates": 0}
+        rows |= {name: sum(cells[group].counts[name] for group in used) for name in ("n", "events")}
+        if used.size < 2:
+            yield rows | {"note": "fewer than two groups have enough events for an estimate"}
+            continue
+        draws, df = [stack.draws[used, column] for stack in stacks], min(cells[group].df for group in used)
+        apparent = [np.ptp(stack.apparent[used, column]) for stack in stacks]
+        if len(stacks) == 1:
+            test, ordered = group_range(draws[0], df), used[np.argsort(draws[0][:, 0], kind="stable")]
+            rows |= {"highest": names[ordered[-1]], "lowest": names[ordered[0]], "apparent": apparent[0]}
+        else:
+            test = range_change(draws[0], draws[1], df)
+            rows["apparent"] = apparent[0] - apparent[1]
+        rows |= {name: float(value) for name, value in test._asdict().items()}
+        rows["p_adjusted"] = rows["p"]
+        yield rows | {"note": "leaves out groups with too few events" if used.size < is_known.sum() else ""}

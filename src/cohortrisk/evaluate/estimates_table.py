@@ -1,0 +1,63 @@
+"""Rows of `metrics`, and the notes that qualify an estimate."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cohortrisk.evaluate.cells import Cell, Estimates
+from cohortrisk.evaluate.settings import Key
+from cohortrisk.evaluate.tables import Rows
+from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.metrics.followup import NO_EVENTS
+from cohortrisk.metrics.inference import deviations, failures, percentile_interval, widen_extreme_shares
+
+
+def key_columns(keys: list[Key]) -> Rows:
+    return {"metric": [name for name, _ in keys], "threshold": [threshold for _, threshold in keys]}
+
+
+def cautions(*cells: Cell) -> list[str]:
+    """What readers should know about any estimate from these cells."""
+    found = []
+    events = min(cell.counts["events"] for cell in cells)
+    if events == 0:
+        found.append(NO_EVENTS)
+    elif any(cell.is_thin for cell in cells):
+        found.append(f"unreliable: few {'events' if events < FEW_EVENTS else 'records without the event'}")
+    if any(cell.df == 0 for cell in cells):
+        found.append("no interval from a single cluster")
+    return found
+
+
+def note(estimate: float, reasons: Iterable[str], cautions: list[str], failed: int, replicates: int) -> str:
+    parts = [reason for reason in reasons if reason]
+    if estimate == estimate:
+        parts += cautions
+        if 0 < failed < replicates:
+            parts.append(f"{failed} of {replicates} replicates failed")
+    return "; ".join(dict.fromkeys(parts))
+
+
+def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows:
+    draws = estimates.draws
+    estimate, replicates = draws[:, 0].copy(), draws.shape[1] - 1
+    lower, upper = widen_extreme_shares(estimate, *percentile_interval(draws, cell.df), estimates.denominators)
+    for row, limits in estimates.limits.items():
+        lower[row], upper[row] = limits
+    failed = np.where(np.isnan(estimate), 0, failures(draws))
+    shared = [*cautions(cell), *more_cautions]
+    return {
+        **key_columns(estimates.keys),
+        "estimate": estimate,
+        "lower": lower,
+        "upper": upper,
+        "n": cell.counts["n"],
+        "events": cell.counts["events"],
+        "note": [
+            note(value, [reason], shared, count, replicates)
+            for value, reason, count in zip(estimate.tolist(), estimates.notes, failed.tolist(), strict=True)
+        ],
+        "se": deviations(draws)[1],
+        "failed_replicates": failed,
+        "apparent": np.nan if estimates.apparent is None else estimates.apparent,
+    }

@@ -1,0 +1,224 @@
+"""Estimate one cell: prepare each measure once, then run them all on each block of replicates."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from cohortrisk.evaluate import curves, risk_groups
+from cohortrisk.evaluate.cells import OUTCOMES, Cell, Estimates
+from cohortrisk.evaluate.curves import Exhibit
+from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.settings import Settings, Subject
+from cohortrisk.evaluate.tables import Rows
+from cohortrisk.metrics.catalog import METRICS, Metric
+from cohortrisk.metrics.followup import Block, Followup, NotEstimable
+from cohortrisk.metrics.inference import percentile_interval, widen_extreme_shares
+from cohortrisk.metrics.scored import CONSTANT_RISK, Measure, Scored
+
+_BLOCK_BYTES = 400e6
+_ALL_BLOCKS_BYTES = 2e9
+NOBODY_SCORED = "nobody here was scored"
+
+# Each metric's draws, or why it has none.
+_Values = dict[str, np.ndarray | NotEstimable]
+
+
+def estimate_cell(
+    cell: Cell,
+    records: Records,
+    settings: Settings,
+    grid: np.ndarray,
+    risks: Mapping[str, np.ndarray],
+    counts: np.ndarray | float = 1.0,
+) -> None:
+    """Fill in the cell's estimates and tables. `counts` multiplies its records' weights."""
+    subjects = [subject for subject in cell.subjects if subject != OUTCOMES]
+    if not (records.weight[cell.rows] * counts).any():
+        for subject in subjects:
+            keys = settings.keys(subject)
+            reason = "the weights are all zero" if cell.rows.size else NOBODY_SCORED
+            cell.estimates[subject] = Estimates.empty(keys, settings.replicates, reason)
+        return
+
+    followup = records.followup(cell.rows, counts)
+    scored = {}
+    for (model,) in (subject for subject in subjects if len(subject) == 1):
+        has_curves = cell.subjects[model,] and model not in settings.scores
+        scored[model] = Scored(
+            followup,
+            risks[model][cell.rows],
+            np.union1d(settings.cutoffs(model), grid if has_curves else []),
+            settings.category_cuts,
+            None if records.fold is None else records.fold[cell.rows],
+            records.is_yes_no,
+            frozenset(settings.metrics),
+        )
+    measures = {subject: _prepare([scored[model] for model in subject], settings, subject) for subject in subjects}
+    exhibits = _exhibits(cell, followup, scored, records, settings)
+
+    def measure_all(block: Block) -> dict[Any, Any]:
+        with np.errstate(all="ignore"):
+            values: dict[Any, Any] = {index: exhibit.measure(block) for index, (_, exhibit) in enumerate(exhibits)}
+            for subject, families in measures.items():
+                for family in families:
+                    values |= {(subject, name): value for name, value in family(block).items()}
+        return values
+
+    draws = _replicate(measure_all, followup, cell.rows, records, settings)
+    for subject in subjects:
+        metrics = settings.applicable(subject)
+        values = {metric.name: draws[subject, metric.name] for metric in metrics if (subject, metric.name) in draws}
+        _keep(cell, subject, [scored[model] for model in subject], values, settings)
+    for index, (subject, exhibit) in enumerate(exhibits):
+        cell.tables.setdefault(subject, []).extend(exhibit.tabulate(draws[index]).items())
+
+
+def _module(metric: Metric) -> ModuleType:
+    return import_module(f"cohortrisk.metrics.measures.{metric.measure}")
+
+
+def _prepare(scored: list[Scored], settings: Settings, subject: Subject) -> list[Measure]:
+    families: dict[ModuleType, list[str]] = {}
+    for metric in settings.applicable(subject):
+        if scored[0].thresholds.size or not metric.needs_threshold:
+            families.setdefault(_module(metric), []).append(metric.name)
+    measures = []
+    for module, names in families.items():
+        try:
+            measures.append(module.prepare(*scored))
+        except NotEstimable as reason:
+            failure = dict.fromkeys(names, NotEstimable(str(reason)))
+            measures.append(lambda _, failure=failure: failure)
+    return measures
+
+
+def _exhibits(
+    cell: Cell, followup: Followup, scored: dict[str, Scored], records: Records, settings: Settings
+) -> list[tuple[Subject, Exhibit]]:
+    exhibits = []
+    if cell.subjects.get(OUTCOMES) and not records.is_yes_no:
+        exhibits.append((OUTCOMES, curves.incidence(followup, cell.df)))
+    models = [model for model in scored if cell.subjects[model,] and model not in settings.scores]
+    is_simple = bool(models) and records.are_simple(cell.rows)
+    for model in models:
+        own = []
+        with suppress(NotEstimable):
+            own.append(curves.calibration_curve(scored[model], cell.df))
+        for grouping in scored[model].once(risk_groups.groupings):
+            arguments = scored[model], grouping, cell.df
+            is_fitted = model in settings.fitted_to_scored
+            own.append(risk_groups.calibration_groups(*arguments))
+            own.append(risk_groups.calibration_tests(*arguments, is_simple=is_simple, is_fitted=is_fitted))
+        exhibits += [((model,), exhibit) for exhibit in own]
+    return exhibits
+
+
+def _replicate(
+    measure: Callable[[Block], dict[Any, Any]],
+    followup: Followup,
+    rows: np.ndarray,
+    records: Records,
+    settings: Settings,
+) -> dict[Any, Any]:
+    """Each value as observed and then in every replicate, along its last axis; NaN where not finite.
+
+    A replicate's arithmetic does not depend on its block, so neither do the results.
+    """
+    resampler, replicates = records.resampler, settings.replicates
+    draws = measure(followup.as_observed())
+    for key, value in draws.items():
+        if isinstance(value, np.ndarray):
+            draws[key] = np.empty((*value.shape[:-1], replicates + 1))
+            draws[key][..., :1] = value
+    arrays = {key: value for key, value in draws.items() if isinstance(value, np.ndarray)}
+
+    # Wide blocks spare Python's overhead in small cells; narrow ones bound the memory of large ones.
+    column_bytes = rows.size + 8 * (int(followup.run[-1]) + 3 * int(followup.event_times_passed[-1]))
+    widest = 1024 if rows.size < 1000 else 256 if rows.size < 4000 else 128
+    width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, 32, widest))
+    weight = followup.weight * resampler.scale[rows]
+
+    def fill(first: int) -> None:
+        counts = resampler.block(rows, first, min(width, replicates + 1 - first))
+        values = measure(Block(followup, counts, weight))
+        for key, array in arrays.items():
+            array[..., first : first + width] = values[key]
+
+    firsts = range(1, replicates + 1, width)
+    threads = min(settings.threads, len(firsts), int(_ALL_BLOCKS_BYTES / (column_bytes * width)))
+    if threads > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fill, firsts))
+    else:
+        list(map(fill, firsts))
+    for array in arrays.values():
+        array[np.isinf(array)] = np.nan
+    return draws
+
+
+def _keep(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, settings: Settings) -> None:
+    """Store the metrics' replicates, and reduce the curves' to bands."""
+    first, keys = scored[0], settings.keys(subject)
+    flagged = curves.flagged_counts(first) if len(subject) == 1 else {}
+    estimates = cell.estimates[subject] = Estimates.empty(keys, settings.replicates)
+    draws = estimates.draws
+    for row, (name, threshold) in enumerate(keys):
+        metric, value = METRICS[name], values[name]
+        if isinstance(value, NotEstimable):
+            estimates.notes[row] = str(value)
+            continue
+        at = None if threshold is None else int(np.searchsorted(first.thresholds, threshold))
+        draws[row] = value if at is None else value[at]
+        module = _module(metric)
+        if np.isnan(draws[row, 0]):
+            draws[row] = np.nan
+            estimates.notes[row] = getattr(module, "WHY_EMPTY", {}).get(name, "the data cannot give a value")
+        elif hasattr(module, "limits"):
+            estimates.limits[row] = module.limits(first, draws[row, 0])
+        elif metric.share_of:
+            denominator = _denominator(metric, flagged)
+            estimates.denominators[row] = denominator[at] if np.ndim(denominator) else denominator
+        elif not first.followup.has_events and name != "expected" and metric.measure != "spearman":
+            # Replicates of data without events have none either, and would claim certainty.
+            draws[row, 1:] = np.nan
+        elif first.is_constant and metric.question == "ranking":
+            estimates.notes[row] = CONSTANT_RISK
+
+    tables = cell.tables.setdefault(subject, [])
+    has_risks = not any(model in settings.scores for model in subject)
+    if len(subject) == 1:
+        chosen = np.isin(first.thresholds, settings.cutoffs(subject[0]))
+        at_chosen = {name: value[chosen] if np.ndim(value) else value for name, value in flagged.items()}
+        tables.append(("classification", at_chosen))
+        if cell.subjects[subject] and has_risks:
+            tables.append(("threshold_curves", flagged | _threshold_bands(values, flagged, first, cell.df)))
+            tables.append(("risk_distribution", curves.risk_distribution(first)))
+    elif has_risks:
+        tables.append(("paired_counts", risk_groups.paired_counts(*scored)))
+        if cell.subjects[subject] and settings.categories:
+            tables.append(("reclassification", risk_groups.reclassification(*scored)))
+
+
+def _denominator(metric: Metric, counts: Rows) -> np.ndarray:
+    n, events, flagged = counts["n"], counts["events"], counts["n_flagged"]
+    sizes = {"records": n, "events": events, "nonevents": n - events, "flagged": flagged, "unflagged": n - flagged}
+    return np.asarray(sizes[str(metric.share_of)])
+
+
+def _threshold_bands(values: _Values, counts: Rows, scored: Scored, df: float) -> Rows:
+    bands = {}
+    for name, draws in values.items():
+        metric = METRICS[name]
+        if metric.needs_threshold and isinstance(draws, np.ndarray):
+            bands[name] = draws[:, 0].copy()
+            if metric.share_of or scored.followup.has_events:
+                limits = percentile_interval(draws, df)
+                if metric.share_of:
+                    limits = widen_extreme_shares(draws[:, 0], *limits, _denominator(metric, counts))
+                bands[f"{name}_lower"], bands[f"{name}_upper"] = limits
+    return bands

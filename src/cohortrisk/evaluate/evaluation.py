@@ -1,0 +1,147 @@
+"""`evaluate`: the one function behind both notebooks and the workflow."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from cohortrisk.errors import InputError
+from cohortrisk.evaluate import optimism
+from cohortrisk.evaluate.cells import OUTCOMES, Layout, plan
+from cohortrisk.evaluate.contrasts import contrast_rows
+from cohortrisk.evaluate.curves import threshold_grid
+from cohortrisk.evaluate.estimates_table import estimate_rows
+from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.records import Columns, Records
+from cohortrisk.evaluate.settings import Settings
+from cohortrisk.evaluate.subgroups import Subgrouping, divide
+from cohortrisk.evaluate.tables import Tables
+from cohortrisk.metrics.catalog import DEFAULT_METRICS
+
+
+def evaluate(
+    records: pd.DataFrame,
+    models: Sequence[str] | Mapping[str, str],
+    horizon: float,
+    *,
+    time: str | None = "time",
+    status: str = "status",
+    person: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    stratum: str | None = None,
+    fold: str | None = None,
+    populations: Mapping[str, ArrayLike] | None = None,
+    subgroups: Sequence[str | Sequence[str]] = (),
+    thresholds: Sequence[float] = (),
+    categories: Sequence[float] | None = None,
+    metrics: Collection[str] | None = None,
+    replicates: int = 1000,
+    seed: int = 1,
+    threads: int = 1,
+    reference_groups: Mapping[str, str] | None = None,
+    reference_model: str | None = None,
+    scores: Mapping[str, Sequence[float]] | None = None,
+    fitted_to_scored: Collection[str] = (),
+    refits: optimism.Refits | None = None,
+    detail: bool = True,
+    progress: Callable[[int, int], object] | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Evaluate risk models in every population and subgroup, and return tidy tables by name.
+
+    The tables are not suppressed: small counts are shown. `docs/library.md` lists their columns.
+
+    Args:
+        records: One row per person, or per person and exam.
+        models: Columns of risks at the horizon, or a mapping from model to column. NaN is unscored.
+        horizon: In the unit of `time`.
+        time: The column of follow-up times; None for a yes or no outcome.
+        status: The column holding 0 (censored), 1 (event) or 2 (competing event).
+        person: The column that says whose record it is. Needed where people have several.
+        weight: The column of sampling weights. Their scale does not matter.
+        cluster: The column of a survey's sampling units, nested in strata.
+        stratum: The column of a survey's strata.
+        fold: The column of cross-validation folds, which adds concordance within folds.
+        populations: Names, each with a true or false for every record. Everyone is `all` by default.
+        subgroups: Lists of columns to cross, such as `[["race"], ["race", "sex"]]`.
+        thresholds: Risks at or above which someone is flagged.
+        categories: The cut points between risk categories; the thresholds by default.
+        metrics: Names from `cohortrisk.metrics.catalog.METRICS`; `DEFAULT_METRICS` by default.
+        replicates: Bootstrap replicates; 0 for no intervals.
+        seed: Fixes the replicates. Neither row order nor threads change any result.
+        threads: The most to use.
+        reference_groups: Each variable's reference level; its largest by default.
+        reference_model: The model that others are compared with first.
+        scores: Models that give a score and not a risk, each with its cut-offs.
+        fitted_to_scored: Models fitted to these people, whose calibration tests lose a degree of freedom.
+        refits: For a correction for optimism: each replicate's number, from 1, with the risks for all
+            records from the models refitted to `Resampler(seed, person).counts(number)` copies of them.
+        detail: Whether to make curves and binned tables.
+        progress: Called with the work done so far and the total.
+
+    Raises:
+        InputError: A column or setting is not valid.
+    """
+    models = [models] if isinstance(models, str) else models
+    risks = dict(models) if isinstance(models, Mapping) else {name: name for name in models}
+    crossed = [[names] if isinstance(names, str) else list(names) for names in subgroups]
+    variables = tuple(dict.fromkeys(name for names in crossed for name in names))
+    if not 0 < horizon < np.inf:
+        raise InputError(f"The horizon must be above zero, not {horizon}.")
+    if refits is not None and person is None:
+        raise InputError("`refits` needs `person`, so that resamples are the ones that the models saw.")
+    settings = Settings(
+        models=list(risks),
+        metrics=list(DEFAULT_METRICS if metrics is None else metrics),
+        thresholds=list(thresholds),
+        categories=list(thresholds if categories is None else categories),
+        scores={model: list(cutoffs) for model, cutoffs in (scores or {}).items()},
+        fitted_to_scored=list(fitted_to_scored),
+        reference_model=reference_model,
+        has_folds=fold is not None,
+        replicates=replicates,
+        seed=seed,
+        threads=threads,
+    )
+    columns = Columns(risks, time, status, person, weight, cluster, stratum, fold, variables)
+    data = Records(records, columns, populations, settings.scores, horizon, seed)
+    subgroupings = divide(data, crossed, reference_groups or {})
+    cells, layouts = plan(data, subgroupings, settings, detail=detail)
+    grid = threshold_grid([risk for model, risk in data.risks.items() if model not in settings.scores])
+
+    # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        performance = optimism.measure_refits(refits or (), cells, data, settings)
+        settings = replace(settings, replicates=max(replicates, optimism.refit_count(performance)))
+        work = np.cumsum([cell.rows.size * len(cell.subjects) for cell in cells]).tolist()
+        for cell, done in zip(cells, work, strict=True):
+            estimate_cell(cell, data, settings, grid, data.risks)
+            if progress:
+                progress(done, work[-1])
+        if performance:
+            optimism.correct(cells, performance)
+        tables = Tables()
+        for subgrouping, layout in zip(subgroupings, layouts, strict=True):
+            _tabulate(tables, subgrouping, layout)
+            for rows in contrast_rows(subgrouping, layout, settings):
+                tables.add("contrasts", rows)
+    return tables.frames()
+
+
+def _tabulate(tables: Tables, subgrouping: Subgrouping, layout: Layout) -> None:
+    for group, key in enumerate(subgrouping.keys):
+        records = layout[OUTCOMES][group].rows.size
+        for subject, cells in layout.items():
+            cell = cells[group]
+            names = {"population": subgrouping.population, "subgroup": key}
+            names |= zip(("model", "versus_model"), subject, strict=False)
+            if len(subject) == 1:
+                partly = ["leaves out unscored records"] if cell.rows.size < records else []
+                tables.add("metrics", estimate_rows(cell, cell.estimates[subject], *partly), **names)
+                tables.add("subgroups", cell.counts, **names, subgrouping=subgrouping.name, records=records)
+            for table, rows in cell.tables.get(subject, []):
+                if subgrouping.is_detailed or table == "classification":
+                    tables.add(table, rows, **names)

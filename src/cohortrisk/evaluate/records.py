@@ -1,0 +1,174 @@
+"""A data frame's columns as checked arrays, in an order that does not depend on the frame's."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, Followup, cut_at_horizon, time_order
+from cohortrisk.metrics.resampling import Resampler, label_codes
+from cohortrisk.metrics.weights import in_common_unit
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which of the frame's columns holds what."""
+
+    risks: Mapping[str, str]
+    time: str | None
+    status: str
+    person: str | None
+    weight: str | None
+    cluster: str | None
+    stratum: str | None
+    fold: str | None
+    variables: tuple[str, ...]
+
+    def names(self) -> list[str]:
+        single = (self.time, self.status, self.person, self.weight, self.cluster, self.stratum, self.fold)
+        return [*self.risks.values(), *filter(None, single), *self.variables]
+
+
+class Records:
+    """Every array is in time order; `order` says where in the frame each record came from."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        columns: Columns,
+        populations: Mapping[str, ArrayLike] | None,
+        scores: Iterable[str],
+        horizon: float,
+        seed: int,
+    ) -> None:
+        numbers = _checked_numbers(frame, columns, set(scores))
+        size = len(frame)
+        masks = {"all": np.ones(size, dtype=bool)} if populations is None else _masks(populations, size)
+        labels = {name: _labels(frame[name]) for name in columns.variables}
+        person, cluster, stratum, fold = (
+            _codes(frame[name]) if name else None
+            for name in (columns.person, columns.cluster, columns.stratum, columns.fold)
+        )
+        weight = numbers[columns.weight] if columns.weight else np.ones(size)
+        followed = numbers[columns.time] if columns.time else np.full(size, float(horizon))
+        time, state = cut_at_horizon(followed, numbers[columns.status], horizon)
+
+        if person is not None and pd.Index(person).is_unique:
+            self.has_repeats, tie_breakers = False, [person]
+        else:
+            self.has_repeats = person is not None
+            content = _fingerprints(
+                (weight / weight.max()).astype(np.float32),
+                *(numbers[name] for name in columns.risks.values()),
+                *(codes for codes, _ in labels.values()),
+                *masks.values(),
+                *(codes for codes in (cluster, stratum, fold) if codes is not None),
+            )
+            tie_breakers = [content] if person is None else [person, content]
+        self.order = order = time_order(time, state, *tie_breakers)
+
+        self.size, self.horizon = size, float(horizon)
+        self.time, self.state, self.weight = time[order], state[order], in_common_unit(weight[order])
+        self.is_yes_no = bool((followed == followed[0]).all() and self.time[0] == horizon)
+        self.risks = {model: numbers[name][order] for model, name in columns.risks.items()}
+        self.populations = {name: mask[order] for name, mask in masks.items()}
+        self.labels = {name: (codes[order], levels) for name, (codes, levels) in labels.items()}
+        self.fold = None if fold is None else fold[order]
+        self.resampler = Resampler(
+            seed,
+            np.arange(size) if person is None else person[order],
+            *(None if codes is None else np.where(codes < 0, np.nan, codes)[order] for codes in (cluster, stratum)),
+        )
+
+    def followup(self, rows: np.ndarray, counts: np.ndarray | float = 1.0) -> Followup:
+        return Followup(self.time[rows], self.state[rows], self.weight[rows] * counts, self.horizon)
+
+    def outcome_counts(self, rows: np.ndarray) -> dict[str, int]:
+        by_state = np.bincount(self.state[rows], minlength=4).tolist()
+        return {
+            "n": rows.size,
+            "events": by_state[EVENT],
+            "competing": by_state[COMPETING],
+            "censored": by_state[CENSORED],
+        }
+
+    def are_simple(self, rows: np.ndarray) -> bool:
+        """Whether textbook variances hold: one record a person, equal weights and no survey design."""
+        if self.resampler.is_survey or np.ptp(self.weight[rows]) > 0:
+            return False
+        return not self.has_repeats or pd.Index(self.resampler.person[rows]).is_unique
+
+
+def _checked_numbers(frame: pd.DataFrame, columns: Columns, scores: set[str]) -> dict[str, np.ndarray]:
+    known = [str(name) for name in frame.columns]
+    absent = [name for name in dict.fromkeys(columns.names()) if name not in frame]
+    if absent:
+        raise InputError(*(f"The records have no column '{name}'. {suggest(name, known)}" for name in absent))
+    if frame.empty:
+        raise InputError("There are no records to evaluate.")
+    numbers, problems = {}, []
+
+    def check(name: str | None, is_valid: Callable[[np.ndarray], np.ndarray], rule: str) -> None:
+        if name is None:
+            return
+        column = frame[name]
+        values = numbers[name] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        is_text = np.isnan(values) & column.notna().to_numpy()
+        if wrong := int((is_text | ~is_valid(values)).sum()):
+            problems.append(f"Column '{name}' must hold {rule}, but {wrong:,} of its rows do not.")
+
+    check(columns.time, lambda values: values >= 0, "times of zero or more")
+    check(columns.status, lambda values: np.isin(values, [0, 1, 2]), "0 (censored), 1 (event) or 2 (competing)")
+    check(columns.weight, lambda values: np.isfinite(values) & (values >= 0), "weights of zero or more")
+    for model, name in columns.risks.items():
+        if model in scores:
+            check(name, lambda values: ~np.isinf(values), "finite numbers")
+        else:
+            rule = "risks from 0 to 1 (divide percents by 100, and list a score under `scores`)"
+            check(name, lambda values: ~((values < 0) | (values > 1)), rule)
+    if columns.weight and not numbers[columns.weight].any():
+        problems.append(f"Column '{columns.weight}' holds no weight above zero.")
+    if columns.person and frame[columns.person].isna().any():
+        problems.append(f"Column '{columns.person}' must name a person in every row.")
+    if problems:
+        raise InputError(*problems)
+    return numbers
+
+
+def _masks(populations: Mapping[str, ArrayLike], size: int) -> dict[str, np.ndarray]:
+    masks = {name: np.asarray(mask) for name, mask in populations.items()}
+    for name, mask in masks.items():
+        if mask.dtype != bool or mask.shape != (size,):
+            raise InputError(f"Population '{name}' must be one true or false for each record.")
+    return masks
+
+
+def _codes(column: pd.Series) -> np.ndarray:
+    """Whole numbers stay as they are, so that a person's replicates do not depend on who else is here."""
+    if column.dtype.kind in "iu" and not column.hasnans and column.min() >= 0:
+        return column.to_numpy(np.int64)
+    return label_codes(column, len(column))
+
+
+def _labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """A subgroup variable's codes and levels. A missing value is the last level, `unknown`."""
+    categorical = pd.Categorical(column)
+    names = [_level_name(level) for level in categorical.categories.tolist()]
+    levels = [*dict.fromkeys(name for name in names if name != UNKNOWN), UNKNOWN]
+    position = {level: index for index, level in enumerate(levels)}
+    return np.array([position[name] for name in [*names, UNKNOWN]], dtype=np.int32)[categorical.codes], levels
+
+
+def _level_name(level: object) -> str:
+    if isinstance(level, bool):
+        return "yes" if level else "no"
+    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
+
+
+def _fingerprints(*arrays: np.ndarray) -> np.ndarray:
+    return pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(arrays)), copy=False), index=False).to_numpy()

@@ -1,0 +1,120 @@
+"""The Aalen-Johansen risk within groups, on either side of thresholds, and as pseudo-observations.
+
+The kernels go back in time. The risk ahead is then a running mean: each event moves it toward 1, and each
+competing event toward 0, by that record's share of the weight at risk.
+"""
+
+import numpy as np
+
+from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, Block, Followup
+
+
+def risk_by_group(block: Block, group: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's (row's) weight and observed risk; zero for an empty one. `group` is int32."""
+    return _by_group(group, groups, block.followup.state, block.weight, block.counts)
+
+
+def risk_by_side(block: Block, reached: np.ndarray, thresholds: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weight and observed risk, each as (below, at or above) by threshold by column.
+
+    `reached` (int32) is the number of thresholds that each record's risk reaches.
+    """
+    return _by_side(reached, thresholds, block.followup.state, block.weight, block.counts)
+
+
+def influence_on_risk(state: np.ndarray, weight: np.ndarray) -> tuple[float, np.ndarray]:
+    """The observed risk of records in time order, and its change per unit of each one's weight.
+
+    The weighted sum of squared changes is Greenwood's variance.
+    """
+    at_risk = np.maximum(weight[::-1].cumsum()[::-1], 1e-300)
+    is_event, ends = state == EVENT, (state == EVENT) | (state == COMPETING)
+    hazard = ends * weight / at_risk
+    survival_before = np.cumprod(np.append(1.0, 1 - hazard[:-1]))
+    gained = survival_before * hazard * is_event
+    ahead = gained[::-1].cumsum()[::-1]
+    ahead_if_spared = np.divide(ahead - gained, 1 - hazard, out=np.zeros(state.size), where=hazard < 1)
+    surprise = ends * (survival_before * is_event - ahead_if_spared) / at_risk
+    return float(ahead[0]), np.where(weight > 0, surprise - np.cumsum(surprise * hazard), 0.0)
+
+
+def pseudo_observations(followup: Followup) -> np.ndarray:
+    """The infinitesimal jackknife's stand-ins for each record's outcome at the horizon."""
+    risk, influence = influence_on_risk(followup.state, followup.weight)
+    return risk + followup.weight.sum() * influence
+
+
+@kernel
+def _by_group(
+    group: np.ndarray, groups: int, state: np.ndarray, weight: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size, width = counts.shape
+    at_risk, risk = np.zeros((groups, width)), np.zeros((groups, width))
+    for row in range(size - 1, -1, -1):
+        own, unit = group[row], weight[row]
+        for column in range(width):
+            at_risk[own, column] += unit * counts[row, column]
+        if state[row] == EVENT or state[row] == COMPETING:
+            outcome = 1.0 if state[row] == EVENT else 0.0
+            for column in range(width):
+                share = unit * counts[row, column] / max(at_risk[own, column], 1e-300)
+                risk[own, column] += (outcome - risk[own, column]) * share
+    return at_risk, risk
+
+
+@kernel
+def _by_side(
+    reached: np.ndarray, thresholds: int, state: np.ndarray, weight: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size, width = counts.shape
+    in_bin = np.zeros((thresholds + 1, width))
+    ended, events = np.zeros((thresholds + 1, width)), np.zeros((thresholds + 1, width))
+    is_waiting = np.zeros(thresholds + 1, dtype=np.bool_)
+    side_weight, side_ended, side_events = np.empty(width), np.empty(width), np.empty(width)
+    at_risk, risk = np.zeros((2, thresholds, width)), np.zeros((2, thresholds, width))
+    waiting = 0
+    for row in range(size - 1, -1, -1):
+        own, unit = reached[row], weight[row]
+        for column in range(width):
+            in_bin[own, column] += unit * counts[row, column]
+        if state[row] == EVENT or state[row] == COMPETING:
+            outcome = 1.0 if state[row] == EVENT else 0.0
+            for column in range(width):
+                added = unit * counts[row, column]
+                ended[own, column] += added
+                events[own, column] += added * outcome
+            is_waiting[own] = True
+            waiting += 1
+        # Events with no censoring between them make one step, which saves most passes over the thresholds.
+        if row > 0 and not (waiting and state[row - 1] == CENSORED):
+            continue
+        for side in range(2):
+            for column in range(width):
+                side_weight[column], side_ended[column], side_events[column] = 0.0, 0.0, 0.0
+            has_step = False
+            for offset in range(thresholds):
+                threshold = thresholds - 1 - offset if side else offset
+                added_bin = threshold + side
+                if is_waiting[added_bin]:
+                    has_step = True
+                    for column in range(width):
+                        side_ended[column] += ended[added_bin, column]
+                        side_events[column] += events[added_bin, column]
+                for column in range(width):
+                    side_weight[column] += in_bin[added_bin, column]
+                if has_step:
+                    ahead = risk[side, threshold]
+                    for column in range(width):
+                        change = side_events[column] - side_ended[column] * ahead[column]
+                        ahead[column] += change / max(side_weight[column], 1e-300)
+                if row == 0:
+                    for column in range(width):
+                        at_risk[side, threshold, column] = side_weight[column]
+        for own in range(thresholds + 1):
+            if is_waiting[own]:
+                is_waiting[own] = False
+                for column in range(width):
+                    ended[own, column], events[own, column] = 0.0, 0.0
+        waiting = 0
+    return at_risk, risk

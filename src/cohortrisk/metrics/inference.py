@@ -1,0 +1,165 @@
+"""Intervals and tests from replicates.
+
+`draws` holds an estimate and then its replicates along the last axis; a failed replicate is NaN.
+`df` is the sampling design's degrees of freedom, infinite where people are sampled one by one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from cohortrisk.metrics.compiled import kernel
+
+TAIL = 0.025
+_Z = ndtri(1 - TAIL)
+_ROUNDING_ERROR = 1e-12
+
+
+class Inference(NamedTuple):
+    estimate: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    p: np.ndarray
+    se: np.ndarray
+
+
+def failures(draws: np.ndarray) -> np.ndarray:
+    return np.isnan(draws[..., 1:]).sum(axis=-1)
+
+
+def _have_enough(valid: np.ndarray, replicates: int) -> np.ndarray:
+    return valid >= max(2, replicates / 2)
+
+
+def deviations(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Replicates less their mean (zero where failed), and the standard error."""
+    replicates = draws[..., 1:]
+    is_valid = ~np.isnan(replicates)
+    valid = is_valid.sum(axis=-1)
+    centred = np.where(is_valid, replicates, 0.0)
+    centred -= (centred.sum(axis=-1) / np.maximum(valid, 1))[..., None]
+    centred *= is_valid
+    se = np.sqrt(np.einsum("...b,...b->...", centred, centred) / np.maximum(valid - 1, 1))
+    se = np.where(se < _ROUNDING_ERROR, 0.0, se)
+    return centred, np.where(_have_enough(valid, replicates.shape[-1]) & ~np.isnan(draws[..., 0]), se, np.nan)
+
+
+def percentile_interval(draws: np.ndarray, df: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The percentile interval, widened by t over z for few clusters, and to hold the estimate."""
+    estimate, ordered = draws[..., 0], np.sort(draws[..., 1:], axis=-1)
+    replicates = ordered.shape[-1]
+    if not replicates:
+        return estimate * np.nan, estimate * np.nan
+    valid = (replicates - np.isnan(ordered).sum(axis=-1))[..., None]
+    tail = ndtr(-np.nan_to_num(stdtrit(df, 1 - TAIL)))[..., None]
+    last = np.maximum(valid - 1, 0)
+    position = np.clip((valid + 1) * (tail * [1, -1] + [0, 1]) - 1, 0, last)
+    below = position.astype(np.int64)
+    limits = np.take_along_axis(ordered, below, -1)
+    limits += (position - below) * (np.take_along_axis(ordered, np.minimum(below + 1, last), -1) - limits)
+    limits[~(_have_enough(valid[..., 0], replicates) & (df > 0))] = np.nan
+    return np.minimum(limits[..., 0], estimate), np.maximum(limits[..., 1], estimate)
+
+
+def widen_extreme_shares(
+    share: np.ndarray, lower: np.ndarray, upper: np.ndarray, denominator: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stretch to Wilson's interval where a proportion rests on fewer than five records.
+
+    Resampling never finds what the data lack: 0 of 20 would get the interval 0 to 0.
+    """
+    is_extreme = np.minimum(share, 1 - share) * denominator < 5
+    centre = share * denominator + _Z**2 / 2
+    reach = _Z * np.sqrt(np.maximum(share * (1 - share), 0) * denominator + _Z**2 / 4)
+    low, high = np.clip(np.array([centre - reach, centre + reach]) / (denominator + _Z**2), 0, 1)
+    return np.where(is_extreme, np.minimum(lower, low), lower), np.where(is_extreme, np.maximum(upper, high), upper)
+
+
+def steady_extreme_shares(draws: np.ndarray, denominator: np.ndarray, seed: int) -> np.ndarray:
+    """Add to proportions' replicates the variance that Agresti and Caffo's interval adds near 0 and 1."""
+    share = draws[..., 0]
+    smoothed = (share * denominator + 1) / (denominator + 2)
+    missing = smoothed * (1 - smoothed) / (denominator + 2) - share * (1 - share) / denominator
+    needs_more = (missing > 0) & (np.minimum(share, 1 - share) * denominator < 5)
+    noise = np.random.default_rng(seed).standard_normal((needs_more.sum(), draws.shape[-1] - 1))
+    steadied = draws.copy()
+    steadied[needs_more, 1:] += np.sqrt(missing[needs_more])[:, None] * noise
+    return steadied
+
+
+def _with_replicates(df: np.ndarray | float, draws: np.ndarray) -> np.ndarray:
+    """A standard error from few replicates is itself uncertain."""
+    return 1 / (1 / np.asarray(df, dtype=float) + 1 / max(draws.shape[-1] - 2, 1))
+
+
+def _two_sided(distance: np.ndarray, se: np.ndarray, df: np.ndarray) -> np.ndarray:
+    is_nothing = (se == 0) & (distance < _ROUNDING_ERROR)
+    return 2 * stdtr(df, -np.where(is_nothing, 0.0, distance / se))
+
+
+def wald_family(draws: np.ndarray, df: np.ndarray) -> tuple[Inference, np.ndarray]:
+    """Wald intervals and tests of zero, and p-values adjusted over the first axis by the largest statistic."""
+    estimate, (centred, se), df = draws[..., 0], deviations(draws), _with_replicates(df, draws)
+    reach, p = stdtrit(df, 1 - TAIL) * se, _two_sided(np.abs(estimate), se, df)
+    is_tested = ~np.isnan(p) & (se > 0)
+    centred *= np.where(is_tested, 1 / se, 0.0)[..., None]
+    largest = np.abs(centred, out=centred).max(axis=0, initial=0)
+    adjusted = _adjust(p, largest, is_tested.sum(axis=0))
+    return Inference(estimate, estimate - reach, estimate + reach, p, se), adjusted
+
+
+def _adjust(p: np.ndarray, largest: np.ndarray, tests: np.ndarray | int) -> np.ndarray:
+    """How often the replicates' largest statistic is as extreme, kept between p and Bonferroni's bound."""
+    exceeded = (largest >= -ndtri(p / 2)[..., None]).sum(axis=-1)
+    return np.clip((exceeded + 1) / (largest.shape[-1] + 1), p, np.minimum(p * np.maximum(tests, 1), 1))
+
+
+def group_range(draws: np.ndarray, df: float) -> Inference:
+    """The highest less the lowest of several groups (rows).
+
+    Intervals that hold for all pairs at once, as in Tukey's method, bound the range from both sides.
+    """
+    estimate, (centred, se), dfs = draws[:, 0], deviations(draws), _with_replicates(df, draws)
+    spread, nothing = np.asarray(np.ptp(estimate)), np.asarray(np.nan)
+    if np.isnan(se).any() or not df > 0:
+        return Inference(spread, nothing, nothing, nothing, nothing)
+    first, second = np.triu_indices(estimate.size, 1)
+    covariance = centred @ centred.T / (centred.shape[1] - 1)
+    variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+    pair_se, distance = np.sqrt(np.maximum(variance, 0)), np.abs(estimate[first] - estimate[second])
+    pair_se[pair_se < _ROUNDING_ERROR] = 0
+    largest = _largest_over_pairs(centred, np.where(pair_se > 0, 1 / pair_se, 0.0))
+    tail = np.clip(ndtr(-np.quantile(largest, 1 - 2 * TAIL, method="weibull")), TAIL / first.size, TAIL)
+    reach = stdtrit(dfs, 1 - tail) * pair_se
+    strongest = np.argmax(distance / np.maximum(pair_se, _ROUNDING_ERROR))
+    p = _adjust(_two_sided(distance[strongest], pair_se[strongest], dfs), largest, first.size)
+    return Inference(spread, np.maximum((distance - reach).max(), 0), (distance + reach).max(), p, nothing)
+
+
+def range_change(draws: np.ndarray, versus: np.ndarray, df: float) -> Inference:
+    """One model's range less another's, over the same groups.
+
+    Noise alone gives the noisier model the wider range, so the interval reaches that much further.
+    """
+    change = np.ptp(draws, axis=0) - np.ptp(versus, axis=0)
+    noise = np.ptp(deviations(draws)[0], axis=0) - np.ptp(deviations(versus)[0], axis=0)
+    estimate, se, dfs = change[0], deviations(change)[1], _with_replicates(df, draws)
+    bias = noise.sum() / max(noise.size, 1)
+    low, high, reach = estimate - max(bias, 0), estimate - min(bias, 0), stdtrit(dfs, 1 - TAIL) * se
+    p = _two_sided(np.maximum(max(low, -high), 0), se, dfs)
+    return Inference(estimate, low - reach, high + reach, p, se)
+
+
+@kernel
+def _largest_over_pairs(centred: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    groups, replicates = centred.shape
+    largest, pair = np.zeros(replicates), 0
+    for first in range(groups):
+        for second in range(first + 1, groups):
+            scale = precision[pair]
+            for column in range(replicates):
+                statistic = abs(centred[first, column] - centred[second, column]) * scale
+                largest[column] = statistic if statistic > largest[column] else largest[column]
+            pair += 1
+    return largest

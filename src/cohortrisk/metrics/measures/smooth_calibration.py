@@ -1,0 +1,92 @@
+"""The smooth calibration curve, and its distances from the diagonal: ICI, E50 and E90."""
+
+from functools import reduce
+from itertools import starmap
+
+import numpy as np
+
+from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.followup import Block, NotEstimable
+from cohortrisk.metrics.regression import calibration_link, fit_calibration, linked_risk, with_intercept
+from cohortrisk.metrics.scored import Measure, Scored
+from cohortrisk.metrics.weights import quantiles
+
+_BINS = 100
+_SHARES = np.array([0.5, 0.9])
+
+
+class Curve:
+    """The outcome regressed on a restricted cubic spline of the linked risk, with three knots.
+
+    It falls back to a straight line where ties merge the knots, or the spline does not converge.
+    """
+
+    def __init__(self, scored: Scored) -> None:
+        scored.followup.require_both_outcomes()
+        scored.require_variation()
+        self.link = calibration_link(scored)
+        linked, order = scored.once(linked_risk), scored.ranking.order
+        self.knots = quantiles(linked[order], scored.followup.weight[order], [0.1, 0.5, 0.9])
+        self.is_straight = bool((np.diff(self.knots) <= 0).any())
+        try:
+            self.fit = fit_calibration(scored, self.terms(linked))
+        except NotEstimable:
+            self.is_straight = True
+            self.fit = fit_calibration(scored, self.terms(linked))
+
+    def terms(self, linked: np.ndarray) -> np.ndarray:
+        if self.is_straight:
+            return linked[None]
+        low, middle, high = self.knots
+        excess = np.maximum(linked - self.knots[:, None], 0)
+        shares = np.array([1, -(high - low) / (high - middle), (middle - low) / (high - middle)])
+        return np.vstack([linked, shares @ (excess * excess * excess) / (high - low) ** 2])
+
+    def at(self, linked: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """The observed risk at each linked risk (rows), for each column of coefficients."""
+        terms = zip(with_intercept(self.terms(linked)), coefficients, strict=True)
+        return self.link.to_risk(reduce(np.add, starmap(np.multiply.outer, terms)))
+
+
+def coefficients_in(block: Block, curve: Curve) -> np.ndarray:
+    return curve.fit.replicates(block)
+
+
+def prepare(scored: Scored) -> Measure:
+    curve, linked, weight = scored.once(Curve), scored.once(linked_risk), scored.followup.weight
+    distance = np.abs(curve.at(linked, curve.fit.coefficients) - scored.risk)
+    order = np.argsort(distance)
+    exact = np.append(np.average(distance, weights=weight), quantiles(distance[order], weight[order], _SHARES))
+
+    # Replicates see the curve at each percentile of risk only, which spares a pass of exponentials each.
+    bins = scored.bins(scored.quantiles(np.arange(1, _BINS) / _BINS))
+    bin_weight = np.maximum(np.bincount(bins, weight, _BINS), 1e-300)
+    bin_linked = np.bincount(bins, weight * linked, _BINS) / bin_weight
+
+    def binned(block: Block) -> np.ndarray:
+        totals, risk_sums = block.sums_by(bins, _BINS, scored.risk)
+        observed = curve.at(bin_linked, block.once(coefficients_in, curve))
+        distances = np.abs(observed - risk_sums / np.maximum(totals, 1e-300))
+        by_column = np.ascontiguousarray(distances.T)
+        return _summarize(by_column, np.argsort(by_column, axis=1), totals, _SHARES)
+
+    correction = exact[:, None] - binned(scored.followup.as_observed())
+    return lambda block: dict(zip(("ici", "e50", "e90"), np.maximum(binned(block) + correction, 0), strict=True))
+
+
+@kernel
+def _summarize(distances: np.ndarray, order: np.ndarray, totals: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The weighted mean and quantiles of each row of `distances`."""
+    summaries = np.zeros((1 + shares.size, len(distances)))
+    for column in range(len(distances)):
+        total, passed, found = 0.0, 0.0, 0
+        for index in range(len(totals)):
+            total += totals[index, column]
+        for index in order[column]:
+            passed += totals[index, column]
+            summaries[0, column] += totals[index, column] * distances[column, index]
+            while found < shares.size and passed >= (shares[found] - 1e-9) * total:
+                found += 1
+                summaries[found, column] = distances[column, index]
+        summaries[0, column] /= total
+    return summaries

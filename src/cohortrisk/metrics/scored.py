@@ -1,0 +1,55 @@
+"""One model's risks for one set of records: what every metric starts from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from cohortrisk.metrics.concordance import Ranking, rank
+from cohortrisk.metrics.followup import Block, Followup, Memo, NotEstimable
+from cohortrisk.metrics.weights import quantiles
+
+CONSTANT_RISK = "the risk is constant"
+
+Measure = Callable[[Block], Mapping[str, np.ndarray | NotEstimable]]
+
+
+@dataclass(eq=False)
+class Scored(Memo):
+    followup: Followup
+    risk: np.ndarray
+    """In the follow-up's order, like `fold`."""
+    thresholds: np.ndarray = field(default_factory=lambda: np.empty(0))
+    categories: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """The cut points between risk categories."""
+    fold: np.ndarray | None = None
+    is_yes_no: bool = False
+    """Whether the outcome has no times."""
+    wanted: frozenset[str] = frozenset()
+    """The metrics asked for; a measure may skip its others."""
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank(self.risk)
+
+    @cached_property
+    def is_constant(self) -> bool:
+        counted = self.risk[self.followup.weight > 0]
+        return bool(counted.size and counted.min() == counted.max())
+
+    @cached_property
+    def category(self) -> np.ndarray:
+        return self.bins(self.categories)
+
+    def bins(self, cuts: np.ndarray) -> np.ndarray:
+        """How many of the ascending cut points each risk reaches."""
+        return np.searchsorted(cuts, self.risk, "right").astype(np.int32)
+
+    def quantiles(self, shares: np.ndarray) -> np.ndarray:
+        order = self.ranking.order
+        return quantiles(self.risk[order], self.followup.weight[order], shares)
+
+    def require_variation(self) -> None:
+        if self.is_constant:
+            raise NotEstimable(CONSTANT_RISK)
