@@ -32,7 +32,7 @@ stages:
       had_tia: {among: everyone, score: 0.03 * age, share: {1: 0, 4: 0.03}}
       qualifies: entry in ('eligible', 'aged_44') and age >= 45 and alive and stroke_day is null and not had_tia
       comes:
-        score: 0.27 * education
+        score: 0.24 * education
         among: qualifies and exam = '4'
         by: race_and_sex
         count: {Black women: 1224, Black men: 758, White women: 3937, White men: 3610}
@@ -67,11 +67,11 @@ stages:
         known: {1: 13476}
 
       days_to_next:   # To visit 4 or, from it, to the end of 2016.
-        quantiles: {1: [2850, 3215, 3240, 3260, 3285, 3330, 3500, 3900], 4: [6550, 6800, 7000, 7250, 7600]}
+        quantiles: {1: [2900, 3215, 3235, 3245, 3255, 3265, 3280, 3295, 3320, 3360, 3700], 4: [6550, 6800, 7000, 7250, 7600]}
       next_day: day + days_to_next
       to_death:
         score: 0.09 * age + 0.4 * male + 0.7 * smoker + 0.5 * diabetes + 0.5 * prior_cvd + 0.2 * health
-        events: {1: 950, 4: 3500}
+        events: {1: 1050, 4: 3330}
         within: days_to_next
         shape: 1.5
       days_alive: case when alive and left_day is null then least(to_death, days_to_next) else 0 end

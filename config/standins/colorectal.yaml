@@ -14,7 +14,7 @@ stages:
         quantiles:
           white: [36, 51, 57, 61, 65, 68, 71.5, 75, 79, 83.5, 90]
           black: [38, 50, 55, 58.5, 62, 65, 68, 72, 75.5, 80, 90]
-          hispanic: [30, 45, 51, 55, 58, 61, 65, 69, 73, 78.5, 90]
+          hispanic: [33, 45.5, 51, 55, 58, 61, 65, 69, 73, 78, 88]
           asian: [35, 48.5, 53, 56.5, 60, 63, 66, 69, 73, 77.5, 89]
       stage: {score: -0.005 * age, levels: [1, 2, 3],
               counts: {white: [923, 727, 599], black: [215, 180, 159], hispanic: [402, 279, 256], asian: [235, 124, 131]}}
@@ -39,7 +39,7 @@ stages:
       invasion: {score: 0.4 * stage, count: {white: 54, black: 9, hispanic: 25, asian: 9},
                  known: {white: 1234, black: 309, hispanic: 562, asian: 278}}
 
-      to_last_contact: {quantiles: [5, 1300, 1950, 2250, 2550, 2850, 3200, 3550, 4000]}
+      to_last_contact: {quantiles: [5, 1400, 2020, 2320, 2550, 2850, 3200, 3550, 4000]}
       to_death: {score: 0.07 * age + 0.3 * male + 0.1 * stage, events: 720, within: to_last_contact, shape: 1.2}
       # The count gives the paper's 3-year incidence of 11.2%. The effect of race is planted.
       to_recurrence:

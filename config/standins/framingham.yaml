@@ -10,8 +10,8 @@ stages:
       age_at_3: {quantiles: [22, 34, 38.5, 42, 44.7, 47.5, 50.7, 54.2, 58, 62, 72], digits: 1}
       day_of_3: {quantiles: [4000, 4400, 4550, 4700, 5300]}
       next_day: day_of_3
-      education: {score: 0.2 * male - 0.035 * age_at_3, levels: [1, 2, 3, 4], counts: [7.2, 34.3, 27.2, 31.3]}
-      missed_exam_2: {score: -0.017 * age_at_3, share: 0.135}
+      education: {score: 0.2 * male - 0.025 * age_at_3, levels: [1, 2, 3, 4], counts: [7.2, 32.6, 26.8, 33.4]}
+      missed_exam_2: {score: -0.017 * age_at_3, share: 0.139}
       early_day: {quantiles: [-1500, 3900]}
       early_event: {score: 0.05 * age_at_3, levels: [none, tia, stroke], counts: [5380, 20, 35]}
       stroke_day: case when early_event = 'stroke' then early_day end
@@ -73,20 +73,21 @@ stages:
 
       days_to_next:   # To the next exam or, from the last, to the last contact.
         quantiles:
-          3: [3500, 3900, 4030, 4090, 4110, 4135, 4175, 4280, 4700]
-          6: [2600, 3140, 3260, 3380, 3480, 3620, 3800, 3950, 4300]
-          8: [1500, 4000, 4370, 4470, 4550, 4640, 4720, 4830, 5100]
+          3: [3300, 3830, 4000, 4090, 4110, 4135, 4175, 4280, 4700]
+          6: [2600, 3140, 3260, 3380, 3460, 3570, 3700, 3850, 4300]
+          8: [2300, 4200, 4390, 4470, 4550, 4640, 4720, 4830, 5100]
       next_day: day + days_to_next
       to_death:
         score: 0.09 * age + 0.4 * male + 0.7 * smoker + 0.5 * diabetes + 0.5 * prior_cvd + 0.2 * health
-        events: {3: 240, 6: 370, 8: 620}
+        events: {3: 240, 6: 370, 8: 560}
         within: days_to_next
         shape: 1.4
       days_alive: case when alive and left_day is null then least(to_death, days_to_next) else 0 end
       stroke_hazard: >-
         0.06 * age + 0.2 * male + 0.015 * sbp + 0.25 * bp_treatment + 0.5 * smoker + 0.5 * diabetes
         + 0.5 * fibrillation + 0.3 * prior_cvd + 0.1 * health - 0.05 * education - 0.003 * hdl
-      to_stroke: {score: stroke_hazard, events: {3: 37, 6: 81, 8: 115}, within: "least(days_alive - 1, 3651)", shape: 1.2}
+      # Of exam 6's 81 strokes, the rest come after exam 8 fell due, in people who missed it.
+      to_stroke: {score: stroke_hazard, events: {3: 37, 6: 78, 8: 115}, within: "least(days_alive - 1, 3651)", shape: 1.2}
       to_tia: {score: stroke_hazard, events: {3: 15, 6: 30, 8: 35}, within: days_alive - 1}
       fatal: {score: 0.03 * age, share: 0.12}
       tia_day: coalesce(tia_day, case when to_tia < days_alive then day + to_tia end)
@@ -155,7 +156,7 @@ tables:
     - {where: mi_day is not null, columns: {IDTYPE: idtype, EVENT: 1 + person % 5, DATE: mi_day}}
     - where: cvd_day is not null
       columns: {IDTYPE: idtype, EVENT: case person % 5 when 0 then 30 when 1 then 41 else 6 end, DATE: cvd_day}
-    - {where: tia_day > 0, columns: {IDTYPE: idtype, EVENT: 12, DATE: tia_day}}
+    - {where: tia_day is not null, columns: {IDTYPE: idtype, EVENT: 12, DATE: tia_day}}
     - {where: stroke_day <= 0, columns: {IDTYPE: idtype, EVENT: 10, DATE: 0}}
     - {where: stroke_day > 0, columns: {IDTYPE: idtype, EVENT: stroke_code, DATE: stroke_day}}
     - {where: death_day is not null, columns: {IDTYPE: idtype, EVENT: death_code, DATE: death_day}}

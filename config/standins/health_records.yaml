@@ -54,7 +54,7 @@ stages:
         score: >-
           0.06 * age + 0.6 * male + 0.01 * sbp + 0.3 * bp_treatment + 0.003 * cholesterol - 0.01 * hdl
           + 0.4 * smoker + 0.6 * diabetes - 0.008 * egfr
-        events: 5850
+        events: 5700
         within: least(to_death, to_last_visit) - 1
         shape: 1.1
       event_kind: {levels: [coronary_disease, mi, stroke, death], counts: [40, 22, 23, 15]}

@@ -32,10 +32,10 @@ stages:
 
       age:
         quantiles:
-          white: [44.6, 54.3, 63.2, 71, 83]
-          chinese: [44.6, 53.3, 62, 70, 83]
-          black: [44.6, 53.5, 62.4, 70, 83]
-          hispanic: [44.6, 52.5, 60.5, 68.5, 83]
+          white: [44.6, 54.8, 63.2, 71, 81.5]
+          chinese: [44.6, 53.8, 62, 70, 81.5]
+          black: [44.6, 53.8, 62.4, 70, 81.5]
+          hispanic: [44.6, 52.8, 60.5, 68.8, 81.5]
       education:
         score: 0.2 * male - 0.02 * age - case race when 'white' then 0 when 'hispanic' then 1.3 else 0.5 end
         among: in_stroke_study
@@ -66,7 +66,7 @@ stages:
         score: 0.03 * bmi + 0.3 * smoker + 0.5 * diabetes + 0.3 * bp_treatment - 0.2 * education
         among: in_stroke_study
         levels: [1, 2, 3, 4, 5]
-        counts: [590, 1562, 1365, 319, 32]
+        counts: &health [590, 1562, 1365, 319, 32]
 
       plaque: >-
         0.055 * age + 0.55 * male + 0.006 * sbp + 0.2 * bp_treatment + 0.003 * cholesterol - 0.007 * hdl
@@ -81,7 +81,7 @@ stages:
         digits: 1
       calcium: has_calcium * calcium_if_any
 
-      to_last_contact: {quantiles: [200, 3460, 3610, 3690, 3760, 3840, 3925, 4030, 4180]}
+      to_last_contact: {quantiles: [200, 3530, 3630, 3690, 3760, 3840, 3925, 4030, 4180]}
       to_death:
         score: 0.09 * age + 0.4 * male + 0.7 * smoker + 0.5 * diabetes + 0.2 * health
         events: 620
@@ -107,16 +107,17 @@ stages:
         shape: 1.1
       chd: to_chd < days_alive
       chd_kind:   # A later stroke rules out CHD death.
-        score: 0.02 * age - 100 * (stroke and to_stroke >= to_chd)::int
+        score: 0.02 * age + 0.4 * black - 100 * (stroke and to_stroke >= to_chd)::int
         among: complete and chd and to_chd <= 3651
         levels: [revascularization, mi, arrest, death]
-        counts: {white: [75, 87, 7, 16], chinese: [15, 16, 0, 4], black: [36, 52, 11, 20], hispanic: [29, 50, 3, 9]}
+        counts: [155, 205, 21, 49]
       chd_type: case when chd then chd_kind else 'none' end
       fatal_stroke: stroke and person % 8 = 0 and not (chd and to_chd >= to_stroke)
       death_type: case when chd_type = 'death' then 1 when fatal_stroke then 2 when to_death = days_alive then 5 end
       end_day: case death_type when 1 then to_chd when 2 then to_stroke + 1 else days_alive end
       at_exam_2: {score: 100 * (end_day > 900)::int, among: in_stroke_study, count: 3868}
-      has_events: gap <> 'follow_up_and_blood'   # The events table is blank for the others.
+      health_at_2: {score: 1.5 * health, among: in_stroke_study and at_exam_2, levels: [1, 2, 3, 4, 5], counts: *health}
+      has_events: gap <> 'follow_up_and_blood'   # The others' rows of events are blank.
 
 identifier: {dbGaP_Subject_ID: 300000 + person, sidno: 10000 + person}
 dbgap:
@@ -150,7 +151,7 @@ tables:
       lipid1c: lipid_treatment
   pht001118.v8.MESA_Exam2Main:
     where: at_exam_2
-    columns: {e12dyc: 480 + person % 300, genhel2: health}
+    columns: {e12dyc: 480 + person % 300, genhel2: health_at_2}
   pht001217.v5.MESA_MesaAfibEvents:
     where: followed
     columns: {afib: person % 25 = 0, afibtt: case when person % 25 = 0 then ceil(end_day / 2) else end_day end}

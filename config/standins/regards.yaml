@@ -36,10 +36,10 @@ stages:
         counts: [4591, 8557, 9436, 3642, 753]
         known: 26979
       to_last_contact: {score: -0.2 * black + 0.1 * education + 0.001 * (17470 - visit_date),
-                        quantiles: [30, 1700, 3400, 4430, 4750, 5050, 5300, 5560, 6080]}
+                        quantiles: [30, 2150, 3850, 4520, 4820, 5080, 5320, 5560, 6080]}
       to_death:
         score: 0.09 * age + 0.4 * male + 0.7 * smoker + 0.5 * diabetes + 0.5 * prior_cvd + 0.2 * health
-        events: 6300
+        events: 6000
         within: to_last_contact
         shape: 1.4
       days_alive: case when entry = 'no_follow_up' then 0 else least(to_death, to_last_contact) end
