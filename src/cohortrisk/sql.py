@@ -14,6 +14,7 @@ from cohortrisk.errors import InputError, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 MAX_EXPRESSION_LENGTH = 10_000
 
@@ -89,6 +90,8 @@ def parse(expression: str) -> Expression:
     _syntax_tree(expression, expression)
     nodes = list(_nodes(_syntax_tree(enclose(expression), expression)))
     for node in nodes:
+        if node["type"] == "OPERATOR_TRY":
+            raise InputError(f"`{expression}` needs no `try`: a calculation with no answer is missing already.")
         if node["class"] not in _ROW_WISE_NODES:
             raise InputError(f"`{expression}` may only calculate from the columns of one row.")
         function = node.get("function_name")
@@ -137,42 +140,56 @@ def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: boo
     import pandas as pd
     import pyarrow as pa
 
-    if not expressions:
-        return pd.DataFrame(index=rows.index)
-    read: dict[str, None] = {}
-    selected = []
-    for text in expressions.values():
-        parsed = parse(text)
-        for name in parsed.names:
-            if name not in rows:
-                raise InputError(f"`{text}` reads the unknown variable '{name}'. {suggest(name, rows)}")
-            read[name] = None
-        value = f"try{enclose(text)}"
-        if strict and parsed.names and not parsed.handles_missing:
-            present = " and ".join(f"{identifier(name)} is not null" for name in parsed.names)
-            value = f"case when {present} then {value} end"
-        selected.append(value)
-
+    parsed = {name: parse(text) for name, text in expressions.items()}
+    for name, expression in parsed.items():
+        if unknown := [read for read in expression.names if read not in rows]:
+            raise InputError(
+                f"`{expressions[name]}` reads the unknown variable '{unknown[0]}'. {suggest(unknown[0], rows)}"
+            )
     # Arrow turns NaN into null, which DuckDB would otherwise rank above every number.
-    inputs = {name: pa.array(rows[name], from_pandas=True) for name in read}
-    connection = _shared_connection()
-    connection.register("input_rows", pa.table(inputs or {"_": pa.nulls(len(rows))}))
-    try:
-        results = connection.sql(f"select {', '.join(selected)} from input_rows").to_arrow_table()
-    except duckdb.Error as error:
-        if len(expressions) > 1:
-            for name, text in expressions.items():
-                calculate(rows.head(0), {name: text})
-        quoted = ", ".join(f"`{text}`" for text in expressions.values())
-        raise InputError(f"{quoted} cannot be calculated: {str(error).splitlines()[0]}") from None
-    finally:
-        connection.unregister("input_rows")
+    read = {name for expression in parsed.values() for name in expression.names}
+    inputs = {name: pa.array(rows[name], from_pandas=True) for name in sorted(read)}
+    results = _select(list(expressions.values()), pa.table(inputs or {"_": pa.nulls(len(rows))}))
 
     calculated = {}
-    for name, column in zip(expressions, results.columns, strict=True):
+    for (name, expression), column in zip(parsed.items(), results, strict=True):
+        values: np.ndarray
         if pa.types.is_string(column.type) or pa.types.is_temporal(column.type):
-            calculated[name] = column.cast(pa.string()).to_numpy()
+            values = np.array(column.cast(pa.string()).to_numpy(), dtype=object)
         else:
-            numbers = column.cast(pa.float64(), safe=False).to_numpy()
-            calculated[name] = np.where(np.isfinite(numbers), numbers, np.nan)
-    return pd.DataFrame(calculated, index=rows.index)
+            values = column.cast(pa.float64(), safe=False).to_numpy()
+            values = np.where(np.isfinite(values), values, np.nan)
+        if strict and not expression.handles_missing:
+            for given in (inputs[input_name] for input_name in expression.names):
+                if given.null_count:
+                    values[np.asarray(given.is_null())] = None
+        calculated[name] = values
+    return pd.DataFrame(calculated, index=rows.index, copy=False)
+
+
+def _select(expressions: list[str], table: pa.Table) -> list[pa.ChunkedArray]:
+    if not expressions:
+        return []
+    connection = _shared_connection()
+    connection.register("input_rows", table)
+
+    def select(wrapper: str) -> list[pa.ChunkedArray]:
+        selected = ", ".join(wrapper + enclose(text) for text in expressions)
+        return connection.sql(f"select {selected} from input_rows").to_arrow_table().columns
+
+    try:
+        try:
+            return select("")
+        except duckdb.OutOfRangeException:
+            # `try` hides mistakes such as sex = 1, and DuckDB 1.5.1 corrupts it inside `case`. So it
+            # is used only when needed, and only outermost.
+            return select("try")
+    except duckdb.Error as error:
+        if len(expressions) > 1:
+            return [column for text in expressions for column in _select([text], table)]
+        reason = str(error).splitlines()[0]
+        if isinstance(error, duckdb.ConversionException):
+            reason = "it mixes text and numbers. Compare a category with quoted text, and yes or no with 1 or 0."
+        raise InputError(f"`{expressions[0]}` cannot be calculated: {reason}") from None
+    finally:
+        connection.unregister("input_rows")
