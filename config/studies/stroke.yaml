@@ -12,7 +12,6 @@ eligibility:
   - {label: Aged 45 or older, keep: age >= 45}
   - {label: Black or White, keep: "race in ('black', 'white')"}
   - {label: No earlier stroke or TIA, keep: prior_stroke is distinct from 1}
-  - {label: Followed after the exam, keep: follow_up > 0, cohorts: [framingham, aric, mesa]}
 outcome: stroke
 horizon: 10
 design: {kind: external, train: [framingham, aric, mesa], test: [regards]}
@@ -21,7 +20,7 @@ departures: {competing_as_censoring: true, predictors_after_baseline: true}
 imputation:
   method: term_means
   by: [cohort, exam, race, sex]
-  fill: {values: {general_health: good}, where: cohort = 'framingham' and exam = '3'}
+  fill: {values: {general_health: good}, where: cohort = 'framingham' and exam = 'exam_3'}
 
 models:
   pce: {kind: equation, equation: pce_stroke, label: Pooled Cohort Equations}

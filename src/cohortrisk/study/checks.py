@@ -16,22 +16,28 @@ def check_models(
     records: pd.DataFrame, models: Mapping[str, Model], horizon: float, sources: Mapping[str, str]
 ) -> None:
     """`sources` gives the file and column behind each variable."""
-    problems = [
-        f"models > {name}: {problem}"
-        for name, model in models.items()
-        for problem in _problems(records, model, horizon, sources)
-    ]
+    problems = scale_problems(records, models, sources)
+    for name, model in models.items():
+        problems += (f"models > {name}: {problem}" for problem in _input_problems(records, model, horizon, sources))
     if problems:
         raise InputError(*problems)
 
 
-def _problems(records: pd.DataFrame, model: Model, horizon: float, sources: Mapping[str, str]) -> Iterator[str]:
-    try:
-        model.check(records)
-    except InputError as error:
-        for problem in error.problems:
-            named = [sources[name] for name in model.inputs() if f"'{name}'" in problem]
-            yield f"{named[0]}: {problem}" if named else problem
+def scale_problems(rows: pd.DataFrame, models: Mapping[str, Model], sources: Mapping[str, str]) -> list[str]:
+    """Such as a percent taken as a fraction. Models whose inputs the rows lack are passed over."""
+    problems = []
+    for name, model in models.items():
+        try:
+            if set(model.inputs()) <= set(rows):
+                model.check(rows)
+        except InputError as error:
+            for problem in error.problems:
+                places = [sources[variable] for variable in model.inputs() if f"'{variable}'" in problem]
+                problems.append(": ".join([f"models > {name}", *places[:1], problem]))
+    return problems
+
+
+def _input_problems(records: pd.DataFrame, model: Model, horizon: float, sources: Mapping[str, str]) -> Iterator[str]:
     for name in model.inputs():
         if records[name].isna().all():
             yield (

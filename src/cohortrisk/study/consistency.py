@@ -104,6 +104,9 @@ def _evaluation_problems(study: Study) -> Iterator[str]:
     yield from _unknown("reference_model", "model", filter(None, [study.reference_model]), study.models)
     yield from _unknown("reference_groups", "subgroup variable", study.reference_groups, study.subgroup_variables)
     yield from _unknown("extra_metrics", "metric", study.extra_metrics, METRICS)
+    for pair in study.comparisons:
+        yield from _unknown("comparisons", "model", [pair.without, pair.with_], study.models)
+        yield from _unknown("comparisons", "subgroup variable", [pair.variable], study.subgroup_variables)
     if any(not names or len(set(names)) < len(names) for names in study.subgroups):
         yield "subgroups: Each entry lists one or more different variables, as in [[race], [race, sex]]."
     if all(model.is_risk for model in study.models.values()):

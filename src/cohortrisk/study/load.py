@@ -14,9 +14,10 @@ from cohortrisk.study.consistency import problems_in
 from cohortrisk.study.schema import Study
 
 TO_FILL_IN = "FILL_IN"
+INHERIT = "inherit"
 MAX_DEPTH = 8
 """Of studies that extend one another, and of models that wrap one another."""
-_MERGED_BY_NAME = ("models", "variables", "labels")
+_MERGED_BY_NAME = ("variables", "labels")
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,13 @@ def _with_inherited_keys(path: Path, depth: int) -> dict[str, Any]:
     inherited = _with_inherited_keys(parent, depth + 1)
     for key in _MERGED_BY_NAME:
         if isinstance(inherited.get(key), dict) and isinstance(content.get(key), dict):
-            merged = inherited[key] | content[key]
-            content[key] = {name: entry for name, entry in merged.items() if entry is not None}
+            content[key] = inherited[key] | content[key]
+    if isinstance(inherited.get("models"), dict) and isinstance(content.get("models"), dict):
+        kept = {name: inherited["models"].get(name, INHERIT) for name, model in content["models"].items() if model == INHERIT}
+        if unknown := [name for name in kept if name not in inherited["models"]]:
+            known = map(str, inherited["models"])
+            raise InputError(f"{path}: models: {parent.name} has no model '{unknown[0]}'. {suggest(unknown[0], known)}")
+        content["models"] |= kept
     return {key: value for key, value in (inherited | content).items() if value is not None}
 
 

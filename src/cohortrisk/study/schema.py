@@ -33,14 +33,27 @@ Years = Annotated[float, BeforeValidator(_in_years)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
+class Comparison(Settings):
+    """Two models that differ in whether they use a variable. The report says what it changes for each group."""
+
+    without: Name
+    """The model that leaves the variable out."""
+    with_: Name = Field(alias="with")
+    """The model that uses it."""
+    variable: Name
+    """The variable, which must also be under `subgroups`."""
+
+
 class Study(Settings):
     """One question about some models in some cohorts. Its name is the file's stem."""
 
     title: str | None = None
     """The report's heading. By default, the study's name."""
     extends: str | None = None
-    """A shipped study, or a file in the same folder, whose keys apply unless given here. `models`,
-    `variables` and `labels` are merged by name, and `null` removes an entry."""
+    """A shipped study, or a file in the same folder, whose keys apply unless given here; `null` drops one.
+    `variables` and `labels` are merged. Under `models`, `NAME: inherit` keeps that study's model."""
+    simulated: bool = False
+    """Whether your own files are made up. Every output then says so, as it does for stand-ins."""
     cohorts: dict[Name, Mapping] = Field(min_length=1, max_length=100)
     """Each is a mapping written inline, a shipped mapping's name or a mapping file's path."""
     variables: dict[Name, Derived] = Field({}, max_length=500)
@@ -67,6 +80,8 @@ class Study(Settings):
     """For a subgroup variable, the value that others are compared with. By default, the largest group."""
     reference_model: Name | None = None
     """The model that the others are compared with. By default, the first."""
+    comparisons: list[Comparison] = Field([], max_length=20)
+    """Pairs of models with and without a variable such as race."""
     extra_metrics: OneOrMore[str] = Field([])
     """Metrics to add to the default ones, such as `logistic_slope`."""
     thresholds: OneOrMore[float] = Field([], max_length=50)
