@@ -26,13 +26,14 @@ helpers:
   # Infarction, other coronary disease and ischaemic stroke. The same codes serve history and outcome.
   first_ever_event:
     table: diagnoses
-    where: &ascvd_codes regexp_matches(icd_code, '^(41[0-4]|43[34]\.?[0-9]1|436|I2[0-5]|I63)')
+    where: &ascvd_codes regexp_matches(upper(icd_code), '^(41[0-4]|43[34]\.?[0-9]1|436|I2[0-5]|I63)')
     take: min
     from: date
+  birthday_to_come: {sql: "(100 * month(baseline) + day(baseline) < 100 * month(birth_date) + day(birth_date))::int"}
   cardiovascular_death: {sql: "deaths.cause like 'I%'"}
 
 variables:
-  age: {sql: "date_part('year', baseline) - date_part('year', birth_date) - (100 * month(baseline) + day(baseline) < 100 * month(birth_date) + day(birth_date))::int"}
+  age: {sql: year(baseline) - year(birth_date) - birthday_to_come}
   sex: {from: sex, map: {F: female, M: male}}
   race:
     from: race_ethnicity
@@ -50,10 +51,10 @@ variables:
   obesity: {sql: bmi >= 30}
 
   # Any earlier prescription or diagnosis. A patient with no such row counts as a no.
-  bp_treatment: {table: prescriptions, where: "regexp_matches(atc_code, '^C0[23789]') and date <= baseline", take: any}
-  statin: {table: prescriptions, where: "regexp_matches(atc_code, '^C10(AA|BA|BX)') and date <= baseline", take: any}
-  diabetes: {table: diagnoses, where: "regexp_matches(icd_code, '^(250|E1[013])') and date <= baseline", take: any}
-  smoker: {table: diagnoses, where: "regexp_matches(icd_code, '^(305\\.?1|F17)') and date <= baseline", take: any}
+  bp_treatment: {table: prescriptions, where: "regexp_matches(upper(atc_code), '^C0[23789]') and date <= baseline", take: any}
+  statin: {table: prescriptions, where: "regexp_matches(upper(atc_code), '^C10(AA|BA|BX)') and date <= baseline", take: any}
+  diabetes: {table: diagnoses, where: "regexp_matches(upper(icd_code), '^(250|E1[013])') and date <= baseline", take: any}
+  smoker: {table: diagnoses, where: "regexp_matches(upper(icd_code), '^(305\\.?1|F17)') and date <= baseline", take: any}
 
   # For a study's eligibility.
   prior_cvd: {sql: first_ever_event <= baseline, if_missing: no}

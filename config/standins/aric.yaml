@@ -32,7 +32,7 @@ stages:
       had_tia: {among: everyone, score: 0.03 * age, share: {1: 0, 4: 0.03}}
       qualifies: entry in ('eligible', 'aged_44') and age >= 45 and alive and stroke_day is null and not had_tia
       comes:
-        score: 0.24 * education
+        score: 0.22 * education + 0.03 * age
         among: qualifies and exam = '4'
         by: race_and_sex
         count: {Black women: 1224, Black men: 758, White women: 3937, White men: 3610}
@@ -80,7 +80,7 @@ stages:
         score: >-
           0.06 * age + 0.2 * male + 0.3 * black + 0.015 * sbp + 0.25 * bp_treatment + 0.5 * smoker + 0.5 * diabetes
           + 0.5 * fibrillation + 0.3 * prior_cvd + 0.1 * health - 0.05 * education - 0.003 * hdl
-        events: {1: 350, 4: 369}
+        events: {1: 351, 4: 369}
         within: least(days_alive - 1, 3651)
         shape: 1.2
       fatal: {score: 0.03 * age, share: 0.12}

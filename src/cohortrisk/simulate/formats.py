@@ -21,9 +21,7 @@ def write_xpt(table: pd.DataFrame, path: Path) -> None:
     import pyreadstat
 
     text_columns = dict.fromkeys(table.select_dtypes(object), "")
-    pyreadstat.write_xport(
-        table.fillna(text_columns), str(path), file_label="SIMULATED", table_name=path.stem
-    )
+    pyreadstat.write_xport(table.fillna(text_columns), str(path), file_label="SIMULATED", table_name=path.stem)
     path.write_bytes(_SAS_TIMESTAMP.sub(b"01JAN60:00:00:00", path.read_bytes(), _SAS_TIMESTAMPS_IN_HEADER))
 
 
