@@ -39,7 +39,7 @@ variables:
       when ex2.B43 < 16 then 'some_college' when ex2.B43 >= 16 then 'college' end
   prior_mi: {table: soe, where: "EVENT in (1, 2, 3, 4, 5, 9) and DATE <= baseline", take: any}
   prior_cvd: {sql: cvd_by_exam or (survcvd.cvd = 1 and survcvd.cvddate <= 0), if_missing: no}
-  prior_stroke:
+  prior_stroke: # As in the authors' code, the last condition passes over a TIA in someone who later had a stroke.
     sql: >-
       stroke_or_tia_by_exam or (svstk.stroke = 1 and svstk.strokedate <= 0)
       or (svstktia.stroke_tia = 1 and svstk.stroke = 0 and svstktia.stroketiadate <= 0)

@@ -1,5 +1,6 @@
 """Fetch a shipped cohort's public files."""
 
+import os
 from pathlib import Path
 
 import pooch
@@ -20,11 +21,13 @@ def download(mapping: Mapping, folder: Path) -> list[Path]:
     if not mapping.download or not shipped or mapping != load(Mapping, shipped):
         raise InputError("Only a shipped mapping may download. Replace `download` with `folder: PATH`.")
     entries = manifest(mapping.download)
+    mirror = os.environ.get("COHORTRISK_MIRROR", "").rstrip("/")
+    urls = {entry["file"]: f"{mirror}/{entry['file']}" if mirror else entry["url"] for entry in entries}
     cache = pooch.Pooch(
         folder,
         base_url="",
         registry={entry["file"]: f"sha256:{entry['sha256']}" for entry in entries},
-        urls={entry["file"]: entry["url"] for entry in entries},
+        urls=urls,
         retry_if_failed=RETRIES,
     )
     pooch.get_logger().setLevel("WARNING")
@@ -37,7 +40,7 @@ def download(mapping: Mapping, folder: Path) -> list[Path]:
             if type(error) is ValueError:
                 reason = "its checksum is not that of the release that the mapping was written for"
             raise InputError(
-                f"{entry['url']} was not downloaded: {reason}. Run again to resume, or fetch the files "
+                f"{urls[entry['file']]} was not downloaded: {reason}. Run again to resume, or fetch the files "
                 f"elsewhere and name their folder, as in `data: {{{mapping.download}: FOLDER}}`."
             ) from None
     return [folder / entry["file"] for entry in entries]

@@ -155,7 +155,7 @@ def _run(query: str, inputs: dict[str, Column], expression: str, source: str) ->
     except duckdb.Error:  # These messages quote the value.
         raise InputError(
             f"{source}: `{expression}` cannot be calculated for some rows. Look for text used as a number; "
-            "or write try(...) around what may have no answer, such as ln(0)."
+            "or guard what may have no answer, as in `case when x > 0 then ln(x) end`."
         ) from None
     finally:
         connection.unregister("inputs")

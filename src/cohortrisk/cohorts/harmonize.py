@@ -30,6 +30,14 @@ class Harmonized(NamedTuple):
     """What was dropped or changed: `exam` (None for a table's rows), `variable` or table, `step`, `count`."""
 
 
+class PartlyHarmonized(InputError):
+    """Problems, with the columns that had none, so that a study's own checks can still be made."""
+
+    def __init__(self, problems: list[str], table: pd.DataFrame) -> None:
+        super().__init__(*dict.fromkeys(problems))
+        self.table = table
+
+
 def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) -> Harmonized:
     """Read and check the files, raising one InputError with every problem found."""
     pa.set_cpu_count(threads)
@@ -54,8 +62,11 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
             built[name] = _design_column(name, value, exams)
     for name in mapping.outcomes:
         with findings.collecting():
-            built |= _outcome(mapping, name, exams, person)
-    findings.stop_if_any()
+            earlier_problems = set(findings.problems)
+            outcome = _outcome(mapping, name, exams, person)
+            built |= outcome if {*findings.problems} == earlier_problems else {}
+    if findings.problems:
+        raise PartlyHarmonized(findings.problems, pd.DataFrame(built, copy=False))
 
     order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
     ids = next(iter(tables.values())).people[0].take(person[order]).to_numpy(zero_copy_only=False)

@@ -33,8 +33,8 @@ def check_shape(path: Path, rows: int = 0, columns: int = 0) -> None:
         raise InputError(f"{path.name} has more than the limit of {MAX_COLUMNS:,} columns. Export fewer.")
 
 
-def check_expansion(path: Path, expanded_bytes: int) -> None:
-    if expanded_bytes > max(FREE_BYTES, MAX_EXPANSION * path.stat().st_size):
+def _check_expansion(path: Path, stored_bytes: int, expanded_bytes: int) -> None:
+    if expanded_bytes > max(FREE_BYTES, MAX_EXPANSION * stored_bytes):
         raise InputError(
             f"{path.name} expands to more than the limit of {MAX_EXPANSION} times its size. "
             "If it is sound, save it as an uncompressed file."
@@ -44,11 +44,12 @@ def check_expansion(path: Path, expanded_bytes: int) -> None:
 def count_lines(path: Path) -> int:
     lines = size = 0
     last = b"\n"
-    with open_bytes(path) as file:
+    with path.open("rb") as stored:
+        file = gzip.GzipFile(fileobj=stored) if is_gzipped(path) else stored
         while block := file.read(1 << 22):
             lines, size, last = lines + block.count(b"\n"), size + len(block), block[-1:]
             check_shape(path, rows=lines - 1)
-            check_expansion(path, size)
+            _check_expansion(path, stored.tell(), size)
     return lines + (last != b"\n")
 
 
@@ -60,7 +61,7 @@ def check_workbook(path: Path, content: Path) -> None:
     )
     with zipfile.ZipFile(content) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        check_expansion(path, size)
+        _check_expansion(path, path.stat().st_size, size)
         if size > MAX_WORKBOOK_BYTES:
             raise too_large
         for name in archive.namelist():

@@ -250,6 +250,9 @@ def _vocabulary_problems(name: str, value: Value) -> Iterator[str]:
         return
     if value.type not in (None, known.type):
         yield f"'{name}' has the type {known.type} in the vocabulary. Leave out `type`, or rename it."
+    for level in dict.fromkeys(filter(None, value.map.values())) if known.levels else ():
+        if "_".join(level.lower().split()) not in known.levels:
+            yield f"'{name}' cannot be mapped to '{level}'. {suggest(level, known.levels)}"
     units = [known.unit, *known.other_units] if known.unit else []
     if value.unit and known_unit(value.unit) not in map(known_unit, units):
         yield f"'{name}' cannot be in {value.unit}. {suggest(value.unit, units)}"

@@ -1,6 +1,5 @@
 """Work out each record's follow-up and how it ended."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +15,6 @@ from cohortrisk.errors import InputError
 PER_YEAR = {"days": DAYS_PER_YEAR, "weeks": DAYS_PER_YEAR / 7, "months": 12.0, "years": 1.0}
 LONGEST_FOLLOW_UP = 100
 OLDEST_AGE = 125
-_UNIT_IN_NAME = re.compile(r"(?:^|[^a-z])(?i:(day|week|month))|(Day|Week|Month)|(?i:(day|week|month)s)")
 
 
 @dataclass
@@ -32,14 +30,13 @@ def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
     unknown = np.full(len(records.rows), np.nan)
     status = unknown
     unit: str
-    with records.findings.collecting():
+    with records.findings.collecting():  # So that the times are checked too.
         if outcome.status:
             status = _status(records.evaluate(outcome.status, name, "code"), outcome)
     if outcome.time:
         time = records.evaluate(outcome.time, name, "duration")
         start, length, source, unit = unknown, time.floats(), time.source, outcome.unit or "years"
-        if not outcome.unit and (hint := _UNIT_IN_NAME.search(outcome.time.column or "")):
-            named = f"{hint[hint.lastindex or 0].lower()}s"
+        if not outcome.unit and (named := unit_in_name(outcome.time.column or "")) not in (None, "years"):
             raise InputError(f"{source}: follow-up is in years unless you say otherwise. Say `unit: {named}`.")
     elif outcome.end:
         start, end, status, source, unit = _between(name, outcome, outcome.end, status, records)
@@ -60,6 +57,12 @@ def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
     _check_unit(years, unit, source, records)
     is_known = ~np.isnan(years + status)
     return FollowUp(np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit])
+
+
+def unit_in_name(column: str) -> str | None:
+    """The one unit of time that a column's name mentions."""
+    units = [unit for unit in PER_YEAR if unit in column.lower()]
+    return units[0] if len(units) == 1 else None
 
 
 def _status(column: Column, outcome: Outcome) -> np.ndarray:

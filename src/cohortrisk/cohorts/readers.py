@@ -100,7 +100,7 @@ def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -
         if not names:
             return Sheet(about.column_names, {})
         frame, _ = read(str(content), usecols=names, encoding=table.encoding)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
+    except (pyreadstat.ReadstatError, OverflowError) as error:
         raise _unreadable(path, table, error) from None
     labels = {
         name: {key(str(code)): label for code, label in by_code.items()}

@@ -121,7 +121,7 @@ def _numbers(column: Column, value: Value, known: Variable | None, count: Count,
     if value.missing_outside:
         low, high = value.missing_outside
         is_outside = (numbers < low) | (numbers > high)
-        if 2 * column.counts[is_outside].sum() > column.counts.sum():  # Most of them: a wrong unit.
+        if plausibility.fitting_unit(column, value.missing_outside, known, besides=factor):
             plausibility.check_range(column, factor, value.missing_outside, known)
         count(f"Set to missing: outside {low:g} to {high:g}", column.counts[is_outside].sum())
         column = column.without(is_outside)

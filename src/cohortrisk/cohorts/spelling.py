@@ -102,7 +102,7 @@ def read_dates(texts: pa.Array, date_format: str | None) -> tuple[np.ndarray, np
         needs_day_first = (np.isnan(month_first) & ~np.isnan(day_first)).any()
         needs_month_first = (np.isnan(day_first) & ~np.isnan(month_first)).any()
         if needs_day_first == needs_month_first:
-            is_ambiguous = unread & (day_first != month_first)
+            is_ambiguous = unread & (day_first != month_first) & ~np.isnan(np.fmin(day_first, month_first))
         is_ambiguous |= unread & ~has_full_year
         days = np.where(unread & ~is_ambiguous, day_first if needs_day_first else month_first, days)
     positions = encoded.indices.to_numpy()

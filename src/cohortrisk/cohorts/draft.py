@@ -1,0 +1,203 @@
+"""Draft a study file from a user's table, leaving each doubtful choice for them to fill in."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from cohortrisk.cohorts import plausibility
+from cohortrisk.cohorts.column import Column
+from cohortrisk.cohorts.mapping import Table
+from cohortrisk.cohorts.outcomes import unit_in_name
+from cohortrisk.cohorts.readers import read_file
+from cohortrisk.cohorts.sources import split_name
+from cohortrisk.cohorts.spelling import TRUTH, Spelling, key
+from cohortrisk.cohorts.usual_names import USUAL_LEVELS, roles_of
+from cohortrisk.config.vocabulary import Variable, vocabulary
+from cohortrisk.errors import InputError
+
+FILL_IN = "FILL_IN"
+_MOST_VALUES_LISTED = 20  # More may be names or free text, which do not belong in a file that is shared.
+_PCE_INPUTS = ("age", "sex", "race", "total_cholesterol", "hdl", "sbp", "bp_treatment", "smoker", "diabetes")
+
+Candidates = dict[str, Column]
+"""The columns that may play one role, by name."""
+
+_STUDY = """\
+# Drafted from the names and values in the file. Replace each {marker}, check the rest, and run
+# `cohortrisk check` on this file. Paths are relative to it.
+cohorts:
+  {name}:
+{cohort}
+    outcomes:
+      event:
+{outcome}
+outcome: event
+horizon: {marker} # Years over which risk is predicted.
+design: {{kind: as_is}} # Score the models as they stand; `cross_validation` also fits new ones.
+models:
+{models}
+subgroups: [{subgroups}] # Everyone together is always included.
+thresholds: [0.075] # Risks at which you would act.
+bootstrap: 1000
+min_cell: 11 # No smaller count is shown.
+seed: 1
+"""
+
+
+def draft_study(file: Path, study_folder: Path, encoding: str | None = None) -> str:
+    """The text of a study file to be saved in `study_folder`."""
+    if not file.is_file():
+        raise InputError(f"The file {file} does not exist.")
+    sheet = read_file(file, Table(file=[file], encoding=encoding), lambda name: bool(roles_of(name)))
+    found: dict[str, Candidates] = {}
+    for title, cells in sheet.columns.items():
+        how = Spelling(has_decimal_commas=sheet.has_decimal_commas, labels=sheet.labels.get(title, {}))
+        for role in roles_of(title):
+            found.setdefault(role, {})[title] = Column.of(cells, title, how).without_blanks(dashes=True)
+    variables = [name for name in vocabulary() if name in found]
+    scores = {title: column for title, column in found.get("risk", {}).items() if column.guess_type() == "number"}
+    score_names = {title: f"{_as_name(title)}_model" for title in scores}
+
+    cohort = [f"file: {_quoted(os.path.relpath(file.resolve(), study_folder.resolve()), tidy=False)}"]
+    cohort += [f"encoding: {_quoted(encoding)}"] if encoding else []
+    cohort += _identity(found.get("id", {}))
+    if any(_has_unclear_dates(column) for role in ("start", "end") for column in found.get(role, {}).values()):
+        cohort.append(f'date_format: {FILL_IN} # Such as "%d/%m/%Y" or "%m/%d/%y".')
+    lines = [line for name in variables for line in _variable(name, vocabulary()[name], found[name])]
+    lines += [f"{name}: {_quoted(title)}" for title, name in score_names.items()]
+    cohort += ["variables:" if lines else "variables: {}", *_indented(lines, 2)]
+    if others := [title for title in sheet.header if title.strip() and title not in sheet.columns]:
+        cohort += ["  # Other columns, which you may add under a name of your own:"]
+        cohort += [f"  #   {_listed(others[start : start + 6])}" for start in range(0, len(others), 6)]
+    return _STUDY.format(
+        marker=FILL_IN,
+        name=_quoted(_as_name(split_name(file)[0])),
+        cohort="\n".join(_indented(cohort, 4)),
+        outcome="\n".join(_indented([*_follow_up(found), *_status(found.get("status", {}))], 8)),
+        models="\n".join(_indented(_models(variables, scores, score_names), 2)),
+        subgroups=", ".join(f"[{name}]" for name in ("race", "sex") if name in variables),
+    )
+
+
+def _indented(lines: Iterable[str], spaces: int) -> list[str]:
+    return [" " * spaces + line for line in lines]
+
+
+def _quoted(text: str, *, tidy: bool = True) -> str:
+    """As YAML reads it back, on one line."""
+    text = " ".join(text.split()) if tidy else text
+    is_plain = re.fullmatch(r"[^\W\d][\w./]*|0|[1-9]\d*", text) and text.lower() not in ("true", "false", "null")
+    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _listed(texts: Iterable[str]) -> str:
+    return ", ".join(map(_quoted, texts))
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r"\W+", "_", text.lower()).strip("_")[:50] or "cohort"
+
+
+def _choice(candidates: Candidates, what: str) -> str:
+    """The only candidate, or a marker with what there is to choose from."""
+    if len(candidates) == 1:
+        return _listed(candidates)
+    return f"{FILL_IN} # The column of {what}{f': {_listed(candidates)}?' if candidates else '.'}"
+
+
+def _few_values(column: Column) -> list[str] | None:
+    """Its different values as a reader knows them, unless they are many."""
+    if np.count_nonzero(column.counts) > _MOST_VALUES_LISTED:
+        return None
+    labels = sorted(map(column.label, column.used_texts().values()), reverse=True)
+    return sorted({key(label): label for label in labels}.values())
+
+
+def _identity(candidates: Candidates) -> Iterator[str]:
+    yield f"id: {_choice(candidates, 'IDs')}"
+    if len(candidates) == 1 and next(iter(candidates.values())).counts.max() > 1:
+        yield f"exam: {FILL_IN} # IDs repeat. Name the column that tells exams apart, or remove the repeats."
+
+
+def _has_unclear_dates(column: Column) -> bool:
+    return bool(column.values.dates[1].any())
+
+
+def _variable(name: str, known: Variable, candidates: Candidates) -> list[str]:
+    source = _choice(candidates, known.label.lower())
+    column, *others = candidates.values()
+    keys = [] if others else list(_number_keys(column, known) if known.type == "number" else _map(name, column, known))
+    return [f"{name}:", *_indented([f"from: {source}", *keys], 2)] if keys else [f"{name}: {source}"]
+
+
+def _number_keys(column: Column, known: Variable) -> Iterator[str]:
+    numbers, is_ambiguous = column.values.numbers
+    unit = known.plausible and plausibility.fitting_unit(column.without(np.isnan(numbers)), known.plausible, known, 1)
+    if unit:
+        yield f"unit: {unit} # The values fit no other."
+    codes = [
+        f"{code:.10g}" for code in plausibility.likely_sentinels(column, known.other_units.get(unit or "", 1), known)
+    ]
+    texts = _few_values(column.without(np.isfinite(numbers) | is_ambiguous))
+    if texts is None:
+        yield f"missing: {FILL_IN} # Many values are text. Is this the right column?"
+    elif codes or texts:
+        yield f"missing: {FILL_IN} # If these mean missing, write [{_listed([*codes, *texts])}]."
+
+
+def _map(name: str, column: Column, known: Variable) -> Iterator[str]:
+    choices = list(known.levels) or ["yes", "no"]
+    values = _few_values(column)
+    if values is None:
+        yield f"map: {FILL_IN} # It has many values. Say which of {', '.join(choices)} each is."
+    elif not all(key(value) in (known.levels or TRUTH) for value in values):
+        usual = {level: level for level in choices} | USUAL_LEVELS.get(name, {})
+        if not known.levels:  # Beside other codes, 1 and 0 may mean anything.
+            usual |= {word: choices[not truth] for word, truth in TRUTH.items() if not word.isdigit()}
+        yield f"map: # To {', '.join(choices)}, or null for missing."
+        yield from (f"  {_quoted(value)}: {usual.get(key(value), FILL_IN)}" for value in values)
+
+
+def _follow_up(found: dict[str, Candidates]) -> Iterator[str]:
+    times, starts, ends = (
+        {title: column for title, column in found.get(role, {}).items() if column.guess_type() == kind}
+        for role, kind in [("time", "number"), ("start", "date"), ("end", "date")]
+    )
+    if not times and (starts or ends):
+        yield f"start: {_choice(starts, 'the date on which follow-up starts')}"
+        yield f"end: {_choice(ends, 'the date of the event, or else of last contact')}"
+        return
+    yield "# Or give the dates `start` and `end`; or, for a plain yes or no, only `status`."
+    yield f"time: {_choice(times, 'the length of follow-up')}"
+    unit = unit_in_name(*times) if len(times) == 1 else None
+    yield f"unit: {unit or f'{FILL_IN} # days, weeks, months or years'}"
+
+
+def _status(candidates: Candidates) -> Iterator[str]:
+    yield f"status: {_choice(candidates, 'how follow-up ended')}"
+    values = _few_values(*candidates.values()) if len(candidates) == 1 else None
+    yield f"# Its values are {_listed(values)}." if values else "# List its codes, as in [1] or [MI, stroke]."
+    is_yes_no = values and all(key(value) in TRUTH for value in values)
+    yield f"event: {FILL_IN} # Those for the event{', probably [1]' if is_yes_no else ''}."
+    if not is_yes_no:
+        yield f"competing: {FILL_IN} # Those for what rules it out, such as another death; [] if none."
+    yield f"censored: {'[0]' if is_yes_no else FILL_IN} # Those for no event."
+
+
+def _models(variables: list[str], scores: Candidates, names: dict[str, str]) -> Iterator[str]:
+    for title, column in scores.items():
+        numbers = column.values.numbers[0][column.counts > 0]
+        is_fraction = not ((numbers < 0) | (numbers > 1)).any()
+        yield f"{names[title]}:"
+        yield from _indented(["kind: column", f"column: {names[title]}"], 2)
+        yield "  scale: fraction" if is_fraction else f"  scale: {FILL_IN} # percent, or score if on a scale of its own"
+    if lacking := [name for name in _PCE_INPUTS if name not in variables]:
+        yield f"# guideline: {{kind: equation, equation: pce}} # It also needs {', '.join(lacking)}."
+    else:
+        yield "guideline: {kind: equation, equation: pce} # The Pooled Cohort Equations: ASCVD in 10 years."
+    if lacking and not scores:
+        yield f"model: {FILL_IN} # Such as {{kind: column, column: VARIABLE}} for a risk in your file."
