@@ -72,3 +72,13 @@ def test_within_fold_concordance_ignores_pairs_across_folds():
     records = pd.DataFrame({"status": [1, 0, 1, 0], "true": [0.2, 0.1, 0.4, 0.3], "fold": [1, 1, 2, 2]})
     values = estimates(evaluate(records, ["true"], 1, time=None, fold="fold", replicates=0))
     assert (values.auc, values.auc_within_fold, values.uno_c_within_fold) == (0.75, 1, 1)
+
+
+def test_descriptions_and_fixed_models_are_not_corrected():
+    records, fitted_risk = noise_study(0)
+    refits = [(number, risks | {"true": records.true}) for number, risks in refitted(records, fitted_risk, 3)]
+    tables = evaluate(records, ["true", "noise"], 10, person="person", thresholds=[0.1], refits=refits, replicates=0)
+    unchanged = tables["metrics"].query("estimate == apparent").groupby("model").metric.agg(set)
+    assert unchanged["true"] == set(tables["metrics"].metric)
+    assert {"observed", "expected", "flagged", "net_benefit_treat_all"} <= unchanged["noise"]
+    assert not {"auc", "ici", "net_benefit"} & unchanged["noise"]

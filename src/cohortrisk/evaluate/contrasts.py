@@ -87,7 +87,7 @@ def _contrasted_keys(subject: Subject, settings: Settings) -> list[Key]:
     if len(subject) == 1:
         return keys
     # The observed risk is the same for both models, and a score's cut-off is not a risk threshold.
-    has_score = any(model in settings.scores for model in subject)
+    has_score = settings.has_score(subject)
     shared = settings.keys(subject[1:])
     return [key for key in keys if key in shared and key[0] != "observed" and not (has_score and key[1] is not None)]
 

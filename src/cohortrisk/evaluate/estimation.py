@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -78,15 +79,16 @@ def estimate_cell(
         cell.tables.setdefault(subject, []).extend(exhibit.tabulate(draws[index]).items())
 
 
-def _module(metric: Metric) -> ModuleType:
-    return import_module(f"cohortrisk.metrics.measures.{metric.measure}")
+@cache
+def _module(measure: str) -> ModuleType:
+    return import_module(f"cohortrisk.metrics.measures.{measure}")
 
 
 def _prepare(scored: list[Scored], settings: Settings, subject: Subject) -> list[Measure]:
     families: dict[ModuleType, list[str]] = {}
     for metric in settings.applicable(subject):
         if scored[0].thresholds.size or not metric.needs_threshold:
-            families.setdefault(_module(metric), []).append(metric.name)
+            families.setdefault(_module(metric.measure), []).append(metric.name)
     measures = []
     for module, names in families.items():
         try:
@@ -174,7 +176,7 @@ def _keep(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, s
             continue
         at = None if threshold is None else int(np.searchsorted(first.thresholds, threshold))
         draws[row] = value if at is None else value[at]
-        module = _module(metric)
+        module = _module(metric.measure)
         if np.isnan(draws[row, 0]):
             draws[row] = np.nan
             estimates.notes[row] = getattr(module, "WHY_EMPTY", {}).get(name, "the data cannot give a value")
@@ -190,7 +192,7 @@ def _keep(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, s
             estimates.notes[row] = CONSTANT_RISK
 
     tables = cell.tables.setdefault(subject, [])
-    has_risks = not any(model in settings.scores for model in subject)
+    has_risks = not settings.has_score(subject)
     if len(subject) == 1:
         chosen = np.isin(first.thresholds, settings.cutoffs(subject[0]))
         at_chosen = {name: value[chosen] if np.ndim(value) else value for name, value in flagged.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.cells import Cell
+from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.estimation import estimate_cell
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.settings import Settings, Subject
@@ -20,12 +20,13 @@ Performance = dict[tuple[Cell, Subject], dict[int, np.ndarray]]
 
 def measure_refits(refits: Refits, cells: list[Cell], records: Records, settings: Settings) -> Performance:
     """How each replicate's models do on the resample that they were fitted to, and on the original records."""
-    settings = replace(settings, replicates=0)
+    settings = replace(settings, replicates=0, metrics=list(filter(_judges_performance, settings.metrics)))
     performance: Performance = {}
     seen = []
-    for replicate, refitted in refits:
+    for replicate, given in refits:
         seen.append(replicate)
-        risks = records.risks | {model: _sorted(model, risk, records) for model, risk in refitted.items()}
+        refitted = _changed_risks(given, records)
+        risks = records.risks | refitted
         counts = records.resampler.counts(replicate) * records.resampler.scale
         for cell in cells:
             subjects = [subject for subject in cell.subjects if refitted.keys() & subject]
@@ -47,15 +48,25 @@ def measure_refits(refits: Refits, cells: list[Cell], records: Records, settings
     return performance
 
 
-def _sorted(model: str, risk: ArrayLike, records: Records) -> np.ndarray:
-    risk = np.asarray(risk, dtype=float)
-    if model not in records.risks or risk.shape != (records.size,):
-        raise InputError(f"`refits` must give one risk per record for a model being evaluated; '{model}' does not.")
-    return risk[records.order]
+def _changed_risks(given: Mapping[str, ArrayLike], records: Records) -> dict[str, np.ndarray]:
+    """In the records' order. A model with nothing to fit has no optimism, and must not get the replicates' noise."""
+    changed = {}
+    for model, risk in given.items():
+        if model not in records.risks or np.shape(risk) != (records.size,):
+            raise InputError(f"`refits` must give one risk per record for models being evaluated; '{model}' does not.")
+        ordered = np.asarray(risk, dtype=float)[records.order]
+        if not np.array_equal(ordered, records.risks[model], equal_nan=True):
+            changed[model] = ordered
+    return changed
 
 
 def refit_count(performance: Performance) -> int:
     return max((max(by_replicate) for by_replicate in performance.values()), default=0)
+
+
+def _judges_performance(name: str) -> bool:
+    """Descriptions, such as the observed risk or two models' agreement, have no optimism."""
+    return METRICS[name].better is not None or METRICS[name].target is not None
 
 
 def correct(cells: list[Cell], performance: Performance) -> None:
@@ -63,24 +74,28 @@ def correct(cells: list[Cell], performance: Performance) -> None:
     count = refit_count(performance)
     for cell in cells:
         for subject, estimates in cell.estimates.items():
-            draws = estimates.draws = estimates.draws[:, : count + 1].copy()
-            estimates.apparent = draws[:, 0].copy()
-            if (cell, subject) not in performance:
-                continue
-            missing = np.full((2, len(draws)), np.nan)
-            by_replicate = performance[cell, subject]
-            resample, original = np.stack([by_replicate.get(n + 1, missing) for n in range(count)], axis=-1)
-            excess = resample - original
-            optimism = np.nansum(excess, axis=1) / np.sum(~np.isnan(excess), axis=1)
-            for row, (name, _) in enumerate(estimates.keys):
-                if np.isnan(draws[row, 0]):
-                    continue
-                if np.isnan(optimism[row]):
-                    estimates.notes[row] = "no refitted replicate gives a value"
-                # A refit is calibrated on its own resample by construction, which would leave no spread.
-                if METRICS[name].question != "calibration":
-                    draws[row, 1:] = resample[row]
-                draws[row] -= optimism[row]
-                if row in estimates.limits:
-                    low, high = estimates.limits[row]
-                    estimates.limits[row] = low - optimism[row], high - optimism[row]
+            estimates.draws = estimates.draws[:, : count + 1].copy()
+            estimates.apparent = estimates.draws[:, 0].copy()
+            if by_replicate := performance.get((cell, subject)):
+                missing = np.full_like(next(iter(by_replicate.values())), np.nan)
+                _shift(estimates, *np.stack([by_replicate.get(n + 1, missing) for n in range(count)], axis=-1))
+
+
+def _shift(estimates: Estimates, on_resamples: np.ndarray, on_original: np.ndarray) -> None:
+    rows = [row for row, (name, _) in enumerate(estimates.keys) if _judges_performance(name)]
+    for row, resample, original in zip(rows, on_resamples, on_original, strict=True):
+        metric, draws, excess = METRICS[estimates.keys[row][0]], estimates.draws[row], resample - original
+        if np.isnan(draws[0]):
+            continue
+        optimism = np.nansum(excess) / np.sum(~np.isnan(excess))
+        if np.isnan(optimism):
+            estimates.notes[row] = "no refitted replicate gives a value"
+        # A refit is calibrated on its own resample by construction, which would leave no spread.
+        if metric.question != "calibration":
+            draws[1:] = resample
+        draws -= optimism
+        if metric.share_of or metric.better == "lower":
+            np.clip(draws, 0, 1, out=draws)
+        if row in estimates.limits:
+            low, high = estimates.limits[row]
+            estimates.limits[row] = low - optimism, high - optimism

@@ -58,29 +58,30 @@ class Settings:
 
     def keys(self, subject: Subject) -> list[Key]:
         """The rows that one model gets or, for two, those that need both."""
-        if subject not in self._keys:
-            self._keys[subject] = [
-                (metric.name, threshold)
-                for metric in self.applicable(subject)
-                for threshold in (self.cutoffs(subject[0]) if metric.needs_threshold else [None])
-            ]
-        return self._keys[subject]
+        cutoffs = self.cutoffs(subject[0])
+        return [
+            (metric.name, threshold)
+            for metric in self.applicable(subject)
+            for threshold in (cutoffs if metric.needs_threshold else [None])
+        ]
 
-    @cached_property
-    def _keys(self) -> dict[Subject, list[Key]]:
-        return {}
+    def has_score(self, subject: Subject) -> bool:
+        return any(model in self.scores for model in subject)
 
     def applicable(self, subject: Subject) -> list[Metric]:
-        has_score = any(model in self.scores for model in subject)
-        return [
+        metrics = self._metrics_by_model_count[len(subject)]
+        return [metric for metric in metrics if metric.for_scores] if self.has_score(subject) else metrics
+
+    @cached_property
+    def _metrics_by_model_count(self) -> dict[int, list[Metric]]:
+        possible = [
             metric
-            for metric in METRICS.values()
-            if metric.name in self.metrics
-            and metric.needs_two_models == (len(subject) == 2)
-            and (metric.for_scores or not has_score)
-            and (self.has_folds or not metric.name.endswith("_within_fold"))
-            and (self.categories or not metric.name.startswith("categorical_"))
+            for name, metric in METRICS.items()
+            if name in self.metrics
+            and (self.has_folds or not name.endswith("_within_fold"))
+            and (self.categories or not name.startswith("categorical_"))
         ]
+        return {count: [metric for metric in possible if metric.needs_two_models == (count == 2)] for count in (1, 2)}
 
     @cached_property
     def category_cuts(self) -> np.ndarray:

@@ -24,6 +24,11 @@ class Inference(NamedTuple):
     se: np.ndarray
 
 
+def without_rounding_error(difference: np.ndarray) -> np.ndarray:
+    """Two routes to one value must differ by zero, or an interval of no width would exclude it."""
+    return np.where(np.abs(difference) < _ROUNDING_ERROR, 0.0, difference)
+
+
 def failures(draws: np.ndarray) -> np.ndarray:
     return np.isnan(draws[..., 1:]).sum(axis=-1)
 
@@ -41,7 +46,7 @@ def deviations(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centred -= (centred.sum(axis=-1) / np.maximum(valid, 1))[..., None]
     centred *= is_valid
     se = np.sqrt(np.einsum("...b,...b->...", centred, centred) / np.maximum(valid - 1, 1))
-    se = np.where(se < _ROUNDING_ERROR, 0.0, se)
+    se = without_rounding_error(se)
     return centred, np.where(_have_enough(valid, replicates.shape[-1]) & ~np.isnan(draws[..., 0]), se, np.nan)
 
 
@@ -94,13 +99,14 @@ def _with_replicates(df: np.ndarray | float, draws: np.ndarray) -> np.ndarray:
 
 
 def _two_sided(distance: np.ndarray, se: np.ndarray, df: np.ndarray) -> np.ndarray:
-    is_nothing = (se == 0) & (distance < _ROUNDING_ERROR)
+    is_nothing = (se == 0) & (distance == 0)
     return 2 * stdtr(df, -np.where(is_nothing, 0.0, distance / se))
 
 
 def wald_family(draws: np.ndarray, df: np.ndarray) -> tuple[Inference, np.ndarray]:
     """Wald intervals and tests of zero, and p-values adjusted over the first axis by the largest statistic."""
-    estimate, (centred, se), df = draws[..., 0], deviations(draws), _with_replicates(df, draws)
+    estimate = without_rounding_error(draws[..., 0])
+    (centred, se), df = deviations(draws), _with_replicates(df, draws)
     reach, p = stdtrit(df, 1 - TAIL) * se, _two_sided(np.abs(estimate), se, df)
     is_tested = ~np.isnan(p) & (se > 0)
     centred *= np.where(is_tested, 1 / se, 0.0)[..., None]
@@ -121,14 +127,14 @@ def group_range(draws: np.ndarray, df: float) -> Inference:
     Intervals that hold for all pairs at once, as in Tukey's method, bound the range from both sides.
     """
     estimate, (centred, se), dfs = draws[:, 0], deviations(draws), _with_replicates(df, draws)
-    spread, nothing = np.asarray(np.ptp(estimate)), np.asarray(np.nan)
+    spread, nothing = without_rounding_error(np.ptp(estimate)), np.asarray(np.nan)
     if np.isnan(se).any() or not df > 0:
         return Inference(spread, nothing, nothing, nothing, nothing)
     first, second = np.triu_indices(estimate.size, 1)
     covariance = centred @ centred.T / (centred.shape[1] - 1)
     variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-    pair_se, distance = np.sqrt(np.maximum(variance, 0)), np.abs(estimate[first] - estimate[second])
-    pair_se[pair_se < _ROUNDING_ERROR] = 0
+    pair_se = without_rounding_error(np.sqrt(np.maximum(variance, 0)))
+    distance = without_rounding_error(np.abs(estimate[first] - estimate[second]))
     largest = _largest_over_pairs(centred, np.where(pair_se > 0, 1 / pair_se, 0.0))
     tail = np.clip(ndtr(-np.quantile(largest, 1 - 2 * TAIL, method="weibull")), TAIL / first.size, TAIL)
     reach = stdtrit(dfs, 1 - tail) * pair_se
@@ -142,10 +148,10 @@ def range_change(draws: np.ndarray, versus: np.ndarray, df: float) -> Inference:
 
     Noise alone gives the noisier model the wider range, so the interval reaches that much further.
     """
-    change = np.ptp(draws, axis=0) - np.ptp(versus, axis=0)
+    change = without_rounding_error(np.ptp(draws, axis=0) - np.ptp(versus, axis=0))
     noise = np.ptp(deviations(draws)[0], axis=0) - np.ptp(deviations(versus)[0], axis=0)
     estimate, se, dfs = change[0], deviations(change)[1], _with_replicates(df, draws)
-    bias = noise.sum() / max(noise.size, 1)
+    bias = float(without_rounding_error(noise.sum() / max(noise.size, 1)))
     low, high, reach = estimate - max(bias, 0), estimate - min(bias, 0), stdtrit(dfs, 1 - TAIL) * se
     p = _two_sided(np.maximum(max(low, -high), 0), se, dfs)
     return Inference(estimate, low - reach, high + reach, p, se)

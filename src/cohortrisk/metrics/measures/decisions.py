@@ -4,6 +4,7 @@ import numpy as np
 
 from cohortrisk.metrics.followup import NO_EVENTS, NOT_FOLLOWED, Block, NotEstimable
 from cohortrisk.metrics.incidence import risk_by_side
+from cohortrisk.metrics.inference import without_rounding_error
 from cohortrisk.metrics.scored import Measure, Scored
 
 WHY_EMPTY = {
@@ -35,7 +36,7 @@ def prepare(scored: Scored) -> Measure:
             "standardized_net_benefit": benefit / np.maximum(block.observed, benefit),
             "net_benefit_treat_all": treat_all,
             "standardized_net_benefit_treat_all": treat_all / block.observed,
-            "net_benefit_over_treat_all": benefit - treat_all,
+            "net_benefit_over_treat_all": without_rounding_error(benefit - treat_all),
         }
         if not scored.followup.reaches_horizon:
             values = dict.fromkeys(values, NotEstimable(NOT_FOLLOWED))
