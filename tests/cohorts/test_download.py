@@ -77,6 +77,12 @@ def test_a_mirror_replaces_the_address(site, monkeypatch):
     assert site.path == "/mirror/people.csv"
 
 
+def test_the_cache_has_a_folder_per_cohort(site, monkeypatch):
+    monkeypatch.setattr("pooch.os_cache", lambda project: site.cache)
+    assert downloads.download_to_cache(site.mapping) == site.cache / "survey"
+    assert (site.cache / "survey/people.csv").read_bytes() == CONTENT
+
+
 def test_a_colleagues_mapping_cannot_download(site):
     with pytest.raises(InputError, match="Only a shipped mapping may download"):
         downloads.download(site.mapping.model_copy(update={"label": "Mine"}), site.cache)

@@ -61,6 +61,7 @@ TEXTS = {
     "stray spaces": CLEAN.replace(",", " ,\N{NO-BREAK SPACE}"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,,,,,\n  \n"),
     "title": 'Clinic export, "2024"\nAge,at baseline,,,,,,\n\n' + CLEAN,
+    "thousands beside decimal points": CLEAN.replace("1000", '"1,000"'),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "surplus cells": CLEAN.replace("fine", "fine,,"),
     "a note of two lines": CLEAN.replace("fine", '"one, ""two""\nthree"'),
@@ -229,6 +230,18 @@ def test_a_gzip_that_expands_hugely_is_refused(tmp_path, name):
     (tmp_path / name).write_bytes(gzip.compress(bytes(10**7)) * 1000)
     with pytest.raises(InputError, match="expands to more than the limit"):
         read(tmp_path / name)
+
+
+def test_uneven_rows_are_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNEVEN_ROWS", 2)
+    assert "limit of 2 rows with more or fewer" in refusal(tmp_path, "{file: d.csv, id: ID}", d="ID,A\n1\n2\n3\n")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("row", ["é,1", "é,1,"])
+def test_a_wrong_encoding_is_found_late_in_a_file(tmp_path, row):
+    (tmp_path / "d.csv").write_text("ID,A\n" + "a,1\n" * 10_000 + row, encoding="windows-1252")
+    assert "Give its `encoding`" in refusal(tmp_path, "{file: d.csv, id: ID}")
 
 
 def test_an_endless_line_is_refused(tmp_path):

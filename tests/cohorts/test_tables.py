@@ -18,6 +18,8 @@ JOINED = "{id: ID, tables: {people: people.csv, labs: {file: labs.csv, %s}}, var
         ("weight: V", "ID,V\na,1\nb,0", "1 row has a weight that is not above zero"),
         ("weight: V", "ID,V\na,1\nb,", "1 row has no weight"),
         ("cluster: V", "ID,V\na,1\nb,NA", "1 row has no cluster"),
+        ("", "ID,V\na,1\nTOTAL,1", "Delete the rows that sum up"),
+        ("keep: V > 5", "ID,V\na,1", "`keep` leaves none"),
         ("", "ID,V\n", "has no rows of data"),
     ],
 )

@@ -19,6 +19,8 @@ ORDINARY = [f"{value:.1f}" for value in np.linspace(1, 30, 40)]
         ("age", "X", [" 50 ", "NA", "n/a", ".", ".M", "NULL", "#N/A", "-", "NaN"], [50] + [None] * 8),
         ("sbp", "{from: X, missing: [999, -9, refused]}", ["120", "999.0", "-9", "Refused"], [120, None, None, None]),
         ("hdl", "{from: X, missing_outside: [10, 140]}", ["9", "10", "140", "141", "50"], [None, 10, 140, None, 50]),
+        ("egfr", "{from: X, map: {'>90': 90, QNS: null}}", ["55.5", ">90", "qns"], [55.5, 90, None]),
+        ("x", "X", ["Zürich", "Zu\u0308rich", "Zürich"], ["Zürich"] * 3),
         ("smoker", "X", ["yes", "No", "TRUE", "false", "1", "0.0", "Y", "n"], [1, 0] * 4),
         ("smoker", "{from: X, map: {1: true, 2: no, 9: null}}", ["1", "2.0", "9"], [1, 0, None]),
         ("smoker", "{from: X, if_missing: no}", ["1", ""], [1, 0]),
@@ -71,6 +73,7 @@ def test_a_column_is_recoded(tmp_path, name, definition, given, expected):
         ("smoker", "X", ["1", "0", "T"], "neither yes nor no ('T')"),
         ("sbp", "X", ["120", "pending"], "1 row has text where a number belongs ('pending')"),
         ("x", "X", ["0.1", "0.2", "<0.05"], "text where a number belongs"),
+        ("egfr", "{from: X, map: {'>90': 90}}", [">90", ">60", "50"], "text where a number belongs ('>60')"),
         ("x", "X", ["12%", "7.5%"], "text where a number belongs"),
         ("x", "X", ["1", "2", "inf"], "text where a number belongs"),
         ("x", "{sql: X > 140}", ["120", "150", "high"], "text where a number belongs ('high')"),
@@ -96,7 +99,12 @@ def test_a_wrong_value_stops_the_run(tmp_path, name, definition, given, message)
 
 @pytest.mark.parametrize(
     ("expression", "message"),
-    [("ln(X - 2)", "cannot be calculated"), ("0 / (X - 2)", "text where a number"), ("year(X)", "mixes text")],
+    [
+        ("ln(X - 2)", "cannot be calculated"),
+        ("0 / (X - 2)", "text where a number"),
+        ("year(X)", "mixes text"),
+        pytest.param("X" + " + 1" * 300, "nested too deeply", id="deep"),
+    ],
 )
 def test_a_calculation_without_an_answer_is_refused(tmp_path, expression, message):
     problem = refusal(tmp_path, **one_column(f"{{sql: {expression}}}", ["2", "3"]))

@@ -212,7 +212,7 @@ class Column:
         column.refuse(
             ~np.isfinite(numbers),
             "text where a number belongs",
-            "Correct it, or list it under `missing` if it means missing.",
+            "Correct it, list it under `missing` or give it a number in `map`; for a category, say `type: category`.",
         )
         return column.replacing(numbers)
 

@@ -18,7 +18,7 @@ from cohortrisk.cohorts.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, 
 from cohortrisk.errors import InputError
 
 _DELIMITERS = ",\t;|"
-_DECIMAL_COMMA = re.compile(r"\s*-?(\d+,(\d{1,2}|\d{4,})|0,\d+)\s*")
+_PLAINLY_DECIMAL = re.compile(r"\s*-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|0([.,])\d+)\s*")
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
@@ -61,7 +61,7 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         ragged.append(row.text)
-        return "skip"
+        return "skip" if len(ragged) <= limits.MAX_UNEVEN_ROWS else "error"
 
     names = [str(position) for position in range(len(header))]
     included = [names[position] for position in chosen]
@@ -91,8 +91,9 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
         mended = _mend(path, split, header, may_be_short=is_dbgap)
         extra = {names[i]: pa.array([row[i] for row in mended], pa.string()) for i in chosen}
         table = pa.concat_tables([table, pa.table(extra)])
-    has_commas = any(_DECIMAL_COMMA.fullmatch(row[i]) for row in rows[skipped:] for i in chosen if i < len(row))
-    return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), {}, has_commas)
+    sample = (_PLAINLY_DECIMAL.fullmatch(row[i]) for row in rows[skipped:] for i in chosen if i < len(row))
+    marks = {found[1] or found[2] for found in sample if found}
+    return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), decimal_seen=min(marks, default=None))
 
 
 def _first_lines(path: Path, encoding: str) -> list[str]:
@@ -101,9 +102,9 @@ def _first_lines(path: Path, encoding: str) -> list[str]:
     for line in lines:
         if len(line) == limits.MAX_LINE_BYTES:
             raise InputError(f"{path.name} has a line past the limit of {limits.MAX_LINE_BYTES:,} characters.")
-        if "\0" in line:
-            raise UnicodeError
     if lines:
+        if "\0" in lines[0]:  # UTF-16 without its mark is also valid UTF-8.
+            raise UnicodeError
         limits.check_shape(path, columns=max(map(lines[0].count, _DELIMITERS)) + 1)
     return [line.removeprefix("\ufeff") for line in lines]
 

@@ -15,6 +15,13 @@ from cohortrisk.errors import InputError
 RETRIES = 3
 
 
+def download_to_cache(mapping: Mapping) -> Path:
+    """The folder in the user's cache that holds the mapping's files, once any that it lacked are fetched."""
+    folder = pooch.os_cache("cohortrisk") / str(mapping.download)
+    download(mapping, folder)
+    return folder
+
+
 def download(mapping: Mapping, folder: Path) -> list[Path]:
     """Fill the folder, keeping the files there whose checksums are right."""
     shipped = shipped_files("cohorts").get(mapping.download or "")

@@ -55,7 +55,7 @@ def draft_study(file: Path, study_folder: Path, encoding: str | None = None) -> 
     sheet = read_file(file, Table(file=[file], encoding=encoding), lambda name: bool(roles_of(name)))
     found: dict[str, Candidates] = {}
     for title, cells in sheet.columns.items():
-        how = Spelling(has_decimal_commas=sheet.has_decimal_commas, labels=sheet.labels.get(title, {}))
+        how = Spelling(decimal_seen=sheet.decimal_seen, labels=sheet.labels.get(title, {}))
         for role in roles_of(title):
             found.setdefault(role, {})[title] = Column.of(cells, title, how).without_blanks(dashes=True)
     variables = [name for name in vocabulary() if name in found]

@@ -86,7 +86,10 @@ def calculate(
         inputs[name] = column
         return _tree(f"{name} collate nocase" if column.values.is_text else name)
 
-    query = f"select {_text(bind(_tree(expression), None, ''))} from inputs"
+    try:
+        query = f"select {_text(bind(_tree(expression), None, ''))} from inputs"
+    except RecursionError:
+        raise InputError(f"{source}: the calculation is nested too deeply. Split it into helpers.") from None
     spread = None if inputs else np.zeros(rows, np.int32)
     if len(columns) == 1 and inputs:  # One column's distinct values are enough.
         (column,) = columns.values()

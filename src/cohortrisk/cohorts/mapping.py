@@ -108,6 +108,8 @@ class Mapping(_Reading):
     """Shipped mappings only: the list of public files to fetch, unless `data:` names their folder."""
     file: OneOrMore[Location] = []
     """The cohort's one table: a path, or paths to stack."""
+    keep: Sql | None = None
+    """Which rows of `file` belong to the cohort."""
     tables: dict[Name, Table] = {}
     """In place of `file`: several tables, joined by `id`. The first says who is in the cohort."""
     folder: Location | None = None
@@ -140,6 +142,8 @@ class Mapping(_Reading):
         return self
 
     def _problems(self) -> Iterator[str]:
+        if self.keep and self.tables:
+            yield "With `tables`, give `keep` in the table whose rows it chooses."
         if self.exams and (self.exam or self.baseline):
             yield "With `exams`, leave out `exam`, and give `baseline` in each exam."
         for name, table in self.all_tables.items():
@@ -153,7 +157,7 @@ class Mapping(_Reading):
         if first.rows == "many" or first.describes:
             yield "The first table lists the cohort's people. If it has a row per exam, give `exam`."
         has_baseline = bool(self.baseline or self.exams)
-        for name in {*columns.IDENTIFIERS, *[BASELINE] * has_baseline} & {*self.variable_names}:
+        for name in sorted({*columns.IDENTIFIERS, BASELINE} & {*self.variable_names, *self.helpers}):
             yield f"A variable cannot be called '{name}'. Choose another name."
         for name, outcome in self.outcomes.items():
             if outcome.end and not (outcome.start or has_baseline):
@@ -166,7 +170,7 @@ class Mapping(_Reading):
     @property
     def all_tables(self) -> dict[str, Table]:
         """The tables, with the keys that they inherit."""
-        tables = self.tables or {ONLY_TABLE: Table(file=self.file)}
+        tables = self.tables or {ONLY_TABLE: Table(file=self.file, keep=self.keep)}
         return {
             name: table.model_copy(
                 update={key: getattr(self, key) for key in _Reading.model_fields if getattr(table, key) in (None, [])}

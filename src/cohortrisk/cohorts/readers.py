@@ -26,11 +26,12 @@ def read_file(path: Path, table: Table, wanted: Wanted) -> Sheet:
     suffix = split_name(path)[1]
     if suffix in _UNSUPPORTED:
         raise InputError(f"{path.name} is in a format that cannot be read. Save it as CSV, xlsx or Parquet.")
+    encoding = table.encoding or "utf-8-sig"  # Unlike plain UTF-8, Arrow checks this before it splits rows.
     try:
         if table.positions:
-            return read_fixed_width(path, table.positions, table.encoding or "utf-8")
+            return read_fixed_width(path, table.positions, encoding)
         if suffix not in (*_STATISTICAL, ".xlsx", ".xlsm", ".parquet"):
-            return read_delimited(path, wanted, table.encoding or "utf-8")
+            return read_delimited(path, wanted, encoding)
         if not limits.is_gzipped(path):
             return _read_binary(path, path, table, wanted)
         # These formats' readers need a file that they can seek in.
@@ -57,6 +58,11 @@ def _unreadable(path: Path, table: Table, error: Exception) -> InputError:
         return InputError(
             f"{path.name} is not text in {table.encoding or 'UTF-8'}. Give its `encoding`, such as "
             "`encoding: windows-1252` (Excel's plain CSV, and SAS on Windows) or `encoding: utf-16`."
+        )
+    if "columns, got" in str(error):
+        return InputError(
+            f"{path.name} is past the limit of {limits.MAX_UNEVEN_ROWS:,} rows with more or fewer cells than the "
+            "header. Export it with a name for every column."
         )
     if isinstance(error, OSError) and error.strerror:
         return InputError(f"{path} cannot be read: {error.strerror}.")

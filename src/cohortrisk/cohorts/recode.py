@@ -12,6 +12,7 @@ from cohortrisk.cohorts import plausibility
 from cohortrisk.cohorts.column import Column, Values
 from cohortrisk.cohorts.definitions import Value, ValueType
 from cohortrisk.cohorts.mapping import known_unit
+from cohortrisk.cohorts.sheet import name_key
 from cohortrisk.cohorts.spelling import TRUTH, key
 from cohortrisk.config.vocabulary import Variable
 from cohortrisk.errors import InputError
@@ -27,9 +28,9 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
         is_code = column.has_code(value.missing)
         count("Set to missing: a declared code", column.counts[is_code].sum())
         column = column.without(is_code)
-    if value.map:
-        column = _mapped(column, value, known, count)
     kind = known.type if known else value.type or expected
+    if value.map:
+        column = _mapped_numbers(column, value, count) if kind == "number" else _mapped(column, value, known, count)
     if kind == "code":
         return column
     if not value.map:
@@ -97,6 +98,18 @@ def _mapped(column: Column, value: Value, known: Variable | None, count: Count) 
     return mapped
 
 
+def _mapped_numbers(column: Column, value: Value, count: Count) -> Column:
+    """Among numbers, `map` names only the exceptions, such as a laboratory's ">90"."""
+    numbers, is_named = column.values.numbers[0].copy(), np.zeros(column.null + 1, bool)
+    for code, meaning in value.map.items():
+        is_code = column.has_code([code])
+        count(f"Values of {code} taken as {meaning or 'missing'}", column.counts[is_code].sum())
+        numbers[is_code] = Column.of(pa.array([meaning], pa.string()), "`map`").as_numbers().floats()[0]
+        is_named |= is_code
+    column.without(is_named).as_numbers()
+    return column.replacing(numbers)
+
+
 def _categories(column: Column, value: Value, known: Variable | None) -> Column:
     if known:
         remedy = f"Use `map` to say which it is, from {', '.join(known.levels)}; or list it under `missing`."
@@ -109,8 +122,8 @@ def _categories(column: Column, value: Value, known: Variable | None) -> Column:
         frequency[text] += column.counts[code]
     # Spellings that differ only in letter case or spacing are one level, written in its commonest way.
     ranked = sorted(frequency, key=lambda text: (frequency[text], text))
-    usual = {" ".join(text.casefold().split()): text for text in ranked}
-    spelled = [usual[" ".join(texts[c].casefold().split())] if c in texts else None for c in range(column.null + 1)]
+    usual = {name_key(text): text for text in ranked}
+    spelled = [usual[name_key(texts[c])] if c in texts else None for c in range(column.null + 1)]
     return column.replacing(pa.array(spelled, pa.string()))
 
 
@@ -125,7 +138,7 @@ def _numbers(column: Column, value: Value, known: Variable | None, count: Count,
             plausibility.check_range(column, factor, value.missing_outside, known)
         count(f"Set to missing: outside {low:g} to {high:g}", column.counts[is_outside].sum())
         column = column.without(is_outside)
-    if not value.plausible and not value.map:
+    if not value.plausible:
         # Negative follow-up has a message and a setting of its own.
         plausibility.check_sentinels(column.without((numbers < 0) & is_duration), factor, known)
     if bounds := value.plausible or (known and known.plausible):

@@ -22,12 +22,12 @@ class Sheet:
     header: list[str]
     columns: dict[str, pa.Array | pa.ChunkedArray]
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
-    has_decimal_commas: bool = False
+    decimal_seen: str | None = None
 
 
 def name_key(name: str) -> str:
     """What different spellings of one column's name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("_", " ").casefold().split())
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, int]:

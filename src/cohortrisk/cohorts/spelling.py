@@ -1,6 +1,7 @@
 """Numbers, dates, yes and no, and missing values, as people and programs write them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,15 +33,15 @@ class Spelling:
 
     decimal: str | None = None
     date_format: str | None = None
-    has_decimal_commas: bool = False
-    """Some cell of its file can only be read so."""
+    decimal_seen: str | None = None
+    """The decimal mark that the first rows of its file use where there is no doubt."""
     labels: dict[str, str] = field(default_factory=dict)
     """Stata's or SPSS's label for the `key` of each code."""
 
 
 def key(text: str) -> str:
     """What different spellings of one code have in common."""
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip()
     if re.fullmatch(r"[-+]?\d{1,15}([.,]\d*)?", text):
         return f"{float(text.replace(',', '.')):.15g}"
     return re.sub(r"\s+|(?<=[^\W\d])-(?=[^\W\d])", "_", text.casefold())
@@ -53,7 +54,7 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
 def read_numbers(texts: pa.Array, spelling: Spelling) -> tuple[np.ndarray, np.ndarray]:
     """Each text's number or NaN, and which of the texts could be either of two numbers."""
     is_ambiguous = np.zeros(len(texts), bool)
-    if spelling.decimal != "," and not spelling.has_decimal_commas:
+    if "," not in (spelling.decimal, spelling.decimal_seen):
         try:
             return texts.cast(pa.float64()).to_numpy(zero_copy_only=False), is_ambiguous
         except pa.ArrowInvalid:
@@ -65,8 +66,9 @@ def read_numbers(texts: pa.Array, spelling: Spelling) -> tuple[np.ndarray, np.nd
     if decimal is None and (with_point != with_comma).any():
         decimal = "," if with_comma.sum() > with_point.sum() else "."
     elif decimal is None:
-        decimal = "," if spelling.has_decimal_commas else "."
-        is_ambiguous = with_point & matches(texts, r"\." if decimal == "," else ",")
+        decimal = spelling.decimal_seen or "."
+        if spelling.decimal_seen != ".":
+            is_ambiguous = with_point & matches(texts, r"\." if decimal == "," else ",")
     readable = pc.if_else((with_comma if decimal == "," else with_point) & ~is_ambiguous, texts, None)
     plain = pc.replace_substring(pc.replace_substring_regex(readable, rf"[^-+\deE{decimal}]", ""), ",", ".")
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), is_ambiguous

@@ -99,8 +99,8 @@ def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, sou
     merged = {code: label for part in labels for code, label in part.items()}
     if any(key(merged[code]) != key(label) for part in labels for code, label in part.items()):
         raise InputError(f"{source}: the files label the same code differently. Recode one of them.")
-    has_commas = any(sheet.has_decimal_commas for sheet in sheets.values())
-    how = Spelling(table.decimal, table.date_format, has_commas, merged)
+    marks = {sheet.decimal_seen for sheet in sheets.values()}
+    how = Spelling(table.decimal, table.date_format, min(filter(None, marks), default=None), merged)
     return Column.of(pa.chunked_array(chunks, arrays[0].type if arrays else pa.string()), source, how)
 
 
@@ -123,6 +123,9 @@ def _title(path: Path, sheet: Sheet, patterns: list[str] | None, name: str) -> s
 
 def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: Findings) -> Loaded:
     """Without empty rows, those that `keep` leaves out, and the codes for missing."""
+    with findings.collecting():
+        is_summary = loaded.ids.values.spelled_as(["total", "totals", "grand total", "sum", "mean", "average"])
+        loaded.ids.refuse(is_summary, "a word such as Total for an ID", "Delete the rows that sum up the table.")
     has_no_id = loaded.ids.is_missing
     if has_no_id.any():
         read = [c for title, c in loaded.columns.items() if isinstance(c, Column) and title != FILE_NAME]
