@@ -57,7 +57,7 @@ variables:
   smoker: {table: diagnoses, where: "regexp_matches(upper(icd_code), '^(305\\.?1|F17)') and date <= baseline", take: any}
 
   # For a study's eligibility.
-  prior_cvd: {sql: first_ever_event <= baseline, if_missing: no}
+  prior_cvd: {sql: first_ever_event is not null and first_ever_event <= baseline}
   alive_at_index: {sql: deaths.date is null or deaths.date > baseline}
   seen_after_index: {sql: last_visit > baseline}
   completeness: completeness_score   # The share of a patient's care that these records are thought to hold.

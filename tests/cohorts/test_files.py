@@ -116,6 +116,13 @@ def test_labelled_values(tmp_path, suffix):
     assert table.iloc[0, 2:].tolist() == ["West", "female", 1, 1]
 
 
+@pytest.mark.parametrize("suffix", ["stata", "parquet"])
+def test_single_precision_gives_the_number_that_was_typed(tmp_path, suffix):
+    name = "d.dta" if suffix == "stata" else "d.parquet"
+    getattr(pd.DataFrame({"ID": ["a"], "R": [0.35]}).astype({"R": "float32"}), f"to_{suffix}")(tmp_path / name)
+    assert cells(run(tmp_path, f"{{file: {name}, id: ID, variables: {{risk: R}}}}").table["risk"]) == [0.35]
+
+
 def test_sas_special_missing_values_exact_zero_and_windows_text(tmp_path):
     path = tmp_path / "d.xpt"
     frame = pd.DataFrame({"ID": list("abcde"), "X": [10, 0, None, None, None], "T": ["Crohn@s"] * 5})

@@ -53,6 +53,12 @@ def test_a_partial_join_is_counted(tmp_path):
     }
 
 
+def test_rows_that_are_not_kept_are_counted_without_their_ids(tmp_path):
+    result = run(tmp_path, "{file: data.csv, id: ID, keep: ID <> 'P007'}", data="ID\nP007\nP008")
+    assert cells(result.table["id"]) == ["P008"]
+    assert counted(result) == {("file", "Rows left out: not in the cohort by ID"): 1}
+
+
 def test_stacked_files_may_rename_a_column(tmp_path):
     mapping = "{id: ID, tables: {t: {file: [a.csv, b.csv], columns: {h: [OLD, 'NEW??']}}}, variables: {hdl: h}}"
     assert cells(run(tmp_path, mapping, a="ID,OLD\n1,40", b="new18,id\n50,2").table["hdl"]) == [40, 50]

@@ -112,7 +112,12 @@ def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -
         name: {key(str(code)): label for code, label in by_code.items()}
         for name, by_code in about.variable_value_labels.items()
     }
-    return Sheet(about.column_names, {name: pa.array(frame[name], from_pandas=True) for name in names}, labels)
+    columns = {name: pa.array(frame[name], from_pandas=True) for name in names}
+    for name, column in columns.items():
+        if about.readstat_variable_types[name] == "float" and pa.types.is_floating(column.type):
+            # Stata's default type holds 0.35 as 0.3499999940, which would fall below a threshold of 0.35.
+            columns[name] = column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+    return Sheet(about.column_names, columns, labels)
 
 
 def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:

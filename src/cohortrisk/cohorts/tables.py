@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cohortrisk import sql
 from cohortrisk.cohorts import expressions
 from cohortrisk.cohorts.column import Column, plain, rows_have
 from cohortrisk.cohorts.findings import Findings
@@ -142,6 +143,8 @@ def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: Findings) ->
             loaded.columns[title] = column.without(is_code)
     if table.keep:
         is_kept = expressions.holds(table.keep, lambda parts: loaded.column(parts[-1]), len(loaded.ids), loaded.source)
-        findings.count(None, name, f"Rows left out: not {table.keep}", (~is_kept).sum())
+        # The condition itself may name IDs, and counts are published.
+        step = f"Rows left out: not in the cohort by {', '.join(sql.parse(table.keep).names)}"
+        findings.count(None, name, step, (~is_kept).sum())
         loaded = loaded.only(is_kept)
     return loaded
