@@ -70,5 +70,10 @@ class Model(Settings):
         return False
 
     @property
+    def uses_threads(self) -> bool:
+        """Whether it gains from more than one."""
+        return False
+
+    @property
     def can_be_saved(self) -> bool:
         return True

@@ -47,7 +47,7 @@ def score_of(score: Score, rows: pd.DataFrame) -> np.ndarray:
     for term, coefficient in score.coefficients.items():
         total += coefficient * values[term].to_numpy()
     if score.trees:
-        total += _sum_of_trees(score.trees, values[score.tree_terms()])
+        total += sum_of_trees(score.trees, values[score.tree_terms()])
     return np.clip(total, -_LARGEST_SCORE, _LARGEST_SCORE)
 
 
@@ -121,7 +121,7 @@ def _with_columns(rows: pd.DataFrame, added: Mapping[str, np.ndarray] | pd.DataF
     return pd.DataFrame({**rows, **added}, index=rows.index, copy=False)
 
 
-def _sum_of_trees(trees: list[Split], values: pd.DataFrame) -> np.ndarray:
+def sum_of_trees(trees: list[Split], values: pd.DataFrame) -> np.ndarray:
     """People between the same cut points share every leaf, so the trees run on one of each."""
     nodes = [node for tree in trees for node in tree.nodes()]
     cell = np.zeros(len(values), dtype=np.int64)

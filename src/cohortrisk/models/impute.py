@@ -39,7 +39,7 @@ def impute(task: Task, rows: pd.DataFrame, names: list[str]) -> tuple[Task, pd.D
             for frame in frames:
                 _fill(frame, name, typical, frame[COHORT].isin(measured))
                 notes += [
-                    f"{label_of(name)} was not measured in {cohort}, so that cohort is left out of this model."
+                    f"{label_of(name)} was not measured in {cohort}, so this model leaves that cohort out."
                     for cohort in sorted(set(frame[COHORT].unique()) - measured)
                 ]
     return replace(task, train=train, tune=tune), rows, notes

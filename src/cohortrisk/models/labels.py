@@ -10,14 +10,11 @@ def label_of(term: str) -> str:
     return variable.label if variable else term
 
 
-def label_of_level(term: str, level: float | str) -> str:
-    """Such as "Race: Black" or "Diabetes: yes"."""
+def label_of_value(term: str, value: float | str) -> str:
     variable = vocabulary().get(term)
-    if isinstance(level, str):
-        shown = variable.levels.get(level, level) if variable else level
-    else:
-        shown = ("no", "yes")[int(level)] if variable and variable.type == "yes_no" else f"{level:g}"
-    return f"{label_of(term)}: {shown}"
+    if isinstance(value, str):
+        return variable.levels.get(value, value) if variable else value
+    return ("no", "yes")[int(value)] if variable and variable.type == "yes_no" else f"{value:g}"
 
 
 def listed(words: Iterable[str]) -> str:

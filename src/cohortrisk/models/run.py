@@ -35,9 +35,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     """Fit on the task's rows and score `rows`, whose outcomes the model never sees."""
     names = model.inputs()
     if unknown := [name for name in names if name not in rows]:
-        raise InputError(
-            *(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown)
-        )
+        raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown))
     model.check(rows)
     given = rows.drop(columns=[TIME, STATUS], errors="ignore").reset_index(drop=True)
     imputable = [name for name in names if name not in model.never_imputed()]
@@ -122,9 +120,7 @@ def _chart_table(model: Model, formula: Form, chart: RiskChart) -> pd.DataFrame:
     people = chart.people()
     axes = {f"row:{name}": people[name] for name in chart.rows}
     axes |= {f"column:{name}": people[name] for name in chart.columns}
-    return pd.DataFrame(
-        {**axes, "risk": risk_of(formula, people), "out_of_range": _is_out_of_range(model, people)}
-    )
+    return pd.DataFrame({**axes, "risk": risk_of(formula, people), "out_of_range": _is_out_of_range(model, people)})
 
 
 def _model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> dict[str, Any]:
@@ -143,5 +139,5 @@ def _model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> 
         horizon=task.horizon,
         verification=f"Not verified outside the study that fitted it. {model.describe()}",
         inputs={name: described(name) for name in formula.reads()},
-        formula=formula,  # type: ignore[arg-type]
+        formula=formula,
     ).model_dump(mode="json", exclude_defaults=True)

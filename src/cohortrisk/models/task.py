@@ -39,6 +39,11 @@ class Task:
     source: str = "Fitted with cohortrisk."
     """The saved model's citation."""
 
+    @property
+    def smallest_group(self) -> int:
+        """Has a floor, so that turning suppression off changes no fit."""
+        return max(self.min_cell, FEW_EVENTS)
+
 
 @dataclass(frozen=True)
 class Fit:

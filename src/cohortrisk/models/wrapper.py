@@ -46,5 +46,9 @@ class Wrapper(Model):
         return self.model.reads_scored_outcomes
 
     @property
+    def uses_threads(self) -> bool:
+        return self.model.uses_threads
+
+    @property
     def can_be_saved(self) -> bool:
         return self.model.can_be_saved

@@ -41,9 +41,7 @@ class ColumnModel(Model):
         if not len(values):
             return
         if values.dtype.kind not in "fiub":
-            raise InputError(
-                f"'{self.column}' holds text in {len(values):,} rows, but a risk must be a number."
-            )
+            raise InputError(f"'{self.column}' holds text in {len(values):,} rows, but a risk must be a number.")
         limits = self.limits()[self.column]
         if outside := limits.is_outside(values).sum():
             could_be_percent = values.between(0, 100).all()

@@ -1,0 +1,184 @@
+"""Turn predictors into columns of numbers, each written as an expression that a saved model can carry."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk import sql
+from cohortrisk.columns import WEIGHT
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.calculate import term_values
+from cohortrisk.models.fitting.cut_points import rounded
+from cohortrisk.models.labels import label_of_value
+from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor
+from cohortrisk.models.task import CannotFit, Task
+
+MAX_COLUMNS = 500
+
+
+@dataclass(frozen=True)
+class Column:
+    expression: str
+    label: str
+    term: str
+    """The predictor or interaction that it is a part of."""
+    term_label: str
+    factors: tuple[int, ...] = ()
+    """The positions of the two columns whose product it is."""
+
+
+@dataclass(frozen=True)
+class Design:
+    columns: list[Column]
+    centres: np.ndarray
+    """For the columns that are no products: the mean, or zero for yes/no and a category's levels."""
+    where: str | None
+    """Keeps out people with a level that the training rows did not have."""
+    notes: list[str]
+
+    def matrix(self, rows: pd.DataFrame) -> np.ndarray:
+        """Centred columns, with products taken after centring, as a penalty should see them."""
+        values = term_values(rows, (column.expression for column in self.columns)).to_numpy()
+        centring, offsets = self.centring
+        centred = values @ centring if any(column.factors for column in self.columns) else values
+        centred = centred - offsets
+        if self.where:
+            centred[sql.calculate(rows, {"where": self.where})["where"] != 1] = np.nan
+        return centred
+
+    @cached_property
+    def centring(self) -> tuple[np.ndarray, np.ndarray]:
+        """T and c, such that centred columns are `uncentred @ T - c`."""
+        centring, offsets = np.eye(len(self.columns)), np.zeros(len(self.columns))
+        offsets[: len(self.centres)] = self.centres
+        for position, column in enumerate(self.columns):
+            if column.factors:
+                first, second = column.factors
+                centring[[first, second], position] = -self.centres[[second, first]]
+                offsets[position] = -self.centres[first] * self.centres[second]
+        return centring, offsets
+
+
+def learn_design(model: Learner, task: Task) -> Design:
+    """Levels, knots and centres come from the training rows alone."""
+    rows = task.train
+    values = sql.calculate(rows, {predictor.term: predictor.term for predictor in model.predictors})
+    candidates: list[Column] = []
+    conditions, notes = [], []
+    for predictor in model.predictors:
+        known = values[predictor.term].dropna()
+        if not len(known):
+            raise CannotFit(f"no training row has a value for {predictor.shown()}")
+        if (known == known.iloc[0]).all():
+            notes.append(f"{predictor.shown()} is constant in the training rows, so it is left out.")
+            continue
+        if known.dtype == object:
+            levels = _levels(predictor, known, rows)
+            parts = {
+                f"{operand(predictor.term)} = {sql.literal(level)}": f": {label_of_value(predictor.term, level)}"
+                for level in levels[1:]
+            }
+            listed = ", ".join(map(sql.literal, levels))
+            conditions.append(f"coalesce({operand(predictor.term)} in ({listed}), true)")
+        else:
+            knots = _knots(predictor, known.to_numpy(), task.smallest_group)
+            if predictor.knots and not knots:
+                notes.append(f"{predictor.shown()} has too few values for a spline, so it is linear.")
+            curves = enumerate(_spline_terms(operand(predictor.term), knots), start=1)
+            parts = {predictor.term: ""} | {text: f" (spline {number})" for number, text in curves}
+        shown = predictor.shown()
+        candidates += [Column(text, shown + part, predictor.term, shown) for text, part in parts.items()]
+
+    main = list({column.expression: column for column in candidates}.values())
+    columns = main + _products(main, model.pairs())
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(f"The predictors make {len(columns):,} columns; the limit is {MAX_COLUMNS}.")
+    main_values = term_values(rows, (column.expression for column in main))
+    centres = np.array([_centre(main_values[text].to_numpy(), rows[WEIGHT].to_numpy()) for text in main_values])
+    return Design(columns, centres, " and ".join(conditions) or None, notes)
+
+
+def operand(expression: str) -> str:
+    """The expression, in brackets unless it is a bare name."""
+    if re.fullmatch(r"\w+", expression):
+        return expression
+    return sql.enclose(expression) if "--" in expression else f"({expression})"
+
+
+def in_display_order(term: str, values: pd.Series, rows: pd.DataFrame) -> list:
+    present = set(values.dropna().unique())
+    if term in rows and isinstance(rows[term].dtype, pd.CategoricalDtype):
+        return [level for level in rows[term].cat.categories if level in present]
+    return sorted(present)
+
+
+def _levels(predictor: Predictor, values: pd.Series, rows: pd.DataFrame) -> list[str]:
+    """The reference comes first."""
+    if predictor.knots:
+        raise InputError(f"`{predictor.term}` is a category, so it cannot have `knots`.")
+    levels = in_display_order(predictor.term, values, rows)
+    if len(levels) > MAX_COLUMNS:
+        raise InputError(f"`{predictor.term}` is text with {len(levels):,} levels; the limit is {MAX_COLUMNS}.")
+    # A fold or a stratum may lack the reference; a level that the whole cohort lacks is a typing slip.
+    column = rows.get(predictor.term, values)
+    known = list(column.cat.categories) if isinstance(column.dtype, pd.CategoricalDtype) else levels
+    if predictor.reference and predictor.reference not in known:
+        hint = suggest(predictor.reference, known)
+        raise InputError(f"The reference '{predictor.reference}' is not a level of {predictor.term}. {hint}")
+    return sorted(levels, key=lambda level: level != predictor.reference)
+
+
+def _knots(predictor: Predictor, values: np.ndarray, smallest_group: int) -> list[float]:
+    if not isinstance(predictor.knots, int):
+        return predictor.knots or []
+    # Knots are published, so they keep away from the few people at either end.
+    outer = max(OUTER_KNOT_QUANTILE[predictor.knots], smallest_group / len(values))
+    if outer >= 0.5:
+        return []
+    quantiles = np.quantile(values, np.linspace(outer, 1 - outer, predictor.knots))
+    knots = np.unique(rounded(quantiles, np.ptp(quantiles) or 1, 2))
+    return knots.tolist() if len(knots) >= 3 else []
+
+
+def _spline_terms(x: str, knots: list[float]) -> list[str]:
+    """The nonlinear terms of a restricted cubic spline, scaled as in Harrell's `rcs`."""
+    if not knots:
+        return []
+    *inner, penultimate, last = knots
+
+    def cube(knot: float) -> str:
+        return f"greatest({x} {'+' if knot < 0 else '-'} {abs(knot):.15g}, 0)^3"
+
+    return [
+        f"({cube(knot)} - ({cube(penultimate)} * {last - knot:.15g} - {cube(last)} * {penultimate - knot:.15g})"
+        f" / {last - penultimate:.15g}) / {(last - knots[0]) ** 2:.15g}"
+        for knot in inner
+    ]
+
+
+def _products(main: list[Column], pairs: list[tuple[str, str]]) -> list[Column]:
+    def positions(term: str) -> list[int]:
+        return [position for position, column in enumerate(main) if column.term == term]
+
+    def multiplied(first: int, second: int) -> Column:
+        a, b = main[first], main[second]
+        # A truth value must become a number before SQL will multiply it.
+        factors = (text if text.isidentifier() else f"{operand(text)}::double" for text in (a.expression, b.expression))
+        label, term_label = f"{a.label} \u00d7 {b.label}", f"{a.term_label} \u00d7 {b.term_label}"
+        return Column(" * ".join(factors), label, f"{a.term}:{b.term}", term_label, (first, second))
+
+    taken = {column.expression for column in main}
+    products = (multiplied(*both) for pair in pairs for both in product(*map(positions, pair)))
+    return [column for column in products if column.expression not in taken]
+
+
+def _centre(values: np.ndarray, weight: np.ndarray) -> float:
+    known = ~np.isnan(values)
+    # Between 0 and 1 too, since a term's mean may stand in for a missing yes or no.
+    if values[known].min() == 0 and values[known].max() == 1:
+        return 0.0
+    return float(np.average(values[known], weights=weight[known]))

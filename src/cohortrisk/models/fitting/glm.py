@@ -1,0 +1,81 @@
+"""Weighted logistic and linear regression. The first column of `x` is the intercept's ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, stdtr, stdtrit
+
+from cohortrisk.metrics.newton import independent_columns, maximize
+from cohortrisk.models.task import CannotFit
+
+
+@dataclass(frozen=True)
+class Regression:
+    coefficients: np.ndarray
+    """Zero where not `kept`."""
+    kept: np.ndarray
+    """False for a column that is a combination of earlier ones."""
+    residual_sd: float | None = None
+
+
+class _Likelihood:
+    def __init__(self, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, coefficients: np.ndarray) -> None:
+        log_odds = x @ coefficients
+        risk = expit(log_odds)
+        self.value = float(weight @ np.log(np.where(outcome, risk, 1 - risk) + 1e-300))
+        self.score = (weight * (outcome - risk)) @ x
+        self.information = (x.T * (weight * risk * (1 - risk))) @ x
+
+
+def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: np.ndarray | None = None) -> Regression:
+    centred, kept, uncentre = _centred(x, weight)
+    first = np.zeros(kept.sum()) if start is None else np.linalg.solve(uncentre[kept], start[kept])
+    coefficients, _, converged = maximize(
+        lambda trial: _Likelihood(centred, outcome, weight, trial), first, np.sqrt((centred**2).mean(axis=0))
+    )
+    if not converged:
+        raise CannotFit("a term, or a level of one, has only people with the outcome or only people without it")
+    return Regression(uncentre @ coefficients, kept)
+
+
+def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> Regression:
+    centred, kept, uncentre = _centred(x, weight)
+    if (spare := len(x) - kept.sum()) < 1:
+        raise CannotFit("there are no more people than coefficients")
+    root = np.sqrt(weight)
+    coefficients = uncentre @ np.linalg.lstsq(centred * root[:, None], outcome * root)[0]
+    variance = np.average((outcome - x @ coefficients) ** 2, weights=weight) * len(x) / spare
+    return Regression(coefficients, kept, float(np.sqrt(variance)))
+
+
+def inference(
+    fit: Regression, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, cluster: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each coefficient's 95% limits and p: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
+    centred, _, uncentre = _centred(x, weight)
+    fitted = x @ fit.coefficients if fit.residual_sd is not None else expit(x @ fit.coefficients)
+    curvature = 1 if fit.residual_sd is not None else fitted * (1 - fitted)
+    weight = weight / weight.mean()
+    covariance = np.linalg.inv((centred.T * (weight * curvature)) @ centred)
+    clusters, cluster = np.unique(cluster, return_inverse=True)
+    if len(clusters) < len(x) or np.ptp(weight):
+        scores = np.column_stack([np.bincount(cluster, weight * (outcome - fitted) * term) for term in centred.T])
+        covariance = covariance @ scores.T @ scores @ covariance * len(clusters) / max(len(clusters) - 1, 1)
+    elif fit.residual_sd is not None:
+        covariance *= fit.residual_sd**2
+    error = np.where(fit.kept, np.sqrt(np.diag(uncentre @ covariance @ uncentre.T)), np.nan)
+    spare = len(x) - fit.kept.sum() if fit.residual_sd is not None else np.inf
+    reach = error * stdtrit(spare, 0.975)
+    p = 2 * stdtr(spare, -np.abs(fit.coefficients / error))
+    return {"lower": fit.coefficients - reach, "upper": fit.coefficients + reach, "p": p}
+
+
+def _centred(x: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The independent columns about their means, which they are, and the map from their coefficients to `x`'s."""
+    means = weight @ x / weight.sum()
+    means[0] = 0
+    centred = x - means
+    kept = independent_columns((centred.T * weight) @ centred)
+    uncentre = np.eye(x.shape[1])
+    uncentre[0] -= means
+    return centred[:, kept], kept, uncentre[:, kept]

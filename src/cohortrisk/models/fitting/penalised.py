@@ -1,0 +1,147 @@
+"""Penalised Cox coefficients from glmstar (GPL-2.0-only), which must not share a process with scikit-survival."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from glmnet import CoxNet
+from glmnet.cox import CoxFamily
+from scipy.interpolate import CubicSpline
+
+from cohortrisk.metrics.cox import RiskSets
+from cohortrisk.metrics.weights import are_whole, in_common_unit
+from cohortrisk.models.fitting.causes import Learned
+from cohortrisk.models.fitting.cox import check_proportional_hazards
+from cohortrisk.models.fitting.design import Column
+from cohortrisk.models.fitting.regression import Coefficients
+from cohortrisk.models.fitting.sample import Sample, held_out_sets, tuning_table
+from cohortrisk.models.task import CannotFit, Task
+
+# Held-out likelihood is smooth in the log penalty, so folds are fitted at some penalties and a spline
+# gives the rest. The lasso's curve has small kinks, and needs the closer spacing.
+_LASSO_STRIDE, _RIDGE_STRIDE = 4, 9
+
+
+def elastic_net(
+    sample: Sample,
+    columns: list[Column],
+    task: Task,
+    *,
+    l1_ratio: float,
+    penalty: float | None = None,
+    tune_by: str = "likelihood",
+    folds: int = 10,
+) -> Learned[Coefficients]:
+    sample = _with_repeats_merged(sample)
+    if penalty:
+        # Coordinate descent needs to approach a weak penalty from stronger ones.
+        wanted = np.geomspace(100 * penalty, penalty, 10)
+        penalties, path = _path(sample.training, l1_ratio, wanted)
+        if len(penalties) < len(wanted):
+            raise CannotFit(f"it does not converge at a penalty of {penalty:g}; choose a larger one")
+        values, tables, notes = path[-1], {}, []
+    else:
+        held_out = held_out_sets(sample, task.seed, folds if tune_by == "likelihood" else None)
+        penalties, path = _path(sample.training, l1_ratio)
+        if tune_by == "likelihood":
+            scores = _held_out_likelihood(sample, held_out, l1_ratio, penalties)
+        else:
+            scores = _held_out_concordance(sample, held_out[0], l1_ratio, penalties, task.horizon)
+        step = {0.0: "ridge", 1.0: "lasso"}.get(l1_ratio, "elastic net")
+        tables = {"tuning": tuning_table(step, "penalty", penalties, tune_by, scores)}
+        values = path[np.nanargmax(scores)]
+        dropped = "The weakest penalties did not converge, and were not considered."
+        notes = [dropped] if np.isnan(scores).any() else []
+    if not values.any():
+        notes.append("The penalty removed every predictor, so everyone gets the same hazard.")
+    return Learned(Coefficients(values), tables, notes)
+
+
+def lasso_then_ridge(sample: Sample, columns: list[Column], task: Task, *, folds: int) -> Learned[Coefficients]:
+    lasso = elastic_net(sample, columns, task, l1_ratio=1, folds=folds)
+    chosen = lasso.value.values != 0
+    if not chosen.any():
+        return lasso
+    selected = [column for column, is_chosen in zip(columns, chosen, strict=True) if is_chosen]
+    ridge = elastic_net(replace(sample, x=sample.x[:, chosen]), selected, task, l1_ratio=0, folds=folds)
+    values = np.zeros(len(columns))
+    values[chosen] = ridge.value.values
+    test = check_proportional_hazards(sample.training, columns, chosen) if task.with_tables else Learned(None)
+    tuning = pd.concat([lasso.tables["tuning"], ridge.tables["tuning"]], ignore_index=True)
+    return Learned(Coefficients(values), {"tuning": tuning, **test.tables}, lasso.notes + ridge.notes + test.notes)
+
+
+def _with_repeats_merged(sample: Sample) -> Sample:
+    """The fewest rows that give the same fit, where whole weights count as repeated rows.
+
+    Efron's rule tells tied copies of an event from one heavier event, so only other rows can be merged.
+    """
+    weight = in_common_unit(sample.weight)
+    if not are_whole(weight):
+        return replace(sample, weight=weight)
+    record = np.column_stack([sample.person, sample.time, sample.status, sample.x])
+    first = np.flatnonzero(np.append(True, (record[1:] != record[:-1]).any(axis=1)))
+    total, is_event = np.add.reduceat(weight, first), sample.event[first]
+    copies = np.where(is_event, total, 1).astype(int)
+    return replace(sample[np.repeat(first, copies)], weight=np.repeat(total / copies, copies))
+
+
+def _path(sample: Sample, l1_ratio: float, penalties: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The penalties that converged, from the strongest, and the coefficients at each."""
+    if not np.ptp(sample.x, axis=0).any():
+        assert penalties is not None, "Only a fold can leave every column constant."
+        return penalties, np.zeros((len(penalties), sample.x.shape[1]))
+    # Only the order of times matters, and glmstar refuses a time of zero.
+    rank = np.unique(sample.time, return_inverse=True)[1] + 1.0
+    outcome = pd.DataFrame({"event": rank, "status": sample.event.astype(int), "weight": sample.weight})
+    # Its `sample_weight` argument is silently ignored.
+    solver = CoxNet(family=CoxFamily(tie_breaking="efron"), alpha=l1_ratio, weight_id="weight", lambda_values=penalties)
+    with warnings.catch_warnings(action="ignore"):  # A path cut short is reported in a note.
+        solver.fit(sample.x, outcome)
+    if not np.isfinite(solver.lambda_values_).all():
+        raise CannotFit("the penalised fit does not converge")
+    return solver.lambda_values_, solver.coefs_
+
+
+def _held_out_likelihood(
+    sample: Sample, held_out: list[np.ndarray], l1_ratio: float, penalties: np.ndarray
+) -> np.ndarray:
+    """Verweij and van Houwelingen's: what the held-out people add to the likelihood of the others' fit."""
+    steps = len(penalties) - 1
+    stride = _LASSO_STRIDE if l1_ratio else _RIDGE_STRIDE
+    fitted = np.unique(np.linspace(0, steps, max(steps // stride + 1, 8)).round().astype(int))
+    sets = RiskSets(sample.time, sample.event, sample.weight)
+    x = np.ascontiguousarray(sample.x[sets.rows].T)
+    total = np.zeros(len(fitted))
+    for held in held_out:
+        _, path = _path(sample[~held], l1_ratio, penalties[fitted])
+        linear = path @ x
+        linear -= linear.max(axis=1, keepdims=True)
+        hazard = np.exp(linear)
+        everyone, others = (_likelihood(sets, linear, hazard, sets.weight * kept) for kept in (1, ~held[sets.rows]))
+        total += np.pad(everyone - others, (0, len(fitted) - len(path)), constant_values=np.nan)
+    reached = np.isfinite(total)
+    if reached.sum() < 2:
+        return np.append(total[0], np.full(steps, np.nan))
+    per_event = total[reached] / sets.deaths.sum()
+    return CubicSpline(fitted[reached], per_event, extrapolate=False)(np.arange(steps + 1))
+
+
+def _likelihood(sets: RiskSets, linear: np.ndarray, hazard: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Breslow's log partial likelihood for each row of `linear`, under other weights for the same rows."""
+    deaths = sets.among_events(weight)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        at_risk = np.log(sets.at_risk(hazard * weight)[:, deaths > 0])
+        return linear @ (weight * sets.event) - at_risk @ deaths[deaths > 0]
+
+
+def _held_out_concordance(
+    sample: Sample, held: np.ndarray, l1_ratio: float, penalties: np.ndarray, horizon: float
+) -> np.ndarray:
+    from cohortrisk.metrics.estimates import harrell_c  # Loads Numba, which nothing else here needs.
+
+    _, path = _path(sample[~held], l1_ratio, penalties)
+    tuning = sample[held]
+    scores = [harrell_c(tuning.time, tuning.event, tuning.x @ values, horizon, tuning.weight) for values in path]
+    return np.pad(scores, (0, len(penalties) - len(path)), constant_values=np.nan)

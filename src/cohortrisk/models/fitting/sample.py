@@ -1,0 +1,130 @@
+"""The training rows as arrays, and the ways to hold some of their people out."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.columns import CENSORED, CLUSTER, COHORT, COMPETING, EVENT, PERSON, STATUS, STRATUM, TIME, WEIGHT
+from cohortrisk.models.task import FEW_EVENTS, CannotFit, Task
+
+_TUNING_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Sample:
+    x: np.ndarray
+    time: np.ndarray
+    status: np.ndarray
+    weight: np.ndarray
+    person: np.ndarray
+    cluster: np.ndarray
+    """The survey's cluster, or else the person."""
+    for_tuning: np.ndarray
+    """Rows that the design set aside for tuning. No fit may learn from them."""
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @property
+    def event(self) -> np.ndarray:
+        return self.status == EVENT
+
+    @property
+    def training(self) -> Self:
+        return self[~self.for_tuning] if self.for_tuning.any() else self
+
+    def people_with(self, status: int, horizon: float = np.inf) -> int:
+        """How many of the training people have this status by the horizon."""
+        has_it = (self.status == status) & (self.time <= horizon) & ~self.for_tuning
+        return len(np.unique(self.person[has_it]))
+
+    def cut_at(self, end: float) -> Self:
+        time = _snapped(self.time, end)
+        return replace(self, time=np.minimum(time, end), status=np.where(time > end, CENSORED, self.status))
+
+    def for_competing_events(self) -> Self:
+        """The same people, with the two causes' roles swapped."""
+        swapped = np.select([self.event, self.status == COMPETING], [COMPETING, EVENT], CENSORED)
+        return replace(self, status=swapped)
+
+    def with_events_first(self) -> Self:
+        """Events moved just ahead of any competing events at their time, so that the two hazards combine
+        into Aalen-Johansen's risk however coarse the times are."""
+        return replace(self, time=np.where(self.event, np.nextafter(self.time, -np.inf), self.time))
+
+    def check_can_be_fitted(self, horizon: float) -> None:
+        if not self.people_with(EVENT, horizon):
+            raise CannotFit("no training row with all its inputs has an event by the horizon")
+        training = self.training
+        if training.time.max() < horizon and (training.status == CENSORED).any():
+            raise CannotFit("nobody in the training rows was followed to the horizon")
+
+
+def training_and_tuning_rows(task: Task) -> pd.DataFrame:
+    if not len(task.train):
+        raise CannotFit("there are no training rows")
+    if task.tune is None or not len(task.tune):
+        return task.train
+    return pd.concat([task.train, task.tune], ignore_index=True)
+
+
+def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: float | None = None) -> Sample:
+    """Of the rows that have every term and some weight. Any after the task's training rows are for tuning."""
+    cluster = person = rows[PERSON].to_numpy()
+    if CLUSTER in rows:
+        keys = [name for name in (COHORT, STRATUM, CLUSTER) if name in rows]
+        number = rows.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
+        cluster = np.where(rows[CLUSTER].notna(), -1 - number, person)
+    time = _snapped(rows[TIME].to_numpy(float), task.horizon)
+    for_tuning = np.arange(len(rows)) >= len(task.train)
+    sample = Sample(x, time, rows[STATUS].to_numpy(), rows[WEIGHT].to_numpy(float), person, cluster, for_tuning)
+    usable = ~np.isnan(x).any(axis=1) & (sample.weight > 0)
+    sample = sample if usable.all() else sample[usable]
+    sample = sample.cut_at(max_follow_up) if max_follow_up else sample
+    sample.check_can_be_fitted(task.horizon)
+    return sample
+
+
+def notes_on_rows_left_out(rows: pd.DataFrame, sample: Sample) -> list[str]:
+    is_whole = len(sample) == (rows[WEIGHT] > 0).sum()
+    return [] if is_whole else ["Training rows that lack a value for some term are left out of the fit."]
+
+
+def place_in_deck(person: np.ndarray, event: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's place when people are shuffled with the events on top, so that dealing spreads them evenly."""
+    people, row_person = np.unique(person, return_inverse=True)
+    has_event = np.bincount(row_person, event) > 0
+    order = np.lexsort((np.random.default_rng(seed).random(len(people)), ~has_event))
+    return np.argsort(order)[row_person]
+
+
+def held_out_sets(sample: Sample, seed: int, folds: int | None = None) -> list[np.ndarray]:
+    """Masks of the rows to tune on: the design's own, or else these folds, or else 30% of the people."""
+    if sample.people_with(EVENT) < FEW_EVENTS:
+        raise CannotFit("there are too few events to tune it")
+    if sample.for_tuning.any():
+        if not sample.event[sample.for_tuning].any():
+            raise CannotFit("the tuning rows have no events")
+        return [sample.for_tuning]
+    place = place_in_deck(sample.person, sample.event, seed)
+    if folds:
+        return [place % folds == fold for fold in range(folds)]
+    return [np.floor((place + 1) * _TUNING_SHARE) > np.floor(place * _TUNING_SHARE)]
+
+
+def tuning_table(step: str, setting: str, values: np.ndarray, criterion: str, scores: np.ndarray) -> pd.DataFrame:
+    """The first of the best scores is the chosen one."""
+    if np.isnan(scores).all():
+        raise CannotFit("the held-out people have too few events by the horizon to tune it")
+    columns = {"step": step, "setting": setting, "value": values, "criterion": criterion, "score": scores}
+    return pd.DataFrame(columns | {"chosen": np.arange(len(scores)) == np.nanargmax(scores)})
+
+
+def _snapped(time: np.ndarray, moment: float) -> np.ndarray:
+    """A change of unit can leave the last day a rounding error away from the horizon."""
+    return np.where(np.abs(time - moment) <= 1e-12 * moment, moment, time)

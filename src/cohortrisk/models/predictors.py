@@ -1,0 +1,106 @@
+"""How a study names the predictors of a model to be fitted."""
+
+from itertools import product
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from cohortrisk.config.settings import OneOrMore, Settings, Sql
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.base import Model
+from cohortrisk.models.formulas import names_in
+from cohortrisk.models.labels import in_sentence, label_of
+
+# Harrell's quantiles of the outer knots (Regression Modeling Strategies); the others are evenly spaced.
+OUTER_KNOT_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
+
+
+class Predictor(Settings):
+    """A variable or an expression. Its text alone will do where no other key is needed."""
+
+    term: Sql
+    """A variable's name, or an expression such as `ln(cac + 1)`. Text is a category."""
+    label: str | None = None
+    """Its name in tables."""
+    knots: int | list[float] | None = None
+    """Makes it a restricted cubic spline: the knots, or how many (3 to 7) to place at quantiles."""
+    reference: str | None = None
+    """The level of a category that the others are compared with; the first by default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"term": given} if isinstance(given, str) else given
+
+    @field_validator("knots")
+    @classmethod
+    def _check_knots(cls, knots: int | list[float] | None) -> int | list[float] | None:
+        if isinstance(knots, list) and knots != sorted(set(knots)):
+            raise InputError("Give the knots in increasing order, each once.")
+        if knots is not None and (knots if isinstance(knots, int) else len(knots)) not in OUTER_KNOT_QUANTILE:
+            raise InputError("A spline has from 3 to 7 knots.")
+        return knots
+
+    def shown(self) -> str:
+        return self.label or label_of(self.term)
+
+
+class Learner(Model):
+    """The settings of any model that is fitted to predictors."""
+
+    predictors: OneOrMore[Predictor] = Field(min_length=1)
+    """The variables or expressions that it learns from."""
+    max_follow_up: float | None = Field(None, gt=0)
+    """Years after which the training rows are censored; all follow-up is used by default."""
+
+    @field_validator("predictors")
+    @classmethod
+    def _refuse_repeats(cls, predictors: list[Predictor]) -> list[Predictor]:
+        terms = [predictor.term for predictor in predictors]
+        if repeated := sorted({term for term in terms if terms.count(term) > 1}):
+            raise InputError(*(f"'{term}' is listed twice." for term in repeated))
+        return predictors
+
+    def inputs(self) -> list[str]:
+        return names_in(predictor.term for predictor in self.predictors)
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """The terms that interact."""
+        return []
+
+    def problems(self, horizon: float) -> list[str]:
+        if self.max_follow_up and self.max_follow_up < horizon:
+            return [f"`max_follow_up` is {self.max_follow_up:g} years, before the horizon of {horizon:g}."]
+        return []
+
+    def _describe_predictors(self) -> str:
+        words = in_sentence(p.shown() + (" (spline)" if p.knots else "") for p in self.predictors)
+        if pairs := len(self.pairs()):
+            words += f", with {pairs} interaction{'s' * (pairs > 1)}"
+        return words + (f", with follow-up cut at {self.max_follow_up:g} years" if self.max_follow_up else "")
+
+
+class Regression(Learner):
+    """The settings of a model with a coefficient for each term."""
+
+    interactions: list[tuple[OneOrMore[str], OneOrMore[str]]] = []
+    """Pairs to multiply. Each side is a predictor's term, a list of them, or `all`."""
+
+    @model_validator(mode="after")
+    def _check_interactions(self) -> Self:
+        terms = [predictor.term for predictor in self.predictors]
+        named = {term for pair in self.interactions for side in pair for term in side} - {"all", *terms}
+        if named:
+            raise InputError(
+                *(f"'{t}' is in an interaction but not a predictor. {suggest(t, terms)}" for t in sorted(named))
+            )
+        return self
+
+    def pairs(self) -> list[tuple[str, str]]:
+        terms = [predictor.term for predictor in self.predictors]
+        pairs: dict[frozenset[str], tuple[str, str]] = {}
+        for sides in self.interactions:
+            for first, second in product(*(terms if "all" in side else side for side in sides)):
+                if first != second:
+                    pairs.setdefault(frozenset((first, second)), (first, second))
+        return list(pairs.values())
