@@ -1,0 +1,44 @@
+from cohortrisk.workflow import publishing
+
+with problems_as_messages():
+    PUBLISHING = {name: publishing.publish(planned) for name, planned in PLAN.studies.items()}
+
+
+rule publish_results:
+    input:
+        records=rules.assemble_study.output.records,
+        flow=rules.assemble_study.output.flow,
+        counts=of_each_cohort(rules.harmonize_cohort.output.counts),
+        hashes=of_each_cohort(rules.harmonize_cohort.output.hashes),
+        fits=of_each_fit(rules.fit_model.output.details),
+        predictions=rules.collect_predictions.output.predictions,
+        checked=rules.check_records.output.passed,
+        # Folders of Parquet tables. Only those with a rule in `publish/results.py` get through.
+        stages=[rules.evaluate_models.output.tables],
+    output:
+        metrics="results/{study}/metrics.tsv",
+        contrasts="results/{study}/contrasts.tsv",
+        replication="results/{study}/replication.tsv",
+        provenance="results/{study}/provenance.json",
+        study="results/{study}/study.json",
+        tables=directory("results/{study}/tables"),
+        models=directory("results/{study}/models"),
+        description=directory("work/{study}/description"),
+        stamp="work/{study}/published",
+    log:
+        "work/{study}/logs/publish.log",
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 15),
+        runtime=scaled(10, 0.05),
+    params:
+        settings=lambda wildcards: jobs.settings_file("publish", PUBLISHING[wildcards.study]),
+    shell:
+        'python "$SCRIPTS/publish.py" --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}'
+        " --hashes {input.hashes:q} --fits {input.fits:q} --predictions {input.predictions:q}"
+        " --stages {input.stages:q} --metrics {output.metrics:q} --contrasts {output.contrasts:q}"
+        " --replication {output.replication:q} --provenance {output.provenance:q} --study {output.study:q}"
+        " --tables {output.tables:q} --models {output.models:q} --description {output.description:q}"
+        " --stamp {output.stamp:q} < {params.settings:q} 2> {log:q}"

@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from cohortrisk.job import JobSettings, Output, remove, run
+from cohortrisk.publish.people import read_people
+from cohortrisk.publish.results import MADE_FROM_RESULTS, Work, publish
+from cohortrisk.publish.tsv import write_tsv
+
+
+def publish_results(
+    settings: JobSettings,
+    records: Path,
+    flow: Path,
+    counts: list[Path],
+    hashes: list[Path],
+    fits: list[Path],
+    predictions: Path,
+    stages: list[Path],
+    metrics: Output,
+    contrasts: Output,
+    replication: Output,
+    provenance: Output,
+    study: Output,
+    tables: Output,
+    models: Output,
+    description: Output,
+    stamp: Output,
+) -> None:
+    """Write all that may be shared of a study, with small counts suppressed."""
+    cohorts = list(settings["study"]["cohorts"])
+    work = Work(
+        people=read_people(settings, records, predictions),
+        flow=pd.read_parquet(flow),
+        counts=dict(zip(cohorts, map(pd.read_parquet, counts), strict=True)),
+        fits=[json.loads(file.read_text()) for file in fits],
+        tables={file.stem: pd.read_parquet(file) for folder in stages for file in sorted(folder.glob("*.parquet"))},
+    )
+    results = publish(work, settings)
+
+    for folder in (tables, models, description):
+        folder.mkdir()
+    at_the_top = {"metrics": metrics, "contrasts": contrasts, "replication": replication}
+    for name, table in results.tables.items():
+        write_tsv(table, at_the_top.get(name, tables / f"{name}.tsv"))
+    for name, table in results.unsuppressed.items():
+        table.to_parquet(description / f"{name}.parquet", index=False)
+    inputs = {cohort: json.loads(file.read_text()) for cohort, file in zip(cohorts, hashes, strict=True)}
+    documents = {provenance: settings["provenance"] | {"inputs": inputs}, study: results.study}
+    for path, content in (
+        documents | {models / f"{name}.json": saved for name, saved in results.models.items()}
+    ).items():
+        path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    remove(*(metrics.with_name(name) for name in MADE_FROM_RESULTS))
+    stamp.touch()
+
+
+if __name__ == "__main__":
+    run(publish_results)

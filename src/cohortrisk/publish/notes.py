@@ -1,0 +1,7 @@
+"""The sentences that publishing adds to a table's `note`."""
+
+SIMULATED = "Simulated data, not a finding"
+WITHHELD = "Withheld: too few people"
+COUNTS_WITHHELD = "Counts withheld: one is small, or would give a small one away"
+APPROXIMATE = "Approximate: from counts rounded by a few people, to hide a small one"
+SEPARATOR = "; "

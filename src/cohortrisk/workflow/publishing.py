@@ -1,0 +1,172 @@
+"""The publishing job's settings, with all that the results say about the study itself."""
+
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from cohortrisk import columns
+from cohortrisk.config import shipped
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.job import JobSettings
+from cohortrisk.publish import notes
+from cohortrisk.publish.labels import capitalized
+from cohortrisk.publish.redaction import redacted
+from cohortrisk.study.consistency import EVERYONE, HELD_OUT
+from cohortrisk.study.designs import External, LeaveOneCohortOut
+from cohortrisk.study.schema import Study
+from cohortrisk.study.variables import needed_for
+from cohortrisk.workflow.fingerprint import code_digest, digest, library_versions
+from cohortrisk.workflow.jobs import reported_populations
+from cohortrisk.workflow.plan import PlannedStudy
+
+_STEPS_BEHIND_RESULTS = ("harmonize", "assemble", "fit", "refit", "collect", "evaluate", "publish")
+
+
+def publish(planned: PlannedStudy) -> JobSettings:
+    study = planned.study
+    inputs = [name for model in study.models.values() for name in model.inputs()]
+    id_columns = _id_columns(study)
+    return {
+        "study": redacted(_wording(planned), id_columns),
+        "provenance": redacted(_provenance(planned), id_columns),
+        "id_columns": id_columns,
+        "subgroups": study.subgroups,
+        "labels": study.labels,
+        "variables": needed_for([*inputs, *study.subgroup_variables], study.variables),
+        "sources": {
+            cohort: {name: mapping.source_of(name) for name in mapping.variable_names}
+            | {columns.STATUS: mapping.source_of(study.outcome, outcome=True)}
+            for cohort, mapping in study.cohorts.items()
+        },
+        "published": _published_values(planned),
+    }
+
+
+def headline_population(study: Study) -> str:
+    """Where every model is scored."""
+    if not isinstance(study.design, External):
+        return EVERYONE
+    tested = study.populations_in(study.design.test)
+    return tested[0] if len(tested) == 1 else HELD_OUT
+
+
+def _published_values(planned: PlannedStudy) -> str:
+    if not (name := planned.study.published):
+        return ""
+    known = {path.stem: path for path in (shipped.CONFIG / "published").glob("*.tsv")}
+    path = known.get(name, planned.path.parent / Path(name).expanduser())
+    if not path.is_file():
+        raise InputError(f"{planned.path}: published: {path} is no file, nor a shipped name. {suggest(name, known)}")
+    return path.read_text("utf-8-sig", errors="replace")
+
+
+def _id_columns(study: Study) -> list[str]:
+    parts = [part for mapping in study.cohorts.values() for part in (mapping, *mapping.all_tables.values())]
+    return sorted({columns.ID, *(name for part in parts for name in part.id)})
+
+
+def _provenance(planned: PlannedStudy) -> dict[str, Any]:
+    resolved = planned.study.model_dump()
+    resolved |= {key: Path(resolved[key]) for key in ("extends", "published") if resolved[key]}
+    scripts = (shipped.ROOT / "scripts" / f"{step}.py" for step in _STEPS_BEHIND_RESULTS)
+    return {
+        "study_file_id": planned.file_id,
+        "simulated": planned.is_simulated,
+        "note": notes.SIMULATED * planned.is_simulated,
+        "seed": planned.study.seed,
+        "code": {"version": metadata.version("cohortrisk"), "digest": digest(*map(code_digest, scripts))},
+        "libraries": library_versions(),
+        "study": resolved,
+    }
+
+
+def _wording(planned: PlannedStudy) -> dict[str, Any]:
+    study = planned.study
+    mappings = study.cohorts.values()
+    outcomes = [mapping.outcomes[study.outcome] for mapping in mappings]
+    cohorts = {name: _label(study, name, mapping.label) for name, mapping in study.cohorts.items()}
+    departures = [*study.departures.sentences(), *study.imputation.departures()]
+    departures += [sentence for model in study.models.values() for sentence in model.departures()]
+    return {
+        "name": planned.name,
+        "title": study.title or planned.name,
+        "simulated": planned.is_simulated,
+        "outcome": {
+            "name": study.outcome,
+            "label": study.outcome_label,
+            "has_competing": any(outcome.has_competing for outcome in outcomes)
+            and not study.departures.competing_as_censoring,
+            "is_yes_no": all(outcome.is_yes_no for outcome in outcomes),
+        },
+        "horizon": study.horizon,
+        "horizon_label": _duration(study.horizon),
+        "headline_population": headline_population(study),
+        "populations": _populations(study, cohorts),
+        "cohorts": cohorts,
+        "models": {name: _model(study, name) for name in study.models},
+        "reference_model": study.reference_model or next(iter(study.models)),
+        "comparisons": [pair.model_dump() for pair in study.comparisons],
+        "reference_groups": study.reference_groups,
+        "design": {"kind": study.design.kind, "description": study.design.describe()},
+        "imputation": study.imputation.describe(),
+        "eligibility": [step.label or step.keep for step in study.eligibility],
+        "departures": list(dict.fromkeys(departures)),
+        "notes": study.notes,
+        "thresholds": study.thresholds,
+        "risk_categories": sorted(set(study.risk_categories)),
+        "risk_chart": study.risk_chart and study.risk_chart.model_dump(),
+        "replicates": study.bootstrap,
+        "min_cell": study.min_cell,
+        "seed": study.seed,
+        "weighted": any(mapping.weight for mapping in mappings),
+        "clustered": any(mapping.cluster or mapping.stratum for mapping in mappings),
+        "published": study.published and Path(study.published).stem,
+    }
+
+
+def _label(study: Study, name: str, default: str | None = None) -> str:
+    return study.labels.get(name) or default or capitalized(name.replace("_", " "))
+
+
+def _duration(years: float) -> str:
+    """In the largest unit that makes it a whole number."""
+    if not years:
+        return ""
+    amounts = {"year": years, "month": years * 12, "day": years * columns.DAYS_PER_YEAR}
+    whole = (unit for unit, amount in amounts.items() if abs(amount - round(amount)) < 1e-6 and amount > 0.5)
+    unit = next(whole, "year")
+    amount = f"{amounts[unit]:.4g}"
+    return f"{amount} {unit}{'s' * (amount != '1')}"
+
+
+def _populations(study: Study, cohorts: dict[str, str]) -> dict[str, dict[str, Any]]:
+    design = study.design
+    roles = dict.fromkeys(study.population_names, "held_out" if isinstance(design, LeaveOneCohortOut) else "scored")
+    if isinstance(design, External):
+        roles |= dict.fromkeys(study.populations_in(design.train), "training")
+        roles |= dict.fromkeys([*study.populations_in(design.test), HELD_OUT], "held_out")
+    defaults = cohorts | {HELD_OUT: "Held-out populations together", EVERYONE: "All populations together"}
+    if len(study.population_names) == 1:
+        defaults[EVERYONE] = _label(study, study.population_names[0], defaults.get(study.population_names[0]))
+    return {
+        name: {"label": _label(study, name, defaults.get(name)), "role": roles.get(name, "pooled"), "parts": parts}
+        for name, parts in reported_populations(study).items()
+    }
+
+
+def _model(study: Study, name: str) -> dict[str, Any]:
+    model = study.models[name]
+    equation = getattr(model, "equation", None)
+    labels = [getattr(getattr(other, "equation", None), "label", None) for other in study.models.values()]
+    own_label = equation.label if equation and labels.count(equation.label) == 1 else None
+    return {
+        "label": model.label or _label(study, name, own_label),
+        "kind": model.kind,
+        "description": model.describe(),
+        "is_risk": model.is_risk,
+        "learns": model.learns,
+        "wraps": next(
+            (key for part in model.parts()[1:] for key, other in study.models.items() if other == part), None
+        ),
+        "inputs": model.inputs(),
+    }
