@@ -11,6 +11,7 @@ include: "workflow/harmonize.smk"
 include: "workflow/assemble.smk"
 include: "workflow/fit.smk"
 include: "workflow/evaluate.smk"
+include: "workflow/explain.smk"
 include: "workflow/publish.smk"
 include: "workflow/report.smk"
 

@@ -102,7 +102,7 @@ def passed_checks(wildcards):
 
 
 def fit_threads(wildcards):
-    return 8 if STUDIES[wildcards.study].models[wildcards.model].uses_threads else 1
+    return 8 if STUDIES[wildcards.study].model_named(wildcards.model).uses_threads else 1
 
 
 def scaled(base, per_input_mb):

@@ -6,10 +6,10 @@ variables:
   age_group: {sql: age, cut: [60]}
 eligibility:
   - {label: Aged 40 to 79, keep: age between 40 and 79}
-  - {label: "No reported heart failure, coronary disease or stroke", keep: prior_cvd is distinct from 1}
+  - {label: "No reported heart failure, coronary disease or stroke", keep: prior_cvd = 0}
 populations:
-  nhanes_2001_2006: {cohort: nhanes, where: cycle <= 2005}
-  nhanes_2007_2010: {cohort: nhanes, where: cycle >= 2007}
+  nhanes_2001_2006: {cohort: nhanes, where: "cycle in (2001, 2003, 2005)"}
+  nhanes_2007_2010: {cohort: nhanes, where: "cycle in (2007, 2009)"}
 outcome: cvd_death
 horizon: 10
 design: {kind: external, train: [nhanes_2001_2006], test: [nhanes_2007_2010]}
@@ -31,6 +31,8 @@ models:
 
 subgroups: [[race], [sex], [age_group]]
 reference_groups: {race: white}
+case_mix: {models: [pce, prevent, cox]}
+repairs: {model: pce, by: [race], refit: cox}
 thresholds: [0.025, 0.075]
 min_cell: 1
 labels:

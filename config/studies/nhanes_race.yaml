@@ -2,10 +2,12 @@
 extends: nhanes
 title: What including race changes, in NHANES 2001-2010
 populations: null
+case_mix: null
+repairs: null
 design: {kind: cross_validation, folds: 5}
 eligibility:
   - {label: Aged 40 to 79, keep: age between 40 and 79}
-  - {label: "No reported heart failure, coronary disease or stroke", keep: prior_cvd is distinct from 1}
+  - {label: "No reported heart failure, coronary disease or stroke", keep: prior_cvd = 0}
   - {label: "Black, White or Hispanic (other groups have too few deaths for a model of their own)", keep: race <> 'other'}
 
 models:

@@ -7,11 +7,16 @@ cohorts:
   regards: regards
 variables:
   age_group: {sql: age, cut: [60]}
+  # As published, the REGARDS equation gets that cohort's self-reports, which the other cohorts lack.
+  reported_af: coalesce(self_reported_af, atrial_fibrillation)
+  reported_diabetes: coalesce(self_reported_diabetes, diabetes)
+  reported_hypertension: coalesce(self_reported_hypertension, bp_treatment)
+  reported_mi: coalesce(self_reported_mi, prior_mi)
 eligibility:
   - {label: In the dbGaP extract, keep: in_dbgap_extract = 1, cohorts: [mesa]}
   - {label: Aged 45 or older, keep: age >= 45}
   - {label: Black or White, keep: "race in ('black', 'white')"}
-  - {label: No earlier stroke or TIA, keep: prior_stroke is distinct from 1}
+  - {label: No earlier stroke or TIA, keep: prior_stroke = 0}
 outcome: stroke
 horizon: 10
 design: {kind: external, train: [framingham, aric, mesa], test: [regards]}
@@ -25,7 +30,15 @@ imputation:
 models:
   pce: {kind: equation, equation: pce_stroke, label: Pooled Cohort Equations}
   framingham: {kind: equation, equation: framingham_stroke, label: Framingham Stroke}
-  regards: {kind: equation, equation: regards_stroke, label: REGARDS self-report}
+  regards:
+    label: REGARDS self-report
+    kind: equation
+    equation: regards_stroke
+    use:
+      atrial_fibrillation: reported_af
+      diabetes: reported_diabetes
+      bp_treatment: reported_hypertension
+      prior_mi: reported_mi
   pce_recalibrated:
     label: Pooled Cohort Equations, recalibrated
     kind: recalibrated
@@ -39,7 +52,7 @@ models:
   regards_recalibrated:
     label: REGARDS self-report, recalibrated
     kind: recalibrated
-    model: regards
+    model: {kind: equation, equation: regards_stroke}
   coxnet:
     label: Elastic-net Cox
     kind: coxnet
@@ -60,5 +73,10 @@ reference_groups: {race: white, sex: female, age_group: under 60}
 thresholds: [0.05]
 risk_categories: [0.025, 0.05, 0.1]
 extra_metrics: [oe_ratio_debray]
-labels: {age_group: Age}
+labels:
+  age_group: Age
+  reported_af: Atrial fibrillation
+  reported_diabetes: Diabetes
+  reported_hypertension: Hypertension
+  reported_mi: Prior myocardial infarction
 published: stroke

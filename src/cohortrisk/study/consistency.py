@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from cohortrisk import columns, sql
 from cohortrisk.errors import suggest
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut
+from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
 from cohortrisk.study.sample import FOLLOW_UP
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
@@ -20,6 +20,8 @@ def problems_in(study: Study) -> Iterator[str]:
     yield from _design_problems(study)
     yield from _model_problems(study)
     yield from _evaluation_problems(study)
+    yield from _case_mix_problems(study)
+    yield from _repair_problems(study)
 
 
 def _unknown(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
@@ -113,3 +115,35 @@ def _evaluation_problems(study: Study) -> Iterator[str]:
         for threshold in study.thresholds:
             if not 0 < threshold < 1:
                 yield f"thresholds: {threshold:g} is not between 0 and 1. Write a risk of 7.5% as 0.075."
+
+
+def _case_mix_problems(study: Study) -> Iterator[str]:
+    if not (asked := study.case_mix):
+        return
+    yield from _unknown("case_mix", "model", asked.models, study.models)
+    known = [columns.COHORT, columns.EXAM, *study.mapped_variables, *study.variables]
+    yield from _unknown("case_mix", "variable", asked.variables, known)
+    if not study.subgroups:
+        yield "case_mix: It explains gaps between groups, but the study has no `subgroups`. Add some."
+    for name, predictors in asked.predictors(study.models).items():
+        supplied = {column for part in study.models[name].parts() if part.kind == "column" for column in part.inputs()}
+        if not predictors or supplied & _with_sources(asked.variables, study):
+            yield (
+                f"case_mix: The risks of '{name}' come with the data, and cannot stand for case mix. List what "
+                "they are calculated from, as in `case_mix: {variables: [age, sex, sbp]}`."
+            )
+
+
+def _repair_problems(study: Study) -> Iterator[str]:
+    if not (asked := study.repairs):
+        return
+    yield from _unknown("repairs", "model", filter(None, [asked.model, asked.refit]), study.models)
+    if asked.by and not asked.groups(study.subgroups):
+        yield f"repairs: `by` must be an entry of `subgroups`. Add [{', '.join(asked.by)}] there."
+    if isinstance(study.design, AsIs | Optimism):
+        yield (
+            f"repairs: They are compared on held-out people, and the design `{study.design.kind}` has none. "
+            "Choose a design such as `{kind: cross_validation}`."
+        )
+    if asked.refit in study.models and not study.models[asked.refit].is_risk:
+        yield f"repairs: The refit must give risks, but '{asked.refit}' is a score. Name another model."

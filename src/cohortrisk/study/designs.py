@@ -76,7 +76,7 @@ class External(_BetweenCohorts):
         return "Models were fitted in the training populations and validated in the held-out ones."
 
 
-class Split(_Design):
+class RandomSplit(_Design):
     """Divide people at random, stratified by event, and score only the test part."""
 
     kind: Literal["split"]
@@ -174,7 +174,7 @@ class LeaveOneCohortOut(_BetweenCohorts):
 
 
 AnyDesign = Annotated[
-    AsIs | External | Split | CrossValidation | Optimism | LeaveOneCohortOut, Field(discriminator="kind")
+    AsIs | External | RandomSplit | CrossValidation | Optimism | LeaveOneCohortOut, Field(discriminator="kind")
 ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ import pyarrow.parquet as pq
 from cohortrisk import columns
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.job import JobSettings
-from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.study.predictions import FOLD, risk_column, with_risks
 from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import Derived, with_derived
@@ -19,30 +19,37 @@ from cohortrisk.study.variables import Derived, with_derived
 def evaluate_study(
     settings: JobSettings, records: Path, predictions: Path, refits: list[Path], threads: int
 ) -> dict[str, pd.DataFrame]:
+    arguments = engine_arguments(settings, records, predictions)
+    return evaluate(
+        **arguments,
+        fold=FOLD if settings["within_folds"] else None,
+        refits=_refitted_risks(settings, arguments["records"], refits) if refits else None,
+        threads=threads,
+    )
+
+
+def engine_arguments(settings: JobSettings, records: Path, predictions: Path) -> dict[str, Any]:
+    """The scored rows, which of their columns holds what, and the job's options."""
     options = settings["options"]
     derived = {name: Derived.model_validate(given) for name, given in settings["variables"].items()}
-    wanted = set().union(*options["subgroups"], *(definition.inputs for definition in derived.values()))
+    wanted = set(settings.get("inputs", ())).union(*options["subgroups"], *(one.inputs for one in derived.values()))
     stored = [name for name in pq.read_schema(records).names if name in wanted or name.startswith("_")]
     rows = with_levels(with_derived(pd.read_parquet(records, columns=stored), derived), options["subgroups"])
     rows = with_risks(rows, predictions, settings["models"])
-    return evaluate(
-        rows,
-        models={name: risk_column(name) for name in settings["models"]},
-        time=columns.TIME,
-        status=columns.STATUS,
-        person=columns.PERSON,
-        weight=columns.WEIGHT if rows[columns.WEIGHT].ne(1).any() else None,
-        cluster=columns.CLUSTER if columns.CLUSTER in rows else None,
-        stratum=columns.STRATUM if columns.STRATUM in rows else None,
-        fold=FOLD if settings["within_folds"] else None,
-        populations={
+    return {
+        "records": rows,
+        "models": {name: risk_column(name) for name in settings["models"]},
+        "time": columns.TIME,
+        "status": columns.STATUS,
+        "person": columns.PERSON,
+        "weight": columns.WEIGHT if rows[columns.WEIGHT].ne(1).any() else None,
+        "cluster": columns.CLUSTER if columns.CLUSTER in rows else None,
+        "stratum": columns.STRATUM if columns.STRATUM in rows else None,
+        "populations": {
             name: rows[columns.POPULATION].isin(parts).to_numpy() for name, parts in settings["populations"].items()
         },
-        metrics=list(dict.fromkeys([*DEFAULT_METRICS, *settings["extra_metrics"]])),
-        refits=_refitted_risks(settings, rows, refits) if refits else None,
-        threads=threads,
         **options,
-    )
+    }
 
 
 def _refitted_risks(

@@ -69,7 +69,11 @@ def _with_inherited_keys(path: Path, depth: int) -> dict[str, Any]:
         if isinstance(inherited.get(key), dict) and isinstance(content.get(key), dict):
             content[key] = inherited[key] | content[key]
     if isinstance(inherited.get("models"), dict) and isinstance(content.get("models"), dict):
-        kept = {name: inherited["models"].get(name, INHERIT) for name, model in content["models"].items() if model == INHERIT}
+        kept = {
+            name: inherited["models"].get(name, INHERIT)
+            for name, model in content["models"].items()
+            if model == INHERIT
+        }
         if unknown := [name for name in kept if name not in inherited["models"]]:
             known = map(str, inherited["models"])
             raise InputError(f"{path}: models: {parent.name} has no model '{unknown[0]}'. {suggest(unknown[0], known)}")

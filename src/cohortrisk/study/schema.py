@@ -9,10 +9,12 @@ from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.config.settings import Name, OneOrMore, Settings
 from cohortrisk.errors import InputError
+from cohortrisk.models.base import Model
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.study.designs import AnyDesign, AsIs
+from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.sample import Criterion, Departures, Population, population_names
 from cohortrisk.study.variables import Derived
 
@@ -82,6 +84,12 @@ class Study(Settings):
     """The model that the others are compared with. By default, the first."""
     comparisons: list[Comparison] = Field([], max_length=20)
     """Pairs of models with and without a variable such as race."""
+    case_mix: OptionalCaseMix = None
+    """`true`, or settings, to split each gap in Uno's C between groups into case mix and the rest."""
+    repairs: Repairs | None = None
+    """A model to recalibrate step by step and refit, to see what each step does for each group."""
+    precision: Precision = Precision()
+    """The margins for which the events needed are worked out."""
     extra_metrics: OneOrMore[str] = Field([])
     """Metrics to add to the default ones, such as `logistic_slope`."""
     thresholds: OneOrMore[float] = Field([], max_length=50)
@@ -116,8 +124,16 @@ class Study(Settings):
         return list(dict.fromkeys(name for mapping in self.cohorts.values() for name in mapping.variable_names))
 
     @property
+    def ladder(self) -> dict[str, tuple[str, Model]]:
+        return self.repairs.ladder(self.models, self.subgroups) if self.repairs else {}
+
+    def model_named(self, name: str) -> Model:
+        """One of `models`, or a step of `repairs`."""
+        return self.models.get(name) or dict(self.ladder.values())[name]
+
+    @property
     def fits_something(self) -> bool:
-        return any(model.learns or model.reads_scored_outcomes for model in self.models.values())
+        return bool(self.repairs) or any(model.learns or model.reads_scored_outcomes for model in self.models.values())
 
     @property
     def outcome_label(self) -> str:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from cohortrisk import sql
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.job import JobSettings
+from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.study.consistency import EVERYONE, HELD_OUT
 from cohortrisk.study.designs import CrossValidation, External, Optimism
 from cohortrisk.study.sample import CohortInSample, Sample
@@ -91,7 +92,7 @@ def check(study: Study) -> JobSettings:
 
 def fit(planned: PlannedStudy, name: str) -> JobSettings:
     study = planned.study
-    model = study.models[name]
+    model = study.model_named(name)
     data = "SIMULATED stand-in data: not for use on patients" if planned.is_simulated else "real data"
     return {
         "name": name,
@@ -135,10 +136,10 @@ def evaluate(study: Study) -> JobSettings:
         "within_folds": isinstance(study.design, CrossValidation),
         "batches": len(study.design.batches) if isinstance(study.design, Optimism) else 0,
         "learning_models": [name for name, model in study.models.items() if model.learns],
-        "extra_metrics": study.extra_metrics,
         "options": {
             "horizon": study.horizon,
             "subgroups": study.subgroups,
+            "metrics": list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics])),
             "thresholds": study.thresholds,
             "categories": sorted(set(study.risk_categories)) or None,
             "replicates": study.bootstrap,

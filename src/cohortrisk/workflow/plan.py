@@ -59,7 +59,7 @@ class PlannedStudy(StudyFile):
 
     @property
     def is_simulated(self) -> bool:
-        return any(cohort.standin for cohort in self.cohorts.values())
+        return self.study.simulated or any(cohort.standin for cohort in self.cohorts.values())
 
     @property
     def file_id(self) -> str:

@@ -10,7 +10,8 @@ from cohortrisk.study.designs import External
 from cohortrisk.workflow.plan import Plan, PlannedStudy
 from cohortrisk.workflow.workspace import RESULTS, WORK
 
-_MOST_LINES = 50
+SIMULATED = "SIMULATED data: these numbers are not findings."
+_MOST_LINES = 80
 _HEADLINE = {"uno_c": ("Uno's C", 3), "brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
 
 
@@ -41,7 +42,7 @@ def _summary(planned: PlannedStudy) -> str:
     keys = ["subgroup", "model", "n", "events"]
     header = [*keys, *(f"{label} (95% CI)" for label, _ in _HEADLINE.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *_HEADLINE]] for line in shown)])
-    cautions = ["SIMULATED stand-in data: these numbers are not findings."] * planned.is_simulated + study.notes
+    cautions = [SIMULATED] * planned.is_simulated + study.notes
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
     heading = f"{planned.name}: {study.outcome_label}, in the population '{population}'"
     return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])

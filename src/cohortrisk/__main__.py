@@ -1,0 +1,3 @@
+from cohortrisk.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The `cohortrisk` command. It imports nothing heavy, so that `--help` answers at once."""
+
+import argparse
+import sys
+from importlib import import_module, metadata
+from pathlib import Path
+
+from cohortrisk.errors import problems_as_messages
+
+_STUDY_HELP = "a study file, or a shipped study's name such as stroke or nhanes"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cohortrisk",
+        description="Which clinical risk model works here, for whom does it work worse, why, and what repairs it?",
+    )
+    parser.add_argument("--version", action="version", version=f"cohortrisk {metadata.version('cohortrisk')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    init = command("init", "write a commented study file, with an example cohort or drafted from your own")
+    init.add_argument("folder", metavar="DIR", type=Path, help="where study.yaml goes")
+    init.add_argument("--from", dest="source", metavar="FILE", type=Path, help="your cohort's table")
+    init.add_argument("--encoding", help="of that file's text; UTF-8 by default")
+
+    check = command("check", "read a study's data, fit nothing, and report every problem")
+    check.add_argument("study", metavar="STUDY", help=_STUDY_HELP)
+    check.add_argument(
+        "--data", metavar="COHORT=DIR", action="append", default=[], help="the real files of a shipped cohort"
+    )
+
+    run = command("run", "run a study, writing results/ and work/ under the current folder")
+    run.add_argument("study", metavar="STUDY", help=_STUDY_HELP)
+    run.add_argument("options", metavar="...", nargs=argparse.REMAINDER, help="Snakemake's options, such as --cores 4")
+
+    score = command("score", "add each row's risk to a table whose columns are named in the vocabulary")
+    score.add_argument("file", metavar="FILE", type=Path, help="the people to score")
+    score.add_argument("--equation", metavar="NAME", required=True, help="a shipped equation, or a saved model's file")
+    score.add_argument("--output", metavar="FILE", type=Path, required=True, help="the rows, with risk and note added")
+    score.add_argument("--extrapolate", action="store_true", help="also score people outside the validated ranges")
+    score.add_argument("--encoding", help="of the file's text; UTF-8 by default")
+
+    command("equations", "list the shipped equations with their outcomes, inputs, ranges and verification")
+    return parser
+
+
+def main() -> None:
+    arguments = vars(_parser().parse_args())
+    name = arguments.pop("command")
+    try:
+        with problems_as_messages():
+            getattr(import_module(f"cohortrisk.commands.{name}"), name)(**arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)

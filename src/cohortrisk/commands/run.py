@@ -1,0 +1,41 @@
+"""`cohortrisk run`: Snakemake on the shipped workflow, with a progress bar in place of its log."""
+
+import json
+import os
+import sys
+from contextlib import redirect_stderr
+from io import StringIO
+from pathlib import Path
+
+from snakemake.cli import args_to_api, parse_args
+from snakemake.logging import logger
+
+from cohortrisk.config.shipped import ROOT
+from cohortrisk.errors import InputError
+from cohortrisk.workflow.progress import Progress
+
+_SLURM_PROFILE = "profiles/slurm"
+
+
+def run(study: str, options: list[str]) -> None:
+    if not Path(_SLURM_PROFILE).exists():
+        options = [str(ROOT / option) if option == _SLURM_PROFILE else option for option in options]
+    try:
+        with redirect_stderr(StringIO()) as remarks:
+            parser, arguments = parse_args(["--snakefile", str(ROOT / "Snakefile"), *options])
+    except SystemExit as stop:
+        if stop.code:
+            raise InputError(remarks.getvalue().strip().rpartition("error: ")[2]) from None
+        raise
+    # Snakemake keeps only the last `--config`, so ours joins the user's.
+    named = str(Path(study).absolute()) if Path(study).suffix else study
+    arguments.config = [*(arguments.config or []), f"studies={json.dumps([named], ensure_ascii=False)}"]
+    if arguments.cores is None and arguments.jobs is None:
+        arguments.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+
+    progress = Progress()
+    if not (arguments.dryrun or arguments.verbose):
+        logger.addFilter(progress)
+    succeeded = args_to_api(arguments, parser)
+    progress.close()
+    sys.exit(not succeeded)

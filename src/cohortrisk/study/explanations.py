@@ -1,0 +1,89 @@
+"""A study's keys for asking why a group is served worse, what repairs it, and whether the data are enough."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, TypeAdapter
+
+from cohortrisk.config.settings import Name, OneOrMore, Settings
+from cohortrisk.models.base import Model
+from cohortrisk.models.registry import AnyModel
+from cohortrisk.sql import identifier
+
+
+def predictors_of(model: Model) -> list[str]:
+    """Its inputs, without any that already holds a risk or score."""
+    supplied = {name for part in model.parts() if part.kind == "column" for name in part.inputs()}
+    return [name for name in model.inputs() if name not in supplied]
+
+
+class CaseMix(Settings):
+    """Split each gap in Uno's C between groups into case mix and the rest."""
+
+    models: OneOrMore[Name] = Field([])
+    """The models whose gaps are split. By default, all."""
+    variables: OneOrMore[Name] = Field([], max_length=100)
+    """What case mix consists of. By default, each model's own predictors."""
+
+    def predictors(self, models: Mapping[str, Model]) -> dict[str, list[str]]:
+        chosen = [name for name in models if name in self.models or not self.models]
+        return {name: self.variables or predictors_of(models[name]) for name in chosen}
+
+
+def _accept_true_or_false(given: Any) -> Any:
+    return ({} if given else None) if isinstance(given, bool) else given
+
+
+OptionalCaseMix = Annotated[CaseMix | None, BeforeValidator(_accept_true_or_false)]
+
+
+class Repairs(Settings):
+    """Compare ever larger repairs of one model, on held-out people."""
+
+    model: Name
+    """The model to repair."""
+    by: OneOrMore[Name] = Field([])
+    """An entry of `subgroups`, whose groups get a level and slope of their own. By default, the first."""
+    refit: Name | None = None
+    """The model that stands for starting afresh. By default, a Cox model of the same predictors."""
+
+    def groups(self, subgroups: list[list[str]]) -> list[str]:
+        """The variables, in the order that names the study's subgroups; none if no entry has them."""
+        return next((names for names in subgroups if not self.by or set(names) == set(self.by)), [])
+
+    def ladder(self, models: Mapping[str, Model], subgroups: list[list[str]]) -> dict[str, tuple[str, Model]]:
+        """Each step's model and its name. One that the study has already is not fitted twice."""
+        broken, by = models[self.model], list(map(identifier, self.groups(subgroups)))
+        # A score has no level until a slope turns it into a risk.
+        methods = ["level", "slope"] if broken.is_risk else ["slope"]
+        steps: dict[str, dict[str, Any]] = {
+            method + suffix: {"kind": "recalibrated", "model": broken, "method": method, "by": groups}
+            for suffix, groups in ([("", []), ("_by_group", by)] if by else [("", [])])
+            for method in methods
+        }
+        if not self.refit and predictors_of(broken):
+            steps["refit"] = {"kind": "cox", "predictors": predictors_of(broken)}
+        ladder = {"none": (self.model, broken)} if broken.is_risk else {}
+        for step, settings in steps.items():
+            model = _any_model().validate_python(settings)
+            twins = (named for named in models.items() if named[1].model_copy(update={"label": None}) == model)
+            # No model of the user's has a dot in its name.
+            ladder[step] = next(twins, (f"repair.{step}", model))
+        return ladder | ({"refit": (self.refit, models[self.refit])} if self.refit else {})
+
+
+@cache
+def _any_model() -> TypeAdapter[Model]:
+    return TypeAdapter(AnyModel)
+
+
+class Precision(Settings):
+    """How far a 95% interval may reach to either side, for the count of events needed."""
+
+    uno_c: float = Field(0.025, gt=0, lt=0.5)
+    """For Uno's C."""
+    oe_ratio: float = Field(0.1, gt=0, lt=1)
+    """For the observed/expected ratio, as a share of it."""
+    calibration_slope: float = Field(0.1, gt=0, lt=1)
+    """For the calibration slope."""
