@@ -39,14 +39,14 @@ def test_what_is_clear_is_proposed_and_what_is_doubtful_is_marked(tmp_path):
             "total_cholesterol": {"from": "TC", "unit": "mmol/L"},
             "smoker": {"from": "Smoking", "map": {"Current": "yes", "Former": "no", "Never": "no"}},
             "diabetes": {"from": "DM", "map": {1: FILL_IN, 2: FILL_IN}},
-            "vendor_score_model": "Vendor score",
+            "vendor_score": "Vendor score",
         },
         "outcomes": {
             "event": {"time": "fu_days", "unit": "days", "status": "Outcome"}
             | dict.fromkeys(["event", "competing", "censored"], FILL_IN)
         },
     }
-    assert study["horizon"] == study["models"]["vendor_score_model"]["scale"] == FILL_IN
+    assert study["horizon"] == study["models"]["vendor_score"]["scale"] == FILL_IN
     text = path.read_text()
     assert "write [999, n.d.]" in text
     assert "Surname" in text

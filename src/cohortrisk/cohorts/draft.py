@@ -60,7 +60,7 @@ def draft_study(file: Path, study_folder: Path, encoding: str | None = None) -> 
             found.setdefault(role, {})[title] = Column.of(cells, title, how).without_blanks(dashes=True)
     variables = [name for name in vocabulary() if name in found]
     scores = {title: column for title, column in found.get("risk", {}).items() if column.guess_type() == "number"}
-    score_names = {title: f"{_as_name(title)}_model" for title in scores}
+    score_names = {title: _as_name(title) for title in scores}
 
     cohort = [f"file: {_quoted(os.path.relpath(file.resolve(), study_folder.resolve()), tidy=False)}"]
     cohort += [f"encoding: {_quoted(encoding)}"] if encoding else []
