@@ -18,7 +18,7 @@ def test_an_unwritable_cache_falls_back_to_a_private_temporary_folder(tmp_path, 
 
 def test_the_folder_changes_with_any_kernels_source(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(compiled, "__file__", str(tmp_path / "compiled.py"))
+    monkeypatch.setattr(compiled, "__file__", str(tmp_path / "metrics" / "compiled.py"))
     (tmp_path / "sums.py").write_text("@kernel\ndef one(): return 1")
     before = find_folder()
     (tmp_path / "sums.py").write_text("@kernel\ndef one(): return 2")
@@ -30,7 +30,7 @@ def test_concurrent_jobs_share_one_cache(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     jobs = [subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE) for _ in "ab"]
     assert [job.communicate()[0] for job in jobs] == [b"0.5\n"] * 2
-    assert len(list(tmp_path.glob("cohortrisk/kernels-*/*/*.nbi"))) == 1
+    assert len(list(tmp_path.glob("cohortrisk/kernels-*/*/*_censoring*.nbi"))) == 1
 
 
 def test_the_catalog_and_the_cox_solver_do_not_import_numba():

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -13,20 +11,16 @@ import numpy as np
 from cohortrisk.evaluate import curves, risk_groups
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, Estimates
 from cohortrisk.evaluate.curves import Exhibit
+from cohortrisk.evaluate.keeping import keep
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.settings import Settings, Subject
-from cohortrisk.evaluate.tables import Rows
-from cohortrisk.metrics.catalog import METRICS, Metric
+from cohortrisk.metrics.discovery import measure_module
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
-from cohortrisk.metrics.inference import percentile_interval, widen_extreme_shares
-from cohortrisk.metrics.scored import CONSTANT_RISK, Measure, Scored
+from cohortrisk.metrics.scored import Measure, Scored
 
 _BLOCK_BYTES = 400e6
 _ALL_BLOCKS_BYTES = 2e9
 NOBODY_SCORED = "nobody here was scored"
-
-# Each metric's draws, or why it has none.
-_Values = dict[str, np.ndarray | NotEstimable]
 
 
 def estimate_cell(
@@ -70,25 +64,20 @@ def estimate_cell(
                     values |= {(subject, name): value for name, value in family(block).items()}
         return values
 
-    draws = _replicate(measure_all, followup, cell.rows, records, settings)
+    draws = replicate(measure_all, followup, cell.rows, records, settings)
     for subject in subjects:
         metrics = settings.applicable(subject)
         values = {metric.name: draws[subject, metric.name] for metric in metrics if (subject, metric.name) in draws}
-        _keep(cell, subject, [scored[model] for model in subject], values, settings)
+        keep(cell, subject, [scored[model] for model in subject], values, settings)
     for index, (subject, exhibit) in enumerate(exhibits):
         cell.tables.setdefault(subject, []).extend(exhibit.tabulate(draws[index]).items())
-
-
-@cache
-def _module(measure: str) -> ModuleType:
-    return import_module(f"cohortrisk.metrics.measures.{measure}")
 
 
 def _prepare(scored: list[Scored], settings: Settings, subject: Subject) -> list[Measure]:
     families: dict[ModuleType, list[str]] = {}
     for metric in settings.applicable(subject):
         if scored[0].thresholds.size or not metric.needs_threshold:
-            families.setdefault(_module(metric.measure), []).append(metric.name)
+            families.setdefault(measure_module(metric.measure), []).append(metric.name)
     measures = []
     for module, names in families.items():
         try:
@@ -120,7 +109,7 @@ def _exhibits(
     return exhibits
 
 
-def _replicate(
+def replicate(
     measure: Callable[[Block], dict[Any, Any]],
     followup: Followup,
     rows: np.ndarray,
@@ -161,66 +150,3 @@ def _replicate(
     for array in arrays.values():
         array[np.isinf(array)] = np.nan
     return draws
-
-
-def _keep(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, settings: Settings) -> None:
-    """Store the metrics' replicates, and reduce the curves' to bands."""
-    first, keys = scored[0], settings.keys(subject)
-    flagged = curves.flagged_counts(first) if len(subject) == 1 else {}
-    estimates = cell.estimates[subject] = Estimates.empty(keys, settings.replicates)
-    draws = estimates.draws
-    for row, (name, threshold) in enumerate(keys):
-        metric, value = METRICS[name], values[name]
-        if isinstance(value, NotEstimable):
-            estimates.notes[row] = str(value)
-            continue
-        at = None if threshold is None else int(np.searchsorted(first.thresholds, threshold))
-        draws[row] = value if at is None else value[at]
-        module = _module(metric.measure)
-        if np.isnan(draws[row, 0]):
-            draws[row] = np.nan
-            estimates.notes[row] = getattr(module, "WHY_EMPTY", {}).get(name, "the data cannot give a value")
-        elif hasattr(module, "limits"):
-            estimates.limits[row] = module.limits(first, draws[row, 0])
-        elif metric.share_of:
-            denominator = _denominator(metric, flagged)
-            estimates.denominators[row] = denominator[at] if np.ndim(denominator) else denominator
-        elif not first.followup.has_events and name != "expected" and metric.measure != "spearman":
-            # Replicates of data without events have none either, and would claim certainty.
-            draws[row, 1:] = np.nan
-        elif first.is_constant and metric.question == "ranking":
-            estimates.notes[row] = CONSTANT_RISK
-
-    tables = cell.tables.setdefault(subject, [])
-    has_risks = not settings.has_score(subject)
-    if len(subject) == 1:
-        chosen = np.isin(first.thresholds, settings.cutoffs(subject[0]))
-        at_chosen = {name: value[chosen] if np.ndim(value) else value for name, value in flagged.items()}
-        tables.append(("classification", at_chosen))
-        if cell.subjects[subject] and has_risks:
-            tables.append(("threshold_curves", flagged | _threshold_bands(values, flagged, first, cell.df)))
-            tables.append(("risk_distribution", curves.risk_distribution(first)))
-    elif has_risks:
-        tables.append(("paired_counts", risk_groups.paired_counts(*scored)))
-        if cell.subjects[subject] and settings.categories:
-            tables.append(("reclassification", risk_groups.reclassification(*scored)))
-
-
-def _denominator(metric: Metric, counts: Rows) -> np.ndarray:
-    n, events, flagged = counts["n"], counts["events"], counts["n_flagged"]
-    sizes = {"records": n, "events": events, "nonevents": n - events, "flagged": flagged, "unflagged": n - flagged}
-    return np.asarray(sizes[str(metric.share_of)])
-
-
-def _threshold_bands(values: _Values, counts: Rows, scored: Scored, df: float) -> Rows:
-    bands = {}
-    for name, draws in values.items():
-        metric = METRICS[name]
-        if metric.needs_threshold and isinstance(draws, np.ndarray):
-            bands[name] = draws[:, 0].copy()
-            if metric.share_of or scored.followup.has_events:
-                limits = percentile_interval(draws, df)
-                if metric.share_of:
-                    limits = widen_extreme_shares(draws[:, 0], *limits, _denominator(metric, counts))
-                bands[f"{name}_lower"], bands[f"{name}_upper"] = limits
-    return bands

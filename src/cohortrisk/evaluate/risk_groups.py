@@ -6,7 +6,7 @@ import numpy as np
 
 from cohortrisk.evaluate.curves import Exhibit, bin_counts, observed_band
 from cohortrisk.evaluate.tables import Rows
-from cohortrisk.metrics.calibration_tests import greenwood_covariance, merge_thin_groups, wald_test
+from cohortrisk.metrics.calibration_tests import LEAST_EVENTS, greenwood_covariance, merge_thin_groups, wald_test
 from cohortrisk.metrics.followup import CENSORED, Block, Followup, NotEstimable
 from cohortrisk.metrics.incidence import risk_by_group
 from cohortrisk.metrics.inference import deviations
@@ -89,15 +89,21 @@ def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bo
         try:
             statistic, p = np.transpose(results(draws))
             rows |= {"statistic": statistic, "df": test_df, "p": p, "groups": size}
-            if not is_simple:
-                rows["note"] = "variance from the replicates"
-            elif (followup.state == CENSORED).mean() > 0.1:
-                rows["note"] = ["", "ignores censoring, so it rejects too often"]
+            rows["note"] = _test_notes(followup, group, is_simple=is_simple)
         except NotEstimable as reason:
             rows["note"] = str(reason)
         return {"calibration_tests": rows}
 
     return Exhibit(measure, tabulate)
+
+
+def _test_notes(followup: Followup, group: np.ndarray, *, is_simple: bool) -> list[str]:
+    is_thin = np.bincount(group, followup.is_event).min() < 2 * LEAST_EVENTS
+    greenwood = ["rejects too often with so few events in a risk group"] * bool(is_thin)
+    if not is_simple:
+        return ["; ".join(["variance from the replicates", *notes]) for notes in (greenwood, [])]
+    is_censored = (followup.state == CENSORED).mean() > 0.1
+    return ["".join(greenwood), "ignores censoring, so it rejects too often" if is_censored else ""]
 
 
 def reclassification(scored: Scored, versus: Scored) -> Rows:

@@ -76,6 +76,7 @@ _METRICS = [
     _yield("flagged", "Share flagged", share_of="records"),
     _rate("fpr", "False positive rate", "lower", share_of="nonevents"),
     _rate("fnr", "False negative rate", "lower", share_of="events"),
+    _yield("missed", "Missed cases, as a share of everyone", "lower", share_of="records", default=False),
     _yield("ppv", "Positive predictive value", "higher", share_of="flagged"),
     _yield("npv", "Negative predictive value", "higher", share_of="unflagged"),
     _benefit("net_benefit", "Net benefit"),

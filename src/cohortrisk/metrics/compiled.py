@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 
 
 @cache
@@ -17,7 +18,7 @@ def _cache_folder() -> str:
 
     Numba does not notice a change to a kernel that another file's kernel calls, hence the name.
     """
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()
     user_cache = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     temporary = Path(tempfile.gettempdir(), f"cohortrisk-{os.getuid()}")
@@ -42,3 +43,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy")
     finally:
         config.CACHE_DIR = previous
+
+
+@kernel
+def backwards(size: int) -> np.ndarray:
+    """Like a reversed `range`, inside which LLVM would not vectorise a kernel's inner loops."""
+    rows = np.empty(size, dtype=np.int32)
+    for step in range(size):
+        rows[step] = size - 1 - step
+    return rows

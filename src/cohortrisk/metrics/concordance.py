@@ -69,10 +69,19 @@ def _concordant(
     event_free, competing = np.zeros(width), np.zeros(width)
     at_risk, gone, gone_uncensored = np.empty(width), np.empty(width), np.empty(width)
     pairs = np.zeros((3, width))
-    last_run = run[-1]
+    last_run, fetched = run[-1], 0
 
     for tie in range(tie_starts.size - 1):
         start, stop = tie_starts[tie], tie_starts[tie + 1]
+        if start >= fetched:
+            # Records come in random order. Reading a batch ahead lets its cache misses overlap.
+            fetched = min(start + 64, order.size)
+            for position in range(start, fetched):
+                row = order[position]
+                read = state[row] + passed[row] + run[row] + weight[row] + counts[row, width - 1]
+                for column in range(0, width, 64):
+                    read += counts[row, column]
+                gone[0] += read
         # Events meet the lower risks before their own risk is added and again after, so ties count a half.
         is_tied = stop - start > 1
         for meeting in range(2 if is_tied else 1):

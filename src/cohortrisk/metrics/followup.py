@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.compiled import backwards, kernel
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
 CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
@@ -161,7 +161,7 @@ def _censoring(
     uncensoring = np.empty((run[-1] + 1, width))
     at_risk, lost, observed = np.zeros(width), np.zeros(width), np.zeros(width)
     # Going back in time only adds to those at risk, so an empty set weighs exactly zero.
-    for row in range(size - 1, -1, -1):
+    for row in backwards(size):
         unit = weight[row]
         if state[row] == CENSORED:
             for column in range(width):
@@ -174,7 +174,7 @@ def _censoring(
             for column in range(width):
                 added = unit * counts[row, column]
                 at_risk[column] += added
-                observed[column] += (outcome - observed[column]) * (added / max(at_risk[column], 1e-300))
+                observed[column] += (outcome - observed[column]) * (added / (at_risk[column] + 1e-300))
         ends_censorings = state[row] == CENSORED and (row == 0 or state[row - 1] != CENSORED)
         if ends_censorings:
             following = run[row] + 1

@@ -6,7 +6,7 @@ competing event toward 0, by that record's share of the weight at risk.
 
 import numpy as np
 
-from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.compiled import backwards, kernel
 from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, Block, Followup
 
 
@@ -51,15 +51,17 @@ def _by_group(
 ) -> tuple[np.ndarray, np.ndarray]:
     size, width = counts.shape
     at_risk, risk = np.zeros((groups, width)), np.zeros((groups, width))
-    for row in range(size - 1, -1, -1):
+    for row in backwards(size):
         own, unit = group[row], weight[row]
-        for column in range(width):
-            at_risk[own, column] += unit * counts[row, column]
         if state[row] == EVENT or state[row] == COMPETING:
             outcome = 1.0 if state[row] == EVENT else 0.0
             for column in range(width):
-                share = unit * counts[row, column] / max(at_risk[own, column], 1e-300)
-                risk[own, column] += (outcome - risk[own, column]) * share
+                added = unit * counts[row, column]
+                at_risk[own, column] += added
+                risk[own, column] += (outcome - risk[own, column]) * (added / (at_risk[own, column] + 1e-300))
+        else:
+            for column in range(width):
+                at_risk[own, column] += unit * counts[row, column]
     return at_risk, risk
 
 
@@ -74,7 +76,7 @@ def _by_side(
     side_weight, side_ended, side_events = np.empty(width), np.empty(width), np.empty(width)
     at_risk, risk = np.zeros((2, thresholds, width)), np.zeros((2, thresholds, width))
     waiting = 0
-    for row in range(size - 1, -1, -1):
+    for row in backwards(size):
         own, unit = reached[row], weight[row]
         for column in range(width):
             in_bin[own, column] += unit * counts[row, column]
@@ -107,7 +109,7 @@ def _by_side(
                     ahead = risk[side, threshold]
                     for column in range(width):
                         change = side_events[column] - side_ended[column] * ahead[column]
-                        ahead[column] += change / max(side_weight[column], 1e-300)
+                        ahead[column] += change / (side_weight[column] + 1e-300)
                 if row == 0:
                     for column in range(width):
                         at_risk[side, threshold, column] = side_weight[column]

@@ -29,6 +29,7 @@ def prepare(scored: Scored) -> Measure:
         values: dict[str, np.ndarray | NotEstimable] = {
             "fpr": false_alarms / (false_alarms + cleared),
             "fnr": missed / (missed + found),
+            "missed": missed,
             "ppv": found / shares[1],
             "npv": cleared / shares[0],
             "net_benefit": benefit,
