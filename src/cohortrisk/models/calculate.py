@@ -30,6 +30,13 @@ def risk_of(formula: Form, rows: pd.DataFrame) -> np.ndarray:
     return _first_that_applies([formula], rows)
 
 
+def check_are_fractions(risk: np.ndarray) -> None:
+    if outside := ((risk < 0) | (risk > 1)).sum():
+        raise InputError(
+            f"The model gives a risk outside 0 to 1 in {outside:,} rows. Its formula must give a fraction."
+        )
+
+
 def term_values(rows: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
     """A column of numbers for each term."""
     values = sql.calculate(rows, {term: term for term in terms})

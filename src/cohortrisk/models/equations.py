@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -103,6 +104,14 @@ class Equation(Settings):
             return vocabulary()[name].type
         return self.inputs[name].type or ("category" if self.inputs[name].levels else "number")
 
+    def describe_input(self, name: str) -> str:
+        """Such as "hdl (mg/dL, 20 to 100)"."""
+        given, known = self.inputs[name], vocabulary().get(name)
+        values = given.validated_for() or ", ".join(known.levels if known else [])
+        details = [known and known.unit, "yes or no" if self.type_of(name) == "yes_no" else values]
+        details = [*filter(None, details), *["optional"] * given.optional]
+        return f"{name} ({', '.join(map(str, details))})" if details else name
+
 
 def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
     """A shipped equation by its name, or an equation or saved model by its path."""
@@ -111,3 +120,23 @@ def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
 
 def shipped_equations() -> dict[str, Equation]:
     return {name: load(Equation, path) for name, path in shipped_files("equations").items()}
+
+
+def list_equations(width: int = 100) -> str:
+    """Each shipped equation with its outcome, inputs, ranges and verification, for a terminal."""
+    entries = []
+    for name, equation in shipped_equations().items():
+        facts = {
+            "Outcome": f"{equation.outcome}, within {equation.horizon:g} years"
+            if equation.horizon
+            else equation.outcome,
+            "Inputs": "; ".join(map(equation.describe_input, equation.inputs)),
+            "Source": equation.citation,
+            "Verified": equation.verification,
+        }
+        lines = (
+            fill(text, width, initial_indent=f"  {title + ':':10}", subsequent_indent=" " * 12)
+            for title, text in facts.items()
+        )
+        entries.append("\n".join([f"{name}: {equation.label}", *lines]))
+    return "\n\n".join(entries)

@@ -10,7 +10,7 @@ from cohortrisk.columns import EVENT, PERSON, STATUS, TIME
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
-from cohortrisk.models.calculate import risk_of
+from cohortrisk.models.calculate import check_are_fractions, risk_of
 from cohortrisk.models.equations import FORMAT, Equation, Input
 from cohortrisk.models.formulas import Form
 from cohortrisk.models.importance import importance
@@ -50,8 +50,8 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         notes.append(f"The model could not be fitted, because {reason}. Nobody is scored.")
     risk = risk_of(fit.formula, _without_unread(filled, names)) if fit else np.full(len(rows), np.nan)
     is_scored = ~np.isnan(risk)
-    if model.is_risk and ((risk < 0) | (risk > 1)).any():
-        raise InputError("The model gives risks outside 0 to 1. Its formula must give a fraction.")
+    if model.is_risk:
+        check_are_fractions(risk)
     predictions = pd.DataFrame(
         {
             "risk": risk,
@@ -75,7 +75,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         if model.can_be_saved and (model.learns or model.reads_scored_outcomes):
             learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
             if learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() >= task.min_cell:
-                saved = _model_file(model, fit.formula, task, filled)
+                saved = _model_file(model, fit.formula, task, learned_from)
             else:
                 notes.append("The model is not saved, because it rests on too few events to be shared.")
     return Result(predictions, tables, list(dict.fromkeys(notes)), saved)
@@ -128,7 +128,8 @@ def _model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> 
         if name in model.limits() or name in vocabulary():
             return model.limits().get(name, Input())
         if not pd.api.types.is_numeric_dtype(rows[name]):
-            return Input(type="category")
+            people = rows[PERSON].groupby(rows[name], observed=True).nunique()
+            return Input(type="category", levels=list(people.index) if people.min() >= task.min_cell else None)
         return Input(type="yes_no" if rows[name].dropna().isin([0, 1]).all() else "number")
 
     return Equation(
