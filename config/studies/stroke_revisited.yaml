@@ -1,0 +1,20 @@
+# Hong's question under the sound defaults: death competes, nothing measured after baseline is a predictor, and
+# imputation is learned in training. Each cohort is held out in turn, so REGARDS is still validated as in the paper.
+extends: stroke
+title: "Stroke risk models revisited: why they differ between groups, and what repairs them"
+design: {kind: leave_one_cohort_out}
+departures: null
+imputation: null
+extra_metrics: null
+published: null
+
+models:
+  pce: inherit
+  framingham: inherit
+  regards: inherit
+  prevent: {kind: equation, equation: prevent_stroke, label: PREVENT stroke}
+  coxnet: inherit
+  forest: inherit
+
+case_mix: true
+repairs: {model: pce, by: [race, sex], refit: coxnet}

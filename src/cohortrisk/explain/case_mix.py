@@ -1,0 +1,204 @@
+"""Split each gap in Uno's C between two groups into the part that case mix explains, and the rest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from cohortrisk.evaluate.cells import Cell, digest
+from cohortrisk.evaluate.estimates_table import cautions
+from cohortrisk.evaluate.estimation import replicate
+from cohortrisk.evaluate.records import Columns, Records
+from cohortrisk.evaluate.settings import Settings
+from cohortrisk.evaluate.subgroups import divide
+from cohortrisk.explain.balance import Balance, shared_score, terms_of
+from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.metrics.concordance import Ranking, concordances, rank
+from cohortrisk.metrics.followup import Block, NotEstimable
+from cohortrisk.metrics.inference import wald_family
+from cohortrisk.metrics.scored import Scored
+
+COLUMNS = [
+    *("population", "subgroup", "versus_subgroup", "model", "part"),
+    *("estimate", "lower", "upper", "p", "overlap", "note"),
+]
+LEAST_OVERLAP = 1 / 3
+FEW = "a group has too few events"
+BARELY_OVERLAP = "the groups barely overlap, so they have no case mix in common"
+FEW_IN_COMMON = "too few events where the groups overlap"
+_STEP = 1e-6
+
+
+def split_gaps(
+    records: pd.DataFrame,
+    models: Mapping[str, str],
+    horizon: float,
+    *,
+    predictors: Mapping[str, Sequence[str]],
+    subgroups: Sequence[Sequence[str]],
+    age: str | None = None,
+    time: str | None = "time",
+    status: str = "status",
+    person: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    stratum: str | None = None,
+    populations: Mapping[str, ArrayLike] | None = None,
+    reference_groups: Mapping[str, str] | None = None,
+    replicates: int = 1000,
+    seed: int = 1,
+    threads: int = 1,
+) -> pd.DataFrame:
+    """The gaps in `uno_c` that `evaluate` reports for the same arguments, with a row for each part.
+
+    The parts are `gap`, which is `case_mix` plus `rest`; `age_mix`, which age's spread alone explains; and
+    `age_as_model`, the gap when age takes the model's place.
+
+    Args:
+        predictors: For each model, the columns that make up case mix. Never give its own risks.
+        age: The column of ages, if there is one.
+    """
+    variables = tuple(dict.fromkeys(name for names in subgroups for name in names))
+    columns = Columns(models, time, status, person, weight, cluster, stratum, None, variables)
+    # Only ranks matter here, so every model may be a score.
+    data = Records(records, columns, populations, models, horizon, seed)
+    settings = Settings(list(models), [], [], [], {}, [], None, False, replicates, seed, threads)
+    found = []
+    # Populations may hold the same people.
+    done: dict[tuple[str, bytes, bytes], list[tuple[Any, ...]]] = {}
+
+    def parts(model: str, own: np.ndarray, other: np.ndarray) -> list[tuple[Any, ...]]:
+        key = model, digest(own), digest(other)
+        if key not in done:
+            pair = _Pair(data, own, other, data.risks[model], settings)
+            place = data.order[pair.rows]
+            ages = records[age].iloc[place].to_numpy(float) if age else None
+            traits = [records[name].iloc[place] for name in predictors[model]]
+            done[key] = list(pair.table(traits, ages))
+        return done[key]
+
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        for subgrouping in divide(data, subgroups, reference_groups or {}):
+            keys = subgrouping.keys
+            for model, risk in data.risks.items() if subgrouping.is_detailed else ():
+                scored = [rows[~np.isnan(risk[rows])] for rows in subgrouping.rows]
+                for own, other in subgrouping.gaps() if any(rows.size for rows in scored) else ():
+                    names = subgrouping.population, keys[own], keys[other], model
+                    found += [(*names, *row) for row in parts(model, scored[own], scored[other])]
+    return pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[5:-1], float))
+
+
+@dataclass
+class _Side:
+    rows: np.ndarray
+    part: slice
+    """Its place in arrays that hold both groups."""
+    sign: int
+    scored: Scored
+
+
+class _Pair:
+    """One model in a group and in the group that it is compared with."""
+
+    def __init__(self, data: Records, own: np.ndarray, other: np.ndarray, risk: np.ndarray, settings: Settings) -> None:
+        self.data, self.settings, self.risk = data, settings, risk
+        self.rows = np.concatenate([own, other])
+        self.is_own = np.arange(self.rows.size) < own.size
+        self.cells = [
+            Cell(rows, data.outcome_counts(rows), data.resampler.degrees_of_freedom(rows)) for rows in (own, other)
+        ]
+        self.sides = [
+            _Side(rows, part, sign, Scored(data.followup(rows), risk[rows]))
+            for rows, part, sign in [(own, slice(own.size), 1), (other, slice(own.size, None), -1)]
+            if data.weight[rows].any()
+        ]
+
+    def table(self, traits: list[pd.Series], ages: np.ndarray | None) -> Iterator[tuple[Any, ...]]:
+        """Each part's name, estimate, limits, p, overlap and note."""
+        parts = ["gap", "case_mix", "rest", *([] if ages is None else ["age_mix", "age_as_model"])]
+        try:
+            if len(self.sides) < 2 or any(cell.is_thin for cell in self.cells):
+                raise NotEstimable(FEW)
+            for side in self.sides:
+                side.scored.followup.require_horizon()
+        except NotEstimable as why:
+            yield from [(part, *[np.nan] * 5, str(why)) for part in parts]
+            return
+
+        share = np.concatenate([side.scored.followup.weight / side.scored.followup.weight.sum() for side in self.sides])
+        # A predictor that only names the groups, as race does in a race-specific equation, is no part of case mix.
+        traits = [one for one in traits if any(one.iloc[side.part].nunique(dropna=False) > 1 for side in self.sides)]
+        terms = np.column_stack([np.zeros(share.size), *(terms_of(values, 2, share) for values in traits)])
+        score = shared_score(terms, self.risk[self.rows], self.is_own, share)
+        terms = np.hstack([terms, terms_of(score, 3, share)])
+        gap = self._gap()
+        yield self._row("gap", gap)
+        balance = Balance.fit(terms, self.is_own, share)
+        rest, reason = self._gap_after(balance)
+        yield self._row("case_mix", gap - rest, reason, balance.overlap)
+        yield self._row("rest", rest, reason, balance.overlap)
+        if ages is None:
+            return
+        balance = Balance.fit(terms_of(ages, 4, share), self.is_own, share)
+        rest, reason = self._gap_after(balance)
+        yield self._row("age_mix", gap - rest, reason, balance.overlap)
+        if np.isnan(ages).any():
+            yield self._row("age_as_model", gap * np.nan, "some ages are missing")
+        else:
+            yield self._row("age_as_model", self._gap([rank(ages[side.part]) for side in self.sides]))
+
+    def _row(self, part: str, draws: np.ndarray, reason: str = "", overlap: float = np.nan) -> tuple[Any, ...]:
+        test, _ = wald_family(draws[None], np.array([min(cell.df for cell in self.cells)]))
+        note = reason or "; ".join(["no comparable pairs"] if np.isnan(draws[0]) else cautions(*self.cells))
+        return part, test.estimate[0], test.lower[0], test.upper[0], test.p[0], overlap, note
+
+    def _gap(self, rankings: list[Ranking] | None = None) -> np.ndarray:
+        """The estimate, then its replicates."""
+        rankings = rankings or [side.scored.ranking for side in self.sides]
+        own, other = (self._replicated(side, ranking) for side, ranking in zip(self.sides, rankings, strict=True))
+        return own + other
+
+    def _gap_after(self, balance: Balance) -> tuple[np.ndarray, str]:
+        """The gap at a common case mix, or why there is none. A replicate's weights are one Newton step away."""
+        nothing = np.full(self.settings.replicates + 1, np.nan)
+        if balance.overlap < LEAST_OVERLAP:
+            return nothing, BARELY_OVERLAP
+        if min(_effective_events(side, balance) for side in self.sides) < FEW_EVENTS / 2:
+            return nothing, FEW_IN_COMMON
+        influence = balance.influence(np.sum([side.sign * _gradient(side, balance) for side in self.sides], axis=0))
+        own, other = (
+            self._replicated(side, side.scored.ranking, balance.tilt[side.part], influence[side.part])
+            for side in self.sides
+        )
+        return own + other, ""
+
+    def _replicated(
+        self, side: _Side, ranking: Ranking, tilt: np.ndarray | float = 1.0, influence: np.ndarray | None = None
+    ) -> np.ndarray:
+        """What one group adds to a gap."""
+        followup = side.scored.followup
+        total = followup.weight.sum()
+
+        def measure(block: Block) -> dict[str, np.ndarray]:
+            own = side.sign * concordances(Block(followup, block.counts, block.weight * tilt), ranking)[0]
+            return {"draws": own if influence is None else own + block.sums(influence)[0] / total}
+
+        return replicate(measure, followup, side.rows, self.data, self.settings)["draws"]
+
+
+def _gradient(side: _Side, balance: Balance) -> np.ndarray:
+    """How the group's reweighted C moves with each coefficient of the weights."""
+    followup = side.scored.followup
+    nudged = np.column_stack([np.ones(followup.size), np.exp(_STEP * balance.tilt_slopes(side.part))])
+    values = concordances(Block(followup, nudged, followup.weight * balance.tilt[side.part]), side.scored.ranking)[0]
+    return (values[1:] - values[0]) / _STEP
+
+
+def _effective_events(side: _Side, balance: Balance) -> float:
+    """Kish's effective number, given the tilts."""
+    tilts = balance.tilt[side.part][side.scored.followup.is_event]
+    return float(tilts.sum() ** 2 / (tilts @ tilts))

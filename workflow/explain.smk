@@ -1,0 +1,61 @@
+from cohortrisk.workflow import explaining
+
+
+def explain_settings(script, settings):
+    return lambda wildcards: jobs.settings_file(script, settings(STUDIES[wildcards.study]))
+
+
+def repaired_risks(wildcards):
+    fits = explaining.collect_repairs(STUDIES[wildcards.study])
+    return expand(rules.fit_model.output.risks, study=wildcards.study, model=fits["models"], fold=fits["folds"])
+
+
+def if_asked(key, pattern):
+    """An input only for a study that has this key."""
+    return lambda wildcards: expand(pattern, study=wildcards.study) if getattr(STUDIES[wildcards.study], key) else []
+
+
+rule split_gaps:
+    input:
+        records=rules.assemble_study.output.records,
+        predictions=rules.collect_predictions.output.predictions,
+    output:
+        table="work/{study}/case_mix.parquet",
+    log:
+        "work/{study}/logs/case_mix.log",
+    conda:
+        "../envs/evaluate.yaml"
+    threads: 8
+    resources:
+        mem_mb=scaled(2000, 50),
+        runtime=scaled(15, 0.5),
+    params:
+        settings=explain_settings("case_mix", explaining.case_mix),
+    shell:
+        'python "$SCRIPTS/case_mix.py" --records {input.records:q} --predictions {input.predictions:q}'
+        " --threads {threads} --table {output.table:q} < {params.settings:q} 2> {log:q}"
+
+
+use rule collect_predictions as collect_repairs with:
+    input:
+        records=rules.assemble_study.output.records,
+        risks=repaired_risks,
+    output:
+        predictions="work/{study}/repairs/predictions.parquet",
+    log:
+        "work/{study}/logs/collect_repairs.log",
+    params:
+        settings=explain_settings("collect", explaining.collect_repairs),
+
+
+use rule evaluate_models as evaluate_repairs with:
+    input:
+        records=rules.assemble_study.output.records,
+        predictions=rules.collect_repairs.output.predictions,
+        refits=[],
+    output:
+        tables=directory("work/{study}/repairs/evaluation"),
+    log:
+        "work/{study}/logs/evaluate_repairs.log",
+    params:
+        settings=explain_settings("evaluate", explaining.evaluate_repairs),
