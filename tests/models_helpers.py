@@ -1,5 +1,13 @@
 """Simulated people with a known truth, and short ways to run a model on them."""
 
+import json
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
@@ -9,6 +17,8 @@ from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.task import Task
 
 HORIZON = 10
+REFERENCE = Path(__file__).parent / "reference"
+PCE = {"kind": "equation", "equation": "pce"}
 
 
 def model(**settings):
@@ -61,3 +71,39 @@ def run(settings, train, rows=None, runner=fit_and_predict, **task):
 
 def risks(*arguments, **task):
     return run(*arguments, **task).predictions["risk"].to_numpy()
+
+
+def tuned_over_given_folds(model, task, rows):
+    """A runner whose folds are the column `fold`, as R's were."""
+    folds = [np.flatnonzero(task.train.fold == number) for number in task.train.fold.unique()]
+
+    def given(sample, *_):
+        return [np.isin(sample.person, people) for people in folds]
+
+    with patch("cohortrisk.models.fitting.penalised.held_out_sets", given):
+        return fit_and_predict(model, task, rows)
+
+
+@cache
+def _process_for(library):
+    return ProcessPoolExecutor(1, mp_context=get_context("spawn"))
+
+
+def apart(library, runner=fit_and_predict):
+    """A runner in a process kept for one library: glmstar's and scikit-survival's licences do not mix."""
+    return lambda *arguments: _process_for(library).submit(runner, *arguments).result()
+
+
+@cache
+def from_r():
+    """The people that R was given, with and without competing events, and its results."""
+    table = pd.read_csv(REFERENCE / "models_people.csv")
+    outcome = {"_time": table.pop("months") / 12, "_status": table.pop("status")}
+    competing = assembled(**table, **outcome)
+    alone = competing.assign(_status=(competing._status == 1).astype(int))
+    return SimpleNamespace(competing=competing, alone=alone, **json.loads((REFERENCE / "models.json").read_text()))
+
+
+def coefficients(result, column="coefficient", cause="event"):
+    table = result.tables["coefficients"]
+    return table[(table.cause == cause) & (table.term != "baseline_survival")].set_index("term")[column]

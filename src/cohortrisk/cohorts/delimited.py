@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
@@ -57,10 +58,10 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
     if not chosen or len(lines) <= skipped:
         return Sheet(header, {name: pa.array([], pa.string()) for name in chosen.values()})
 
-    ragged: list[str] = []
+    ragged: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
-        ragged.append(row.text)
+        ragged[row.number - 1 - skipped] = row.text
         return "skip" if len(ragged) <= limits.MAX_UNEVEN_ROWS else "error"
 
     names = [str(position) for position in range(len(header))]
@@ -87,10 +88,13 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
     if skipped + len(table) + len(ragged) < line_count and not is_dbgap:
         _check_quotes(path, encoding, delimiter, skipped)
     if ragged:
-        split = csv.reader(ragged, delimiter=delimiter, quoting=quoting)
+        split = csv.reader(ragged.values(), delimiter=delimiter, quoting=quoting)
         mended = _mend(path, split, header, may_be_short=is_dbgap)
         extra = {names[i]: pa.array([row[i] for row in mended], pa.string()) for i in chosen}
-        table = pa.concat_tables([table, pa.table(extra)])
+        order = np.insert(
+            np.arange(len(table)), np.array([*ragged]) - np.arange(len(ragged)), len(table) + np.arange(len(ragged))
+        )
+        table = pa.concat_tables([table, pa.table(extra)]).take(order)
     sample = (_PLAINLY_DECIMAL.fullmatch(row[i]) for row in rows[skipped:] for i in chosen if i < len(row))
     marks = {found[1] or found[2] for found in sample if found}
     return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), decimal_seen=min(marks, default=None))
@@ -125,7 +129,7 @@ def _check_quotes(path: Path, encoding: str, delimiter: str, skipped: int) -> No
 def _mend(path: Path, rows: Iterable[list[str]], header: list[str], may_be_short: bool) -> list[list[str]]:
     """Rows of another width than the header. Only empty cells at the end are safe to add or cut."""
     named = max(i for i, name in enumerate(header) if name.strip()) + 1
-    rows = [row for row in rows if "".join(row).strip()]
+    rows = [row if "".join(row).strip() else [""] * len(header) for row in rows]
     longer = sum(bool("".join(row[len(header) :]).strip()) for row in rows)
     shorter = 0 if may_be_short else sum(len(row) < named for row in rows)
     if longer or shorter:

@@ -84,7 +84,7 @@ def _read_parquet(path: Path, content: Path, wanted: Wanted) -> Sheet:
     with ParquetFile(content) as file:
         limits.check_shape(path, rows=file.metadata.num_rows)
         header = file.schema_arrow.names
-        names = list(choose(path, header, wanted).values())
+        names = [header[position] for position in choose(path, header, wanted)]
         for name in names:
             if pa.types.is_nested(kind := file.schema_arrow.field(name).type) or pa.types.is_duration(kind):
                 raise InputError(f"{path.name}, column '{name}': save it as numbers, text or dates, not {kind}.")

@@ -43,7 +43,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, int
 
 
 def choose(path: Path, header: Sequence[str], wanted: Wanted) -> dict[int, str]:
-    """The wanted columns by position."""
+    """The wanted columns by position. Any without a name get distinct blank ones."""
     check_shape(path, columns=len(header))
     chosen = {i: name for i, name in enumerate(header) if name.strip() and wanted(name_key(name))}
     seen = set()
@@ -51,4 +51,7 @@ def choose(path: Path, header: Sequence[str], wanted: Wanted) -> dict[int, str]:
         if name_key(name) in seen:
             raise InputError(f"{path.name} has two columns called '{name.strip()}'. Rename one of them.")
         seen.add(name_key(name))
+    if wanted(""):  # A column without a name is often the ID, as R and pandas write it.
+        unnamed = {i: " " * (i + 1) for i, name in enumerate(header) if not name.strip()}
+        return dict(sorted((chosen | unnamed).items()))
     return chosen

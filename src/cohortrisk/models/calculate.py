@@ -9,7 +9,8 @@ import pandas as pd
 from cohortrisk import sql
 from cohortrisk.errors import InputError
 from cohortrisk.models import formulas
-from cohortrisk.models.formulas import BASE_CLOGLOG, BASE_RISK, Form, Score, Split
+from cohortrisk.models.categories import category_probabilities, in_own_category, post_test_risks
+from cohortrisk.models.formulas import BASE_CLOGLOG, BASE_RISK, PRETEST, Form, Score, Split
 
 TERM_MEAN_GROUP = "_term_mean_group"
 """Where rows have this column, a missing term takes its mean among the rows of the same group."""
@@ -44,7 +45,7 @@ def term_values(rows: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
         raise InputError(*(f"`{term}` gives text where a number is needed." for term in texts))
     if TERM_MEAN_GROUP in rows and values.isna().any(axis=None):
         group_means = values.groupby(rows[TERM_MEAN_GROUP].to_numpy()).transform("mean")
-        values = values.fillna(group_means).fillna(values.mean())
+        values = values.fillna(group_means.fillna(values.mean())[rows[TERM_MEAN_GROUP].notna()])
     return values
 
 
@@ -62,6 +63,15 @@ def with_base(rows: pd.DataFrame, base_risk: np.ndarray) -> pd.DataFrame:
     """The rows with a wrapped model's result, on both scales that an adjustment may read."""
     cloglog = np.log(-np.log1p(-np.clip(base_risk, *_RISK_LIMITS)))
     return _with_columns(rows, {BASE_RISK: base_risk, BASE_CLOGLOG: cloglog})
+
+
+def by_category(update: formulas.Updated, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's pretest risk, and with a column for each category of result, its chance and the risk after it."""
+    pretest = risk_of(update.pretest, rows) if update.pretest else rows[PRETEST].to_numpy(float)
+    rows = _with_columns(rows, {PRETEST: pretest})
+    log_mean, log_sd = update.extent.intercept + score_of(update.extent, rows), update.extent.residual_sd
+    probabilities = category_probabilities(risk_of(update.presence, rows), log_mean, log_sd, update.cut_points)
+    return pretest, probabilities, post_test_risks(pretest, probabilities, update.relative_risks, update.years)
 
 
 def absolute_risk(event_free: Iterable[np.ndarray], competing_free: Iterable[np.ndarray]) -> np.ndarray:
@@ -110,6 +120,9 @@ def _risk(formula: Form, rows: pd.DataFrame) -> np.ndarray:
             base_risk = risk_of(formula.base, rows)
             adjusted = risk_of(formula.adjustment, with_base(rows, base_risk))
             return np.where(np.isnan(base_risk), np.nan, adjusted)
+        case formulas.Updated():
+            result = rows[formula.marker].to_numpy(float)
+            return in_own_category(by_category(formula, rows)[2], result, formula.cut_points)
     assert isinstance(formula, Opaque)
     return formula.risk(rows)
 

@@ -66,8 +66,8 @@ class Equation(Settings):
     """Where it was published, or the study that fitted it."""
     outcome: str
     """What it predicts, in words."""
-    horizon: float = Field(gt=0)
-    """In years."""
+    horizon: float = Field(ge=0)
+    """In years; 0 for an outcome that is present already."""
     verification: str
     """What its numbers were checked against."""
     inputs: dict[Name, Input]

@@ -6,9 +6,9 @@ Only data lives here. `calculate.py` works it out.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from cohortrisk import sql
 from cohortrisk.config.settings import Name, Settings, Sql
@@ -18,6 +18,7 @@ from cohortrisk.errors import InputError, suggest
 
 BASE_RISK = "_base_risk"
 BASE_CLOGLOG = "_base_cloglog"
+PRETEST = "pretest_risk"
 
 
 def names_in(expressions: Iterable[str]) -> list[str]:
@@ -176,7 +177,65 @@ class Adjusted(Form):
         return [*self.base.reads(), *own]
 
 
+class LogNormal(Score):
+    """An amount whose logarithm is normal, with mean intercept + score."""
+
+    intercept: float
+    """The mean for a score of zero."""
+    residual_sd: PositiveFloat
+    """The standard deviation about that mean."""
+
+
+class Update(Settings):
+    """What each category of a test's result means for risk."""
+
+    cut_points: list[PositiveFloat] = Field(min_length=1, max_length=20)
+    """The upper end of each category, after the first, which is zero, and before the last."""
+    relative_risks: list[PositiveFloat]
+    """The annual risk in each category, zero first, relative to any one of them."""
+    years: PositiveFloat
+    """The time that the pretest risk is for."""
+    usual_pretest: Name | None = None
+    """The shipped equation that `score` and the calculator take the pretest risk from, unless given one."""
+
+    @model_validator(mode="after")
+    def _check_categories(self) -> Self:
+        if self.cut_points != sorted(set(self.cut_points)):
+            raise InputError("Give the `cut_points` in increasing order, each once.")
+        if len(self.relative_risks) != (categories := len(self.cut_points) + 2):
+            raise InputError(f"Zero and the `cut_points` make {categories} categories. Give each a relative risk.")
+        return self
+
+
+class Updated(Form, Update):
+    """A pretest risk, updated by how a test's result compares with the results to expect in such a person."""
+
+    form: Literal["updated"]
+    marker: Name
+    """The variable that holds the result."""
+    presence: Logistic
+    """The chance of a result above zero. Its terms may read `pretest_risk`."""
+    extent: LogNormal
+    """The result, if above zero."""
+    pretest: Formula | None = None
+    """By default, the pretest risk is the variable `pretest_risk`."""
+
+    @model_validator(mode="after")
+    def _refuse_conditions(self) -> Self:
+        if self.where or self.define:
+            raise InputError("An update takes no `where` or `define`. Put them under `presence` or `pretest`.")
+        return self
+
+    def expects(self) -> list[str]:
+        """The variables that the expected results depend on."""
+        return [*self.presence.reads(), *names_in(self.extent.terms())]
+
+    def _reads(self) -> list[str]:
+        own = [name for name in self.expects() if name != PRETEST]
+        return [*own, *(self.pretest.reads() if self.pretest else [PRETEST]), self.marker]
+
+
 Formula = Annotated[
-    Expression | ProportionalHazards | Logistic | CauseSpecific | Strata | Adjusted,
+    Expression | ProportionalHazards | Logistic | CauseSpecific | Strata | Adjusted | Updated,
     Field(discriminator="form"),
 ]

@@ -30,18 +30,21 @@ def impute(task: Task, rows: pd.DataFrame, names: list[str]) -> tuple[Task, pd.D
         for frame in frames:
             groups = sql.calculate(frame, {text: text for text in rule.by or ["0"]})
             frame[TERM_MEAN_GROUP] = groups.groupby(list(groups), dropna=False).ngroup()
-    elif rule.method != "none" and len(source):
-        for name in names:
-            if not any(frame[name].hasnans for frame in frames) or source[name].isna().all():
-                continue
-            typical = _typical_value(source[name], source[WEIGHT])
-            measured = {cohort for frame in frames for cohort in frame[COHORT][frame[name].notna()].unique()}
-            for frame in frames:
-                _fill(frame, name, typical, frame[COHORT].isin(measured))
-                notes += [
-                    f"{label_of(name)} was not measured in {cohort}, so this model leaves that cohort out."
-                    for cohort in sorted(set(frame[COHORT].unique()) - measured)
-                ]
+    elif rule.method == "none" or not len(source):
+        names = []
+    for name in (name for name in names if any(frame[name].hasnans for frame in frames)):
+        measured = {cohort for frame in frames for cohort in frame[COHORT][frame[name].notna()].unique()}
+        typical = _typical_value(source[name], source[WEIGHT]) if rule.method != "term_means" else None
+        for frame in frames:
+            is_measured = frame[COHORT].isin(measured)
+            if rule.method == "term_means":
+                frame[TERM_MEAN_GROUP] = frame[TERM_MEAN_GROUP].where(is_measured)
+            elif typical is not None:
+                _fill(frame, name, typical, is_measured)
+            notes += [
+                f"{label_of(name)} was not measured in {cohort}, so this model leaves that cohort out."
+                for cohort in sorted(frame[COHORT][~is_measured].unique())
+            ]
     return replace(task, train=train, tune=tune), rows, notes
 
 
@@ -64,9 +67,11 @@ def _fill(rows: pd.DataFrame, name: str, value: float | str, applies: pd.Series)
     rows[name] = column.mask(column.isna() & applies, value)
 
 
-def _typical_value(values: pd.Series, weight: pd.Series) -> float | str:
+def _typical_value(values: pd.Series, weight: pd.Series) -> float | str | None:
     """The mean of a number. A yes/no or category takes its commonest value, which every term can read."""
     known = values.notna()
+    if not weight[known].sum():
+        return None
     if pd.api.types.is_numeric_dtype(values) and not values[known].isin([0, 1]).all():
         return float(np.average(values[known], weights=weight[known]))
     return weight.groupby(values, observed=True).sum().idxmax()

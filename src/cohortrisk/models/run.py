@@ -75,7 +75,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         if model.can_be_saved and (model.learns or model.reads_scored_outcomes):
             learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
             if learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() >= task.min_cell:
-                saved = _model_file(model, fit.formula, task, learned_from)
+                saved = model_file(model, fit.formula, task, learned_from)
             else:
                 notes.append("The model is not saved, because it rests on too few events to be shared.")
     return Result(predictions, tables, list(dict.fromkeys(notes)), saved)
@@ -123,7 +123,7 @@ def _chart_table(model: Model, formula: Form, chart: RiskChart) -> pd.DataFrame:
     return pd.DataFrame({**axes, "risk": risk_of(formula, people), "out_of_range": _is_out_of_range(model, people)})
 
 
-def _model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> dict[str, Any]:
+def model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> dict[str, Any]:
     def described(name: str) -> Input:
         if name in model.limits() or name in vocabulary():
             return model.limits().get(name, Input())

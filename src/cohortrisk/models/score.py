@@ -13,11 +13,14 @@ from cohortrisk.cohorts.readers import read_file
 from cohortrisk.cohorts.sheet import name_key
 from cohortrisk.models.calculate import check_are_fractions, risk_of
 from cohortrisk.models.equations import Equation, load_equation
+from cohortrisk.models.formulas import Updated
 from cohortrisk.models.score_inputs import Flag, read_inputs
 from cohortrisk.models.score_output import check_output, write_rows
+from cohortrisk.models.score_update import category_columns, ready_for
 
 _ROWS_AT_ONCE = 250_000
 _REASONS_SHOWN = 10
+_OUTSIDE = "is outside the validated range"
 
 
 @dataclass(frozen=True)
@@ -29,28 +32,39 @@ class Scored:
 
 
 def score_file(
-    file: Path, equation: str, output: Path, *, extrapolate: bool = False, encoding: str | None = None
+    file: Path,
+    equation: str,
+    output: Path,
+    *,
+    extrapolate: bool = False,
+    encoding: str | None = None,
+    pretest: str | None = None,
 ) -> Scored:
     """Write the file's rows with `risk` (a fraction) and `note` added.
 
     `equation` is a shipped name or a model file's path. A row that lacks an input gets no risk; nor does
-    one outside the validated ranges, unless `extrapolate`.
+    one outside the validated ranges, unless `extrapolate`. `pretest` is the equation whose risk an update starts from.
     """
     model = load_equation(equation)
     check_output(output, inputs=[file, Path(equation)])
     sheet = read_file(file, Table.model_construct(encoding=encoding), lambda _: True)
     table = _without_empty_rows(pa.table(sheet.columns))
+    if pretest or isinstance(model.formula, Updated):
+        model = ready_for(model, pretest, table.column_names)
     people, flags, messages = read_inputs(model, table, sheet, file)
-    risk, flags = _risks(model, people, flags, extrapolate)
+    results, flags = _risks(model, people, flags, extrapolate)
+    risk = results["risk"]
 
-    names, renamed = _names_beside(table.column_names, ["risk", "note"])
-    added = [pa.array(risk, from_pandas=True), _notes(flags, len(risk))]
+    names, renamed = _names_beside(table.column_names, [*results, "note"])
+    added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, len(risk))]
     write_rows(pa.Table.from_arrays([*table.columns, *added], names), output, source=file)
 
     scored = int(np.isfinite(risk).sum())
     counts = sorted(((int(flag.rows.sum()), flag.note) for flag in flags), reverse=True)
-    summary = f"Scored {scored:,} of {len(risk):,} rows with {model.label} ({model.horizon:g}-year risk) in {output}."
+    summary = f"Scored {scored:,} of {len(risk):,} rows with {model.label} in {output}."
     reasons = [f"{count:,} with the note: {note}" for count, note in counts[:_REASONS_SHOWN] if count]
+    if not extrapolate and any(count and _OUTSIDE in note for count, note in counts):
+        reasons.append("To score people outside the validated ranges, add --extrapolate.")
     return Scored(len(risk), scored, [summary, *messages, *renamed, *reasons])
 
 
@@ -66,26 +80,31 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
 
 def _risks(
     model: Equation, people: pd.DataFrame, flags: list[Flag], extrapolate: bool
-) -> tuple[np.ndarray, list[Flag]]:
+) -> tuple[dict[str, np.ndarray], list[Flag]]:
     blocked = np.zeros(len(people), dtype=bool)
     for flag in flags:
         blocked |= flag.rows
     outside = [
         Flag(
             limits.is_outside(people[name]).to_numpy(),
-            f"{name} is outside the validated range ({limits.validated_for()})",
+            f"{name} {_OUTSIDE} ({limits.validated_for()})",
         )
         for name, limits in model.inputs.items()
     ]
     for flag in [] if extrapolate else outside:
         blocked |= flag.rows
-    risk = np.full(len(people), np.nan)
-    for start in range(0, len(people), _ROWS_AT_ONCE):
-        risk[start : start + _ROWS_AT_ONCE] = risk_of(model.formula, people.iloc[start : start + _ROWS_AT_ONCE])
-    uncovered = Flag(np.isnan(risk) & ~blocked, "the model does not cover this person's values")
-    risk[blocked] = np.nan
-    check_are_fractions(risk)
-    return risk, [*flags, *outside, uncovered]
+    formula = model.formula
+    parts = [
+        category_columns(formula, rows) if isinstance(formula, Updated) else {"risk": risk_of(formula, rows)}
+        for rows in (people.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(people) or 1, _ROWS_AT_ONCE))
+    ]
+    results = {name: np.where(blocked, np.nan, np.concatenate([part[name] for part in parts])) for name in parts[0]}
+    check_are_fractions(results["risk"])
+    uncovered = np.isnan(results.get("risk_if_0", results["risk"])) & ~blocked
+    flags = [*flags, *outside, Flag(uncovered, "the model does not cover this person's values")]
+    if isinstance(formula, Updated):
+        flags.append(Flag(people[formula.marker].isna().to_numpy() & ~blocked, f"{formula.marker} is missing"))
+    return results, flags
 
 
 def _notes(flags: list[Flag], rows: int) -> pa.Array:
@@ -104,9 +123,9 @@ def _names_beside(names: list[str], added: list[str]) -> tuple[list[str], list[s
     kept, sentences = [], []
     for name in names:
         new = name if name.strip() else ""
-        while name_key(name) in added and name_key(new) in taken:
+        while name_key(name) in map(name_key, added) and name_key(new) in taken:
             new = f"input_{new}"
-        if name_key(name) in added:
+        if name_key(name) in map(name_key, added):
             sentences.append(f"The file's own column '{name}' is kept as '{new}'.")
         kept.append(new)
     return kept + added, sentences

@@ -18,7 +18,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.metrics.cox import PartialLikelihood, RiskSets, risk_sets
 from cohortrisk.models.calculate import sum_of_trees, term_values, with_base
 from cohortrisk.models.fitting.base_risks import adjusted, honest_risks
-from cohortrisk.models.fitting.causes import as_subdistribution, hazard_by_horizon
+from cohortrisk.models.fitting.causes import as_subdistribution, hazard_by_horizon, with_baseline
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
 from cohortrisk.models.fitting.design import Column, learn_design
 from cohortrisk.models.fitting.sample import (
@@ -29,7 +29,7 @@ from cohortrisk.models.fitting.sample import (
     training_and_tuning_rows,
     tuning_table,
 )
-from cohortrisk.models.formulas import BASE_RISK, ProportionalHazards, Split
+from cohortrisk.models.formulas import BASE_RISK, Score, Split
 from cohortrisk.models.kinds.boosted import Boosted
 from cohortrisk.models.task import Fit, Task
 
@@ -70,8 +70,8 @@ def boost(model: Boosted, task: Task) -> Fit:
     training = as_subdistribution(sample.training)
     score = sum_of_trees(trees, pd.DataFrame(training.x, columns=terms))
     mean = np.average(score, weights=training.weight)
-    survival = np.exp(-hazard_by_horizon(training, score - mean, task.horizon))
-    formula = ProportionalHazards(form="cox", where=design.where, trees=trees, mean=mean, baseline_survival=survival)
+    hazard = hazard_by_horizon(training, score - mean, task.horizon)
+    formula = with_baseline(Score(trees=trees, mean=mean), np.log(hazard), design.where)
 
     tables = {"tuning": tuning_table("boosting", "trees", np.arange(len(scores)) + 1, "likelihood", scores)}
     if task.with_tables:

@@ -11,7 +11,7 @@ from cohortrisk.columns import CENSORED, COMPETING
 from cohortrisk.metrics.cox import baseline_hazard
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
 from cohortrisk.models.fitting.sample import Sample
-from cohortrisk.models.formulas import Step
+from cohortrisk.models.formulas import ProportionalHazards, Score, Step
 from cohortrisk.models.task import FEW_EVENTS, Task
 
 MOST_STEPS = 20
@@ -65,6 +65,14 @@ def hazard_by_horizon(sample: Sample, score: np.ndarray, horizon: float) -> floa
     """The baseline cumulative hazard, for a score of zero."""
     times, hazard = baseline_hazard(score, sample.time, sample.event, sample.weight)
     return float(hazard[times <= horizon][-1])
+
+
+def with_baseline(score: Score, log_hazard: float, where: str | None = None) -> ProportionalHazards:
+    """The formula whose log cumulative hazard at the horizon is `log_hazard` plus the score."""
+    # A survival very near 0 or 1 has too few digits, so any more of the level goes into the mean.
+    kept = np.clip(log_hazard, -8, 2)
+    fields = dict(score) | {"mean": score.mean - (log_hazard - kept)}
+    return ProportionalHazards(form="cox", where=where, baseline_survival=np.exp(-np.exp(kept)), **fields)
 
 
 def baseline_steps(sample: Sample, event_score: np.ndarray, competing_score: np.ndarray, task: Task) -> list[Step]:

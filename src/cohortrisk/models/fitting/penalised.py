@@ -37,7 +37,7 @@ def elastic_net(
     if penalty:
         # Coordinate descent needs to approach a weak penalty from stronger ones.
         wanted = np.geomspace(100 * penalty, penalty, 10)
-        penalties, path = _path(sample.training, l1_ratio, wanted)
+        penalties, path = _path(sample.training, l1_ratio, wanted, tolerance=1e-11)
         if len(penalties) < len(wanted):
             raise CannotFit(f"it does not converge at a penalty of {penalty:g}; choose a larger one")
         values, tables, notes = path[-1], {}, []
@@ -87,7 +87,9 @@ def _with_repeats_merged(sample: Sample) -> Sample:
     return replace(sample[np.repeat(first, copies)], weight=np.repeat(total / copies, copies))
 
 
-def _path(sample: Sample, l1_ratio: float, penalties: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def _path(
+    sample: Sample, l1_ratio: float, penalties: np.ndarray | None = None, tolerance: float = 1e-7
+) -> tuple[np.ndarray, np.ndarray]:
     """The penalties that converged, from the strongest, and the coefficients at each."""
     if not np.ptp(sample.x, axis=0).any():
         assert penalties is not None, "Only a fold can leave every column constant."
@@ -97,6 +99,7 @@ def _path(sample: Sample, l1_ratio: float, penalties: np.ndarray | None = None) 
     outcome = pd.DataFrame({"event": rank, "status": sample.event.astype(int), "weight": sample.weight})
     # Its `sample_weight` argument is silently ignored.
     solver = CoxNet(family=CoxFamily(tie_breaking="efron"), alpha=l1_ratio, weight_id="weight", lambda_values=penalties)
+    solver.control.thresh = tolerance
     with warnings.catch_warnings(action="ignore"):  # A path cut short is reported in a note.
         solver.fit(sample.x, outcome)
     if not np.isfinite(solver.lambda_values_).all():

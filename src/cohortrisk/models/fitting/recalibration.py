@@ -11,10 +11,10 @@ from cohortrisk.metrics.cox import fit_cox
 from cohortrisk.metrics.estimates import observed_risk
 from cohortrisk.models.calculate import risk_of, with_base
 from cohortrisk.models.fitting.base_risks import adjusted, honest_risks
-from cohortrisk.models.fitting.causes import as_subdistribution
+from cohortrisk.models.fitting.causes import as_subdistribution, with_baseline
 from cohortrisk.models.fitting.groups import groups_of
 from cohortrisk.models.fitting.sample import Sample, notes_on_rows_left_out, sample_of
-from cohortrisk.models.formulas import BASE_CLOGLOG, BASE_RISK, ProportionalHazards, Strata
+from cohortrisk.models.formulas import BASE_CLOGLOG, BASE_RISK, ProportionalHazards, Score, Strata
 from cohortrisk.models.kinds.recalibrated import Recalibrated
 from cohortrisk.models.task import CannotFit, Fit, Task
 
@@ -72,11 +72,7 @@ def _line(sample: Sample, term: str, method: str, horizon: float) -> Proportiona
         return float(np.average(risk, weights=sample.weight)) - observed
 
     level = brentq(excess, -centred.max() - 50, -centred.min() + 50, xtol=1e-13)
-    # A survival this near 0 or 1 has too few digits, so the rest of the level goes into the mean.
-    kept = np.clip(level, -8, 2)
-    return ProportionalHazards(
-        form="cox", coefficients={term: slope}, mean=mean - (level - kept), baseline_survival=np.exp(-np.exp(kept))
-    )
+    return with_baseline(Score(coefficients={term: slope}, mean=mean), level)
 
 
 def _table(fits: dict[str, ProportionalHazards], term: str) -> pd.DataFrame:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVENT
-from cohortrisk.models.fitting.causes import Learned, baseline_steps, fit_per_cause, hazard_by_horizon
+from cohortrisk.models.fitting.causes import Learned, baseline_steps, fit_per_cause, hazard_by_horizon, with_baseline
 from cohortrisk.models.fitting.design import Column, Design, learn_design
 from cohortrisk.models.fitting.sample import Sample, notes_on_rows_left_out, sample_of, training_and_tuning_rows
-from cohortrisk.models.formulas import CauseSpecific, Form, ProportionalHazards, Score
+from cohortrisk.models.formulas import CauseSpecific, Form, Score
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import Fit, Task
 
@@ -72,8 +72,7 @@ def _formula(design: Design, causes: list[np.ndarray], training: Sample, task: T
         scores.append(Score(coefficients=coefficients, mean=mean + offsets @ values))
         linear.append(centred - mean)
     if len(causes) == 1:
-        survival = np.exp(-hazard_by_horizon(training, linear[0], task.horizon))
-        return ProportionalHazards(form="cox", where=design.where, baseline_survival=survival, **dict(scores[0]))
+        return with_baseline(scores[0], np.log(hazard_by_horizon(training, linear[0], task.horizon)), design.where)
     steps = baseline_steps(training, linear[0], linear[1], task)
     return CauseSpecific(form="cause_specific", where=design.where, event=scores[0], competing=scores[1], steps=steps)
 

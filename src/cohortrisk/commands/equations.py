@@ -1,0 +1,9 @@
+"""`cohortrisk equations`: what is shipped."""
+
+from shutil import get_terminal_size
+
+from cohortrisk.models.equations import list_equations
+
+
+def equations() -> None:
+    print(list_equations(min(get_terminal_size((100, 0)).columns, 120)))

@@ -1,0 +1,149 @@
+import gzip
+import subprocess
+import sys
+
+import openpyxl
+import pandas as pd
+import pytest
+from pytest import approx
+
+from cohortrisk.errors import InputError
+from cohortrisk.models.score import score_file
+
+HEADER = "id,age,sex,race,total_cholesterol,hdl,sbp,bp_treatment,smoker,diabetes"
+MAN = "007,55,male,black,213,50.0,120,0,0,0"
+
+
+@pytest.fixture
+def score(tmp_path):
+    def scored(*lines, equation="pce", **options):
+        (tmp_path / "people.csv").write_text("\n".join(lines) + "\n")
+        score_file(tmp_path / "people.csv", equation, tmp_path / "scored.csv", **options)
+        return pd.read_csv(tmp_path / "scored.csv", dtype={"id": str}).fillna({"note": ""})
+
+    return scored
+
+
+def test_rows_come_out_unchanged_with_risk_and_note(score, tmp_path):
+    row = MAN + ',"Smith, ""J""", NA ,1e3'
+    assert score(HEADER + ",name,select,N", row).risk[0] == approx(0.061, abs=5e-4)
+    header, line = (tmp_path / "scored.csv").read_text().splitlines()
+    assert header == HEADER + ",name,select,N,risk,note"
+    assert line.startswith(row + ",0.06")
+
+
+def test_a_messy_file_gives_the_clean_files_risk(score):
+    header = "ID;Age ;SEX;Race;Total Cholesterol;HDL;sbp;BP_treatment;Smoker;Diabetes"
+    messy = score("\ufeffClinic export", "", header, "", "007; 55;Male ;BLACK;213;50,0;120;No;FALSE;0", ";;;;;;;;;")
+    assert list(messy.risk) == list(score(HEADER, MAN).risk)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note", "extrapolates"),
+    [
+        (",55,", ",,", "age is missing", False),
+        (",55,", ",NA,", "age is missing", False),
+        (",55,", ",85,", "age is outside the validated range (40 to 79)", True),
+        (",120,", ",999,", "sbp is not a number from 50 to 300 (mmHg)", False),
+        (",213,", ",high,", "total_cholesterol is not a number from 40 to 900 (mg/dL)", False),
+        ("black", "martian", "race is not one of black, white, hispanic, asian, other", False),
+        ("120,0,0,0", "120,0,0,2", "diabetes is not yes or no (1 or 0)", False),
+        ("55,male", "30,", "sex is missing; age is outside the validated range (40 to 79)", False),
+    ],
+)
+def test_a_row_that_cannot_be_scored_says_why(score, old, new, note, extrapolates):
+    for extrapolate in (False, True):
+        scored = score(HEADER, MAN, MAN.replace(old, new), extrapolate=extrapolate)
+        assert list(scored.note) == ["", note]
+        assert list(scored.risk.notna()) == [True, extrapolate and extrapolates]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([HEADER.replace("hdl", "good"), MAN], "has no column called hdl"),
+        ([HEADER, MAN.replace("213", "5.2")], "'total_cholesterol': 1 row has .* mmol/L: multiply the column by 38.67"),
+        ([HEADER, *[MAN.replace("male", "1")] * 20], "'sex': 20 rows have a value that is not one of female, male"),
+    ],
+)
+def test_a_wrong_column_is_an_error_and_leaves_nothing(score, tmp_path, lines, message):
+    with pytest.raises(InputError, match=message):
+        score(*lines)
+    assert [path.name for path in tmp_path.iterdir()] == ["people.csv"]
+
+
+def test_prevent_takes_optional_inputs_row_by_row_and_egfr_from_creatinine(score):
+    header = "age,sex,total_cholesterol,hdl,sbp,bp_treatment,smoker,diabetes,statin,{},uacr"
+    woman = "50,female,200,45,160,1,0,1,0,{},{}"
+    scored = score(header.format("egfr"), woman.format(90, ""), woman.format(90, 40), equation="prevent_cvd")
+    assert list(scored.risk) == approx([0.1468, 0.1599], abs=5e-5)
+    derived = score(header.format("creatinine"), woman.format(0.8, ""), equation="prevent_cvd")
+    assert derived.risk[0] == approx(0.1468, abs=3e-4)  # CKD-EPI gives 89.7.
+
+
+def test_the_files_own_risk_column_is_kept(score):
+    scored = score(HEADER + ",Risk", MAN + ",high")
+    assert list(scored.columns[-3:]) == ["input_Risk", "risk", "note"]
+    assert scored.input_Risk[0] == "high"
+
+
+def test_an_unnamed_column_and_the_order_of_uneven_rows_are_kept(score, tmp_path):
+    score("Title", f",{HEADER}", f'"a\nb",{MAN}', f"c,{MAN},,", "", f"d,{MAN}", f"e,{MAN},", f"f,{MAN}")
+    assert (tmp_path / "scored.csv").read_text().startswith(f",{HEADER},risk")
+    assert list(pd.read_csv(tmp_path / "scored.csv", index_col=0).index) == ["a\nb", "c", "d", "e", "f"]
+
+
+def test_the_commands(tmp_path):
+    def command(words):
+        return subprocess.run(
+            [sys.executable, "-m", "cohortrisk", *words.split()], cwd=tmp_path, capture_output=True, text=True
+        )
+
+    (tmp_path / "people.csv").write_text(f"{HEADER}\n{MAN}\n{MAN.replace('55', '30')}\n")
+    printed = command("score people.csv --equation pce --output out.csv").stdout
+    assert "Scored 1 of 2 rows with Pooled Cohort Equations" in printed
+    assert "--extrapolate" in printed
+    assert pd.read_csv(tmp_path / "out.csv").risk[0] == approx(0.061, abs=5e-4)
+    refused = command("score nobody.csv --equation pce --output out.csv")
+    assert refused.returncode
+    assert "nobody.csv" in refused.stderr
+    assert "Traceback" not in refused.stderr
+    assert "pce: Pooled Cohort Equations" in command("equations").stdout
+
+
+def test_a_file_without_rows(score):
+    assert list(score(HEADER).columns) == [*HEADER.split(","), "risk", "note"]
+
+
+def test_the_input_is_never_overwritten(score, tmp_path):
+    score(HEADER, MAN)
+    (tmp_path / "link.csv").symlink_to(tmp_path / "people.csv")
+    with pytest.raises(InputError, match="would be overwritten"):
+        score_file(tmp_path / "people.csv", "pce", tmp_path / "link.csv")
+    assert (tmp_path / "people.csv").read_text() == f"{HEADER}\n{MAN}\n"
+
+
+def test_a_failed_write_keeps_the_earlier_output(score, tmp_path, monkeypatch):
+    def fill_the_disk(table, path, *_, **__):
+        path.write_text("half")
+        raise OSError(28, "")
+
+    score(HEADER, MAN)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr("cohortrisk.models.score_output._write_text", fill_the_disk)
+    with pytest.raises(InputError, match="No space left"):
+        score(HEADER, MAN)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_other_formats_and_text_that_looks_like_a_formula(score, tmp_path):
+    rows = score(HEADER, MAN)
+    expected = rows.pop("risk")[0]
+    source = tmp_path / "people.parquet"
+    rows.drop(columns="note").assign(name="=1+1", change=-1.5).to_parquet(source)
+    for name in ("out.xlsx", "out.parquet", "out.tsv.gz"):
+        score_file(source, "pce", tmp_path / name)
+    assert pd.read_parquet(tmp_path / "out.parquet").risk[0] == approx(expected)
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
+    assert [(cell.value, cell.data_type) for cell in (cells[0], cells[10])] == [("007", "s"), ("=1+1", "s")]
+    assert "\t'=1+1\t-1.5\t0.06" in gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode()
