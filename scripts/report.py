@@ -1,14 +1,12 @@
 from pathlib import Path
 
-import pandas as pd
-
 from cohortrisk.job import Output, run
+from cohortrisk.report.build import write_report
 
 
-def report(metrics: Path, page: Output) -> None:
-    """Write the page that says what the study found."""
-    table = pd.read_csv(metrics, sep="\t").query("subgroup == 'all'")
-    page.write_text("<!doctype html><meta charset=utf-8>" + table.to_html(index=False, na_rep=""), encoding="utf-8")
+def report(study: Path, page: Output, workbook: Output, figures: Output) -> None:
+    """Write the page, the workbook and the figures from the published files beside `study`."""
+    write_report(study.parent, page, workbook, figures)
 
 
 if __name__ == "__main__":

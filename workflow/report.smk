@@ -1,17 +1,28 @@
 rule write_report:
     input:
-        metrics="results/{study}/metrics.tsv",
+        study=rules.publish_results.output.study,
+        published=rules.publish_results.output.stamp,
     output:
-        page="results/{study}/report.html",
+        page=report("results/{study}/report.html", caption="captions/page.rst", category="{study}"),
+        workbook=report("results/{study}/tables.xlsx", caption="captions/workbook.rst", category="{study}"),
+        figures=report(
+            directory("results/{study}/figures"),
+            patterns=["{figure}.png"],
+            caption="captions/figure.rst",
+            category="{study}",
+            subcategory="Figures",
+        ),
     log:
         "work/{study}/logs/report.log",
     conda:
         "../envs/report.yaml"
-    threads: 1
+    threads: 2
     resources:
-        mem_mb=scaled(1000, 20),
-        runtime=scaled(10, 0.1),
+        mem_mb=scaled(2000, 0),
+        runtime=scaled(10, 0),
     params:
         settings=lambda wildcards: jobs.settings_file("report", {}),
+        data=lambda wildcards: "SIMULATED stand-in data, not findings." * PLAN.studies[wildcards.study].is_simulated,
     shell:
-        'python "$SCRIPTS/report.py" --metrics {input.metrics:q} --page {output.page:q} 2> {log:q}'
+        'python "$SCRIPTS/report.py" --study {input.study:q} --page {output.page:q} --workbook {output.workbook:q}'
+        " --figures {output.figures:q} 2> {log:q}"

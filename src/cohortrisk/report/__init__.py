@@ -1,0 +1,1 @@
+"""The last stage: the page, the figures and the workbook, made from the published tables alone."""

@@ -1,0 +1,102 @@
+"""What a section is made of. Everything is plain text and numbers, and each output escapes it in its own way."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+from cohortrisk.report.charts.drawing import Panel
+
+
+class View(NamedTuple):
+    """The choices of the page's pickers that a block belongs to. None suits any choice."""
+
+    population: str | None = None
+    subgroup: str | None = None
+    model: str | None = None
+
+
+@dataclass
+class Block:
+    name: str
+    """Its anchor, file or sheet, so never users' text. Blocks that share one are views of the same thing."""
+    title: str
+    _: KW_ONLY
+    caption: str = ""
+    view: View = View()  # noqa: RUF009
+    on_page: bool = True
+    folded: bool = False
+    """Shows only its title until a reader opens it."""
+
+
+@dataclass
+class Text(Block):
+    paragraphs: Sequence[str]
+    is_list: bool = False
+
+
+@dataclass
+class Findings(Block):
+    """Questions, each with the sentences that answer it, the most important first."""
+
+    answers: dict[str, Sequence[str]]
+
+
+@dataclass
+class Figure(Block):
+    panels: Sequence[Panel]
+    columns: int = 3
+    saved: bool = True
+    """Whether it is also written to `figures/`."""
+
+
+class Cell(NamedTuple):
+    text: str
+    detail: str = ""
+    """Follows in brackets: an interval, or a share."""
+    note: str = ""
+    """A footnote: why it is empty, or a caution."""
+    strong: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.detail})" if self.detail else self.text
+
+
+class Column(NamedTuple):
+    label: str
+    group: str = ""
+    """A heading over neighbouring columns."""
+    model: str | None = None
+    """Hides it while another model is picked. Under a group, give it to all of the columns or to none."""
+    is_text: bool = False
+
+
+class Row(NamedTuple):
+    """A single cell is a heading across the table."""
+
+    cells: Sequence[Cell | str | int]
+    model: str | None = None
+    subgroup: str | None = None
+
+
+@dataclass
+class Table(Block):
+    columns: Sequence[Column | str]
+    rows: Sequence[Row]
+
+    @property
+    def header(self) -> list[Column]:
+        return [Column(column) if isinstance(column, str) else column for column in self.columns]
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    blocks: list[Block]
+
+
+def is_empty(block: Block) -> bool:
+    if isinstance(block, Table):
+        return all(len(row.cells) == 1 for row in block.rows)
+    if isinstance(block, Figure):
+        return not block.panels
+    return isinstance(block, Text) and not block.paragraphs

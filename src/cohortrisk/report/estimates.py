@@ -1,0 +1,77 @@
+"""Estimates of one metric as a forest panel, and pieces of tables that several sections share."""
+
+from collections.abc import Iterable, Sequence
+from math import isnan
+from typing import Any
+
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.publish.notes import WITHHELD
+from cohortrisk.report.blocks import Cell, Column
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.forest import Forest, Interval
+from cohortrisk.report.charts.style import Series
+from cohortrisk.report.results import Model, Results
+from cohortrisk.report.wording import count_cell, estimate_cell, format_of, metric_label
+
+_IDEAL = {"higher": "Higher is better", "lower": "Lower is better", None: ""}
+INTERVALS = "Brackets and bars are 95% intervals."
+
+
+def is_unreliable(row: Any) -> bool:
+    return "unreliable" in row.note
+
+
+def interval_of(series: Series, row: Any, cell: Cell, scale: float = 1) -> Interval:
+    if isnan(row.estimate):
+        text = "withheld" if WITHHELD in row.note else "not estimable"
+    else:
+        text = str(cell) + "*" * is_unreliable(row)
+    return Interval(series, row.estimate * scale, row.lower * scale, row.upper * scale, text)
+
+
+def metric_axis(metric: str) -> Axis:
+    traits = METRICS[metric]
+    if metric.startswith("oe_ratio"):
+        return Axis("Below 1, risk is overestimated", ratio=True)
+    ideal = _IDEAL[traits.better] if traits.target is None else f"Ideal: {traits.target:g}"
+    return Axis(ideal, percent=format_of(metric).unit == "%")
+
+
+def metric_forest(
+    results: Results,
+    population: str,
+    subgroups: Sequence[str],
+    models: Sequence[Model],
+    metric: str,
+    threshold: float | None = None,
+) -> Forest:
+    def line(subgroup: str, model: Model) -> Interval:
+        row = results.estimate(population, subgroup, model.name, metric, threshold)
+        return interval_of(model.series, row, estimate_cell(row, metric))
+
+    groups = [(results.subgroup_label(key), [line(key, model) for model in models]) for key in subgroups]
+    return Forest(metric_label(metric, threshold), metric_axis(metric), groups, METRICS[metric].target)
+
+
+def forest_caption(panels: Iterable[Forest]) -> str:
+    texts = [line.text for panel in panels for _, lines in panel.groups for line in lines]
+    cautions = {
+        " * Unreliable: too few people with, or without, the event.": any(text.endswith("*") for text in texts),
+        " Withheld values would reveal a small count.": "withheld" in texts,
+        " The tables say why a value is not estimable.": "not estimable" in texts,
+    }
+    return INTERVALS + "".join(text for text, applies in cautions.items() if applies)
+
+
+def model_columns(models: Iterable[Model]) -> list[Column]:
+    return [Column(model.label, model=model.name) for model in models]
+
+
+def counts_of(results: Results, population: str, subgroup: str, model: Model) -> list[Cell | int]:
+    """The records that a model scored, and their events."""
+    row = results.estimate(population, subgroup, model.name, "observed")
+    return [count_cell(row.n, row.note), count_cell(row.events, row.note)]
+
+
+def columns_of(rows: Sequence[Any], *names: str) -> list[list[float]]:
+    return [[getattr(row, name) for row in rows] for name in names]

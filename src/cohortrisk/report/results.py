@@ -1,0 +1,176 @@
+"""A study's published files, with their labels and quick look-ups."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from math import nan
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cohortrisk.publish import notes
+from cohortrisk.publish.tsv import read_tsv
+from cohortrisk.report.blocks import View
+from cohortrisk.report.charts.style import Series, model_series
+
+SIMULATED = "SIMULATED stand-in data: these numbers show how the workflow behaves, and are not findings."
+EVERYONE = "all"
+_TOP_LEVEL = ("metrics", "contrasts", "replication")
+
+
+class Estimate(NamedTuple):
+    """The columns that rows of `metrics` and `contrasts` share."""
+
+    estimate: float = nan
+    lower: float = nan
+    upper: float = nan
+    note: str = ""
+    p: float = nan
+    n: float = nan
+    events: float = nan
+    apparent: float = nan
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    label: str
+    description: str
+    is_risk: bool
+    learns: bool
+    wraps: str | None
+    series: Series
+
+
+class Subgrouping(NamedTuple):
+    label: str
+    variables: list[str]
+    subgroups: list[str]
+    range_key: str
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.study: dict[str, Any] = json.loads((folder / "study.json").read_text(encoding="utf-8"))
+        self.title: str = self.study["title"]
+        self.is_simulated: bool = self.study["simulated"]
+        self.main_population: str = self.study["headline_population"]
+        self.outcome: str = self.study["outcome"]["label"]
+        self.outcome_within = " within ".join(filter(None, [self.outcome, self.study["horizon_label"]]))
+        self.ranking_metric = "auc" if self.study["outcome"]["is_yes_no"] else "uno_c"
+        self.thresholds: list[float] = self.study["thresholds"]
+        self.models = {
+            name: Model(
+                name,
+                *(model[key] for key in ("label", "description", "is_risk", "learns", "wraps")),
+                model_series(position, name, model["label"]),
+            )
+            for position, (name, model) in enumerate(self.study["models"].items())
+        }
+        self.subgroupings = [
+            Subgrouping(one["label"], one["variables"], one["subgroups"], f"range({key})")
+            for key, one in self.study["subgroupings"].items()
+            if key != EVERYONE
+        ]
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._rows: dict[str, list[Any]] = {}
+        self._indexes: dict[tuple[str, ...], dict[tuple, list[Any]]] = {}
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A published table, empty if the study has none. Exhibits say once that they are simulated, so notes do not."""
+        if name not in self._tables:
+            file = self.folder / ("" if name in _TOP_LEVEL else "tables") / f"{name}.tsv"
+            table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
+            rest = {
+                note: note.removeprefix(notes.SIMULATED).removeprefix(notes.SEPARATOR)
+                for note in table["note"].unique()
+            }
+            self._tables[name] = table.assign(note=table["note"].map(rest))
+        return self._tables[name]
+
+    def rows(self, name: str, /, **keys: str | float | None) -> list[Any]:
+        """The rows, as named tuples, with these values in these columns. None matches an empty number."""
+        if (name, *keys) not in self._indexes:
+            table, index = self.table(name), defaultdict(list)
+            if name not in self._rows:
+                self._rows[name] = list(table.itertuples(index=False))
+            if len(table):
+                columns = [[value if value == value else None for value in table[key].tolist()] for key in keys]
+                for row, *values in zip(self._rows[name], *columns, strict=True):
+                    index[tuple(values)].append(row)
+            self._indexes[name, *keys] = index
+        return self._indexes[name, *keys].get(tuple(keys.values()), [])
+
+    def estimate(self, population: str, subgroup: str, model: str, metric: str, threshold: float | None = None) -> Any:
+        """A row of `metrics`, or an empty one."""
+        found = self.rows(
+            "metrics", population=population, subgroup=subgroup, model=model, metric=metric, threshold=threshold
+        )
+        return found[0] if found else Estimate()
+
+    def difference(
+        self, population: str, subgroup: str, model: str, versus: str, metric: str, threshold: float | None = None
+    ) -> Estimate:
+        """`model` minus `versus` on the same people, whichever way round it was published."""
+        keys = {"population": population, "subgroup": subgroup, "versus_subgroup": "", "metric": metric}
+        for first, second, sign in [(model, versus, 1), (versus, model, -1)]:
+            for row in self.rows("contrasts", **keys, model=first, versus_model=second, threshold=threshold):
+                sign = 1 if metric in ("spearman", "kappa") else sign
+                lower, upper = (sign * row.lower, sign * row.upper)[::sign]
+                rest = (row.note, row.p, row.n, row.events, sign * row.apparent)
+                return Estimate(sign * row.estimate, lower, upper, *rest)
+        return Estimate()
+
+    @cached_property
+    def populations(self) -> dict[str, str]:
+        """The labels of those with results of their own."""
+        described = self.study["populations"]
+        return {
+            key: one["label"]
+            for key, one in described.items()
+            if key == self.main_population or (self.models_in(key) and not self.repeats_another(key))
+        }
+
+    def repeats_another(self, population: str) -> bool:
+        """A pool of one and its part are the same people, and the main population is the one to show."""
+        described = self.study["populations"]
+        return population in described and population != self.main_population and len(described[EVERYONE]["parts"]) == 1
+
+    def models_in(self, population: str, *, risks_only: bool = False) -> list[Model]:
+        """In a pool, those scored in all of its parts: the others' values there are for other people."""
+        parts = self.study["populations"][population]["parts"] if population != self.main_population else []
+        return [
+            model
+            for model in self.models.values()
+            if (model.is_risk or not risks_only)
+            and all(self.rows("subgroups", population=part, model=model.name) for part in [population, *parts])
+        ]
+
+    def subgroups_in(self, population: str, subgrouping: Subgrouping) -> list[str]:
+        return [key for key in subgrouping.subgroups if self.rows("subgroups", population=population, subgroup=key)]
+
+    def subgroup_label(self, key: str) -> str:
+        return self.study["subgroups"][key]["label"]
+
+    def population_label(self, key: str) -> str:
+        return self.study["populations"].get(key, {"label": key.replace("_", " ").capitalize()})["label"]
+
+    def variable_label(self, name: str, *, with_unit: bool = False) -> str:
+        variable = self.study["variables"].get(name, {"label": name, "unit": None})
+        return f"{variable['label']}, {variable['unit']}" if with_unit and variable["unit"] else variable["label"]
+
+    def level_label(self, variable: str, level: str) -> str:
+        return self.study["variables"].get(variable, {}).get("levels", {}).get(level, level)
+
+    def scope(self, view: View) -> str:
+        """Whom and what a view is about, in a reader's words."""
+        population, subgroup, model = view
+        parts = [
+            population and len(self.populations) > 1 and self.population_label(population),
+            subgroup and self.subgroupings and self.subgroup_label(subgroup),
+            model and len(self.models) > 1 and self.models[model].label,
+        ]
+        return " · ".join(part for part in parts if isinstance(part, str))

@@ -1,0 +1,161 @@
+"""What each fitted model learned, in numbers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from math import exp, isfinite, nan
+from typing import Any
+
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text, View
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.forest import Forest, Interval
+from cohortrisk.report.results import Model, Results
+from cohortrisk.report.wording import Format, count_cell, limits, number, p_text, sentence, significant
+
+ORDER, TITLE = 72, "The fitted models"
+_RATIO, _MOST_TERMS = Format(3), 30
+_CONSTANTS = ("baseline_survival", "intercept")
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    notes = [
+        f"{results.models[row.model].label}: {sentence(row.text)}" for row in results.table("model_notes").itertuples()
+    ]
+    yield Text(
+        "model_notes", "Notes from fitting", list(dict.fromkeys(notes)), is_list=True, folded=len(set(notes)) > 4
+    )
+    yield from _figures(results)
+    for model in results.models.values():
+        yield _coefficients(results, model)
+        yield _table(
+            results,
+            model,
+            ("proportional_hazards", "Tests of proportional hazards"),
+            ["Term", "χ²", "df", "p"],
+            lambda row: [row.label, significant(row.chi_square), count_cell(row.df), p_text(row.p)],
+            "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
+        )
+        yield _table(
+            results,
+            model,
+            ("recalibration", "Recalibration"),
+            ["Group", "Slope", "Shift"],
+            lambda row: [row.group, *(Cell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
+            "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk)).",
+        )
+        yield _table(
+            results,
+            model,
+            ("tuning", "Tuning"),
+            ["Step", Column("Setting", is_text=True), "Chosen value", Column("Criterion", is_text=True), "Score"],
+            lambda row: (
+                row.chosen and [row.step, row.setting, _value(row.value), row.criterion, significant(row.score, 4)]
+            ),
+            "tables/tuning.tsv has every value that was tried.",
+        )
+
+
+def _value(value: float | str) -> str:
+    return value if isinstance(value, str) else significant(value)
+
+
+def _fit_label(results: Results, row: Any) -> str:
+    """Which of a model's fits a row is from, where it has several."""
+    has_folds = len({one.fold for one in results.rows("importance", model=row.model)} | {row.fold}) > 1
+    parts = [
+        f"Fold: {results.population_label(row.fold)}" * has_folds,
+        getattr(row, "stratum", ""),
+        "Competing events" * (getattr(row, "cause", "") == "competing"),
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _table(
+    results: Results,
+    model: Model,
+    names: tuple[str, str],
+    columns: Sequence[Column | str],
+    cells_of: Callable[[Any], list],
+    caption: str,
+) -> Table:
+    rows = []
+    for label, fit in groupby(results.rows(names[0], model=model.name), lambda row: _fit_label(results, row)):
+        rows += [Row([label])] if label or rows else []
+        rows += [Row(cells) for cells in map(cells_of, fit) if cells]
+    rows = [Row([results.outcome]) if row.cells == [""] else row for row in rows]
+    return Table(*names, columns, rows, caption=caption, view=View(model=model.name), folded=True)
+
+
+def _is_logistic(results: Results, model: Model) -> bool:
+    return any(isfinite(getattr(row, "odds_ratio", nan)) for row in results.rows("coefficients", model=model.name))
+
+
+def _ratio_name(results: Results, model: Model) -> str:
+    return "Odds ratio" if _is_logistic(results, model) else "Hazard ratio"
+
+
+def _exponential(value: float) -> float:
+    return exp(min(value, 700))
+
+
+def _coefficients(results: Results, model: Model) -> Table:
+    def cells(row: Any) -> list[Cell | str]:
+        is_term, uncentred = row.term not in _CONSTANTS, getattr(row, "uncentred", nan)
+        between = limits(_exponential(row.lower), _exponential(row.upper), _RATIO) if abs(row.upper) < 12 else ""
+        return [
+            row.label,
+            Cell(significant(row.coefficient, 4), note=row.note),
+            Cell(_ratio_text(row.coefficient), between) if is_term else "",
+            p_text(row.p) if is_term else "",
+            significant(uncentred, 4),
+            _ratio_text(uncentred) if is_term else "",
+        ]
+
+    ratio = _ratio_name(results, model)
+    columns = [Column(label, "Centred") for label in ("Coefficient", ratio, "p")]
+    columns += [Column(label, "Uncentred") for label in ("Coefficient", ratio)]
+    caption = (
+        "Centred terms have their training means taken off before interactions are formed. Both forms give the same "
+        "risks. Penalised fits have no intervals or p-values."
+    )
+    return _table(results, model, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
+
+
+def _ratio_text(coefficient: float) -> str:
+    return number(exp(coefficient), _RATIO) if abs(coefficient) < 7 else significant(_exponential(coefficient))
+
+
+def _figures(results: Results) -> Iterator[Figure]:
+    """A panel for each model, shared with its twin without a variable."""
+    sets = [[one["without"], one["with"]] for one in results.study["comparisons"]]
+    sets += [[name] for name in results.models if not any(name in pair for pair in sets)]
+    panels = []
+    for names in sets:
+        terms: dict[str, list[Interval]] = {}
+        for model in (results.models[name] for name in names):
+            rows = results.rows("coefficients", model=model.name)
+            for row in rows:
+                is_shown = (
+                    row.fold == rows[0].fold
+                    and not getattr(row, "stratum", "")
+                    and getattr(row, "cause", "") != "competing"
+                )
+                if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
+                    values = map(_exponential, (row.coefficient, row.lower, row.upper))
+                    terms.setdefault(row.label, []).append(
+                        Interval(model.series, *values, _ratio_text(row.coefficient))
+                    )
+        if shown := dict.fromkeys(line.series.label for lines in terms.values() for line in lines):
+            title = " and ".join(shown) + f" (first {_MOST_TERMS} of {len(terms)} terms)" * (len(terms) > _MOST_TERMS)
+            axis = Axis(_ratio_name(results, results.models[names[-1]]), ratio=True)
+            panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
+    caption = (
+        "Per unit of each centred term, with 95% intervals unless the fit is penalised. A model has no point for a term "
+        "that it left out. Where there are folds, this is the first. Stratified models are in the table alone."
+    )
+    yield Figure(
+        "coefficient_plot",
+        "The terms in each model",
+        panels[:6],
+        caption=caption,
+        folded=len(panels) > 0 and not results.study["comparisons"],
+    )

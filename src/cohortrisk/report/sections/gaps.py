@@ -1,0 +1,84 @@
+"""Differences between groups, under the same model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.report.blocks import Block, Cell, Row, Table, View
+from cohortrisk.report.claims import is_gap
+from cohortrisk.report.estimates import model_columns
+from cohortrisk.report.results import EVERYONE, Results, Subgrouping
+from cohortrisk.report.views import detailed
+from cohortrisk.report.wording import FINE_PERCENT, difference_cell, estimate_cell, metric_label, number, p_phrase
+
+ORDER, TITLE = 50, "Gaps between groups"
+_MOST_COLUMNS = 8
+Measure = tuple[str, float | None]
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    yield from (_gaps(results, population) for population in results.populations)
+    for position, subgrouping in enumerate(results.subgroupings, 1):
+        yield _ranges(results, subgrouping, position)
+
+
+def _tested(row: Any, metric: str) -> Cell:
+    cell = difference_cell(row, metric, strong=is_gap(row))
+    return cell._replace(detail=f"{cell.detail}; {p_phrase(row.p_adjusted)}") if cell.detail else cell
+
+
+def _gaps(results: Results, population: str) -> Table:
+    models, rows = results.models_in(population), []
+    shown = {key for subgrouping in detailed(results) for key in subgrouping.subgroups}
+    for metric in (results.ranking_metric, "oe_ratio", "calibration_slope"):
+        pairs: dict[tuple[str, str], dict[str, Cell]] = {}
+        for row in results.rows("contrasts", population=population, contrast="gap", metric=metric):
+            if row.subgroup in shown:
+                pairs.setdefault((row.subgroup, row.versus_subgroup), {})[row.model] = _tested(row, metric)
+        rows += [Row([metric_label(metric)])] if pairs else []
+        for pair, cells in pairs.items():
+            label = " \N{MINUS SIGN} ".join(map(results.subgroup_label, pair))
+            rows.append(Row([label, *(cells.get(model.name, "") for model in models)], subgroup=pair[0]))
+    caption = (
+        "Each group minus its reference group, with a 95% interval and a p-value that is adjusted for the number of "
+        "groups. Bold gaps have an adjusted p below 0.05. A gap that is not detected may still exist."
+    )
+    title, columns = "Each group against a reference group", ["Groups", *model_columns(models)]
+    return Table("gaps", title, columns, rows, caption=caption, view=View(population))
+
+
+def _ranges(results: Results, subgrouping: Subgrouping, position: int) -> Table:
+    population = results.main_population
+    subgroups = results.subgroups_in(population, subgrouping)
+    shown = [EVERYONE, *(subgroups if len(subgroups) <= _MOST_COLUMNS else [])]
+    calibration = [one for one in METRICS if one.endswith(("_slope", "_intercept")) and one != "discrimination_slope"]
+    measures: list[Measure] = [
+        (one, None) for one in dict.fromkeys([results.ranking_metric, "auc", "oe_ratio", *calibration])
+    ]
+    measures += [
+        (one, at) for at in results.thresholds for one in ("fpr", "fnr", "ppv", "npv", "standardized_net_benefit")
+    ]
+    rows = []
+    for metric, threshold in measures:
+        keys = {"population": population, "subgroup": subgrouping.range_key, "metric": metric, "threshold": threshold}
+        ranges = results.rows("contrasts", contrast="range", **keys)
+        rows += [Row([metric_label(metric, threshold)])] if ranges else []
+        for row in ranges:
+            cells = [
+                estimate_cell(results.estimate(population, key, row.model, metric, threshold), metric) for key in shown
+            ]
+            ends = " \N{MINUS SIGN} ".join(results.subgroup_label(key) for key in (row.highest, row.lowest) if key)
+            spread = _tested(row, metric)
+            spread = spread._replace(text=spread.text.lstrip("+"))
+            rows.append(Row([results.models[row.model].label, *cells, spread, *[ends] * (len(shown) == 1)], row.model))
+    if rows:
+        first = results.models_in(population)[0].name
+        risks = [number(results.estimate(population, key, first, "observed").estimate, FINE_PERCENT) for key in shown]
+        rows.insert(0, Row(["Observed risk", *risks, *[""] * (1 + (len(shown) == 1))]))
+    columns = ["Model", *map(results.subgroup_label, shown), "Range", *["Between"] * (len(shown) == 1)]
+    caption = (
+        "The range is the highest group minus the lowest, in points for a percentage. Chance alone makes it positive, "
+        "which its interval and p-value allow for. Predictive values and net benefit move with a group's observed risk."
+    )
+    title = f"The range between groups: {subgrouping.label}"
+    return Table(f"ranges_{position}", title, columns, rows, caption=caption, view=View(population), folded=True)

@@ -1,0 +1,174 @@
+"""A test's result that is often zero: its distribution, what predicts it, and what each result means for risk."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from math import exp, isfinite, isnan
+from typing import Any
+
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.plot import Bars, Plot
+from cohortrisk.report.charts.style import group_series
+from cohortrisk.report.results import EVERYONE, Results
+from cohortrisk.report.wording import Format, limits, number, p_text
+
+ORDER, TITLE = 45, "The result to expect, and what it means"
+_WHOLE_PERCENT = Format(0, 100, "%")
+_MOST_PANELS, _MOST_CANDIDATES = 16, 10
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    if not (marker := results.study.get("marker")):
+        return
+    name = results.variable_label(marker["variable"])
+    yield Text("marker_method", "Two stages", _method(name, marker))
+    yield from _distributions(results, name)
+    yield from (_fits(results), _coefficients(results), _search(results))
+    for source in ("published", "fitted") if results.rows("marker_fit") else ():
+        yield _examples(results, marker, name, source)
+
+
+def _method(name: str, marker: dict[str, Any]) -> list[str]:
+    paragraphs = [
+        f"{name} is often zero. So each model has two stages with the same terms: logistic regression for whether "
+        "it is above zero, and linear regression for its natural logarithm if so. The fits below use everyone who "
+        "trains in some fold; no other section's results come from them."
+    ]
+    if update := marker["update"]:
+        ratios = ", ".join(f"{ratio:g}" for ratio in update["relative_risks"])
+        paragraphs.append(
+            "The two stages give the probability of each category of result. A person's annual pretest risk is "
+            f"taken as the mean of the categories' annual risks, whose relative sizes are assumed to be {ratios} "
+            "in everyone. So a result raises the risk if it is higher than expected for that person, and lowers it "
+            "if not. The models folder holds each fit as an equation for cohortrisk score"
+            f"{', and the calculator' * bool(marker['calculator'])}."
+        )
+    return paragraphs
+
+
+def _distributions(results: Results, name: str) -> Iterator[Figure]:
+    """For everyone, and by each subgrouping that no other one divides further."""
+    variables = [set(one.variables) for one in results.subgroupings if len(one.subgroups) <= _MOST_PANELS]
+    finest = [one for one in results.subgroupings if set(one.variables) in variables]
+    finest = [one for one in finest if not any(set(one.variables) < other for other in variables)]
+    caption = "The first bar is people with a result of zero. The others are evenly spaced on a logarithmic scale."
+    caption += " Counts are rounded by a few people, and a group with too few is left out." * (
+        results.study["min_cell"] > 1
+    )
+    for place, (about, keys) in enumerate(
+        [("", [EVERYONE]), *((f", by {one.label.lower()}", one.subgroups) for one in finest)]
+    ):
+        groups = {key: rows for key in keys if (rows := results.rows("marker_distribution", subgroup=key))}
+        highest = max((row.share for rows in groups.values() for row in rows), default=1)
+        panels = [
+            Plot(
+                results.subgroup_label(key),
+                Axis(f"{name}, natural logarithm", categories=[_bin_label(row) for row in rows]),
+                Axis("Share of the group", 0, 1.05 * highest, percent=True),
+                [
+                    Bars(group_series(0, "Zero"), [0], [rows[0].share]),
+                    Bars(group_series(4, "Above zero"), range(1, len(rows)), [row.share for row in rows[1:]]),
+                ],
+                height=110,
+            )
+            for key, rows in groups.items()
+        ]
+        stem = "marker_distribution" + f"_{place}" * bool(place)
+        yield Figure(stem, f"{name}: distribution{about}", panels, 3 if len(panels) % 2 else 2, caption=caption)
+
+
+def _bin_label(row: Any) -> str:
+    if isnan(row.log_from):
+        return "Zero"
+    if isfinite(row.log_from):
+        return f"{row.log_from:g}" + (f"\N{EN DASH}{row.log_to:g}" if isfinite(row.log_to) else "+")
+    return f"<{row.log_to:g}" if isfinite(row.log_to) else "Any"
+
+
+def _fits(results: Results) -> Table:
+    measures = {
+        "cross_validated_c": "C, for any",
+        "cross_validated_r2": "R², for the amount",
+        "residual_sd": "Residual SD",
+    }
+    rows = [
+        Row(
+            [
+                Cell(results.models[row.model].label, note=row.note),
+                *(number(getattr(row, key), Format(3)) for key in measures),
+            ],
+            row.model,
+        )
+        for row in results.rows("marker_fit")
+    ]
+    caption = (
+        "C and R² are cross-validated with each model's terms held fixed, in folds of the model's own. The other "
+        "sections use the study's design, and repeat any search within each fold."
+    )
+    return Table(
+        "marker_fit", "How well the result can be predicted", ["Model", *measures.values()], rows, caption=caption
+    )
+
+
+def _coefficients(results: Results) -> Table:
+    def estimate(row: Any, scale: Any, style: Format) -> Cell:
+        return Cell(number(scale(row.coefficient), style), limits(scale(row.lower), scale(row.upper), style))
+
+    rows = []
+    for model in results.models.values():
+        stages = results.rows("marker_coefficients", model=model.name, stage="presence")
+        rows += [Row([model.label], model.name)] if stages else []
+        for presence in stages:
+            is_intercept = presence.term == "intercept"
+            odds = estimate(
+                presence, float if is_intercept else exp, Format(2 if abs(presence.coefficient) > 0.2 else 3)
+            )
+            cells = [presence.label, odds._replace(note="Log odds" * is_intercept), p_text(presence.p), "", "", ""]
+            for extent in results.rows("marker_coefficients", model=model.name, stage="extent", term=presence.term):
+                change = "" if is_intercept else estimate(extent, lambda value: exp(value) - 1, _WHOLE_PERCENT)
+                cells[3:] = [estimate(extent, float, Format(3)), change, p_text(extent.p)]
+            rows.append(Row(cells, model.name))
+    columns = [Column(label, "Any result above zero") for label in ("Odds ratio", "p")]
+    columns += [Column(label, "Logarithm of the amount") for label in ("Coefficient", "Change in amount", "p")]
+    caption = "With 95% intervals, which do not allow for any search. A category is compared with the level not listed."
+    return Table("marker_coefficients", "What predicts the result", ["Term", *columns], rows, caption=caption)
+
+
+def _search(results: Results) -> Table:
+    rows = []
+    for model in results.models.values():
+        tried = results.rows("marker_search", model=model.name)
+        rows += [Row([f"{model.label}: {tried[0].candidates:,.0f} candidates"], model.name)] if tried else []
+        highest = sorted(tried, key=lambda row: -row.cross_validated_c if isfinite(row.cross_validated_c) else 0)
+        for row in dict.fromkeys([*tried[:1], *highest[:_MOST_CANDIDATES], *(one for one in tried if not one.added)]):
+            added = Cell(row.added or "None", "chosen" if row.chosen else "", strong=bool(row.chosen))
+            rows.append(
+                Row([added, round(row.coefficients_added), number(row.cross_validated_c, Format(4))], model.name)
+            )
+    caption = "The choice is the simplest model whose C rounds to the highest. The highest scoring ones follow it."
+    columns = ["Terms added", "Coefficients added", "Cross-validated C"]
+    return Table(
+        "marker_search", "The search for interactions and squares", columns, rows, caption=caption, folded=True
+    )
+
+
+def _examples(results: Results, marker: dict[str, Any], name: str, source: str) -> Table:
+    worked, rows = results.rows("marker_examples", source=source), []
+    for model, of_model in groupby(worked, lambda row: row.model):
+        rows.append(Row([results.models[model].label], model))
+        for _, of_person in groupby(of_model, lambda row: row.example):
+            person = list(of_person)
+            values = [*(row.category_probability for row in person), person[0].pretest_risk]
+            values += [row.post_test_risk for row in person]
+            rows.append(Row([person[0].text, *(number(value, _WHOLE_PERCENT) for value in values)], model))
+    labels = list(dict.fromkeys(row.label for row in worked))
+    risk = f"{marker['update']['years']:g}-year risk, by result" if worked else ""
+    columns = [Column(label, "Probability of the result") for label in labels]
+    columns += [Column(label, risk) for label in ["Before the test", *labels]]
+    caption = f"{name} by category, in made-up people. Risk is of: {marker['risk_of'].lower()}. "
+    if source == "published":
+        caption += "These come from published coefficients alone, so they hold even in a run on simulated data. "
+        caption += " ".join(f"{results.models[model].label}: {text}" for model, text in marker["verification"].items())
+    title = f"Worked examples, from the {source} coefficients"
+    is_second = source == "fitted" and bool(marker["verification"])
+    return Table(f"marker_examples_{source}", title, ["Person", *columns], rows, caption=caption, folded=is_second)

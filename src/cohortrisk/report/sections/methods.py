@@ -1,0 +1,87 @@
+"""The methods in words, the departures from the defaults, and where the results came from."""
+
+import json
+from collections.abc import Iterator
+
+from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.report.blocks import Block, Column, Row, Table, Text
+from cohortrisk.report.results import Results
+from cohortrisk.report.wording import in_sentence, listed, metric_label, sentence, threshold_label
+
+ORDER, TITLE = 95, "Methods and provenance"
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    paragraphs = [" ".join(map(sentence, part)) for part in (_sample(results), _analysis(results))]
+    yield Text("methods", "Methods", paragraphs)
+    rows = [Row([model.label, sentence(model.description)], model.name) for model in results.models.values()]
+    yield Table("models", "The models", ["Model", Column("What it is", is_text=True)], rows)
+    departures = [sentence(text) for text in results.study["departures"]]
+    yield Text("departures", "Departures from the defaults", departures or ["None."], is_list=bool(departures))
+    yield _provenance(results)
+
+
+def _sample(results: Results) -> Iterator[str]:
+    study = results.study
+    stand_ins = "simulated stand-ins for " * results.is_simulated
+    yield f"We evaluated predictions of {results.outcome_within} in {stand_ins}{listed(study['cohorts'].values(), 100)}"
+    if study["eligibility"]:
+        yield f"Records were eligible if they met these criteria: {'; '.join(map(in_sentence, study['eligibility']))}"
+    yield from filter(None, [study["design"]["description"], study["imputation"]])
+    if study["outcome"]["has_competing"]:
+        yield "Competing events were treated as such, and observed risks are Aalen-Johansen estimates"
+    elif not study["outcome"]["is_yes_no"]:
+        yield "Observed risks are Kaplan-Meier estimates"
+
+
+def _analysis(results: Results) -> Iterator[str]:
+    study = results.study
+    yield f"Discrimination was measured by {metric_label(results.ranking_metric)}"
+    if any(model.is_risk for model in results.models.values()):
+        yield (
+            "Accuracy was measured by the Brier score, calibration by the ratio of observed to expected risk, the "
+            "calibration slope and a smooth curve, and clinical usefulness by net benefit"
+        )
+    if not study["outcome"]["is_yes_no"]:
+        yield "All measures allow for censoring"
+    if results.thresholds:
+        yield f"People at or above {listed(map(threshold_label, results.thresholds), 50)} counted as flagged"
+    if results.subgroupings:
+        yield f"Results are given overall and by {'; by '.join(in_sentence(one.label) for one in results.subgroupings)}"
+    if study["weighted"]:
+        yield "Estimates use the sampling weights, and counts are unweighted"
+    if study["design"]["kind"] == "optimism":
+        yield "The 95% intervals are from the bootstrap, shifted by the estimated optimism"
+    elif study["replicates"]:
+        units = "clusters within strata (Rao-Wu)" if study["clustered"] else "people"
+        yield f"The 95% intervals are from {study['replicates']:,} bootstrap replicates of {units}"
+    if study["replicates"] and len(results.models) > 1:
+        yield "Models were compared in pairs on the people whom both scored, without adjusting for the number of pairs"
+    if study["replicates"] and results.subgroupings:
+        yield (
+            "P-values for gaps between groups were adjusted for the number of groups, from the same replicates. The "
+            "summary calls a subgroup's risk over- or underestimated only after Bonferroni's allowance for all subgroups"
+        )
+    yield f"Estimates from fewer than {FEW_EVENTS} events, or records without one, are marked unreliable and support no claim"
+    if study["min_cell"] > 1:
+        yield f"Counts from 1 to {study['min_cell'] - 1}, and values that would reveal one, are withheld"
+
+
+def _provenance(results: Results) -> Table:
+    provenance = json.loads((results.folder / "provenance.json").read_text(encoding="utf-8"))
+    code = provenance["code"]
+    facts = {
+        "Study": results.study["name"],
+        "Data": "Simulated stand-ins" if results.is_simulated else "The files below",
+        "Seed": str(provenance["seed"]),
+        "Code": f"cohortrisk {code['version']}, digest {code['digest']}",
+        "Libraries": ", ".join(f"{name} {version}" for name, version in provenance["libraries"].items()),
+    }
+    rows = [Row(fact) for fact in facts.items()]
+    for cohort, files in provenance["inputs"].items():
+        rows.append(Row([f"{results.study['cohorts'].get(cohort, cohort)}: files and their SHA-256"]))
+        rows += [Row([file["file"], file["sha256"]]) for file in files]
+    caption = "provenance.json also holds the resolved study file."
+    return Table(
+        "provenance", "Provenance", ["Item", Column("Value", is_text=True)], rows, caption=caption, folded=True
+    )

@@ -1,0 +1,184 @@
+"""Who is in the study: the flow, their characteristics, what is missing, and their events."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from cohortrisk.columns import DAYS_PER_YEAR
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, View
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.plot import Line, Plot
+from cohortrisk.report.charts.style import group_series
+from cohortrisk.report.estimates import columns_of
+from cohortrisk.report.results import EVERYONE, Results
+from cohortrisk.report.views import detailed, groups_of
+from cohortrisk.report.wording import EMPTY, PERCENT, count_cell, number, significant
+
+ORDER, TITLE = 80, "Participants"
+_MOST_COLUMNS = 12
+Key = tuple[str, str, str]
+"""A population, an exam and a subgroup."""
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    yield _flow(results)
+    yield _cleaning(results)
+    main = results.main_population
+    everyone = results.rows("characteristics", subgroup=EVERYONE, variable="_records")
+    cohorts = [(row.population, row.exam, EVERYONE) for row in everyone if not results.repeats_another(row.population)]
+    # A population with several exams is shown by exam, unless it is the pool of all.
+    with_exams = {population for population, exam, _ in cohorts if exam != EVERYONE} - {EVERYONE}
+    cohorts = [key for key in cohorts if (key[1] != EVERYONE) == (key[0] in with_exams)]
+    by_cohort = {key: _cohort_column(results, key) for key in cohorts}
+    caption = (
+        "All eligible records, unweighted. Counts have their share of the known values, and medians their quartiles."
+    )
+    yield Table(
+        "characteristics", "Characteristics at baseline", *_characteristics(results, by_cohort), caption=caption
+    )
+    subgroups = groups_of(results, main, [one for one in detailed(results) if len(one.subgroups) <= _MOST_COLUMNS])
+    by_subgroup = {(main, EVERYONE, key): Column(results.subgroup_label(key)) for key in subgroups}
+    if len(by_subgroup) > 1:
+        parts, title = _characteristics(results, by_subgroup), "Characteristics by subgroup"
+        yield Table("characteristics_by_subgroup", title, *parts, caption=caption, view=View(main), folded=True)
+    yield Table("missingness", "Missing values", *_missingness(results, by_cohort), folded=True)
+    yield from (_scoring(results, population) for population in results.populations)
+    yield _event_types(results, subgroups)
+    if not results.study["outcome"]["is_yes_no"]:
+        yield from (_incidence(results, population) for population in results.populations)
+
+
+def _cohort_column(results: Results, key: Key) -> Column:
+    population, exam = results.population_label(key[0]), key[1]
+    return Column(population) if exam == EVERYONE else Column(exam.replace("_", " ").capitalize(), population)
+
+
+def _with_share(count: float, share: float, note: str) -> Cell:
+    if isfinite(count):
+        return Cell(f"{count:,.0f}", number(share, PERCENT) * isfinite(share), note)
+    return Cell(number(share, PERCENT), note=note)
+
+
+def _flow(results: Results) -> Table:
+    cohorts = results.study["cohorts"]
+    steps: dict[str, dict[str, Any]] = {}
+    for stage in ("eligibility", "design"):
+        for row in results.rows("flow", stage=stage):
+            steps.setdefault(row.step, {})[row.cohort] = row
+
+    def cell(row: Any) -> Cell | str:
+        if row is None:
+            return ""
+        excluded = f"\N{MINUS SIGN}{row.count:,.0f}" * (row.count > 0)
+        return Cell(f"{row.remaining:,.0f}" if isfinite(row.remaining) else EMPTY, excluded, row.note)
+
+    rows = [Row([step, *(cell(found.get(cohort)) for cohort in cohorts)]) for step, found in steps.items()]
+    caption = "Records that remain after each step, with those that it excluded. A blank step does not apply."
+    return Table("flow", "Participant flow", ["Step", *cohorts.values()], rows, caption=caption)
+
+
+def _cleaning(results: Results) -> Table:
+    rows = []
+    for cohort, steps in groupby(results.rows("flow", stage="files"), lambda row: row.cohort):
+        rows.append(Row([results.study["cohorts"][cohort]]))
+        for row in steps:
+            cells = [results.variable_label(row.variable), row.exam.replace("_", " "), row.step]
+            rows.append(Row([*cells, Cell(f"{row.count:,.0f}" if isfinite(row.count) else EMPTY, note=row.note)]))
+    columns = ["Variable or table", Column("Exam", is_text=True), Column("What was done", is_text=True), "Count"]
+    return Table("cleaning", "Rows and values dropped in reading the files", columns, rows, folded=True)
+
+
+def _pivot(results: Results, table: str, columns: dict[Key, Column], name_of: Callable[[Any], Any]) -> dict[Any, list]:
+    """For each name, its row in each column or else None."""
+    lines: dict[Any, list] = {}
+    for place, (population, exam, subgroup) in enumerate(columns):
+        for row in results.rows(table, population=population, exam=exam, subgroup=subgroup):
+            lines.setdefault(name_of(row), [None] * len(columns))[place] = row
+    return lines
+
+
+def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[list[Column | str], list[Row]]:
+    def cell(row: Any) -> Cell | str:
+        if row is None:
+            return ""
+        if row.variable == "_records":
+            return _with_share(row.count, float("nan"), row.note)
+        if row.level:
+            return _with_share(row.count, row.share, row.note)
+        quartiles = f"{significant(row.q1)}\N{EN DASH}{significant(row.q3)}" * isfinite(row.q1 + row.q3)
+        return Cell(significant(row.median), quartiles, row.note)
+
+    lines = _pivot(results, "characteristics", columns, lambda row: (row.variable, row.level))
+    order = list(dict.fromkeys([*results.study["variables"], *(variable for variable, _ in lines)]))
+    rows = []
+    for variable, level in sorted(
+        lines, key=lambda key: (key[0] != "_records", key[0].startswith("_"), order.index(key[0]))
+    ):
+        label = results.variable_label(variable, with_unit=True)
+        if variable == "_events":
+            label = results.outcome_within[:1].upper() + results.outcome_within[1:]
+        elif level not in ("", "yes"):
+            label = f"{label}: {results.level_label(variable, level)}"
+        rows.append(Row([label, *map(cell, lines[variable, level])]))
+    return ["Characteristic", *columns.values()], rows
+
+
+def _missingness(results: Results, columns: dict[Key, Column]) -> tuple[list[Column | str], list[Row]]:
+    rows = [
+        Row(
+            [
+                results.variable_label(name),
+                *(_with_share(row.missing, row.share, row.note) if row else "" for row in found),
+            ]
+        )
+        for name, found in _pivot(results, "missingness", columns, lambda row: row.variable).items()
+    ]
+    return ["Variable", *columns.values()], rows
+
+
+def _scoring(results: Results, population: str) -> Table:
+    counts = {"records": "Records", "n": "Scored", "unscored": "Not scored", "imputed": "With an imputed input"}
+    counts["out_of_range"] = "Outside the validated range"
+    rows = []
+    for subgroup in groups_of(results, population):
+        rows.append(Row([results.subgroup_label(subgroup)]))
+        for model in results.models_in(population):
+            for row in results.rows("scoring", population=population, subgroup=subgroup, model=model.name):
+                cells = [count_cell(getattr(row, name), row.note) for name in counts]
+                rows.append(Row([model.label, *cells], model.name, subgroup))
+    return Table(
+        "scoring", "Whom each model scored", ["Model", *counts.values()], rows, view=View(population), folded=True
+    )
+
+
+def _event_types(results: Results, subgroups: list[str]) -> Table:
+    lines: dict[str, dict[str, Cell]] = {}
+    for row in results.rows("event_types", population=results.main_population):
+        lines.setdefault(row.type, {})[row.subgroup] = _with_share(row.events, row.share, row.note)
+    rows = [Row([name, *(cells.get(key, "") for key in subgroups)]) for name, cells in lines.items()]
+    columns, view = ["First event", *map(results.subgroup_label, subgroups)], View(results.main_population)
+    return Table(
+        "event_types", "Events by type", columns, rows, caption="With their share of each group's events.", view=view
+    )
+
+
+def _incidence(results: Results, population: str) -> Figure:
+    per_year, unit = (1.0, "Years") if results.study["horizon"] >= 1 else (DAYS_PER_YEAR, "Days")
+    across = Axis(f"{unit} since baseline", 0, results.study["horizon"] * per_year)
+    few = {one.label: results.subgroups_in(population, one) for one in results.subgroupings if len(one.subgroups) <= 7}
+    panels = []
+    for title, subgroups in (few or {results.subgroup_label(EVERYONE): [EVERYONE]}).items():
+        lines = []
+        for position, key in enumerate(subgroups):
+            if rows := results.rows("incidence", population=population, subgroup=key):
+                times, *values = ([0, *column] for column in columns_of(rows, "time", "observed", "lower", "upper"))
+                lines.append(
+                    Line(group_series(position, results.subgroup_label(key)), np.multiply(times, per_year), *values)
+                )
+        panels.append(Plot(title, across, Axis("Cumulative incidence", 0, percent=True), lines, has_own_legend=True))
+    caption = "With 95% intervals. Straight lines join a few fixed times, so that no step shows one person's event."
+    title, is_main = f"Cumulative incidence of {results.outcome}", population == results.main_population
+    return Figure("incidence", title, panels[:9], caption=caption, view=View(population), saved=is_main)

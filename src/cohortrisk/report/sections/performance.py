@@ -1,0 +1,156 @@
+"""Every model in every subgroup: the forest plot, the radar, and the tables of estimates."""
+
+from collections.abc import Iterator
+from math import isfinite
+
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, View
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.plot import Line, Plot, Points
+from cohortrisk.report.charts.radar import MOST_SPOKES, Radar
+from cohortrisk.report.charts.style import guide
+from cohortrisk.report.estimates import (
+    INTERVALS,
+    columns_of,
+    counts_of,
+    forest_caption,
+    is_unreliable,
+    metric_axis,
+    metric_forest,
+    model_columns,
+)
+from cohortrisk.report.results import EVERYONE, Model, Results, Subgrouping
+from cohortrisk.report.views import MOST_GROUPS, every_view, forest_parts, groups_of
+from cohortrisk.report.wording import estimate_cell, format_of, metric_label, number
+
+ORDER, TITLE = 20, "Performance by subgroup"
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    for population in results.populations:
+        yield from _forests(results, population)
+    yield _radar(results)
+    for population in results.populations:
+        yield _main_table(results, population)
+    for position, subgrouping in enumerate(results.subgroupings, 1):
+        if len(subgrouping.subgroups) > MOST_GROUPS:
+            yield from _many_groups(results, subgrouping, f"many_groups_{position}")
+    yield _optimism(results)
+    yield from (_all_measures(results, *view) for view in every_view(results))
+
+
+def _headline(results: Results, models: list[Model]) -> dict[str, list[Model]]:
+    """Each metric of the forest plot, with the models that have it."""
+    risks = [model for model in models if model.is_risk]
+    return {results.ranking_metric: models} | dict.fromkeys(["oe_ratio", "calibration_slope"] if risks else [], risks)
+
+
+def _forests(results: Results, population: str) -> Iterator[Figure]:
+    for part in forest_parts(results, population):
+        metrics = _headline(results, part.models)
+        panels = [metric_forest(results, population, part.subgroups, models, name) for name, models in metrics.items()]
+        yield part.figure("forest", "Discrimination and calibration", panels, forest_caption(panels))
+
+
+def _radar(results: Results) -> Figure:
+    """For seeing several cohorts at once, so it shows the models scored in all of them."""
+    populations, metric = list(results.populations), results.ranking_metric
+    models = [model for model in results.models.values() if all(model in results.models_in(p) for p in populations)]
+    spokes = groups_of(results, results.main_population)[1:]
+    values = {
+        population: {
+            model.series: [results.estimate(population, key, model.name, metric).estimate for key in spokes]
+            for model in models
+        }
+        for population in populations
+    }
+    extent = [value for each in values.values() for series in each.values() for value in series]
+    labels = [results.subgroup_label(key) for key in spokes]
+    is_apt = len(populations) > 1 and 3 <= len(spokes) <= MOST_SPOKES and any(map(isfinite, extent))
+    panels = [Radar(results.populations[key], labels, values[key], extent) for key in populations if is_apt]
+    caption = "Further out is better, and 0.5 is chance. A spoke without a point has no estimate."
+    title = f"{metric_label(metric)} in every population and subgroup"
+    return Figure("radar", title, panels, 2 if len(panels) == 4 else 3, caption=caption)
+
+
+def _main_table(results: Results, population: str) -> Table:
+    models, rows = results.models_in(population), []
+    for subgroup in groups_of(results, population):
+        rows.append(Row([results.subgroup_label(subgroup)]))
+        counts = [counts_of(results, population, subgroup, model) for model in models]
+        lines: list[list] = [[name, *(both[n] for both in counts)] for n, name in enumerate(["Records", "Events"])]
+        for metric in [results.ranking_metric, "brier", "ipa", "observed", "expected", "oe_ratio"]:
+            lines.append([metric_label(metric), *_across(results, population, subgroup, models, metric)])
+        rows += [Row(line, subgroup=subgroup) for line in lines]
+    caption = f"{INTERVALS} The scaled Brier score is also known as the Brier R²."
+    title = "Discrimination, accuracy, and observed and expected risk"
+    return Table(
+        "performance", title, ["Measure", *model_columns(models)], rows, caption=caption, view=View(population)
+    )
+
+
+def _across(results: Results, population: str, subgroup: str, models: list[Model], metric: str) -> list[Cell]:
+    return [
+        estimate_cell(results.estimate(population, subgroup, model.name, metric), metric)
+        if model.is_risk or METRICS[metric].for_scores
+        else Cell("n/a", note="a score on its own scale is not a risk")
+        for model in models
+    ]
+
+
+def _measures(results: Results) -> list[str]:
+    return [name for name in METRICS if results.rows("metrics", metric=name, threshold=None)]
+
+
+def _all_measures(results: Results, population: str, subgroup: str) -> Table:
+    models = results.models_in(population)
+    rows = [
+        Row([metric_label(name), *_across(results, population, subgroup, models, name)]) for name in _measures(results)
+    ]
+    columns, view = ["Measure", *model_columns(models)], View(population, subgroup)
+    return Table("all_measures", "Every measure", columns, rows, caption=INTERVALS, view=view, folded=True)
+
+
+def _optimism(results: Results) -> Table:
+    population, rows = results.main_population, []
+    models = [model for model in results.models_in(population) if model.learns]
+    for subgroup in groups_of(results, population) if results.study["design"]["kind"] == "optimism" else []:
+        rows.append(Row([results.subgroup_label(subgroup)]))
+        for metric in _measures(results):
+            cells: list[Cell | str] = [metric_label(metric)]
+            for row in (results.estimate(population, subgroup, model.name, metric) for model in models):
+                cells += [number(row.apparent, format_of(metric)), estimate_cell(row, metric)]
+            rows.append(Row(cells, subgroup=subgroup))
+    columns = [Column(label, model.label, model.name) for model in models for label in ("Apparent", "Corrected")]
+    caption = f"Apparent values are from the people to whom the model was fitted, and flatter it. {INTERVALS}"
+    title = "Apparent and optimism-corrected values"
+    return Table("optimism", title, ["Measure", *columns], rows, caption=caption, view=View(population))
+
+
+def _many_groups(results: Results, subgrouping: Subgrouping, name: str) -> Iterator[Block]:
+    """Too many for a line each, so the figure sorts them and the table names them."""
+    population = results.main_population
+    subgroups = results.subgroups_in(population, subgrouping)
+    for model in results.models_in(population):
+        metrics, view = list(_headline(results, [model])), View(population, None, model.name)
+        found = {one: [results.estimate(population, key, model.name, one) for key in subgroups] for one in metrics}
+        panels = []
+        for metric, estimates in found.items():
+            sound = [row for row in estimates if isfinite(row.estimate) and not is_unreliable(row)]
+            values = columns_of(sorted(sound, key=lambda row: row.estimate), "estimate", "lower", "upper")
+            overall = results.estimate(population, EVERYONE, model.name, metric).estimate
+            across = Axis(f"{len(sound):,} of {len(subgroups):,} groups, in rising order", 0, len(sound) + 1)
+            points = Points(model.series, range(1, len(sound) + 1), *values)
+            level = Line(guide("Everyone together"), [0, len(sound) + 1], overall)
+            panels.append(Plot(metric_label(metric), across, metric_axis(metric), [points], [level]))
+        caption = (
+            "Bars are 95% intervals: about 1 in 20 misses the line by chance. Groups with few events are left out."
+        )
+        yield Figure(name, f"{subgrouping.label}: every group", panels, caption=caption, view=view)
+        rows = []
+        for position, key in enumerate(subgroups):
+            cells = [estimate_cell(found[metric][position], metric) for metric in metrics]
+            rows.append(Row([results.subgroup_label(key), *counts_of(results, population, key, model), *cells]))
+        columns = [subgrouping.label, "Records", "Events", *map(metric_label, metrics)]
+        title = f"{subgrouping.label}: every group's estimates"
+        yield Table(f"{name}_table", title, columns, rows, caption=INTERVALS, view=view, folded=True)

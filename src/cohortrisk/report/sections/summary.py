@@ -1,0 +1,224 @@
+"""The first screen: what was found, in sentences that claim no more than the intervals support."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from math import isfinite, isnan, log
+from typing import Any
+
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.publish.notes import WITHHELD
+from cohortrisk.report.blocks import Block, Findings, Text, View
+from cohortrisk.report.claims import differs, is_gap, is_sound, misestimation, widest
+from cohortrisk.report.estimates import is_unreliable
+from cohortrisk.report.results import EVERYONE, Model, Results
+from cohortrisk.report.views import groups_of
+from cohortrisk.report.wording import (
+    PERCENT,
+    estimate_cell,
+    format_of,
+    limits,
+    listed,
+    metric_label,
+    number,
+    p_phrase,
+    plural,
+    sentence,
+)
+
+ORDER, TITLE = 10, "What was found"
+_MOST_SENTENCES = 12
+_IN_WORDS = {"oe_ratio": "The ratio of observed to expected risk", "calibration_slope": "The calibration slope"}
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    for population in results.populations:
+        yield Text("sample", "", [_sample(results, population)], view=View(population))
+    yield Text("cautions", "", [" ".join(map(sentence, results.study["notes"]))] if results.study["notes"] else [])
+    for population in results.populations:
+        reader = _Reader(results, population)
+        answers = {
+            "Which model did best?" if len(reader.models) > 1 else "How well did the model do?": reader.best(),
+            "For whom does it work worse?": reader.gaps(),
+            "Where is risk over- or underestimated?": reader.miscalibration(),
+            "What can these data not tell?": reader.unknowns(),
+        }
+        yield Findings("findings", "", {key: list(found) for key, found in answers.items()}, view=View(population))
+
+
+def _sample(results: Results, population: str) -> str:
+    models = results.models_in(population)
+    rows = [results.estimate(population, EVERYONE, model.name, "observed") for model in models]
+    fullest = max((row for row in rows if isfinite(row.n)), key=lambda row: row.n, default=None)
+    is_held_out = results.study["populations"][population]["role"] == "held_out" and any(one.learns for one in models)
+    text = f"{plural(len(models), 'model')} scored in {results.population_label(population)}"
+    text += ", held out from training" * is_held_out
+    if fullest:
+        text += f": {'up to ' * any(row.n != fullest.n for row in rows)}{fullest.n:,.0f} records"
+        text += f", {fullest.events:,.0f} with {results.outcome_within}" * isfinite(fullest.events)
+        text += f" (observed risk {number(fullest.estimate, PERCENT)})" * isfinite(fullest.estimate)
+    return f"{text}.{' Brackets hold 95% intervals.' * bool(results.study['replicates'])}"
+
+
+def _size(row: Any, metric: str) -> str:
+    """A difference without its sign."""
+    style, sign = format_of(metric), -1 if row.estimate < 0 else 1
+    between = limits(*sorted([sign * row.lower, sign * row.upper]), style)
+    return f"{number(abs(row.estimate), style)} ({between})"
+
+
+class _Reader:
+    def __init__(self, results: Results, population: str) -> None:
+        self.results, self.population, self.ranking = results, population, results.ranking_metric
+        self.models = results.models_in(population)
+        self.risks = [model for model in self.models if model.is_risk]
+        self.subgroups = groups_of(results, population, results.subgroupings)[1:]
+
+    def row(self, model: Model, metric: str, subgroup: str = EVERYONE) -> Any:
+        return self.results.estimate(self.population, subgroup, model.name, metric)
+
+    def value(self, model: Model, metric: str, subgroup: str = EVERYONE) -> str:
+        return str(estimate_cell(self.row(model, metric, subgroup), metric))
+
+    def named(self, models: list[Model], of: list[Model]) -> str:
+        if len(models) == len(of) > 2:
+            return f"all {len(of)} models"
+        return listed(model.label for model in models) if len(models) < 4 else f"{len(models)} of the {len(of)} models"
+
+    def best(self) -> Iterator[str]:
+        for metric, models, what in [(self.ranking, self.models, "ranking"), ("brier", self.risks, "overall accuracy")]:
+            known = [model for model in models if isfinite(self.row(model, metric).estimate)]
+            if len(known) > 1:
+                yield self._leader(known, metric, what)
+            elif known:
+                hint = ", where 0.5 is chance and 1 is perfect" * (metric == self.ranking)
+                yield f"{known[0].label} had {metric_label(metric)} {self.value(known[0], metric)} for {what}{hint}."
+            elif models:
+                reason = self.row(models[0], metric).note or "nobody was scored"
+                yield f"There is no estimate of {metric_label(metric)} ({reason[:1].lower()}{reason[1:]})."
+
+    def _leader(self, models: list[Model], metric: str, what: str) -> str:
+        sign, extreme = (1, "highest") if METRICS[metric].better == "higher" else (-1, "lowest")
+        top = max(models, key=lambda model: sign * self.row(model, metric).estimate)
+        others = [model for model in models if model is not top]
+        leads = {one: self.results.difference(self.population, EVERYONE, top.name, one.name, metric) for one in others}
+        beaten = [one for one, lead in leads.items() if differs(lead) and sign * lead.estimate > 0]
+        ahead = [one for one, lead in leads.items() if differs(lead) and one not in beaten]
+        level = [one for one in others if one not in beaten + ahead]
+        text = f"For {what}, the {extreme} {metric_label(metric)} was {self.value(top, metric)}, from {top.label}."
+        if beaten:
+            nearest = min(beaten, key=lambda one: abs(leads[one].estimate))
+            rivals = "every other model" if len(beaten) == len(others) > 1 else self._some(beaten)
+            text += (
+                f" It did better than {rivals}, by {'at least ' * (len(beaten) > 1)}{_size(leads[nearest], metric)}."
+            )
+        if ahead:
+            text += f" But among the people whom both scored, {self._some(ahead)} did better."
+        if level:
+            rivals = "any other model" if len(level) == len(others) > 1 else self._some(level)
+            text += f" These data do not show that it is better than {rivals}."
+        return text
+
+    def _some(self, models: list[Model]) -> str:
+        return listed(model.label for model in models) if len(models) < 4 else f"{len(models)} other models"
+
+    def _gap_rows(self, metric: str) -> list[Any]:
+        rows = self.results.rows("contrasts", population=self.population, contrast="gap", metric=metric)
+        return [row for row in rows if self.results.models[row.model] in self.models]
+
+    def gaps(self) -> Iterator[str]:
+        if not self.subgroups:
+            return
+        found = [text for metric in (self.ranking, *_IN_WORDS) for text in self._gaps_in(metric)]
+        if not any(map(is_gap, self._gap_rows(self.ranking))):
+            was_tested = any(map(is_sound, self._gap_rows(self.ranking)))
+            yield (
+                f"No gap in {metric_label(self.ranking)} between groups was detected, which does not show that there is none."
+                if was_tested
+                else f"The groups could not be compared reliably on {metric_label(self.ranking)}."
+            )
+        yield from found[:_MOST_SENTENCES]
+        if found[_MOST_SENTENCES:]:
+            yield f"contrasts.tsv has {len(found) - _MOST_SENTENCES:,} more such differences."
+        if not any(self._gaps_in(one) for one in _IN_WORDS) and any(map(is_sound, self._gap_rows("oe_ratio"))):
+            yield "No difference in calibration between groups was detected, which does not show that there is none."
+
+    def _gaps_in(self, metric: str) -> list[str]:
+        """One sentence for each lower and higher group, those seen with most models first."""
+        pairs = defaultdict(list)
+        for row in filter(is_gap, self._gap_rows(metric)):
+            pairs[(row.subgroup, row.versus_subgroup)[:: 1 if row.estimate < 0 else -1]].append(row)
+        sentences = []
+        for pair, rows in sorted(pairs.items(), key=lambda item: -sum(abs(row.estimate) for row in item[1])):
+            largest = max(rows, key=lambda row: abs(row.estimate))
+            model, (lower, higher) = self.results.models[largest.model], map(self.results.subgroup_label, pair)
+            low, high = (number(self.row(model, metric, key).estimate, format_of(metric)) for key in pair)
+            of = self.models if metric == self.ranking else self.risks
+            models = self.named([self.results.models[row.model] for row in rows], of)
+            claim = (
+                f"Ranking is worse for “{lower}” than for “{higher}” with {models}"
+                if metric == self.ranking
+                else f"{_IN_WORDS[metric]} is lower for “{lower}” than for “{higher}” with {models}"
+            )
+            example = f", most of all {model.label}" * (len(rows) > 1)
+            name = f"{metric_label(metric)} " * (metric == self.ranking)
+            evidence = f"a gap of {_size(largest, metric)}, adjusted {p_phrase(largest.p_adjusted)}"
+            sentences.append(f"{claim}{example}: {name}{low} against {high}, {evidence}.")
+        return sentences
+
+    def miscalibration(self) -> Iterator[str]:
+        overall = {model: misestimation(self.row(model, "oe_ratio")) for model in self.risks}
+        for direction in ("over", "under"):
+            if models := [model for model, found in overall.items() if found == direction]:
+                worst = max(models, key=lambda model: abs(log(self.row(model, "oe_ratio").estimate)))
+                example = f", most of all {worst.label}" * (len(models) > 1)
+                who = self.named(models, self.risks)
+                yield f"Overall, risk is {direction}estimated by {who}{example}: {self._ratio(worst, EVERYONE)}."
+        if near := [model for model, found in overall.items() if not found and is_sound(self.row(model, "oe_ratio"))]:
+            value = f": {self._ratio(near[0], EVERYONE)}" * (len(near) == 1)
+            yield f"No overall over- or underestimate was detected for {self.named(near, self.risks)}{value}."
+        elif self.risks and not any(overall.values()):
+            yield "There is no reliable interval for the ratio of observed to expected risk, so nothing is claimed."
+        for model in self.risks:
+            verdicts = {
+                key: misestimation(self.row(model, "oe_ratio", key), len(self.subgroups)) for key in self.subgroups
+            }
+            for direction in ("over", "under"):
+                if keys := [key for key, found in verdicts.items() if found == direction]:
+                    keys.sort(key=lambda key: -abs(log(self.row(model, "oe_ratio", key).estimate)))
+                    where = f"in {len(keys):,} of {len(self.subgroups):,} subgroups, most " * (len(keys) > 1)
+                    group = self.results.subgroup_label(keys[0])
+                    yield f"{model.label} {direction}estimates risk {where}for “{group}”: {self._ratio(model, keys[0])}."
+
+    def _ratio(self, model: Model, subgroup: str) -> str:
+        expected, observed = (self.row(model, metric, subgroup).estimate for metric in ("expected", "observed"))
+        style = PERCENT if min(expected, observed) >= 0.01 else format_of("observed")
+        ratio = self.value(model, "oe_ratio", subgroup)
+        return f"{number(expected, style)} expected and {number(observed, style)} observed, O/E {ratio}"
+
+    def unknowns(self) -> Iterator[str]:
+        label = metric_label(self.ranking)
+        if not self.results.study["replicates"]:
+            yield "No intervals were computed (bootstrap is 0), so no difference is claimed."
+        rows = {
+            key: [self.row(model, self.ranking, key) for model in self.models] for key in [EVERYONE, *self.subgroups]
+        }
+        kinds = {
+            "Results are withheld, since they would reveal a small count, for": lambda row: WITHHELD in row.note,
+            "There are too few events, or too few without one, for reliable estimates for": is_unreliable,
+            f"{label} could not be estimated for": lambda row: isnan(row.estimate),
+        }
+        for text, applies in kinds.items():
+            if keys := [key for key, found in rows.items() if found and all(map(applies, found))]:
+                yield f"{text} {listed((f'“{self.results.subgroup_label(key)}”' for key in keys), 4)}."
+                rows = {key: found for key, found in rows.items() if key not in keys}
+        if open_gap := widest(row for row in self._gap_rows(self.ranking) if not is_gap(row)):
+            one, other = map(self.results.subgroup_label, (open_gap.subgroup, open_gap.versus_subgroup))
+            size = number(max(-open_gap.lower, open_gap.upper), format_of(self.ranking))
+            yield f"A gap that was not detected may still be large: between “{one}” and “{other}”, up to {size} in {label}."
+        scoring = self.results.rows("scoring", population=self.population, subgroup=EVERYONE)
+        if partial := [self.results.models[row.model] for row in scoring if row.unscored > 0]:
+            yield (
+                f"Some people lack an input and were not scored by {self.named(partial, self.models)}, so results may "
+                "not hold for them. Two models are compared on the people whom both scored."
+            )
+        yield "These results describe this sample. They do not show that using a model improves anyone's care."

@@ -1,0 +1,138 @@
+"""What including a variable such as race changes for each group. It shows the trade-off and picks no side."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.forest import Forest
+from cohortrisk.report.claims import differs, is_sound
+from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_forest
+from cohortrisk.report.results import EVERYONE, Estimate, Model, Results
+from cohortrisk.report.views import detailed, groups_of
+from cohortrisk.report.wording import (
+    difference_cell,
+    estimate_cell,
+    format_of,
+    in_sentence,
+    limits,
+    listed,
+    metric_label,
+    number,
+    threshold_label,
+)
+
+ORDER, TITLE = 65, "With and without a variable"
+_AT_THRESHOLD = {"fnr": "missed cases", "fpr": "false alarms", "net_benefit": "net benefit"}
+_UNITS = {"fnr": "per 100 with the event", "fpr": "per 100 without it", "net_benefit": "per 1,000 people"}
+
+
+@dataclass
+class _Pair:
+    results: Results
+    without: Model
+    with_: Model
+    variable: str
+
+    @property
+    def subgroups(self) -> list[str]:
+        apt = [one for one in detailed(self.results) if self.variable in one.variables]
+        return groups_of(
+            self.results, self.results.main_population, sorted(apt, key=lambda one: len(one.variables))[:1]
+        )
+
+    @property
+    def measures(self) -> list[tuple[str, float | None]]:
+        overall = [(metric, None) for metric in (self.results.ranking_metric, "expected", "oe_ratio", "ici")]
+        return [*overall, *((metric, at) for at in self.results.thresholds for metric in _AT_THRESHOLD)]
+
+    def change(self, subgroup: str, metric: str, threshold: float | None = None) -> Estimate:
+        population = self.results.main_population
+        return self.results.difference(population, subgroup, self.with_.name, self.without.name, metric, threshold)
+
+    def both(self, subgroup: str, metric: str, threshold: float | None = None) -> list[Estimate]:
+        population, models = self.results.main_population, (self.without, self.with_)
+        return [self.results.estimate(population, subgroup, model.name, metric, threshold) for model in models]
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    comparisons = results.study["comparisons"]
+    if comparisons:
+        names = listed(dict.fromkeys(in_sentence(results.variable_label(one["variable"])) for one in comparisons))
+        text = (
+            f"Including {names} moves predicted risks, and with them who is flagged. A group may have fewer missed cases "
+            "and more false alarms, or the reverse. How to weigh those, and whether a variable should be used at all, "
+            "is not a statistical question. Intervals are paired, and not adjusted for the number of comparisons."
+        )
+        yield Text("trade_off", "", [text])
+    for position, one in enumerate(comparisons, 1):
+        pair = _Pair(results, results.models[one["without"]], results.models[one["with"]], one["variable"])
+        about = f"{pair.with_.label} against {pair.without.label}"
+        sentences = [_in_words(pair, subgroup) for subgroup in pair.subgroups]
+        title = f"Including {in_sentence(results.variable_label(pair.variable))}: {about}"
+        yield Text(f"including_{position}_words", title, sentences, is_list=True)
+        yield _figure(pair, f"including_{position}", f"What changes for each group: {about}", position > 1)
+        yield _table(pair, f"including_{position}_table", f"The changes in numbers: {about}")
+
+
+def _in_words(pair: _Pair, subgroup: str) -> str:
+    changes, was_tested = [], False
+    for metric, threshold in pair.measures:
+        change, style = pair.change(subgroup, metric, threshold), format_of(metric)
+        was_tested |= is_sound(change)
+        if not differs(change) or metric == "expected":
+            continue
+        if threshold is None:
+            before, after = (number(row.estimate, style) for row in pair.both(subgroup, metric))
+            changes.append(f"{in_sentence(metric_label(metric))} goes from {before} to {after}")
+        else:
+            sign, verb = (1, "rise") if change.estimate > 0 else (-1, "fall")
+            size = number(abs(change.estimate), style, unit=False)
+            between = limits(*sorted([sign * change.lower, sign * change.upper]), style)
+            at = f" at {threshold_label(threshold)}"
+            changes.append(
+                f"{_AT_THRESHOLD[metric]}{at} {verb}{'s' * (metric == 'net_benefit')} by {size} ({between}) {_UNITS[metric]}"
+            )
+    nothing = "no change was detected" if was_tested else "there is too little to tell"
+    return f"{pair.results.subgroup_label(subgroup)}: {'; '.join(changes) or nothing}."
+
+
+def _figure(pair: _Pair, name: str, title: str, folded: bool) -> Figure:
+    results, main = pair.results, pair.results.main_population
+    panels = [metric_forest(results, main, pair.subgroups, [pair.without, pair.with_], "oe_ratio")]
+    for metric, threshold in [measure for measure in pair.measures if measure[0] not in ("oe_ratio", "expected")][:8]:
+        style, groups = format_of(metric), []
+        for subgroup in pair.subgroups:
+            change = pair.change(subgroup, metric, threshold)
+            line = interval_of(pair.with_.series, change, difference_cell(change, metric), style.scale)
+            groups.append((results.subgroup_label(subgroup), [line]))
+        axis = Axis("With minus without" + ", points" * bool(style.unit))
+        panels.append(Forest(f"Change in {in_sentence(metric_label(metric, threshold))}", axis, groups, 0))
+    caption = "False negatives are missed cases, and false positives false alarms. " + forest_caption(panels)
+    return Figure(name, title, panels, caption=caption, view=View(main), folded=folded)
+
+
+def _table(pair: _Pair, name: str, title: str) -> Table:
+    results, rows = pair.results, []
+    subgrouping = results.study["subgroups"][pair.subgroups[-1]]["subgrouping"]
+    for metric, threshold in pair.measures:
+        rows.append(Row([metric_label(metric, threshold)]))
+        for subgroup in pair.subgroups:
+            change = pair.change(subgroup, metric, threshold)
+            cells = [estimate_cell(row, metric) for row in pair.both(subgroup, metric, threshold)]
+            cells.append(difference_cell(change, metric, strong=differs(change)))
+            observed = estimate_cell(pair.both(subgroup, "observed")[0], "observed")
+            rows.append(Row([results.subgroup_label(subgroup), observed, *cells], subgroup=subgroup))
+        if subgrouping != EVERYONE:
+            rows.append(Row(["Range between groups", "", *_ranges(pair, f"range({subgrouping})", metric, threshold)]))
+    columns = ["Group", "Observed risk", "Without", "With", "With minus without"]
+    caption = f"{INTERVALS} Differences of percentages are in points, and bold where they leave out zero."
+    return Table(name, title, columns, rows, caption=caption, view=View(results.main_population), folded=True)
+
+
+def _ranges(pair: _Pair, key: str, metric: str, threshold: float | None) -> list[Cell]:
+    keys = {"population": pair.results.main_population, "subgroup": key, "metric": metric, "threshold": threshold}
+    found = {row.model: row for row in pair.results.rows("contrasts", contrast="range", **keys)}
+    ranges = [estimate_cell(found.get(model.name, Estimate()), metric) for model in (pair.without, pair.with_)]
+    change = pair.change(key, metric, threshold)
+    return [*ranges, difference_cell(change, metric, strong=differs(change))]

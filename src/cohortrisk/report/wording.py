@@ -1,0 +1,130 @@
+"""Numbers and lists as a reader sees them."""
+
+from collections.abc import Iterable
+from math import isfinite, isnan
+from typing import Any, NamedTuple
+
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.report.blocks import Cell
+
+EMPTY = "\N{EN DASH}"
+LEVEL = 0.05
+
+
+class Format(NamedTuple):
+    digits: int
+    scale: float = 1
+    unit: str = ""
+
+
+PERCENT, FINE_PERCENT = Format(1, 100, "%"), Format(2, 100, "%")
+_FORMATS = {
+    name: style
+    for style, names in [
+        (PERCENT, "flagged fpr fnr ppv npv ipa standardized_net_benefit standardized_net_benefit_treat_all"),
+        (FINE_PERCENT, "observed expected ici e50 e90"),
+        (Format(1, 1000), "net_benefit net_benefit_treat_all net_benefit_over_treat_all"),
+        (Format(2), "oe_ratio oe_ratio_debray calibration_slope logistic_slope linear_slope spearman kappa"),
+        (Format(4), "brier"),
+    ]
+    for name in names.split()
+}
+
+
+def format_of(metric: str) -> Format:
+    return _FORMATS.get(metric, Format(3))
+
+
+def metric_label(metric: str, threshold: float | None = None) -> str:
+    label = METRICS[metric].label + (" per 1,000" if format_of(metric).scale == 1000 else "")
+    return label if threshold is None or isnan(threshold) else f"{label}, at {threshold_label(threshold)}"
+
+
+def threshold_label(threshold: float) -> str:
+    """Above 1 it can only be a cut-off on a score's own scale."""
+    return f"{threshold * 100:.6g}%" if 0 < threshold < 1 else f"{threshold:g}"
+
+
+def number(value: float, style: Format, *, signed: bool = False, unit: bool = True) -> str:
+    if isnan(value):
+        return EMPTY
+    text = f"{value * style.scale:{'+' * signed}z,.{style.digits}f}" if isfinite(value) else "-" * (value < 0) + "∞"
+    return text.replace("-", "\N{MINUS SIGN}") + style.unit * unit
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """For quantities of any size."""
+    text = f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:z.{digits}g}"
+    return EMPTY if isnan(value) else text.replace("-", "\N{MINUS SIGN}")
+
+
+def limits(lower: float, upper: float, style: Format) -> str:
+    if isnan(lower + upper):
+        return ""
+    between = " to " if lower < 0 else "\N{EN DASH}"
+    return number(lower, style, unit=False) + between + number(upper, style, unit=False)
+
+
+def estimate_cell(row: Any, metric: str) -> Cell:
+    """For anything with an estimate, limits and a note."""
+    style = format_of(metric)
+    return Cell(number(row.estimate, style), limits(row.lower, row.upper, style), _without_counts(row.note))
+
+
+def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cell:
+    """Signed, in points if the metric is a percentage, and by default strong if its interval leaves out zero."""
+    style = format_of(metric)._replace(unit="")
+    smallest = min((abs(limit) for limit in (row.lower, row.upper) if limit), default=1.0)
+    if smallest * style.scale < 0.5 * 10**-style.digits:  # Else a limit would read as zero.
+        style = style._replace(digits=style.digits + 1)
+    strong = excludes(row, 0) if strong is None else strong
+    text = number(row.estimate, style, signed=True)
+    return Cell(text, limits(row.lower, row.upper, style), _without_counts(row.note), strong)
+
+
+def _without_counts(note: str) -> str:
+    """One footnote serves every number of failed replicates."""
+    return "; ".join(["some replicates failed" if "replicates failed" in part else part for part in note.split("; ")])
+
+
+def excludes(row: Any, value: float) -> bool:
+    return row.lower > value or row.upper < value
+
+
+def count_cell(value: float, note: str = "") -> Cell | int:
+    return Cell(EMPTY, note=note) if isnan(value) else round(value)
+
+
+def p_text(p: float) -> str:
+    if isnan(p):
+        return EMPTY
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_phrase(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p_text(p)}"
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """ "A, B and C", with semicolons where the names hold commas."""
+    items = list(names)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
+    if len(items) < 2:
+        return "".join(items)
+    comma = "; " if any(", " in item for item in items) else ", "
+    return comma.join(items[:-1]) + ("; and " if comma == "; " else " and ") + items[-1]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", "!")))
+
+
+def in_sentence(label: str) -> str:
+    """Without its capital, unless it starts like "AUC" or "Uno's C"."""
+    is_name = label[1:2].isupper() or label.partition(" ")[0].endswith("'s") or label.startswith("Brier")
+    return label if is_name else label[:1].lower() + label[1:]
