@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from cohortrisk import columns
+from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.job import JobSettings
 from cohortrisk.publish.labels import EVERYONE, UNKNOWN
 from cohortrisk.study.subgroups import with_levels
@@ -46,7 +47,17 @@ class Group:
     levels: Mapping[str, str]
     where: Mapping[str, tuple[int, ...]]
     """The codes that its members have."""
+    size: int
     is_described: bool
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """As the tables name it. An exam, which has no rows among the estimates, stands for the subgroup."""
+        return self.population, self.subgroup if self.exam == EVERYONE else f"at {self.exam}"
+
+    @property
+    def subgrouping(self) -> str:
+        return ",".join(self.levels) or EVERYONE
 
     @cached_property
     def subgroup(self) -> str:
@@ -76,39 +87,66 @@ class People:
         self.codes = {name: coded.codes for name, coded in self.coded.items()}
         self.codes[STATE] = np.where(has_ended, status, EVENT_FREE)
         self.codes[TEST_PART] = np.any([scored.asked for scored in models.values()], axis=0)
+        self.variables = [name for name in settings["described"] if name in records]
+        for name in [*self.variables, columns.EVENT_TYPE]:
+            if name in records and name not in self.coded and _has_few_values(records[name]):
+                self.coded[name] = Coded.of(with_levels(records[[name]], [[name]])[name])
         self.populations = {
             name: {columns.POPULATION: tuple(map(self.coded[columns.POPULATION].levels.index, population["parts"]))}
             for name, population in study["populations"].items()
         }
-        if study["design"]["kind"] == "split":
+        self.has_test_part = study["design"]["kind"] == "split"
+        if self.has_test_part:
             self.populations[TEST_PART] = {TEST_PART: (1,)}
+        weight = records[columns.WEIGHT].to_numpy()
+        self.weight = weight if np.ptp(weight) else None
         self.groups = [group for name in self.populations for group in self._groups_in(name)]
+        rank = {study["headline_population"]: 0, EVERYONE: 1}
+        self.by_importance = sorted(
+            self.groups,
+            key=lambda g: (bool(g.levels), not g.is_described, rank.get(g.population, 2), len(g.levels), -g.size),
+        )
 
     def _groups_in(self, population: str) -> Iterator[Group]:
         whole = self.populations[population]
         members = self.rows(whole)
         for names in self.subgroupings:
             found = self._combinations(names, members)
-            for codes in found:
+            for codes, size in found.items():
                 levels = {name: self.coded[name].levels[code] for name, code in zip(names, codes, strict=True)}
                 where = whole | {name: (code,) for name, code in zip(names, codes, strict=True)}
-                yield Group(population, EVERYONE, levels, where, len(found) <= MOST_DESCRIBED_GROUPS)
+                yield Group(population, EVERYONE, levels, where, size, len(found) <= MOST_DESCRIBED_GROUPS)
         exams = self._combinations([columns.EXAM], members)
         if 1 < len(exams) <= MOST_DESCRIBED_GROUPS and len(self._combinations([columns.COHORT], members)) == 1:
-            for (code,) in exams:
-                yield Group(
-                    population, self.coded[columns.EXAM].levels[code], {}, whole | {columns.EXAM: (code,)}, True
-                )
+            for codes, size in exams.items():
+                exam = self.coded[columns.EXAM].levels[codes[0]]
+                yield Group(population, exam, {}, whole | {columns.EXAM: codes}, size, is_described=True)
 
-    def _combinations(self, names: Sequence[str], rows: np.ndarray) -> list[tuple[int, ...]]:
+    def _combinations(self, names: Sequence[str], rows: np.ndarray) -> dict[tuple[int, ...], int]:
+        """The number of these rows that have each combination of codes."""
         if not names:
-            return [()]
-        shape = [len(self.coded[name].levels) for name in names]
-        present = np.sort(pd.unique(np.ravel_multi_index([self.codes[name][rows] for name in names], shape)))
-        return list(zip(*(codes.tolist() for codes in np.unravel_index(present, shape)), strict=True))
+            return {(): len(rows)}
+        sizes = pd.DataFrame({name: self.codes[name][rows] for name in names}).value_counts().sort_index()
+        return dict(zip(sizes.index, sizes.tolist(), strict=True))
+
+    def rare_levels(self, min_cell: int) -> dict[str, set[str]]:
+        """The levels that only a few people's records spell out, so that naming one could name a person."""
+        rare = {}
+        for name, coded in self.coded.items():
+            known = vocabulary().get(name)
+            public = {"yes", "no", UNKNOWN, *(known.levels if known else ())}
+            sizes = np.bincount(coded.codes, minlength=len(coded.levels))
+            rare[name] = {level for level, size in zip(coded.levels, sizes, strict=True) if size < min_cell} - public
+        return rare
 
     def rows(self, where: Mapping[str, tuple[int, ...]]) -> np.ndarray:
         return np.flatnonzero(np.all([np.isin(self.codes[name], codes) for name, codes in where.items()], axis=0))
+
+
+def _has_few_values(values: pd.Series) -> bool:
+    """Whether it is described by level. The mean of a number with two or three values would be a count."""
+    most = 3 if pd.api.types.is_numeric_dtype(values) else MOST_DESCRIBED_GROUPS
+    return values.iloc[:1000].nunique() <= most and values.nunique() <= most
 
 
 def read_people(settings: JobSettings, records: Path, predictions: Path) -> People:

@@ -1,17 +1,24 @@
 """From what a study left in `work/` to what it may share."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from cohortrisk import columns
 from cohortrisk.job import JobSettings
-from cohortrisk.publish import notes
-from cohortrisk.publish.fits import Fit, model_tables, saved_models
+from cohortrisk.publish import notes, redaction
+from cohortrisk.publish.census import Census
+from cohortrisk.publish.describe import describe
+from cohortrisk.publish.fits import Fit, model_tables, saved_models, without_rare_levels
+from cohortrisk.publish.flow import flow_table
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.people import People
+from cohortrisk.publish.replication import replication
+from cohortrisk.publish.suppress import suppressed
 from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.wording import Rare, data_wording, public_key
 
 MADE_FROM_RESULTS = ("report.html", "figures", "tables.xlsx")
 """What later steps add to a study's results, and new tables make stale."""
@@ -22,6 +29,7 @@ class Work:
     people: People
     flow: pd.DataFrame
     counts: dict[str, pd.DataFrame]
+    """By cohort, what its mapping dropped or set to missing."""
     fits: list[Fit]
     tables: dict[str, pd.DataFrame]
 
@@ -32,31 +40,53 @@ class Results:
     models: dict[str, dict[str, Any]]
     study: dict[str, Any]
     unsuppressed: dict[str, pd.DataFrame]
+    """The tables first made here, for `work/`."""
 
 
 def publish(work: Work, settings: JobSettings) -> Results:
-    study, labels = settings["study"], Labels(settings["labels"])
-    tables = work.tables | model_tables(work.fits) | {"replication": pd.DataFrame(columns=["source"])}
-    for name, table in tables.items():
-        is_small = np.zeros(len(table), dtype=bool)
-        if "events" in table:
-            for count in (table["events"], table["n"] - table["events"]):
-                is_small |= count.between(1, study["min_cell"] - 1)
-            numbers = [c for c in table.select_dtypes("number") if c not in ("threshold", "group", "versus_group")]
-            table = table.assign(**{c: table[c].mask(is_small) for c in numbers})
-        tables[name] = noted(noted(table, is_small, notes.WITHHELD), study["simulated"], notes.SIMULATED)
-    subgroupings, subgroups = {}, {}
-    for names in work.people.subgroupings:
-        key = ",".join(names) or "all"
-        own = {g.subgroup: g.levels for g in work.people.groups if tuple(g.levels) == names and g.population == "all"}
-        subgroupings[key] = {"label": labels.subgrouping(names), "variables": names, "subgroups": list(own)}
-        subgroups |= {k: {"label": labels.subgroup(v), "subgrouping": key, "levels": v} for k, v in own.items()}
-        if names:
-            subgroups[f"range({key})"] = {
-                "label": f"Range: {labels.subgrouping(names)}",
-                "subgrouping": key,
-                "levels": {},
-            }
-    variables = {n: labels.described(n, c.levels) for n, c in work.people.coded.items()}
-    study = study | {"subgroupings": subgroupings, "subgroups": subgroups, "variables": variables}
-    return Results(tables, saved_models(work.fits), study, {})
+    study, people = settings["study"], work.people
+    census = Census(people, study["thresholds"], study["risk_categories"], study["min_cell"])
+    described = describe(census, study)
+    described["flow"] = flow_table(work.flow, work.counts, described["missingness"], census)
+
+    rare = people.rare_levels(study["min_cell"])
+    inputs = {name for model in study["models"].values() for name in model["inputs"]}
+    mentions = [
+        pattern for name in inputs for level in rare.get(name, ()) for pattern in redaction.mentions_of(name, level)
+    ]
+    fits = [without_rare_levels(fit, redaction.withholding(mentions)) for fit in work.fits]
+
+    tables = suppressed(work.tables | described | model_tables(fits), census)
+    tables = {name: _without_rare_labels(table, people, rare) for name, table in tables.items()}
+    about_ids = redaction.withholding(map(re.escape, settings["about_ids"]))
+    tables["flow"]["step"] = tables["flow"]["step"].map(about_ids)
+    tables["replication"] = replication(settings["published"], tables, settings)
+    # Replication says itself which of its rows are simulated.
+    tables = {
+        name: noted(table, study["simulated"] and name != "replication", notes.SIMULATED)
+        for name, table in tables.items()
+    }
+    wording = study | data_wording(people, rare, Labels(settings["labels"]))
+    return Results(tables, redaction.redacted(saved_models(fits), settings["about_ids"]), wording, described)
+
+
+def _without_rare_labels(table: pd.DataFrame, people: People, rare: Rare) -> pd.DataFrame:
+    """Rows about such levels are empty already. They become one row, which does not name them."""
+    if not any(rare.values()):
+        return table
+    keys = {group.subgroup: key for group in people.groups if (key := public_key(group, rare)) != group.subgroup}
+    public = {name: table[name].map(keys) for name in ("subgroup", "versus_subgroup") if name in table}
+    for name, variable in [("exam", columns.EXAM), ("type", columns.EVENT_TYPE)]:
+        if name in table:
+            public[name] = table[name].map(dict.fromkeys(rare.get(variable, ()), redaction.WITHHELD))
+    if {"variable", "level"} <= set(table):
+        pairs = zip(table["variable"], table["level"], strict=True)
+        public["level"] = pd.Series(
+            [redaction.WITHHELD if level in rare.get(name, ()) else None for name, level in pairs], table.index
+        )
+    is_renamed = pd.DataFrame(public, table.index).notna().any(axis=1)
+    table = table.assign(**{name: names.where(names.notna(), table[name]) for name, names in public.items()})
+    # Even a zero would tell where the few are not.
+    numbers = table.select_dtypes("number").columns.difference(["threshold"])
+    table = table.assign(**table[numbers].mask(is_renamed, axis=0), note=table["note"].mask(is_renamed, notes.WITHHELD))
+    return table[~(is_renamed & table.duplicated())]

@@ -4,17 +4,18 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cohortrisk import columns
+from cohortrisk import columns, sql
 from cohortrisk.config import shipped
-from cohortrisk.errors import InputError, suggest
+from cohortrisk.errors import InputError
 from cohortrisk.job import JobSettings
 from cohortrisk.publish import notes
 from cohortrisk.publish.labels import capitalized
-from cohortrisk.publish.redaction import redacted
+from cohortrisk.publish.paper import read_paper
+from cohortrisk.publish.redaction import about_ids, redacted
 from cohortrisk.study.consistency import EVERYONE, HELD_OUT
 from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
-from cohortrisk.study.variables import needed_for
+from cohortrisk.study.variables import Derived, needed_for
 from cohortrisk.workflow.fingerprint import code_digest, digest, library_versions
 from cohortrisk.workflow.jobs import reported_populations
 from cohortrisk.workflow.plan import PlannedStudy
@@ -24,21 +25,28 @@ _STEPS_BEHIND_RESULTS = ("harmonize", "assemble", "fit", "refit", "collect", "ev
 
 def publish(planned: PlannedStudy) -> JobSettings:
     study = planned.study
+    paper = read_paper(study.published, planned.path) if study.published else []
     inputs = [name for model in study.models.values() for name in model.inputs()]
-    id_columns = _id_columns(study)
+    in_paper = [row["variable"] for row in paper if not row["model"]]
+    # A paper may describe a model's term, such as ln(cac + 1).
+    terms = {text: Derived(sql=text) for text in in_paper if text not in study.variables and _is_term(text, inputs)}
+    derived = needed_for([*inputs, *study.subgroup_variables, *in_paper], study.variables | terms)
+    private = about_ids(study.model_dump(), _id_columns(study))
     return {
-        "study": redacted(_wording(planned), id_columns),
-        "provenance": redacted(_provenance(planned), id_columns),
-        "id_columns": id_columns,
+        "study": redacted(_wording(planned), private),
+        "provenance": redacted(_provenance(planned), private),
+        "about_ids": private,
         "subgroups": study.subgroups,
         "labels": study.labels,
-        "variables": needed_for([*inputs, *study.subgroup_variables], study.variables),
+        "variables": derived,
+        "described": [*study.mapped_variables, *derived],
+        "published": paper,
+        "exams": {cohort: mapping.exam_names for cohort, mapping in study.cohorts.items()},
         "sources": {
             cohort: {name: mapping.source_of(name) for name in mapping.variable_names}
             | {columns.STATUS: mapping.source_of(study.outcome, outcome=True)}
             for cohort, mapping in study.cohorts.items()
         },
-        "published": _published_values(planned),
     }
 
 
@@ -50,14 +58,11 @@ def headline_population(study: Study) -> str:
     return tested[0] if len(tested) == 1 else HELD_OUT
 
 
-def _published_values(planned: PlannedStudy) -> str:
-    if not (name := planned.study.published):
-        return ""
-    known = {path.stem: path for path in (shipped.CONFIG / "published").glob("*.tsv")}
-    path = known.get(name, planned.path.parent / Path(name).expanduser())
-    if not path.is_file():
-        raise InputError(f"{planned.path}: published: {path} is no file, nor a shipped name. {suggest(name, known)}")
-    return path.read_text("utf-8-sig", errors="replace")
+def _is_term(text: str, inputs: list[str]) -> bool:
+    try:
+        return text not in inputs and set(sql.parse(text).names) <= set(inputs)
+    except InputError:
+        return False
 
 
 def _id_columns(study: Study) -> list[str]:

@@ -1,0 +1,39 @@
+"""The part of `study.json` that depends on the data: the subgroups and levels that occur."""
+
+from typing import Any
+
+from cohortrisk import columns
+from cohortrisk.publish import labels, redaction
+from cohortrisk.publish.labels import EVERYONE, Labels
+from cohortrisk.publish.people import Group, People
+
+Rare = dict[str, set[str]]
+
+
+def public_levels(group: Group, rare: Rare) -> dict[str, str]:
+    return {name: redaction.WITHHELD if level in rare[name] else level for name, level in group.levels.items()}
+
+
+def public_key(group: Group, rare: Rare) -> str:
+    return ",".join(f"{name}={level}" for name, level in public_levels(group, rare).items()) or EVERYONE
+
+
+def data_wording(people: People, rare: Rare, words: Labels) -> dict[str, Any]:
+    subgroupings: dict[str, dict[str, Any]] = {}
+    subgroups: dict[str, dict[str, Any]] = {}
+    for group in people.groups:
+        if group.population == EVERYONE and (key := public_key(group, rare)) not in subgroups:
+            name, label, levels = group.subgrouping, words.subgrouping(group.levels), public_levels(group, rare)
+            listed = subgroupings.setdefault(name, {"label": label, "variables": list(levels), "subgroups": []})
+            listed["subgroups"].append(key)
+            subgroups[key] = {"label": words.subgroup(levels), "subgrouping": name, "levels": levels}
+    for name, subgrouping in list(subgroupings.items())[1:]:
+        label = f"Range across groups: {subgrouping['label']}"
+        subgroups[f"range({name})"] = {"label": label, "subgrouping": name, "levels": {}}
+
+    occurring = {
+        name: [level for level in coded.levels if level not in rare[name]] for name, coded in people.coded.items()
+    }
+    names = [*people.variables, columns.EXAM, labels.RECORDS, labels.FOLLOW_UP, labels.EVENTS, labels.COMPETING]
+    variables = {name: words.described(name, occurring.get(name, [])) for name in names}
+    return {"variables": variables, "subgroupings": subgroupings, "subgroups": subgroups}
