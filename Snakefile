@@ -12,6 +12,7 @@ include: "workflow/assemble.smk"
 include: "workflow/fit.smk"
 include: "workflow/evaluate.smk"
 include: "workflow/explain.smk"
+include: "workflow/marker.smk"
 include: "workflow/publish.smk"
 include: "workflow/report.smk"
 

@@ -42,3 +42,4 @@ variables:
   prior_stroke: {label: Prior stroke or TIA, type: yes_no}
   family_history: {label: Family history of heart attack, type: yes_no}
   cac: {label: Coronary calcium score, type: number, unit: Agatston, plausible: [0, 20000]}
+  pretest_risk: {label: Pretest risk, type: number, unit: fraction, plausible: [0, 1]}

@@ -7,3 +7,4 @@ dependencies:
   - pydantic=2.14.1
   - python-duckdb=1.5.1
   - pyyaml=6.0.3
+  - scipy=1.17.1

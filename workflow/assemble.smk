@@ -15,26 +15,8 @@ rule assemble_study:
         runtime=scaled(5, 0.02),
     params:
         settings=study_settings("assemble"),
+        checks=check_settings,
     shell:
         'python "$SCRIPTS/assemble.py" --cohorts {input.cohorts:q} --records {output.records:q}'
-        " --folds {output.folds:q} --flow {output.flow:q} < {params.settings:q} 2> {log:q}"
-
-
-rule check_records:
-    input:
-        records=rules.assemble_study.output.records,
-    output:
-        passed="work/{study}/checked",
-    log:
-        "work/{study}/logs/check.log",
-    conda:
-        "../envs/tables.yaml"
-    threads: 1
-    resources:
-        mem_mb=scaled(1000, 30),
-        runtime=scaled(5, 0.02),
-    params:
-        settings=study_settings("check"),
-    shell:
-        'python "$SCRIPTS/check.py" --records {input.records:q} --passed {output.passed:q}'
+        " --folds {output.folds:q} --flow {output.flow:q} --checks {params.checks:q}"
         " < {params.settings:q} 2> {log:q}"

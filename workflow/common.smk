@@ -1,4 +1,3 @@
-import os
 import re
 import shlex
 import sys
@@ -23,14 +22,15 @@ with problems_as_messages():
 STUDIES = {name: planned.study for name, planned in PLAN.studies.items()}
 MADE = {cohort.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
 
-# Sums in BLAS depend on the number of threads, so it gets one and our own code uses the rest.
-ENVIRONMENT = {"SCRIPTS": ROOT / "scripts", "OPENBLAS_NUM_THREADS": 1, "MKL_NUM_THREADS": 1}
+# Jobs run in their conda environment if there is one, and else in Snakemake's own, active or not.
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-    ENVIRONMENT["PYTHONPATH"] = workspace.library_for_conda()
+    INTERPRETER = f"PYTHONPATH={shlex.quote(str(workspace.library_for_conda()))}"
 else:
-    ENVIRONMENT["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-EXPORTS = " ".join(f"{name}={shlex.quote(str(value))}" for name, value in ENVIRONMENT.items())
-shell.prefix("set -euo pipefail; export {EXPORTS} NUMBA_NUM_THREADS=$OMP_NUM_THREADS; ")
+    INTERPRETER = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH"
+# Sums in BLAS depend on its number of threads, so it gets one, and our own code uses the rest.
+THREADS = "OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 NUMBA_NUM_THREADS=$OMP_NUM_THREADS"
+SCRIPTS = ROOT / "scripts"
+shell.prefix("set -euo pipefail; export SCRIPTS={SCRIPTS:q} {INTERPRETER} {THREADS}; ")
 
 
 wildcard_constraints:
@@ -64,7 +64,8 @@ def cohort_files(wildcards):
     cohort = COHORTS[wildcards.cohort]
     if cohort.is_made_by_the_run:
         return str(cohort.folder)
-    return [ancient(str(file)) for file in DELIVERED[wildcards.cohort]]
+    # Snakemake would take braces in a path for a wildcard.
+    return [ancient(path) for path in map(str, DELIVERED[wildcards.cohort]) if "{" not in path]
 
 
 def of_each_cohort(pattern):
@@ -94,11 +95,13 @@ def refitted_risks(wildcards):
     )
 
 
-def passed_checks(wildcards):
-    """No fit starts before the checks pass, but checking again is no reason to fit again."""
-    if STUDIES[wildcards.study].fits_something:
-        return [ancient(path) for path in expand(rules.check_records.output.passed, study=wildcards.study)]
-    return []
+def check_settings(wildcards, input):
+    """Assembly checks every model against the records, so that bad data stops a run before any fit.
+
+    A changed model checks itself, and must not cause the others to be refitted. Snakemake does not rerun a job for
+    a parameter that takes `input`.
+    """
+    return jobs.settings_file("assemble", jobs.check(STUDIES[wildcards.study]))
 
 
 def fit_threads(wildcards):

@@ -2,7 +2,6 @@ rule fit_model:
     input:
         records=rules.assemble_study.output.records,
         folds=rules.assemble_study.output.folds,
-        checked=passed_checks,
     output:
         risks="work/{study}/fits/{model}/{fold}.parquet",
         details="work/{study}/fits/{model}/{fold}.json",
@@ -24,7 +23,6 @@ rule fit_model:
 rule refit_model:
     input:
         records=rules.assemble_study.output.records,
-        checked=passed_checks,
     output:
         risks="work/{study}/refits/{model}/{batch}.npy",
     log:

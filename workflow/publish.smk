@@ -12,7 +12,6 @@ rule publish_results:
         hashes=of_each_cohort(rules.harmonize_cohort.output.hashes),
         fits=of_each_fit(rules.fit_model.output.details),
         predictions=rules.collect_predictions.output.predictions,
-        checked=rules.check_records.output.passed,
         # Folders of Parquet tables. Only those with a rule in `publish/results.py` get through.
         stages=[rules.evaluate_models.output.tables],
     output:

@@ -42,6 +42,15 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("--output", metavar="FILE", type=Path, required=True, help="the rows, with risk and note added")
     score.add_argument("--extrapolate", action="store_true", help="also score people outside the validated ranges")
     score.add_argument("--encoding", help="of the file's text; UTF-8 by default")
+    score.add_argument(
+        "--pretest", metavar="NAME", help="the equation whose risk an update such as calcium starts from"
+    )
+
+    calculator = command("calculator", "write a workbook that updates one person's pretest risk by a test's result")
+    calculator.add_argument(
+        "--equation", metavar="NAME", required=True, help="such as calcium, or a saved update's file"
+    )
+    calculator.add_argument("--output", metavar="FILE", type=Path, required=True, help="the workbook, ending in .xlsx")
 
     command("equations", "list the shipped equations with their outcomes, inputs, ranges and verification")
     return parser

@@ -88,7 +88,7 @@ def parse(expression: str) -> Expression:
         raise InputError(f"An expression may have at most {MAX_EXPRESSION_LENGTH:,} characters.")
     # Only text that parses both bare and enclosed is free of stray brackets, aliases and clauses.
     _syntax_tree(expression, expression)
-    nodes = list(_nodes(_syntax_tree(enclose(expression), expression)))
+    nodes = list(_nodes(syntax_tree(expression)))
     for node in nodes:
         if node["type"] == "OPERATOR_TRY":
             raise InputError(f"`{expression}` needs no `try`: a calculation with no answer is missing already.")
@@ -100,6 +100,11 @@ def parse(expression: str) -> Expression:
     references = (tuple(node["column_names"]) for node in nodes if node["class"] == "COLUMN_REF")
     handles_missing = any(node["type"] in _TESTS_FOR_MISSING for node in nodes)
     return Expression(tuple(dict.fromkeys(references)), handles_missing)
+
+
+def syntax_tree(expression: str) -> dict[str, Any]:
+    """DuckDB's own tree of a checked expression."""
+    return _syntax_tree(enclose(expression), expression)
 
 
 def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:

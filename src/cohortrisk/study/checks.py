@@ -5,11 +5,30 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.config.settings import Settings
 from cohortrisk.errors import InputError
 from cohortrisk.models.base import Model
+from cohortrisk.models.registry import AnyModel
+from cohortrisk.study.subgroups import with_levels
+from cohortrisk.study.variables import Derived, with_derived
 
 # Below this many events or non-events, a real predictor could match the outcome by chance.
 _FEWEST_TO_RECOGNISE_THE_OUTCOME = 15
+
+
+class Checks(Settings):
+    """What a study asks of its records."""
+
+    models: dict[str, AnyModel]
+    horizon: float
+    subgroups: list[list[str]]
+    variables: dict[str, Derived]
+    sources: dict[str, str]
+
+    def apply(self, records: pd.DataFrame) -> None:
+        records = with_derived(records, self.variables)
+        check_models(records, self.models, self.horizon, self.sources)
+        with_levels(records, self.subgroups)
 
 
 def check_models(

@@ -20,6 +20,8 @@ def problems_in(study: Study) -> Iterator[str]:
     yield from _design_problems(study)
     yield from _model_problems(study)
     yield from _evaluation_problems(study)
+    if study.marker:
+        yield from (f"marker: {problem}" for problem in study.marker.problems(study.models, study.mapped_variables))
     yield from _case_mix_problems(study)
     yield from _repair_problems(study)
 
@@ -59,6 +61,8 @@ def _with_sources(names: Iterable[str], study: Study) -> set[str]:
 def _population_problems(study: Study) -> Iterator[str]:
     for name, mapping in study.cohorts.items():
         yield from _unknown(f"cohorts > {name}", "outcome", [study.outcome], mapping.outcomes)
+        if not study.horizon and study.outcome in mapping.outcomes and not mapping.outcomes[study.outcome].is_yes_no:
+            yield f"horizon: It must be above zero, since the outcome has follow-up in the cohort '{name}'."
     for criterion in study.eligibility:
         yield from _unknown("eligibility", "cohort", criterion.cohorts, study.cohorts)
     for name, population in study.populations.items():

@@ -39,7 +39,7 @@ def engine_arguments(settings: JobSettings, records: Path, predictions: Path) ->
     return {
         "records": rows,
         "models": {name: risk_column(name) for name in settings["models"]},
-        "time": columns.TIME,
+        "time": columns.TIME if options["horizon"] else None,
         "status": columns.STATUS,
         "person": columns.PERSON,
         "weight": columns.WEIGHT if rows[columns.WEIGHT].ne(1).any() else None,
@@ -49,6 +49,7 @@ def engine_arguments(settings: JobSettings, records: Path, predictions: Path) ->
             name: rows[columns.POPULATION].isin(parts).to_numpy() for name, parts in settings["populations"].items()
         },
         **options,
+        "horizon": options["horizon"] or 1,  # With no follow-up, any horizon gives the same results.
     }
 
 

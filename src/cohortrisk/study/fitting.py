@@ -40,7 +40,7 @@ class Fitting(Settings):
 
     def read(self, file: Path) -> pd.DataFrame:
         """The records, with only the columns that this model reads."""
-        wanted = {columns.PERSON, columns.WEIGHT, columns.CLUSTER, columns.STRATUM, *_OUTCOME}
+        wanted = {columns.COHORT, columns.PERSON, columns.WEIGHT, columns.CLUSTER, columns.STRATUM, *_OUTCOME}
         wanted.update(self.model.inputs(), self.imputation.inputs(), *(v.inputs for v in self.variables.values()))
         table = pq.ParquetFile(file)
         stored = [name for name in table.schema_arrow.names if name in wanted]
@@ -51,16 +51,16 @@ class Fitting(Settings):
     def on_fold(self, records: pd.DataFrame, roles: pd.Series, threads: int) -> Result:
         to_score = records[having(roles, Role.SCORED if self.model.learns else Role.SCORED | Role.REPORTED)]
         tune = records[having(roles, Role.TUNE)]
-        task = self._task(records[having(roles, Role.TRAIN)], to_score)
+        task = self.task(records[having(roles, Role.TRAIN)], to_score)
         return self._run(replace(task, tune=tune if len(tune) else None, threads=threads), to_score)
 
     def on_resample(self, records: pd.DataFrame, copies: np.ndarray) -> np.ndarray:
         """Everyone's risk from a fit to a bootstrap sample, which holds each record `copies` times."""
         sample = records.iloc[np.repeat(np.arange(len(records)), copies)]
-        task = replace(self._task(sample, records), with_tables=False)
+        task = replace(self.task(sample, records), with_tables=False)
         return self._run(task, records).predictions["risk"].to_numpy()
 
-    def _task(self, train: pd.DataFrame, to_score: pd.DataFrame) -> Task:
+    def task(self, train: pd.DataFrame, to_score: pd.DataFrame) -> Task:
         return Task(
             train=train,
             tune=None,

@@ -15,6 +15,7 @@ from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.study.designs import AnyDesign, AsIs
 from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
+from cohortrisk.study.marker import Marker
 from cohortrisk.study.sample import Criterion, Departures, Population, population_names
 from cohortrisk.study.variables import Derived
 
@@ -66,8 +67,8 @@ class Study(Settings):
     """Named parts of cohorts."""
     outcome: Name
     """One of the outcomes that every cohort's mapping gives."""
-    horizon: Years = Field(gt=0, le=120)
-    """When risk is predicted for: years, or text such as `30 days` or `6 months`."""
+    horizon: Years = Field(ge=0, le=120)
+    """When risk is predicted for: years, or text such as `30 days`; 0 for a yes/no outcome at the exam."""
     design: AnyDesign = AsIs()
     """Who trains and who is scored."""
     imputation: Imputation = Imputation()
@@ -93,11 +94,14 @@ class Study(Settings):
     extra_metrics: OneOrMore[str] = Field([])
     """Metrics to add to the default ones, such as `logistic_slope`."""
     thresholds: OneOrMore[float] = Field([], max_length=50)
-    """Someone is flagged whose risk is at or above one of these fractions."""
+    """Someone is flagged whose risk is at or above one of these fractions. Values outside 0 to 1 are the cut-offs
+    of models with `scale: score`."""
     risk_categories: list[Fraction] = Field([], max_length=20)
     """Cut points for calibration and reclassification tables."""
     risk_chart: RiskChart | None = None
     """A grid of made-up people, to show each model as a clinician's chart."""
+    marker: Marker | None = None
+    """A test's result that is often zero: each `logistic` model gains a second stage for its amount."""
     bootstrap: int = Field(1000, ge=0, le=20_000)
     """Replicates for intervals and tests; 0 gives estimates alone."""
     min_cell: int = Field(11, ge=1)
@@ -130,10 +134,6 @@ class Study(Settings):
     def model_named(self, name: str) -> Model:
         """One of `models`, or a step of `repairs`."""
         return self.models.get(name) or dict(self.ladder.values())[name]
-
-    @property
-    def fits_something(self) -> bool:
-        return bool(self.repairs) or any(model.learns or model.reads_scored_outcomes for model in self.models.values())
 
     @property
     def outcome_label(self) -> str:

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cohortrisk import sql
-from cohortrisk.config.settings import OneOrMore, Settings, Sql
+from cohortrisk.config.settings import OneOrMore, Settings, Sql, folder_of
 from cohortrisk.errors import InputError
+from cohortrisk.models.equations import Equation, load_equation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
 class Derived(Settings):
     """A variable calculated from others. Text alone is short for `{sql: text}`."""
 
-    sql: Sql
+    sql: Sql | None = None
     """The calculation. It is missing wherever an input is, unless it uses `coalesce` or `is null`."""
+    equation: Equation | None = None
+    """In place of `sql`: the risk from a shipped equation or a file, even outside its validated ranges."""
     cut: OneOrMore[float] = Field([], max_length=100)
     """Rising values that divide it into groups. Each value starts the group above it."""
 
@@ -32,15 +35,31 @@ class Derived(Settings):
     def _accept_text(cls, given: Any) -> Any:
         return {"sql": given} if isinstance(given, str) else given
 
+    @field_validator("equation", mode="before")
+    @classmethod
+    def _load(cls, given: Any, info: ValidationInfo) -> Any:
+        return load_equation(given, folder_of(info)) if isinstance(given, str) else given
+
     @model_validator(mode="after")
-    def _check_cuts_rise(self) -> Self:
+    def _check_keys(self) -> Self:
+        if bool(self.sql) == bool(self.equation):
+            raise InputError("Give either `sql` or `equation`.")
         if any(lower >= upper for lower, upper in pairwise(self.cut)):
             raise InputError("The values in `cut` must rise.")
         return self
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return sql.parse(self.sql).names
+        return tuple(self.equation.formula.reads()) if self.equation else sql.parse(str(self.sql)).names
+
+    def values(self, records: pd.DataFrame) -> pd.Series:
+        import pandas as pd
+
+        from cohortrisk.models.calculate import risk_of
+
+        if self.equation:
+            return pd.Series(risk_of(self.equation.formula, records), records.index)
+        return sql.calculate(records, {"value": str(self.sql)})["value"]
 
     @property
     def groups(self) -> list[str]:
@@ -64,10 +83,10 @@ def with_derived(records: pd.DataFrame, definitions: Mapping[str, Derived | dict
     records = records.copy(deep=False)
     for name, given in definitions.items():
         definition = Derived.model_validate(given)
-        values = sql.calculate(records, {name: definition.sql})[name]
+        values = definition.values(records)
         if values.isna().all():
             raise InputError(
-                f"variables > {name}: `{definition.sql}` is missing for everyone. "
+                f"variables > {name}: `{definition.sql or 'equation'}` is missing for everyone. "
                 "Check its inputs, and compare categories with quoted text, as in sex = 'female'."
             )
         if values.dtype == object:

@@ -115,6 +115,11 @@ def refit(planned: PlannedStudy, name: str, batch: int) -> JobSettings:
     return fit(planned, name) | {"replicates": [number + 1 for number in design.batches[batch]]}
 
 
+def marker(planned: PlannedStudy) -> JobSettings:
+    fits = [fit(planned, name) for name, model in planned.study.models.items() if model.kind == "logistic"]
+    return {"marker": planned.study.marker, "fits": fits, "simulated": planned.is_simulated}
+
+
 def collect(study: Study) -> JobSettings:
     return {"models": list(study.models), "folds": study.design.fold_names(study.population_names)}
 
@@ -129,6 +134,8 @@ def reported_populations(study: Study) -> dict[str, list[str]]:
 
 def evaluate(study: Study) -> JobSettings:
     fewer_degrees = study.departures.fewer_degrees_of_freedom
+    risk_thresholds = [threshold for threshold in study.thresholds if 0 < threshold < 1]
+    cutoffs = [threshold for threshold in study.thresholds if threshold not in risk_thresholds]
     fitted_to_all = isinstance(study.design, Optimism)
     return {
         "models": list(study.models),
@@ -140,13 +147,13 @@ def evaluate(study: Study) -> JobSettings:
             "horizon": study.horizon,
             "subgroups": study.subgroups,
             "metrics": list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics])),
-            "thresholds": study.thresholds,
+            "thresholds": risk_thresholds,
             "categories": sorted(set(study.risk_categories)) or None,
             "replicates": study.bootstrap,
             "seed": study.seed,
             "reference_groups": study.reference_groups,
             "reference_model": study.reference_model,
-            "scores": {name: [] for name, model in study.models.items() if not model.is_risk},
+            "scores": {name: cutoffs for name, model in study.models.items() if not model.is_risk},
             "fitted_to_scored": [
                 name for name, model in study.models.items() if fewer_degrees or (fitted_to_all and model.learns)
             ],

@@ -22,9 +22,10 @@ class Progress(logging.Filter):
         match details.get("event"):
             case LogEvent.RUN_INFO:
                 self._start(details["stats"]["total"])
-            case LogEvent.JOB_INFO if self._bar:
+            case LogEvent.JOB_INFO if self._bar and details["output"]:
                 wildcards = details["wildcards"]
-                step = f"{details['rule_name'].replace('_', ' ')} {wildcards.get('model', '')}".strip()
+                subject = wildcards.get("model") or wildcards.get("cohort", "").partition("-")[0]
+                step = f"{details['rule_name'].replace('_', ' ')} {subject}".strip()
                 self._running[details["jobid"]] = step
                 self._bar.set_description_str(", ".join(dict.fromkeys(self._running.values())))
                 if self._bar.disable:

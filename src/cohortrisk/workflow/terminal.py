@@ -11,7 +11,7 @@ from cohortrisk.workflow.plan import Plan, PlannedStudy
 from cohortrisk.workflow.workspace import RESULTS, WORK
 
 SIMULATED = "SIMULATED data: these numbers are not findings."
-_MOST_LINES = 80
+_MOST_LINES = 45
 _HEADLINE = {"uno_c": ("Uno's C", 3), "brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
 
 
@@ -38,7 +38,13 @@ def _summary(planned: PlannedStudy) -> str:
             if row["population"] == population and row["metric"] in _HEADLINE:
                 line = lines.setdefault((row["subgroup"], row["model"]), row)
                 line[row["metric"]] = _with_interval(row, _HEADLINE[row["metric"]][1])
-    shown = [line for line in lines.values() if len(lines) <= _MOST_LINES or line["subgroup"] == EVERYONE]
+    # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
+    first_model = study.reference_model or next(iter(study.models))
+    choices = [
+        [line for line in lines.values() if line["subgroup"] == EVERYONE or line["model"] in in_subgroups]
+        for in_subgroups in (study.models, [first_model], [])
+    ]
+    shown = next((choice for choice in choices if len(choice) <= _MOST_LINES), choices[-1])
     keys = ["subgroup", "model", "n", "events"]
     header = [*keys, *(f"{label} (95% CI)" for label, _ in _HEADLINE.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *_HEADLINE]] for line in shown)])
