@@ -1,6 +1,8 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
+from workflow_helpers import snakemake
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 
@@ -12,3 +14,17 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the outside data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def shipped_run(tmp_path_factory, request):
+    """Run a shipped study at full size, once, and give the folder that holds its `results/` and `work/`."""
+    folder = tmp_path_factory.mktemp("shipped")
+
+    @cache
+    def run(study):
+        config = [f"data={{nhanes: {request.getfixturevalue('shared')}/data/nhanes}}"] if "nhanes" in study else []
+        snakemake(folder, study, config=config)
+        return folder
+
+    return run

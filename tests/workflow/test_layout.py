@@ -1,0 +1,73 @@
+"""What keeps the tree in order: one-way imports, pins that agree, and rules that are complete."""
+
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+import pytest
+import yaml
+from workflow_helpers import REPOSITORY
+
+from cohortrisk.workflow.fingerprint import files_behind
+
+SOURCE = REPOSITORY / "src" / "cohortrisk"
+ORDER = "errors columns job sql config metrics cohorts simulate models evaluate explain study publish report workflow"
+ORDER = [*ORDER.split(), "commands", "cli", "__main__"]
+CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib"}
+RULES = dict(
+    re.findall(
+        r"^rule (\w+):\n((?:    .*\n)+)", "".join(f.read_text() for f in REPOSITORY.glob("workflow/*.smk")), re.M
+    )
+)
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def pins_of(environment):
+    listed = yaml.safe_load(environment.read_text())["dependencies"]
+    entries = [pin for entry in listed for pin in (entry["pip"] if isinstance(entry, dict) else [entry])]
+    pins = (re.split("=+", entry)[:2] for entry in entries if entry not in ("pip", "python=3.11"))
+    return {CONDA_NAMES.get(name, name): version for name, version in pins}
+
+
+def test_imports_run_one_way():
+    for file in SOURCE.rglob("*.py"):
+        package = file.relative_to(SOURCE).parts[0].removesuffix(".py")
+        used = {parts[1] for parts in imports_of(file) if parts[0] == "cohortrisk"} - {package}
+        allowed = [] if package in ("metrics", "__init__") else ORDER[: ORDER.index(package)]
+        assert used <= set(allowed), file
+
+
+def test_only_the_command_line_knows_of_snakemake():
+    knowing = {file.name for file in SOURCE.rglob("*.py") if any("snakemake" in parts[0] for parts in imports_of(file))}
+    assert knowing == {"run.py", "progress.py"}
+
+
+@pytest.mark.parametrize("environment", sorted((REPOSITORY / "envs").glob("*.yaml")), ids=lambda path: path.stem)
+def test_conda_pins_equal_the_projects(environment):
+    required = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert pins_of(environment).items() <= dict(entry.split(";")[0].split("==") for entry in required).items()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_is_complete(rule):
+    directives = set(re.findall(r"^    (\w+):", RULES[rule], re.M))
+    assert directives >= {"output", "log", "conda", "threads", "resources", "params", "shell"}
+    assert "config" not in RULES[rule]
+
+
+def test_every_library_that_the_jobs_import_is_pinned():
+    pinned = {name for environment in (REPOSITORY / "envs").glob("*.yaml") for name in pins_of(environment)}
+    files = {file for script in (REPOSITORY / "scripts").glob("*.py") for file in files_behind(script)}
+    imported = {parts[0] for file in files if file.suffix == ".py" for parts in imports_of(file)}
+    providers = packages_distributions()
+    for module in imported - {"cohortrisk", "markupsafe", *sys.stdlib_module_names}:
+        assert pinned & {name.lower().replace("_", "-").removesuffix("-cpu") for name in providers[module]}, module

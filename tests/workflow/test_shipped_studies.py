@@ -1,0 +1,65 @@
+"""The shipped studies at full size, against counts from their papers and from CDC's files."""
+
+import pandas as pd
+import pytest
+from workflow_helpers import one_row, read_metrics
+
+STROKE_SUBGROUPS = {"all"} | {
+    f"race={race},{other}"
+    for race in ("black", "white")
+    for other in ("sex=female", "sex=male", "age_group=under 60", "age_group=60 and over")
+}
+
+
+def test_stroke_validates_its_models_in_nine_subgroups_of_regards(shipped_run):
+    folder = shipped_run("stroke")
+    metrics = read_metrics(folder, "stroke")
+    assert metrics["note"].str.contains("simulated", case=False).all()
+    everyone = one_row(metrics, model="pce", metric="uno_c")
+    assert (everyone.n, everyone.events) == (62_482, 2199)
+
+    regards = metrics.query(
+        "population == 'regards' and metric in ('uno_c', 'brier', 'observed', 'expected', 'oe_ratio')"
+    )
+    assert set(regards["subgroup"]) == STROKE_SUBGROUPS
+    assert len(regards) == 8 * 9 * 5
+    assert regards.eval("lower < estimate < upper").all()
+    assert set(regards.query("subgroup == 'all'")[["n", "events"]].itertuples(index=False)) == {(27_032, 1131)}
+
+    predictions = pd.read_parquet(folder / "work/stroke/predictions.parquet").query("cohort == 'regards'")
+    for model, mean_risk in predictions.groupby("model")["risk"].mean().items():
+        expected = one_row(regards, population="regards", model=model, metric="expected")
+        assert expected.estimate == pytest.approx(mean_risk, abs=1e-6)
+
+
+@pytest.mark.ci
+def test_nhanes_scores_everyone_eligible_and_recalibration_removes_the_excess(shipped_run):
+    metrics = read_metrics(shipped_run("nhanes"), "nhanes")
+    assert not metrics["note"].str.contains("simulated", case=False, na=False).any()
+    for model in ("pce", "prevent"):
+        published = one_row(metrics, model=model, metric="oe_ratio")
+        assert (published.n, published.events) == (13_089, 374)
+        assert published.upper < 0.6
+        repaired = one_row(metrics, population="nhanes_2007_2010", model=f"{model}_recalibrated", metric="oe_ratio")
+        assert repaired.lower < 1 < repaired.upper
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("study", "model", "records"),
+    [
+        ("mesa_race_free", "race_free", 6718),
+        ("recurrence_fairness", "neutral", 4230),
+        ("local_prevent", "prevent_adapted", 38_131),
+        ("calcium", "model3", 6757),
+        ("stroke_revisited", "forest", 27_032),
+        ("nhanes_race", "stratified", 12_600),
+        ("nhanes_cycles", "pce", 13_089),
+    ],
+)
+def test_a_study_runs_by_name(shipped_run, study, model, records):
+    folder = shipped_run(study)
+    concordance = one_row(read_metrics(folder, study), model=model, metric="uno_c")
+    assert concordance.n == records
+    assert 0.6 < concordance.lower < concordance.estimate < concordance.upper < 0.9
+    assert ("SIMULATED" in (folder / "results" / study / "report.html").read_text()) == ("nhanes" not in study)
