@@ -56,9 +56,11 @@ class Cell(NamedTuple):
     note: str = ""
     """A footnote: why it is empty, or a caution."""
     strong: bool = False
+    remark: str = ""
+    """Comes last, such as a p-value."""
 
     def __str__(self) -> str:
-        return f"{self.text} ({self.detail})" if self.detail else self.text
+        return " ".join(filter(None, [self.text, self.detail and f"({self.detail})", self.remark]))
 
 
 class Column(NamedTuple):
@@ -68,6 +70,9 @@ class Column(NamedTuple):
     model: str | None = None
     """Hides it while another model is picked. Under a group, give it to all of the columns or to none."""
     is_text: bool = False
+
+
+Header = list[Column | str]
 
 
 class Row(NamedTuple):

@@ -1,7 +1,7 @@
 """Figures for a manuscript, each as SVG and as PNG."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from cohortrisk.report.blocks import Figure, Section
@@ -17,7 +17,7 @@ def write_figures(results: Results, sections: list[Section], folder: Path) -> No
     taken: set[str] = set()
     # Compressing takes longest and frees the interpreter, so it goes on while the next figure is drawn.
     with ThreadPoolExecutor(1) as compressor:
-        saving = compressor.submit(int)
+        saving: Future = compressor.submit(lambda: None)
         for figure in figures:
             stem = unused(_stem(results, figure), taken)
             title = " · ".join(filter(None, [figure.title, results.scope(figure.view)]))

@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import Block, Figure, Section
@@ -26,6 +27,7 @@ def page_of(results: Results, sections: list[Section]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_bold_names"] = _with_bold_names
     script = (_ASSETS / "pickers.js").read_text(encoding="utf-8")
     shown = [block for section in sections for block in section.blocks if block.on_page]
     picked = {block.view.subgroup for block in shown}
@@ -63,6 +65,10 @@ def _exhibits(results: Results, section: Section) -> list[tuple[list[Block], Blo
         )
         exhibits.append((blocks, next(suitable, None)))
     return exhibits
+
+
+def _with_bold_names(text: str) -> Markup:
+    return Markup(re.sub("“(.+?)”", r"<b>\1</b>", escape(text)))
 
 
 def _drawn(figure: Figure) -> dict[str, list]:

@@ -65,8 +65,8 @@ class Results:
         self.models = {
             name: Model(
                 name,
-                *(model[key] for key in ("label", "description", "is_risk", "learns", "wraps")),
-                model_series(position, name, model["label"]),
+                series=model_series(position, name, model["label"]),
+                **{key: model[key] for key in ("label", "description", "is_risk", "learns", "wraps")},
             )
             for position, (name, model) in enumerate(self.study["models"].items())
         }
@@ -80,7 +80,7 @@ class Results:
         self._indexes: dict[tuple[str, ...], dict[tuple, list[Any]]] = {}
 
     def table(self, name: str) -> pd.DataFrame:
-        """A published table, empty if the study has none. Exhibits say once that they are simulated, so notes do not."""
+        """A published table, empty if the study has none. Exhibits say that they are simulated, so notes do not."""
         if name not in self._tables:
             file = self.folder / ("" if name in _TOP_LEVEL else "tables") / f"{name}.tsv"
             table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
@@ -103,6 +103,13 @@ class Results:
                     index[tuple(values)].append(row)
             self._indexes[name, *keys] = index
         return self._indexes[name, *keys].get(tuple(keys.values()), [])
+
+    def of_first_fold(self, name: str, model: Model) -> pd.DataFrame:
+        """A model's part of a table that has one for each fold."""
+        if not (rows := self.rows(name, model=model.name)):
+            return pd.DataFrame()
+        table = self.table(name)
+        return table[(table["model"] == model.name) & (table["fold"] == rows[0].fold)]
 
     def estimate(self, population: str, subgroup: str, model: str, metric: str, threshold: float | None = None) -> Any:
         """A row of `metrics`, or an empty one."""
@@ -162,8 +169,11 @@ class Results:
         variable = self.study["variables"].get(name, {"label": name, "unit": None})
         return f"{variable['label']}, {variable['unit']}" if with_unit and variable["unit"] else variable["label"]
 
-    def level_label(self, variable: str, level: str) -> str:
-        return self.study["variables"].get(variable, {}).get("levels", {}).get(level, level)
+    def level_label(self, variable: str, level: str | float) -> str:
+        levels = self.study["variables"].get(variable, {}).get("levels", {})
+        if isinstance(level, str):
+            return levels.get(level, level)
+        return ("Yes" if level else "No") if "yes" in levels else f"{level:g}"
 
     def scope(self, view: View) -> str:
         """Whom and what a view is about, in a reader's words."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.report.blocks import Cell
+from cohortrisk.report.results import Estimate
 
 EMPTY = "\N{EN DASH}"
 LEVEL = 0.05
@@ -49,6 +50,7 @@ def number(value: float, style: Format, *, signed: bool = False, unit: bool = Tr
     if isnan(value):
         return EMPTY
     text = f"{value * style.scale:{'+' * signed}z,.{style.digits}f}" if isfinite(value) else "-" * (value < 0) + "∞"
+    text = text if text.strip("+0.") else text.lstrip("+")
     return text.replace("-", "\N{MINUS SIGN}") + style.unit * unit
 
 
@@ -82,6 +84,18 @@ def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cel
     return Cell(text, limits(row.lower, row.upper, style), _without_counts(row.note), strong)
 
 
+def magnitude(row: Any, metric: str) -> str:
+    """A difference with its interval, for a sentence that gives the direction in words."""
+    if row.estimate < 0:
+        row = Estimate(-row.estimate, -row.upper, -row.lower)
+    return str(difference_cell(row, metric)).lstrip("+")
+
+
+def quoted(name: str) -> str:
+    """Sets a name off within a sentence. The page shows it in bold instead."""
+    return f"“{name}”"
+
+
 def _without_counts(note: str) -> str:
     """One footnote serves every number of failed replicates."""
     return "; ".join(["some replicates failed" if "replicates failed" in part else part for part in note.split("; ")])
@@ -102,17 +116,17 @@ def p_text(p: float) -> str:
 
 
 def p_phrase(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p_text(p)}"
+    return ("p < 0.001" if p < 0.001 else f"p = {p_text(p)}").replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
-    """ "A, B and C", with semicolons where the names hold commas."""
+    """A, B and C, with semicolons where the names hold commas."""
     items = list(names)
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
     if len(items) < 2:
         return "".join(items)
-    comma = "; " if any(", " in item for item in items) else ", "
+    comma = "; " if any(", " in item and not item.startswith("“") for item in items) else ", "
     return comma.join(items[:-1]) + ("; and " if comma == "; " else " and ") + items[-1]
 
 

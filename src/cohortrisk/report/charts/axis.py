@@ -32,7 +32,7 @@ class Axis:
             return _ratio_scale(low / 1.08, high * 1.08, length)
         margin = (high - low) * 0.04 if high - low > 1e-9 else max(abs(high) * 0.1, 0.01)
         low, high = low - margin * (self.low is None), max(high, low) + margin * (self.high is None or high <= low)
-        ticks = [(value, self.tick_text(value)) for value in _round_values(low, high, int(length // 42))]
+        ticks = [(value, self.tick_text(value)) for value in _round_values(low, high, int(length // 36))]
         return Scale(low, high, length, ticks)
 
     def tick_text(self, value: float) -> str:
@@ -72,9 +72,11 @@ def _round_values(low: float, high: float, most: int) -> list[float]:
 
 
 def _ratio_scale(low: float, high: float, length: float) -> Scale:
-    if high / low < 4:
+    if high / low < 2.5:
         values = _round_values(low, high, 5)
+    elif high / low < 8 and low > 0.2 and high < 5:
+        values = [0.25, 0.5, 0.7, 1, 1.5, 2, 3, 4]
     else:
-        steps = (1, 2, 5) if high / low < 60 else (1,)
+        steps = (1, 2, 5) if high / low < 30 else (1,)
         values = [step * 10.0**power for power in range(-9, 9) for step in steps]
     return Scale(low, high, length, [(value, f"{value:g}") for value in values if low <= value <= high], ratio=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from math import cos, sin, tau
 from typing import Literal, Protocol
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
@@ -71,9 +72,9 @@ class Panel(Protocol):
     def draw(self) -> Drawing: ...
 
 
-# Corners, and the width of the outline. A thick round outline makes a tiny triangle a circle.
+# Corners, and the width of the outline. A round outline makes an octagon a circle.
 _MARKERS: dict[str, tuple[list[Point], float]] = {
-    "circle": ([(-0.1, 0), (0.1, 0), (0, 0.1)], 6.6),
+    "circle": ([(2 * cos(tau * step / 8), 2 * sin(tau * step / 8)) for step in range(8)], 2.8),
     "square": ([(-2.5, -2.5), (2.5, -2.5), (2.5, 2.5), (-2.5, 2.5)], 1),
     "triangle": ([(0, -3.6), (3.3, 2.4), (-3.3, 2.4)], 1),
     "diamond": ([(0, -3.6), (3.6, 0), (0, 3.6), (-3.6, 0)], 1),

@@ -16,12 +16,15 @@ from cohortrisk.report.charts.drawing import (
     legend_of,
     marker,
     paragraph,
+    rectangle,
     text_width,
 )
 from cohortrisk.report.charts.plot import bottom_axis
-from cohortrisk.report.charts.style import GRID, MUTED, PANEL_WIDTH, Series
+from cohortrisk.report.charts.style import GRID, MUTED, PANEL_WIDTH, WASH, Series
 
-_LINE, _LEFT = 13, 14
+_LINE, _LEFT = 13, 18
+_TALL = 500
+"""Beyond this height the axis is repeated at the top."""
 
 
 class Interval(NamedTuple):
@@ -44,21 +47,23 @@ class Forest:
     def draw(self) -> Drawing:
         items, top = heading(self.title, PANEL_WIDTH)
         every = [interval for _, intervals in self.groups for interval in intervals]
-        # A fixed least width keeps the axes of neighbouring panels alike.
-        texts = max([100, *(text_width(interval.text, 9.5) for interval in every)])
+        texts = max((text_width(interval.text, 9.5) for interval in every), default=0)
         scale = self.axis.fit(self._range(every), max(PANEL_WIDTH - _LEFT - texts - 12, 100))
         area: list[Item] = []
         y = 0.0
         for name, intervals in self.groups:
-            label, height = paragraph(Label(2 - _LEFT, y + 10, name), PANEL_WIDTH - 4)
-            area += label
-            y += height + 4
+            label, height = paragraph(Label(6 - _LEFT, y + 9, name), PANEL_WIDTH - 12)
+            area += [rectangle(2 - _LEFT, y, PANEL_WIDTH - _LEFT - 2, y + height + 3, WASH), *label]
+            y += height + 5
             area += self._grid(scale, y, y + _LINE * len(intervals))
             for interval in intervals:
                 area.append(_line(interval, scale, y + _LINE / 2))
                 y += _LINE
             y += 3
         below, depth = bottom_axis(self.axis, scale, y + 1)
+        if y > _TALL:
+            top += 12
+            area += [Label(scale(x), -8, text, "middle", MUTED, 10) for x, text in scale.spaced_ticks()]
         items.append(Group(area + below, (_LEFT, top + 5)))
         return Drawing(PANEL_WIDTH, top + 5 + depth, items, legend_of(interval.series for interval in every))
 

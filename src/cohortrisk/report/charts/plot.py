@@ -1,7 +1,7 @@
 """A panel with two axes, and the lines, points and bars that go on it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from math import isfinite, isnan
 
@@ -85,13 +85,12 @@ class Line(Mark):
 
 @dataclass
 class Bars(Mark):
-    width: ArrayLike = 0.8
-    """In units of x, for all bars or for each."""
+    width: float = field(default=0.8, kw_only=True)
+    """In units of x."""
 
     def shapes(self, place: Place) -> Iterator[Item]:
-        for (x, y, *_), width in zip(self.rows, np.broadcast_to(self.width, len(self.rows)).tolist(), strict=True):
-            if isfinite(x + y) and y:
-                yield rectangle(*place(x - width / 2, y), *place(x + width / 2, 0), self.series.colour)
+        for x, y, *_ in self.known:
+            yield rectangle(*place(x - self.width / 2, y), *place(x + self.width / 2, 0), self.series.colour)
 
     def intervals(self, place: Place) -> Iterator[Item]:
         return Mark(Series("", INK), self.x, self.y, self.lower, self.upper).intervals(place)
@@ -149,6 +148,15 @@ class Plot:
                 layer = behind if isinstance(mark, Line) else front
                 layer.append(Group(intervals, model=model, on_demand=is_crowded and model is not None))
         return [Group([*behind, *front], (-_INSET, -_INSET), (x.length + 2 * _INSET, self.height + 2 * _INSET))]
+
+
+def with_shared_height(plots: list[Plot]) -> list[Plot]:
+    """The plots with one vertical axis, so that they can be compared by eye."""
+    values = [value for plot in plots for mark in plot.marks for row in mark.known for value in row[1:]]
+    if not plots:
+        return plots
+    scale = plots[0].y.fit(values, plots[0].height)
+    return [replace(plot, y=replace(plot.y, low=scale.low, high=scale.high)) for plot in plots]
 
 
 def bottom_axis(axis: Axis, scale: Scale, height: float) -> tuple[list[Item], float]:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-INK, MUTED, RULE, GRID, PAPER, WARNING = "#1c2530", "#566270", "#98a2ad", "#e6eaee", "#ffffff", "#a3330b"
+INK, MUTED, WARNING = "#1c2530", "#566270", "#a3330b"
+RULE, GRID, WASH, PAPER = "#98a2ad", "#e6eaee", "#f1f4f6", "#ffffff"
 PANEL_WIDTH = 340
 """In CSS pixels: one panel fills a phone, and three fill a page."""
 TEXT_SIZE = 11

@@ -1,6 +1,7 @@
 """A drawing as SVG, for a file or for the page."""
 
 import re
+from collections.abc import Mapping
 from html import escape
 from itertools import pairwise
 
@@ -79,5 +80,5 @@ def _text(label: Label) -> str:
     return f'<text x="{label.x:.0f}" y="{baseline:.0f}"{_joined(attributes)}>{escape(label.text, quote=False)}</text>'
 
 
-def _joined(attributes: dict[str, object]) -> str:
+def _joined(attributes: Mapping[str, object]) -> str:
     return "".join([f' {name}="{value}"' for name, value in attributes.items() if value])

@@ -1,13 +1,14 @@
 """Whether predicted risks are the risks that people have."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import isfinite
 
 import numpy as np
 
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, View
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.plot import Bars, Line, Mark, Plot, Points
+from cohortrisk.report.charts.plot import Bars, Line, Mark, Plot, Points, with_shared_height
 from cohortrisk.report.charts.style import RULE, Series, guide
 from cohortrisk.report.estimates import INTERVALS, columns_of, counts_of
 from cohortrisk.report.results import EVERYONE, Estimate, Model, Results
@@ -15,8 +16,10 @@ from cohortrisk.report.views import figure_views, groups_of, main_groups, subgro
 from cohortrisk.report.wording import count_cell, estimate_cell, format_of, number, p_phrase, p_text, significant
 
 ORDER, TITLE = 30, "Calibration"
-_READING = "Below the diagonal, risk is overestimated. Bands and bars are 95% intervals."
+_READING = "Below the diagonal, risk is overestimated. Any bands and bars are 95% intervals."
 _MERGED = " Neighbouring groups are merged, and curves thinned, where a count would be small."
+_OBSERVED = Series("Observed", RULE, "square")
+_KINDS = {"curves": "Smooth curve", "deciles": "By tenth of predicted risk"}
 _TESTS = {"greenwood_nam_dagostino": "Greenwood-Nam-D'Agostino", "nam_dagostino": "Nam-D'Agostino"}
 
 
@@ -27,19 +30,17 @@ def blocks(results: Results) -> Iterator[Block]:
         return
     caption = _READING + _MERGED * (results.study["min_cell"] > 1)
 
-    def panels(population: str, subgroup: str) -> list[Plot]:
-        shown = results.models_in(population, risks_only=True)
-        return [
-            _square(title, [mark_of(results, population, subgroup, model) for model in shown])
-            for title, mark_of in [("Smooth curve", _curve), ("By tenth of predicted risk", _deciles)]
-        ]
+    def panel(kind: str, population: str, subgroup: str) -> Plot:
+        mark_of, shown = _curve if kind == "curves" else _deciles, results.models_in(population, risks_only=True)
+        return _square(_KINDS[kind], [mark_of(results, population, subgroup, model) for model in shown])
 
-    crowded = " With more than two models, the page shows intervals for the picked one." * (len(models) > 2)
-    yield from figure_views(results, "calibration", "Observed against predicted risk", caption + crowded, panels)
-    for name, title, place in [("curves", "Calibration curves", 0), ("deciles", "Calibration by tenth of risk", 1)]:
-        yield from subgroup_files(
-            results, f"calibration_{name}", title, caption + crowded, lambda key, place=place: panels(main, key)[place]
-        )
+    def panels(population: str, subgroup: str) -> list[Plot]:
+        return [panel(kind, population, subgroup) for kind in _KINDS]
+
+    yield from figure_views(results, "calibration", "Observed against predicted risk", caption, panels)
+    for kind, words in _KINDS.items():
+        title = f"Calibration: {words.lower()}"
+        yield from subgroup_files(results, f"calibration_{kind}", title, caption, partial(panel, kind, main))
     for subgroup in main_groups(results):
         view, is_everyone = View(main, subgroup), subgroup == EVERYONE
         each = [_one_model(results, main, subgroup, model) for model in models if len(models) > 1]
@@ -91,24 +92,17 @@ def _category_figures(results: Results, models: list[Model]) -> Iterator[Figure]
     def panel(subgroup: str, model: Model) -> Plot:
         rows = _risk_groups(results, "calibration_groups", main, subgroup, model, "category")
         places = np.arange(len(rows))
-        observed = Bars(
-            Series("Observed", RULE, "square"),
-            places - 0.2,
-            *columns_of(rows, "observed", "lower", "upper"),
-            width=0.38,
-        )
+        observed = Bars(_OBSERVED, places - 0.2, *columns_of(rows, "observed", "lower", "upper"), width=0.38)
         expected = Bars(model.series, places + 0.2, *columns_of(rows, "expected"), width=0.38)
         categories = Axis("Predicted risk", categories=[row.label for row in rows] or [""])
         remark = _test_remark(results, main, subgroup, model, "category")
         return Plot(model.label, categories, Axis("Risk", 0, percent=True), [observed, expected], [], remark, 150)
 
     for subgroup in main_groups(results):
-        panels, view = [panel(subgroup, model) for model in models], View(main, subgroup)
+        panels, view = with_shared_height([panel(subgroup, model) for model in models]), View(main, subgroup)
         yield Figure("risk_categories", title, panels, caption=caption, view=view, saved=subgroup == EVERYONE)
     for model in models:
-        yield from subgroup_files(
-            results, "risk_categories", title, caption, lambda key, model=model: panel(key, model), model.name
-        )
+        yield from subgroup_files(results, "risk_categories", title, caption, partial(panel, model=model), model.name)
 
 
 def _ratios(results: Results, population: str) -> Table:
@@ -156,7 +150,10 @@ def _tests(results: Results, population: str) -> Table:
                 for row in found
             }
             rows += [Row([model.label, *(cells.get(key, "") for key in tests)], model.name, subgroup)] if found else []
-    columns = ["Model", *(Column(_TESTS[test], f"p, {groupings[grouping]} of risk") for grouping, test in tests)]
+    columns: Header = [
+        "Model",
+        *(Column(_TESTS[test], f"p, {groupings[grouping]} of risk") for grouping, test in tests),
+    ]
     caption = "A small p is evidence of miscalibration. A large one does not show that a model is calibrated."
     return Table(
         "calibration_tests", "Tests of calibration", columns, rows, caption=caption, view=View(population), folded=True

@@ -77,11 +77,10 @@ def _table(
     cells_of: Callable[[Any], list],
     caption: str,
 ) -> Table:
-    rows = []
+    rows: list[Row] = []
     for label, fit in groupby(results.rows(names[0], model=model.name), lambda row: _fit_label(results, row)):
-        rows += [Row([label])] if label or rows else []
+        rows += [Row([label])] if label else []
         rows += [Row(cells) for cells in map(cells_of, fit) if cells]
-    rows = [Row([results.outcome]) if row.cells == [""] else row for row in rows]
     return Table(*names, columns, rows, caption=caption, view=View(model=model.name), folded=True)
 
 
@@ -140,22 +139,22 @@ def _figures(results: Results) -> Iterator[Figure]:
                     and getattr(row, "cause", "") != "competing"
                 )
                 if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
-                    values = map(_exponential, (row.coefficient, row.lower, row.upper))
+                    ratio, lower, upper = map(_exponential, (row.coefficient, row.lower, row.upper))
                     terms.setdefault(row.label, []).append(
-                        Interval(model.series, *values, _ratio_text(row.coefficient))
+                        Interval(model.series, ratio, lower, upper, _ratio_text(row.coefficient))
                     )
         if shown := dict.fromkeys(line.series.label for lines in terms.values() for line in lines):
             title = " and ".join(shown) + f" (first {_MOST_TERMS} of {len(terms)} terms)" * (len(terms) > _MOST_TERMS)
             axis = Axis(_ratio_name(results, results.models[names[-1]]), ratio=True)
             panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
-        "Per unit of each centred term, with 95% intervals unless the fit is penalised. A model has no point for a term "
-        "that it left out. Where there are folds, this is the first. Stratified models are in the table alone."
+        "Per unit of each centred term, with 95% intervals unless the fit is penalised. Terms that a model left out "
+        "have no point. Where there are folds, this is the first. Stratified models are in the table alone."
     )
     yield Figure(
         "coefficient_plot",
         "The terms in each model",
         panels[:6],
         caption=caption,
-        folded=len(panels) > 0 and not results.study["comparisons"],
+        folded=not results.study["comparisons"],
     )

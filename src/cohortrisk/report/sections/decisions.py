@@ -5,7 +5,7 @@ from math import isfinite
 
 import numpy as np
 
-from cohortrisk.report.blocks import Block, Figure, Row, Table, View
+from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import Series, group_series, guide
@@ -102,7 +102,11 @@ def _decision_curves(results: Results) -> Iterator[Figure]:
     )
     metrics = ["standardized_net_benefit", "net_benefit"]
     yield from figure_views(
-        results, "decision_curves", "Decision curves", caption, lambda *view: [panel(*view, one) for one in metrics]
+        results,
+        "decision_curves",
+        "Decision curves",
+        caption,
+        lambda population, subgroup: [panel(population, subgroup, one) for one in metrics],
     )
     yield from subgroup_files(
         results,
@@ -137,7 +141,7 @@ def _at_thresholds(results: Results, population: str) -> Table:
     for threshold in results.thresholds:
         for subgroup in groups_of(results, population):
             rows.append(Row([f"{results.subgroup_label(subgroup)}, at {threshold_label(threshold)}"]))
-            treat_all = {}
+            treat_all: dict[tuple[Cell, ...], str] = {}
             for model in results.models_in(population):
                 found = [results.estimate(population, subgroup, model.name, one, threshold) for one in _AT_THRESHOLD]
                 rows.append(Row([model.label, *map(estimate_cell, found, _AT_THRESHOLD)], model.name, subgroup))
@@ -161,7 +165,8 @@ def _sweeps(results: Results, subgrouping: Subgrouping, number: int) -> Iterator
     def panel(model: Model, metric: str, title: str) -> Plot:
         swept = (_swept(results, main, key, model, metric, series) for key, series in groups.items())
         lines = [line if len(groups) < 4 else Line(line.series, line.x, line.y) for line in swept]
-        up = Axis(metric_label(metric), *((0, 1) if metric in ("fnr", "fpr") else (None, None)), percent=True)
+        low, high = (0, 1) if metric in ("fnr", "fpr") else (None, None)
+        up = Axis(metric_label(metric), low, high, percent=True)
         return Plot(title, across, up, lines, _threshold_guides(results), height=170)
 
     title = f"Error rates over all thresholds: {subgrouping.label}"

@@ -24,7 +24,7 @@ def blocks(results: Results) -> Iterator[Block]:
 
 def _tested(row: Any, metric: str) -> Cell:
     cell = difference_cell(row, metric, strong=is_gap(row))
-    return cell._replace(detail=f"{cell.detail}; {p_phrase(row.p_adjusted)}") if cell.detail else cell
+    return cell._replace(remark=p_phrase(row.p_adjusted)) if cell.detail else cell
 
 
 def _gaps(results: Results, population: str) -> Table:
@@ -43,8 +43,8 @@ def _gaps(results: Results, population: str) -> Table:
         "Each group minus its reference group, with a 95% interval and a p-value that is adjusted for the number of "
         "groups. Bold gaps have an adjusted p below 0.05. A gap that is not detected may still exist."
     )
-    title, columns = "Each group against a reference group", ["Groups", *model_columns(models)]
-    return Table("gaps", title, columns, rows, caption=caption, view=View(population))
+    title = "Each group against a reference group"
+    return Table("gaps", title, ["Groups", *model_columns(models)], rows, caption=caption, view=View(population))
 
 
 def _ranges(results: Results, subgrouping: Subgrouping, position: int) -> Table:

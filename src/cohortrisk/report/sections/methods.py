@@ -60,9 +60,9 @@ def _analysis(results: Results) -> Iterator[str]:
     if study["replicates"] and results.subgroupings:
         yield (
             "P-values for gaps between groups were adjusted for the number of groups, from the same replicates. The "
-            "summary calls a subgroup's risk over- or underestimated only after Bonferroni's allowance for all subgroups"
+            "summary calls a subgroup's risk over- or underestimated only after a Bonferroni correction"
         )
-    yield f"Estimates from fewer than {FEW_EVENTS} events, or records without one, are marked unreliable and support no claim"
+    yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
     if study["min_cell"] > 1:
         yield f"Counts from 1 to {study['min_cell'] - 1}, and values that would reveal one, are withheld"
 

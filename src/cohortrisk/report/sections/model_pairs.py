@@ -5,7 +5,7 @@ from itertools import combinations
 from math import isfinite
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, View
+from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
 from cohortrisk.report.results import Model, Results
@@ -78,7 +78,7 @@ def _improvement(results: Results, subgroup: str) -> Table:
         f"{INTERVALS} For events it is the share moved up less the share moved down, and for non-events the reverse. "
         "It can reward a miscalibrated model, so read it beside net benefit."
     )
-    header: list[Column | str] = ["Model", Column("Against", is_text=True), *columns]
+    header: Header = ["Model", Column("Against", is_text=True), *columns]
     return Table("nri", "Net reclassification improvement", header, rows, caption=caption, view=View(main, subgroup))
 
 
@@ -96,7 +96,7 @@ def _reclassification(results: Results, subgroup: str, model: Model, versus: Mod
         risk = f"risk {number(row.observed, PERCENT)}" * isfinite(row.observed)
         lines.setdefault(row.versus_label, {})[row.label] = Cell(text, risk, row.note, row.label == row.versus_label)
     rows = [Row([name, *(cells.get(label, "") for label in labels)]) for name, cells in lines.items()]
-    columns: list[Column | str] = [down.label, *(Column(label, across.label) for label in labels)]
+    columns: Header = [down.label, *(Column(label, across.label) for label in labels)]
     caption = "Records by each model's category of risk, with their observed risk. Bold ones keep their category."
     view = View(results.main_population, subgroup, model.name)
     return Table("reclassification", "Reclassification", columns, rows, caption=caption, view=view, folded=True)

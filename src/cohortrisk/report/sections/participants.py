@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, View
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import group_series
@@ -87,7 +87,12 @@ def _cleaning(results: Results) -> Table:
         for row in steps:
             cells = [results.variable_label(row.variable), row.exam.replace("_", " "), row.step]
             rows.append(Row([*cells, Cell(f"{row.count:,.0f}" if isfinite(row.count) else EMPTY, note=row.note)]))
-    columns = ["Variable or table", Column("Exam", is_text=True), Column("What was done", is_text=True), "Count"]
+    columns: Header = [
+        "Variable or table",
+        Column("Exam", is_text=True),
+        Column("What was done", is_text=True),
+        "Count",
+    ]
     return Table("cleaning", "Rows and values dropped in reading the files", columns, rows, folded=True)
 
 
@@ -100,7 +105,7 @@ def _pivot(results: Results, table: str, columns: dict[Key, Column], name_of: Ca
     return lines
 
 
-def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[list[Column | str], list[Row]]:
+def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[Header, list[Row]]:
     def cell(row: Any) -> Cell | str:
         if row is None:
             return ""
@@ -126,7 +131,7 @@ def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[list
     return ["Characteristic", *columns.values()], rows
 
 
-def _missingness(results: Results, columns: dict[Key, Column]) -> tuple[list[Column | str], list[Row]]:
+def _missingness(results: Results, columns: dict[Key, Column]) -> tuple[Header, list[Row]]:
     rows = [
         Row(
             [

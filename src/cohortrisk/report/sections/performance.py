@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isfinite
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, View
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot, Points
 from cohortrisk.report.charts.radar import MOST_SPOKES, Radar
@@ -107,7 +107,8 @@ def _all_measures(results: Results, population: str, subgroup: str) -> Table:
     rows = [
         Row([metric_label(name), *_across(results, population, subgroup, models, name)]) for name in _measures(results)
     ]
-    columns, view = ["Measure", *model_columns(models)], View(population, subgroup)
+    columns: Header = ["Measure", *model_columns(models)]
+    view = View(population, subgroup)
     return Table("all_measures", "Every measure", columns, rows, caption=INTERVALS, view=view, folded=True)
 
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from math import isfinite
 from typing import Any
 
-from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, Text
+from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, Text
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import listed, plural, sentence, significant
 
@@ -20,7 +20,7 @@ def blocks(results: Results) -> Iterator[Block]:
     yield Text("replication_words", "", list(_in_words(results, rows)))
     if not results.is_simulated:
         suspects = [Row([*_cells(row)[:4], row.mapped_from]) for row in rows if row.mapped_from]
-        columns = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
+        columns: Header = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
         caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
         yield Table("replication_mappings", "Mappings to check first", columns, suspects, caption=caption)
     sources = list(dict.fromkeys(row.source for row in rows))
@@ -44,13 +44,12 @@ def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
             "stand-ins were made to resemble its participants. With the real files, these tables are the replication."
         )
     checked = [row for row in rows if row.check]
-    with_interval = [row for row in rows if row.within_interval]
     yield (
         f"Of {plural(len(rows), 'published value')}, this run has a counterpart for {len(checked):,}, and "
         f"{sum(row.check == 'differs' for row in checked):,} of those differ by more than rounding and chance explain."
-        + f" {sum(row.within_interval == 'yes' for row in with_interval):,} of the {len(with_interval):,} with an interval lie within the paper's."
-        * bool(with_interval)
     )
+    if within := [row.within_interval == "yes" for row in rows if row.within_interval]:
+        yield f"Where the paper gives an interval, {sum(within):,} of our {len(within):,} values lie within it."
     suspects = (
         f"{results.variable_label(row.variable)} in {results.population_label(row.population)}"
         for row in rows

@@ -16,17 +16,19 @@ from cohortrisk.report.wording import (
     PERCENT,
     estimate_cell,
     format_of,
-    limits,
     listed,
+    magnitude,
     metric_label,
     number,
     p_phrase,
     plural,
+    quoted,
     sentence,
 )
 
 ORDER, TITLE = 10, "What was found"
 _MOST_SENTENCES = 12
+_NOT_PROOF = ", which does not show that there is none"
 _IN_WORDS = {"oe_ratio": "The ratio of observed to expected risk", "calibration_slope": "The calibration slope"}
 
 
@@ -59,13 +61,6 @@ def _sample(results: Results, population: str) -> str:
     return f"{text}.{' Brackets hold 95% intervals.' * bool(results.study['replicates'])}"
 
 
-def _size(row: Any, metric: str) -> str:
-    """A difference without its sign."""
-    style, sign = format_of(metric), -1 if row.estimate < 0 else 1
-    between = limits(*sorted([sign * row.lower, sign * row.upper]), style)
-    return f"{number(abs(row.estimate), style)} ({between})"
-
-
 class _Reader:
     def __init__(self, results: Results, population: str) -> None:
         self.results, self.population, self.ranking = results, population, results.ranking_metric
@@ -82,7 +77,11 @@ class _Reader:
     def named(self, models: list[Model], of: list[Model]) -> str:
         if len(models) == len(of) > 2:
             return f"all {len(of)} models"
-        return listed(model.label for model in models) if len(models) < 4 else f"{len(models)} of the {len(of)} models"
+        return (
+            listed(quoted(model.label) for model in models)
+            if len(models) < 4
+            else f"{len(models)} of the {len(of)} models"
+        )
 
     def best(self) -> Iterator[str]:
         for metric, models, what in [(self.ranking, self.models, "ranking"), ("brier", self.risks, "overall accuracy")]:
@@ -91,7 +90,7 @@ class _Reader:
                 yield self._leader(known, metric, what)
             elif known:
                 hint = ", where 0.5 is chance and 1 is perfect" * (metric == self.ranking)
-                yield f"{known[0].label} had {metric_label(metric)} {self.value(known[0], metric)} for {what}{hint}."
+                yield f"“{known[0].label}” had {metric_label(metric)} {self.value(known[0], metric)} for {what}{hint}."
             elif models:
                 reason = self.row(models[0], metric).note or "nobody was scored"
                 yield f"There is no estimate of {metric_label(metric)} ({reason[:1].lower()}{reason[1:]})."
@@ -104,13 +103,12 @@ class _Reader:
         beaten = [one for one, lead in leads.items() if differs(lead) and sign * lead.estimate > 0]
         ahead = [one for one, lead in leads.items() if differs(lead) and one not in beaten]
         level = [one for one in others if one not in beaten + ahead]
-        text = f"For {what}, the {extreme} {metric_label(metric)} was {self.value(top, metric)}, from {top.label}."
+        text = f"For {what}, the {extreme} {metric_label(metric)} was {self.value(top, metric)}, from “{top.label}”."
         if beaten:
             nearest = min(beaten, key=lambda one: abs(leads[one].estimate))
             rivals = "every other model" if len(beaten) == len(others) > 1 else self._some(beaten)
-            text += (
-                f" It did better than {rivals}, by {'at least ' * (len(beaten) > 1)}{_size(leads[nearest], metric)}."
-            )
+            rivals += ", the closest" * (len(beaten) > 1)
+            text += f" It did better than {rivals} by {magnitude(leads[nearest], metric)}."
         if ahead:
             text += f" But among the people whom both scored, {self._some(ahead)} did better."
         if level:
@@ -119,7 +117,7 @@ class _Reader:
         return text
 
     def _some(self, models: list[Model]) -> str:
-        return listed(model.label for model in models) if len(models) < 4 else f"{len(models)} other models"
+        return listed(quoted(model.label) for model in models) if len(models) < 4 else f"{len(models)} other models"
 
     def _gap_rows(self, metric: str) -> list[Any]:
         rows = self.results.rows("contrasts", population=self.population, contrast="gap", metric=metric)
@@ -132,7 +130,7 @@ class _Reader:
         if not any(map(is_gap, self._gap_rows(self.ranking))):
             was_tested = any(map(is_sound, self._gap_rows(self.ranking)))
             yield (
-                f"No gap in {metric_label(self.ranking)} between groups was detected, which does not show that there is none."
+                f"No gap in {metric_label(self.ranking)} between groups was detected{_NOT_PROOF}."
                 if was_tested
                 else f"The groups could not be compared reliably on {metric_label(self.ranking)}."
             )
@@ -140,15 +138,18 @@ class _Reader:
         if found[_MOST_SENTENCES:]:
             yield f"contrasts.tsv has {len(found) - _MOST_SENTENCES:,} more such differences."
         if not any(self._gaps_in(one) for one in _IN_WORDS) and any(map(is_sound, self._gap_rows("oe_ratio"))):
-            yield "No difference in calibration between groups was detected, which does not show that there is none."
+            yield f"No difference in calibration between groups was detected{_NOT_PROOF}."
 
     def _gaps_in(self, metric: str) -> list[str]:
-        """One sentence for each lower and higher group, those seen with most models first."""
+        """One sentence for each lower and higher group, the plainest and largest gaps first."""
         pairs = defaultdict(list)
         for row in filter(is_gap, self._gap_rows(metric)):
             pairs[(row.subgroup, row.versus_subgroup)[:: 1 if row.estimate < 0 else -1]].append(row)
         sentences = []
-        for pair, rows in sorted(pairs.items(), key=lambda item: -sum(abs(row.estimate) for row in item[1])):
+        for pair in sorted(
+            pairs, key=lambda pair: (self._distance(*pair), -sum(abs(row.estimate) for row in pairs[pair]))
+        ):
+            rows = pairs[pair]
             largest = max(rows, key=lambda row: abs(row.estimate))
             model, (lower, higher) = self.results.models[largest.model], map(self.results.subgroup_label, pair)
             low, high = (number(self.row(model, metric, key).estimate, format_of(metric)) for key in pair)
@@ -159,23 +160,29 @@ class _Reader:
                 if metric == self.ranking
                 else f"{_IN_WORDS[metric]} is lower for “{lower}” than for “{higher}” with {models}"
             )
-            example = f", most of all {model.label}" * (len(rows) > 1)
+            example = f", most of all “{model.label}”" * (len(rows) > 1)
             name = f"{metric_label(metric)} " * (metric == self.ranking)
-            evidence = f"a gap of {_size(largest, metric)}, adjusted {p_phrase(largest.p_adjusted)}"
+            evidence = f"a gap of {magnitude(largest, metric)}, adjusted {p_phrase(largest.p_adjusted)}"
             sentences.append(f"{claim}{example}: {name}{low} against {high}, {evidence}.")
         return sentences
+
+    def _distance(self, one: str, other: str) -> int:
+        """In how many variables two subgroups differ."""
+        levels = [self.results.study["subgroups"][key]["levels"].items() for key in (one, other)]
+        return len(levels[0] - levels[1])
 
     def miscalibration(self) -> Iterator[str]:
         overall = {model: misestimation(self.row(model, "oe_ratio")) for model in self.risks}
         for direction in ("over", "under"):
             if models := [model for model, found in overall.items() if found == direction]:
                 worst = max(models, key=lambda model: abs(log(self.row(model, "oe_ratio").estimate)))
-                example = f", most of all {worst.label}" * (len(models) > 1)
+                example = f", most of all “{worst.label}”" * (len(models) > 1)
                 who = self.named(models, self.risks)
                 yield f"Overall, risk is {direction}estimated by {who}{example}: {self._ratio(worst, EVERYONE)}."
         if near := [model for model, found in overall.items() if not found and is_sound(self.row(model, "oe_ratio"))]:
             value = f": {self._ratio(near[0], EVERYONE)}" * (len(near) == 1)
-            yield f"No overall over- or underestimate was detected for {self.named(near, self.risks)}{value}."
+            who = "any model" if len(near) == len(self.risks) > 1 else self.named(near, self.risks)
+            yield f"No overall over- or underestimate was detected for {who}{value}."
         elif self.risks and not any(overall.values()):
             yield "There is no reliable interval for the ratio of observed to expected risk, so nothing is claimed."
         for model in self.risks:
@@ -186,8 +193,8 @@ class _Reader:
                 if keys := [key for key, found in verdicts.items() if found == direction]:
                     keys.sort(key=lambda key: -abs(log(self.row(model, "oe_ratio", key).estimate)))
                     where = f"in {len(keys):,} of {len(self.subgroups):,} subgroups, most " * (len(keys) > 1)
-                    group = self.results.subgroup_label(keys[0])
-                    yield f"{model.label} {direction}estimates risk {where}for “{group}”: {self._ratio(model, keys[0])}."
+                    group, ratio = self.results.subgroup_label(keys[0]), self._ratio(model, keys[0])
+                    yield f"“{model.label}” {direction}estimates risk {where}for “{group}”: {ratio}."
 
     def _ratio(self, model: Model, subgroup: str) -> str:
         expected, observed = (self.row(model, metric, subgroup).estimate for metric in ("expected", "observed"))
@@ -209,12 +216,13 @@ class _Reader:
         }
         for text, applies in kinds.items():
             if keys := [key for key, found in rows.items() if found and all(map(applies, found))]:
-                yield f"{text} {listed((f'“{self.results.subgroup_label(key)}”' for key in keys), 4)}."
+                yield f"{text} {listed((quoted(self.results.subgroup_label(key)) for key in keys), 4)}."
                 rows = {key: found for key, found in rows.items() if key not in keys}
         if open_gap := widest(row for row in self._gap_rows(self.ranking) if not is_gap(row)):
             one, other = map(self.results.subgroup_label, (open_gap.subgroup, open_gap.versus_subgroup))
+            model = f" with “{self.results.models[open_gap.model].label}”" * (len(self.models) > 1)
             size = number(max(-open_gap.lower, open_gap.upper), format_of(self.ranking))
-            yield f"A gap that was not detected may still be large: between “{one}” and “{other}”, up to {size} in {label}."
+            yield f"Undetected gaps in {label} could be as large as {size}, between “{one}” and “{other}”{model}."
         scoring = self.results.rows("scoring", population=self.population, subgroup=EVERYONE)
         if partial := [self.results.models[row.model] for row in scoring if row.unscored > 0]:
             yield (

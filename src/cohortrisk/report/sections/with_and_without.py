@@ -15,8 +15,8 @@ from cohortrisk.report.wording import (
     estimate_cell,
     format_of,
     in_sentence,
-    limits,
     listed,
+    magnitude,
     metric_label,
     number,
     threshold_label,
@@ -24,7 +24,7 @@ from cohortrisk.report.wording import (
 
 ORDER, TITLE = 65, "With and without a variable"
 _AT_THRESHOLD = {"fnr": "missed cases", "fpr": "false alarms", "net_benefit": "net benefit"}
-_UNITS = {"fnr": "per 100 with the event", "fpr": "per 100 without it", "net_benefit": "per 1,000 people"}
+_UNITS = {"fnr": "per 100 with the event", "fpr": "per 100 without the event", "net_benefit": "per 1,000 people"}
 
 
 @dataclass
@@ -60,19 +60,20 @@ def blocks(results: Results) -> Iterator[Block]:
     if comparisons:
         names = listed(dict.fromkeys(in_sentence(results.variable_label(one["variable"])) for one in comparisons))
         text = (
-            f"Including {names} moves predicted risks, and with them who is flagged. A group may have fewer missed cases "
-            "and more false alarms, or the reverse. How to weigh those, and whether a variable should be used at all, "
-            "is not a statistical question. Intervals are paired, and not adjusted for the number of comparisons."
+            f"Including {names} moves predicted risks, and with them who is flagged. A group may have fewer missed "
+            "cases and more false alarms, or the reverse. How to weigh those, and whether to use a variable at all, is "
+            "not a statistical question. The lists name each change whose paired 95% interval leaves out zero, with no "
+            "adjustment for the number of comparisons."
         )
         yield Text("trade_off", "", [text])
     for position, one in enumerate(comparisons, 1):
         pair = _Pair(results, results.models[one["without"]], results.models[one["with"]], one["variable"])
-        about = f"{pair.with_.label} against {pair.without.label}"
+        about = f"from {pair.without.label} to {pair.with_.label}"
         sentences = [_in_words(pair, subgroup) for subgroup in pair.subgroups]
         title = f"Including {in_sentence(results.variable_label(pair.variable))}: {about}"
         yield Text(f"including_{position}_words", title, sentences, is_list=True)
-        yield _figure(pair, f"including_{position}", f"What changes for each group: {about}", position > 1)
-        yield _table(pair, f"including_{position}_table", f"The changes in numbers: {about}")
+        yield _figure(pair, f"including_{position}", f"What changes for each group, {about}", position > 1)
+        yield _table(pair, f"including_{position}_table", f"The changes in numbers, {about}")
 
 
 def _in_words(pair: _Pair, subgroup: str) -> str:
@@ -84,17 +85,13 @@ def _in_words(pair: _Pair, subgroup: str) -> str:
             continue
         if threshold is None:
             before, after = (number(row.estimate, style) for row in pair.both(subgroup, metric))
-            changes.append(f"{in_sentence(metric_label(metric))} goes from {before} to {after}")
+            changes.append(f"{in_sentence(metric_label(metric))} from {before} to {after}")
         else:
-            sign, verb = (1, "rise") if change.estimate > 0 else (-1, "fall")
-            size = number(abs(change.estimate), style, unit=False)
-            between = limits(*sorted([sign * change.lower, sign * change.upper]), style)
-            at = f" at {threshold_label(threshold)}"
-            changes.append(
-                f"{_AT_THRESHOLD[metric]}{at} {verb}{'s' * (metric == 'net_benefit')} by {size} ({between}) {_UNITS[metric]}"
-            )
+            direction, size = "up" if change.estimate > 0 else "down", magnitude(change, metric)
+            at = threshold_label(threshold)
+            changes.append(f"{_AT_THRESHOLD[metric]} at {at} {direction} by {size} {_UNITS[metric]}")
     nothing = "no change was detected" if was_tested else "there is too little to tell"
-    return f"{pair.results.subgroup_label(subgroup)}: {'; '.join(changes) or nothing}."
+    return f"“{pair.results.subgroup_label(subgroup)}”: {'; '.join(changes) or nothing}."
 
 
 def _figure(pair: _Pair, name: str, title: str, folded: bool) -> Figure:

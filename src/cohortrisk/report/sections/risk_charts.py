@@ -1,0 +1,59 @@
+"""Each model as a clinician's chart of made-up people, and the difference between two."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cohortrisk.report.blocks import Block, Figure, View
+from cohortrisk.report.charts.heatmap import Heatmap
+from cohortrisk.report.results import Results
+from cohortrisk.report.views import pairs_of
+from cohortrisk.report.wording import Format, in_sentence, listed, number
+
+ORDER, TITLE = 71, "Risk charts"
+_MOST_CELLS = 1500
+"""A larger chart is a table to look up, not a figure."""
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    every = {name: results.of_first_fold("risk_chart", model) for name, model in results.models.items()}
+    charts = {name: cells.reset_index(drop=True) for name, cells in every.items() if 0 < len(cells) <= _MOST_CELLS}
+    if not charts:
+        return
+    highest = max(cells["risk"].max() for cells in charts.values())
+    for name, cells in charts.items():
+        panel = _heatmap(results, f"Risk of {results.outcome_within}, %", cells, highest, is_signed=False)
+        yield Figure("risk_chart", "Risk chart", [panel], caption=_caption(results, cells), view=View(model=name))
+    for model, versus in pairs_of(results, results.main_population):
+        if model.name in charts and versus.name in charts:
+            own, other = charts[model.name], charts[versus.name]
+            cells = own.assign(
+                risk=own["risk"] - other["risk"], out_of_range=own["out_of_range"] | other["out_of_range"]
+            )
+            title = f"{model.label} minus {versus.label}, in percentage points"
+            panel = _heatmap(results, title, cells, cells["risk"].abs().max(), is_signed=True)
+            caption, view = _caption(results, cells), View(model=model.name)
+            yield Figure("risk_chart_difference", "Difference between two charts", [panel], caption=caption, view=view)
+
+
+def _caption(results: Results, cells: pd.DataFrame) -> str:
+    fixed = [
+        f"{in_sentence(results.variable_label(name))}: {results.level_label(name, value)}"
+        for name, value in results.study["risk_chart"]["fixed"].items()
+    ]
+    beyond = " * Outside the range in which the equation was validated." * bool(cells["out_of_range"].any())
+    return f"For made-up people{' with ' * bool(fixed)}{listed(fixed, 50)}.{beyond}"
+
+
+def _heatmap(results: Results, title: str, cells: pd.DataFrame, limit: float, *, is_signed: bool) -> Heatmap:
+    def side(kind: str) -> tuple[list[str], list[tuple[str, ...]]]:
+        names = list(results.study["risk_chart"][f"{kind}s"])
+        levels = [[results.level_label(name, value) for value in cells[f"{kind}:{name}"]] for name in names]
+        return [results.variable_label(name, with_unit=True) for name in names], list(zip(*levels, strict=True))
+
+    (row_names, rows), (column_names, columns) = side("row"), side("column")
+    values = {
+        (row, column): (risk, number(risk, Format(1, 100), signed=is_signed) + "*" * is_outside)
+        for row, column, risk, is_outside in zip(rows, columns, cells["risk"], cells["out_of_range"], strict=True)
+    }
+    return Heatmap(title, row_names, column_names, values, limit, is_signed)
