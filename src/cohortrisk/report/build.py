@@ -20,7 +20,11 @@ def sections_of(results: Results) -> list[Section]:
         Section(name, module.TITLE, [block for block in module.blocks(results) if not is_empty(block)])
         for name, module in sorted(modules.items(), key=lambda item: item[1].ORDER)
     )
-    return [section for section in found if section.blocks]
+    made = []
+    for section in (section for section in found if section.blocks):
+        results.exhibits |= {block.name: block.title for block in section.blocks if block.on_page}
+        made.append(section)
+    return made
 
 
 def write_report(published: Path, page: Path, workbook: Path, figures: Path) -> None:

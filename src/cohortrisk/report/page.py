@@ -15,7 +15,7 @@ from cohortrisk.report.charts.svg import inline_svg
 from cohortrisk.report.results import SIMULATED, Results
 
 _ASSETS = Path(__file__).with_name("assets")
-_MOST_ROWS = 400
+_MOST_ROWS = 600
 """Of a table on the page. The workbook has them all."""
 
 

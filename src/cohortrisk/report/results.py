@@ -75,6 +75,8 @@ class Results:
             for key, one in self.study["subgroupings"].items()
             if key != EVERYONE
         ]
+        self.exhibits: dict[str, str] = {}
+        """The titles of the blocks made so far, by name, for later sections to point to."""
         self._tables: dict[str, pd.DataFrame] = {}
         self._rows: dict[str, list[Any]] = {}
         self._indexes: dict[tuple[str, ...], dict[tuple, list[Any]]] = {}

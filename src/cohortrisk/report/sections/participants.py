@@ -10,6 +10,7 @@ import numpy as np
 from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.boxes import Boxes
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.estimates import columns_of
@@ -24,6 +25,7 @@ Key = tuple[str, str, str]
 
 
 def blocks(results: Results) -> Iterator[Block]:
+    yield _flow_diagram(results)
     yield _flow(results)
     yield _cleaning(results)
     main = results.main_population
@@ -62,6 +64,21 @@ def _with_share(count: float, share: float, note: str) -> Cell:
     return Cell(number(share, PERCENT), note=note)
 
 
+def _flow_diagram(results: Results) -> Figure:
+    def counted(count: float) -> str:
+        return f"{count:,.0f}" if isfinite(count) else "count withheld"
+
+    panels = []
+    for cohort, label in results.study["cohorts"].items():
+        rows = [row for row in results.rows("flow", cohort=cohort) if row.stage != "files"]
+        steps = [
+            (f"Excluded: {counted(row.count)}" * (row.stage == "eligibility"), f"{row.step}: {counted(row.remaining)}")
+            for row in rows
+        ]
+        panels += [Boxes(label, steps)] if len(steps) > 1 else []
+    return Figure("flow_diagram", "Participant flow", panels[:12], 2 if len(panels) == 4 else 3, caption="In records.")
+
+
 def _flow(results: Results) -> Table:
     cohorts = results.study["cohorts"]
     steps: dict[str, dict[str, Any]] = {}
@@ -77,7 +94,7 @@ def _flow(results: Results) -> Table:
 
     rows = [Row([step, *(cell(found.get(cohort)) for cohort in cohorts)]) for step, found in steps.items()]
     caption = "Records that remain after each step, with those that it excluded. A blank step does not apply."
-    return Table("flow", "Participant flow", ["Step", *cohorts.values()], rows, caption=caption)
+    return Table("flow", "The flow as a table", ["Step", *cohorts.values()], rows, caption=caption, folded=True)
 
 
 def _cleaning(results: Results) -> Table:

@@ -18,11 +18,11 @@ def blocks(results: Results) -> Iterator[Block]:
     if not rows:
         return
     yield Text("replication_words", "", list(_in_words(results, rows)))
-    if not results.is_simulated:
-        suspects = [Row([*_cells(row)[:4], row.mapped_from]) for row in rows if row.mapped_from]
-        columns: Header = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
-        caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
-        yield Table("replication_mappings", "Mappings to check first", columns, suspects, caption=caption)
+    suspects = [Row([*_cells(row)[:4], row.mapped_from]) for row in rows if row.check == "differs" and not row.model]
+    columns: Header = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
+    caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
+    title = "Differences to check first"
+    yield Table("replication_mappings", title, columns, suspects, caption=caption, folded=results.is_simulated)
     sources = list(dict.fromkeys(row.source for row in rows))
     for position, source in enumerate(sources, 1):
         lines = []
@@ -40,8 +40,8 @@ def blocks(results: Results) -> Iterator[Block]:
 def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
     if results.is_simulated:
         yield (
-            "This run is on stand-ins, so agreement with the paper proves nothing and disagreement shows no fault. The "
-            "stand-ins were made to resemble its participants. With the real files, these tables are the replication."
+            "This run is on stand-ins, which were made to resemble the paper's participants. So for any value that "
+            "depends on the data, agreement with the paper proves nothing, and disagreement shows no fault."
         )
     checked = [row for row in rows if row.check]
     yield (
