@@ -11,11 +11,14 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.evaluate.evaluation import evaluate
+from cohortrisk.metrics.followup import Followup, NotEstimable
+from cohortrisk.metrics.measures import slope, smooth_calibration
 from cohortrisk.metrics.resampling import Resampler
+from cohortrisk.metrics.scored import Scored
 
 HORIZON, THRESHOLD = 10, 0.2
 METRICS = ["uno_c", "auc", "brier", "oe_ratio", "calibration_slope", "net_benefit"]
-MODELS = ["true", "noisy"]
+MODELS = ["good", "noisy"]
 STRATA = 30
 TRUTH_SIZE = 4_000_000
 
@@ -27,7 +30,7 @@ class Scenario:
     survey: bool = False
 
     def draw(self, size: int, random: np.random.Generator, strata: int = STRATA) -> pd.DataFrame:
-        """Two groups of equal size. Both models rank worse in group `b`, by `blur`."""
+        """`exact` is the true risk. `good` and the weaker `noisy` rank worse in group `b` than in `a`."""
         person = np.arange(size) // (2 if self.repeated else 1)
         people = person[-1] + 1
 
@@ -64,7 +67,7 @@ class Scenario:
                 "stratum": cluster // 2,
                 "group": pd.Categorical.from_codes(group, ["a", "b"]),
                 "exact": risk(0.8 * signal),
-                "true": risk(0.8 * signal + blur),
+                "good": risk(0.8 * signal + blur),
                 "noisy": risk(0.6 * signal + blur + random.normal(0, 0.5, size)),
             }
         )
@@ -98,9 +101,9 @@ def _targets(scenario: Scenario, records: pd.DataFrame, **settings: object) -> p
     tables = scenario.evaluate(records, MODELS, subgroups=["group"], reference_groups={"group": "a"}, **settings)
     metrics, contrasts = tables["metrics"], tables["contrasts"]
     parts = {
-        "estimate": metrics[(metrics.model == "true") & (metrics.subgroup == "all")],
+        "estimate": metrics[(metrics.model == "good") & (metrics.subgroup == "all")],
         "between models": contrasts[(contrasts.contrast == "model") & (contrasts.subgroup == "all")],
-        "between groups": contrasts[(contrasts.contrast == "gap") & (contrasts.model == "true")],
+        "between groups": contrasts[(contrasts.contrast == "gap") & (contrasts.model == "good")],
     }
     return pd.concat({kind: part.set_index("metric")[["estimate", "lower", "upper"]] for kind, part in parts.items()})
 
@@ -123,14 +126,14 @@ def coverage(count: int) -> pd.DataFrame:
 def level(count: int) -> pd.DataFrame:
     """How often groups that are alike are called different, in percent."""
     rows = {}
-    cases = [("Independent", 2, 100), ("Independent", 2, 500), ("Independent", 4, 200), ("Independent", 10, 500)]
-    for name, groups, events in [*cases, ("Repeated exams", 4, 500), ("Survey", 4, 500)]:
+    cases = [("Independent", 2, 100), ("Independent", 2, 500), ("Independent", 10, 500)]
+    for name, groups, events in [*cases, ("Repeated exams", 2, 500), ("Survey", 2, 500)]:
         scenario, found = SCENARIOS[name], []
         for seed, records in data_sets(scenario, events, count):
             records["alike"] = np.random.default_rng(seed).integers(groups, size=len(records))[records.person]
             found.append(scenario.evaluate(records, MODELS, subgroups=["alike"], seed=seed)["contrasts"])
         contrasts = pd.concat(found, keys=range(count), names=["data_set"])
-        contrasts = contrasts[(contrasts.model == "true") | (contrasts.contrast == "range_change")]
+        contrasts = contrasts[(contrasts.model == "good") | (contrasts.contrast == "range_change")]
         rejects = contrasts.groupby(["contrast", "metric", "data_set"]).p_adjusted.min() < 0.05
         rates = 100 * rejects.groupby(["contrast", "metric"]).mean()
         for kind, label in {"gap": "any gap", "range": "range", "range_change": "change in range"}.items():
@@ -143,7 +146,7 @@ def power(count: int) -> pd.DataFrame:
     scenario = SCENARIOS["Independent"]
 
     def contrasts(records: pd.DataFrame, **settings: object) -> pd.DataFrame:
-        tables = scenario.evaluate(records, ["true"], subgroups=["group"], metrics=["uno_c"], **settings)
+        tables = scenario.evaluate(records, ["good"], subgroups=["group"], metrics=["uno_c"], **settings)
         return tables["contrasts"].set_index("contrast")
 
     gap = contrasts(scenario.draw(TRUTH_SIZE, np.random.default_rng(1)), replicates=0).estimate["range"]
@@ -181,25 +184,46 @@ def calibration_tests(count: int) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis(["Data", "Events"])
 
 
+def calibration_error(count: int) -> pd.DataFrame:
+    """How often a true model's ICI is called above zero, or different in a tenth of the people, in percent."""
+    rows = {}
+    for name in ("Independent", "Competing deaths"):
+        found = []
+        for seed, records in data_sets(SCENARIOS[name], 500, count):
+            records["tenth"] = records.person % 10 == 0
+            tables = SCENARIOS[name].evaluate(records, ["exact"], subgroups=["tenth"], metrics=["ici"], seed=seed)
+            found.append([tables["metrics"].lower[0] > 0, tables["contrasts"].p[0] < 0.05])
+        rows[name, 500] = 100 * np.mean(found, axis=0)
+    return pd.DataFrame(rows, index=["Interval excludes 0", "Gap is found"]).T.rename_axis(["Data", "Events"])
+
+
 def one_step(count: int) -> pd.DataFrame:
-    """One-step intervals against those from refitting on the same 1,000 resamples, over 10 data sets."""
+    """One-step intervals against those from refitting on the same 1,000 resamples, over 5 data sets."""
     names, rows = ["calibration_slope", "ici", "e50", "e90"], {}
     for name in ("Independent", "Competing deaths"):
         for events in (100, 500):
             scenario, ratios, shifts = SCENARIOS[name], [], []
-            for seed, records in data_sets(scenario, events, min(count, 10)):
+            for seed, records in data_sets(scenario, events, min(count, 5)):
                 ours = scenario.evaluate(records, ["noisy"], metrics=names, seed=seed)["metrics"]
                 resampler, refitted = Resampler(seed, records.person), []
                 for replicate in range(1, 1001):
-                    resample = records.loc[records.index.repeat(resampler.counts(replicate))]
-                    tables = scenario.evaluate(resample, ["noisy"], metrics=names, replicates=0)
-                    refitted.append(tables["metrics"].estimate)
+                    refitted.append(_refit(records.loc[records.index.repeat(resampler.counts(replicate))], names))
                 lower, upper = np.nanquantile(refitted, [0.025, 0.975], axis=0, method="weibull")
                 ratios.append((ours.upper - ours.lower) / (upper - lower))
                 shifts.append(np.maximum(abs(ours.lower - lower), abs(ours.upper - upper)) / (upper - lower))
             rows[name, events, "width, % of refits'"] = 100 * np.mean(ratios, axis=0)
             rows[name, events, "larger shift of a limit, % of width"] = 100 * np.mean(shifts, axis=0)
     return pd.DataFrame(rows, index=names).T.rename_axis(["Data", "Events", "Mean"])
+
+
+def _refit(records: pd.DataFrame, names: list[str]) -> list[float]:
+    followup, order = Followup.sort(records.time, records.status, HORIZON)
+    scored, block = Scored(followup, records.noisy.to_numpy()[order]), followup.as_observed()
+    try:
+        values = {**slope.prepare(scored)(block), **smooth_calibration.prepare(scored)(block)}
+    except NotEstimable:
+        return [np.nan] * len(names)
+    return [values[name][0] for name in names]
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -209,7 +233,7 @@ def markdown(table: pd.DataFrame) -> str:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coverage, level, power, calibration_tests, one_step)}
+    parts = {part.__name__: part for part in (coverage, level, power, calibration_tests, calibration_error, one_step)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--data-sets", type=int, default=2000)

@@ -89,3 +89,8 @@ def test_thin_groups_join_the_neighbour_with_fewer_events():
     followup, order = Followup.sort(np.ones(72), status, 1)
     merged = merge_thin_groups(followup, group[order])
     assert dict(zip(group[order], merged, strict=True)) == {0: 0, 1: 0, 2: 0, 3: 1, 4: 1, 5: 2}
+
+
+def test_only_a_wrong_models_ici_is_told_apart_from_zero(tables):
+    assert estimates(tables, column="lower").ici == 0 < estimates(tables).ici
+    assert estimates(tables, "noisy", column="lower").ici > 0.02

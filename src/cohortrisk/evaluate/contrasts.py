@@ -12,7 +12,14 @@ from cohortrisk.evaluate.settings import Key, Settings, Subject
 from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.evaluate.tables import Rows
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.metrics.inference import failures, group_range, range_change, steady_extreme_shares, wald_family
+from cohortrisk.metrics.inference import (
+    failures,
+    group_range,
+    range_change,
+    steady_distances,
+    steady_extreme_shares,
+    wald_family,
+)
 
 
 @dataclass
@@ -70,6 +77,8 @@ def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping,
     else:
         values = stacks[0]
         values.draws = steady_extreme_shares(values.draws, values.denominators, settings.seed)
+        is_distance = [METRICS[name].is_distance for name, _ in keys]
+        values.draws[:, is_distance] = steady_distances(values.draws[:, is_distance])
 
     suffix = "_change" if is_pair else ""
     if gaps := subgrouping.gaps():

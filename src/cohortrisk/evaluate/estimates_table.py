@@ -7,9 +7,9 @@ import numpy as np
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.settings import Key
 from cohortrisk.evaluate.tables import Rows
-from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.metrics.catalog import FEW_EVENTS, METRICS
 from cohortrisk.metrics.followup import NO_EVENTS
-from cohortrisk.metrics.inference import deviations, failures, percentile_interval, widen_extreme_shares
+from cohortrisk.metrics.inference import NOISE_DISTANCE, deviations, failures, percentile_interval, widen_extreme_shares
 
 
 def key_columns(keys: list[Key]) -> Rows:
@@ -42,6 +42,9 @@ def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows
     draws = estimates.draws
     estimate, replicates = draws[:, 0].copy(), draws.shape[1] - 1
     lower, upper = widen_extreme_shares(estimate, *percentile_interval(draws, cell.df), estimates.denominators)
+    se = deviations(draws)[1]
+    is_distance = np.array([METRICS[name].is_distance for name, _ in estimates.keys], dtype=bool)
+    lower[is_distance & (estimate < NOISE_DISTANCE * se) & (lower > 0)] = 0
     for row, limits in estimates.limits.items():
         lower[row], upper[row] = limits
     failed = np.where(np.isnan(estimate), 0, failures(draws))
@@ -57,7 +60,7 @@ def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows
             note(value, [reason], shared, count, replicates)
             for value, reason, count in zip(estimate.tolist(), estimates.notes, failed.tolist(), strict=True)
         ],
-        "se": deviations(draws)[1],
+        "se": se,
         "failed_replicates": failed,
         "apparent": np.nan if estimates.apparent is None else estimates.apparent,
     }

@@ -1,6 +1,7 @@
 """The tables' columns, and a builder that takes them a few rows at a time."""
 
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,15 +52,25 @@ class Tables:
 
     def frames(self) -> dict[str, pd.DataFrame]:
         return {
-            table: pd.DataFrame({name: self._column(table, name) for name in columns}, copy=False)
-            for table, columns in COLUMNS.items()
+            table: _frame(table, self._parts[table]) if table in self._parts else _empty(table).copy()
+            for table in COLUMNS
         }
 
-    def _column(self, table: str, name: str) -> np.ndarray:
-        is_text = name in _TEXT
-        values: list[Any] = []
-        for size, rows in self._parts[table]:
-            value = rows.get(name, "" if is_text else np.nan)
-            value = value.tolist() if isinstance(value, np.ndarray) else value
-            values += value if isinstance(value, list) else [value] * size
-        return np.array(values, dtype=object if is_text else float if name == "threshold" else None)
+
+@cache
+def _empty(table: str) -> pd.DataFrame:
+    return _frame(table, [])
+
+
+def _frame(table: str, parts: list[tuple[int, Rows]]) -> pd.DataFrame:
+    return pd.DataFrame({name: _column(name, parts) for name in COLUMNS[table]})
+
+
+def _column(name: str, parts: list[tuple[int, Rows]]) -> np.ndarray:
+    is_text = name in _TEXT
+    values: list[Any] = []
+    for size, rows in parts:
+        value = rows.get(name, "" if is_text else np.nan)
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        values += value if isinstance(value, list) else [value] * size
+    return np.array(values, dtype=object if is_text else float if name == "threshold" else None)

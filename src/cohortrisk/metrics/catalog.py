@@ -29,6 +29,8 @@ class Metric:
     default: bool = True
     share_of: Literal["records", "events", "nonevents", "flagged", "unflagged"] | None = None
     """The denominator of a proportion."""
+    is_distance: bool = False
+    """Whether it measures a fitted curve's distance from the ideal, which noise alone puts above zero."""
 
     @property
     def needs_threshold(self) -> bool:
@@ -41,7 +43,7 @@ class Metric:
 
 _by_event_rate = partial(Metric, moves_with_event_rate=True)
 _ranking = partial(Metric, "ranking", better="higher", for_scores=True)
-_error = partial(_by_event_rate, "calibration", "smooth_calibration", better="lower")
+_error = partial(_by_event_rate, "calibration", "smooth_calibration", better="lower", is_distance=True)
 _on_request = partial(Metric, "calibration", default=False)
 _rate = partial(Metric, "decisions", "decisions", for_scores=True)
 _yield = partial(_rate, moves_with_event_rate=True)

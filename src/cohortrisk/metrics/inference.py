@@ -7,13 +7,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import chdtri, ndtr, ndtri, stdtr, stdtrit
 
 from cohortrisk.metrics.compiled import kernel
 
 TAIL = 0.025
 _Z = ndtri(1 - TAIL)
 _ROUNDING_ERROR = 1e-12
+# Scheffe's bound, in standard errors, on how far noise moves a curve of three coefficients in any direction.
+NOISE_DISTANCE = np.sqrt(chdtri(3, 2 * TAIL))
 
 
 class Inference(NamedTuple):
@@ -91,6 +93,11 @@ def steady_extreme_shares(draws: np.ndarray, denominator: np.ndarray, seed: int)
     steadied = draws.copy()
     steadied[needs_more, 1:] += np.sqrt(missing[needs_more])[:, None] * noise
     return steadied
+
+
+def steady_distances(draws: np.ndarray) -> np.ndarray:
+    """Spread replicates to Scheffe's bound. Otherwise a small group's noisier curve would look worse calibrated."""
+    return draws[..., :1] + (draws - draws[..., :1]) * NOISE_DISTANCE / _Z
 
 
 def _with_replicates(df: np.ndarray | float, draws: np.ndarray) -> np.ndarray:
