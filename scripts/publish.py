@@ -9,6 +9,10 @@ from cohortrisk.publish.results import MADE_FROM_RESULTS, Work, publish
 from cohortrisk.publish.tsv import write_tsv
 
 
+def tables_in(folders: list[Path]) -> dict[str, pd.DataFrame]:
+    return {file.stem: pd.read_parquet(file) for folder in folders for file in sorted(folder.glob("*.parquet"))}
+
+
 def publish_results(
     settings: JobSettings,
     records: Path,
@@ -18,6 +22,8 @@ def publish_results(
     fits: list[Path],
     predictions: Path,
     stages: list[Path],
+    ladder: list[Path],
+    ladder_fits: list[Path],
     metrics: Output,
     contrasts: Output,
     replication: Output,
@@ -35,7 +41,9 @@ def publish_results(
         flow=pd.read_parquet(flow),
         counts=dict(zip(cohorts, map(pd.read_parquet, counts), strict=True)),
         fits=[json.loads(file.read_text()) for file in fits],
-        tables={file.stem: pd.read_parquet(file) for folder in stages for file in sorted(folder.glob("*.parquet"))},
+        tables=tables_in(stages),
+        ladder=tables_in(ladder),
+        ladder_fits=[json.loads(file.read_text()) for file in ladder_fits],
     )
     results = publish(work, settings)
 

@@ -5,9 +5,12 @@ def explain_settings(script, settings):
     return lambda wildcards: jobs.settings_file(script, settings(STUDIES[wildcards.study]))
 
 
-def repaired_risks(wildcards):
-    fits = explaining.collect_repairs(STUDIES[wildcards.study])
-    return expand(rules.fit_model.output.risks, study=wildcards.study, model=fits["models"], fold=fits["folds"])
+def of_each_repair(pattern):
+    def paths(wildcards):
+        fits = explaining.collect_repairs(STUDIES[wildcards.study])
+        return expand(pattern, study=wildcards.study, model=fits["models"], fold=fits["folds"])
+
+    return paths
 
 
 def if_asked(key, pattern):
@@ -20,7 +23,7 @@ rule split_gaps:
         records=rules.assemble_study.output.records,
         predictions=rules.collect_predictions.output.predictions,
     output:
-        table="work/{study}/case_mix.parquet",
+        tables=directory("work/{study}/case_mix"),
     log:
         "work/{study}/logs/case_mix.log",
     conda:
@@ -33,13 +36,13 @@ rule split_gaps:
         settings=explain_settings("case_mix", explaining.case_mix),
     shell:
         'python "$SCRIPTS/case_mix.py" --records {input.records:q} --predictions {input.predictions:q}'
-        " --threads {threads} --table {output.table:q} < {params.settings:q} 2> {log:q}"
+        " --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"
 
 
 use rule collect_predictions as collect_repairs with:
     input:
         records=rules.assemble_study.output.records,
-        risks=repaired_risks,
+        risks=of_each_repair(rules.fit_model.output.risks),
     output:
         predictions="work/{study}/repairs/predictions.parquet",
     log:

@@ -14,6 +14,9 @@ rule publish_results:
         predictions=rules.collect_predictions.output.predictions,
         # Folders of Parquet tables. Only those with a rule in `publish/results.py` get through.
         stages=[rules.evaluate_models.output.tables],
+        case_mix=if_asked("case_mix", rules.split_gaps.output.tables),
+        ladder=if_asked("repairs", rules.evaluate_repairs.output.tables),
+        ladder_fits=of_each_repair(rules.fit_model.output.details),
     output:
         metrics="results/{study}/metrics.tsv",
         contrasts="results/{study}/contrasts.tsv",
@@ -37,7 +40,8 @@ rule publish_results:
     shell:
         'python "$SCRIPTS/publish.py" --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}'
         " --hashes {input.hashes:q} --fits {input.fits:q} --predictions {input.predictions:q}"
-        " --stages {input.stages:q} --metrics {output.metrics:q} --contrasts {output.contrasts:q}"
+        " --stages {input.stages:q} {input.case_mix:q} --ladder {input.ladder:q} --ladder-fits {input.ladder_fits:q}"
+        " --metrics {output.metrics:q} --contrasts {output.contrasts:q}"
         " --replication {output.replication:q} --provenance {output.provenance:q} --study {output.study:q}"
         " --tables {output.tables:q} --models {output.models:q} --description {output.description:q}"
         " --stamp {output.stamp:q} < {params.settings:q} 2> {log:q}"

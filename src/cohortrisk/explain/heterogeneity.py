@@ -64,7 +64,7 @@ def _between_variance(values: np.ndarray, variances: np.ndarray) -> float:
         weights = 1 / (variances + taus[:, None] ** 2)
         total = weights.sum(axis=1)
         residuals = values - (weights @ values / total)[:, None]
-        best = np.argmax((np.log(weights) - weights * residuals**2).sum(axis=1) - np.log(total))
+        best = int(np.argmax((np.log(weights) - weights * residuals**2).sum(axis=1) - np.log(total)))
         low, high = taus[max(best - 1, 0)], taus[min(best + 1, 200)]
     return float(taus[best] ** 2)
 

@@ -1,7 +1,7 @@
 """From what a study left in `work/` to what it may share."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -11,12 +11,14 @@ from cohortrisk.job import JobSettings
 from cohortrisk.publish import notes, redaction
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.describe import describe
+from cohortrisk.publish.explanations import explained, with_ladder
 from cohortrisk.publish.fits import Fit, model_tables, saved_models, without_rare_levels
 from cohortrisk.publish.flow import flow_table
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.people import People
 from cohortrisk.publish.replication import replication
 from cohortrisk.publish.suppress import suppressed
+from cohortrisk.publish.tripod import checklist
 from cohortrisk.publish.tsv import noted
 from cohortrisk.publish.wording import Rare, data_wording, public_key
 
@@ -32,6 +34,9 @@ class Work:
     """By cohort, what its mapping dropped or set to missing."""
     fits: list[Fit]
     tables: dict[str, pd.DataFrame]
+    ladder: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """The evaluation of the steps of `repairs`, whose fits follow."""
+    ladder_fits: list[Fit] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -44,29 +49,34 @@ class Results:
 
 
 def publish(work: Work, settings: JobSettings) -> Results:
-    study, people = settings["study"], work.people
+    study, people, asked = settings["study"], work.people, settings["explanations"]
     census = Census(people, study["thresholds"], study["risk_categories"], study["min_cell"])
     described = describe(census, study)
     described["flow"] = flow_table(work.flow, work.counts, described["missingness"], census)
 
     rare = people.rare_levels(study["min_cell"])
-    inputs = {name for model in study["models"].values() for name in model["inputs"]}
+    inputs = {name for model in study["models"].values() for name in model["inputs"]} | set(asked["by"])
     mentions = [
         pattern for name in inputs for level in rare.get(name, ()) for pattern in redaction.mentions_of(name, level)
     ]
-    fits = [without_rare_levels(fit, redaction.withholding(mentions)) for fit in work.fits]
+    fits, ladder_fits = (
+        [without_rare_levels(fit, redaction.withholding(mentions)) for fit in each]
+        for each in (work.fits, work.ladder_fits)
+    )
 
-    tables = suppressed(work.tables | described | model_tables(fits), census)
+    tables = suppressed(with_ladder(work.tables, work.ladder, asked) | described | model_tables(fits), census)
+    tables = explained(tables, work.tables, work.ladder, ladder_fits, asked)
     tables = {name: _without_rare_labels(table, people, rare) for name, table in tables.items()}
     about_ids = redaction.withholding(map(re.escape, settings["about_ids"]))
     tables["flow"]["step"] = tables["flow"]["step"].map(about_ids)
     tables["replication"] = replication(settings["published"], tables, settings)
+    wording = study | data_wording(people, rare, Labels(settings["labels"]))
+    tables["tripod_ai"] = checklist(wording, tables, saved_models(fits))
     # Replication says itself which of its rows are simulated.
     tables = {
         name: noted(table, study["simulated"] and name != "replication", notes.SIMULATED)
         for name, table in tables.items()
     }
-    wording = study | data_wording(people, rare, Labels(settings["labels"]))
     return Results(tables, redaction.redacted(saved_models(fits), settings["about_ids"]), wording, described)
 
 

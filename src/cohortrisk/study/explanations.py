@@ -70,7 +70,9 @@ class Repairs(Settings):
             twins = (named for named in models.items() if named[1].model_copy(update={"label": None}) == model)
             # No model of the user's has a dot in its name.
             ladder[step] = next(twins, (f"repair.{step}", model))
-        return ladder | ({"refit": (self.refit, models[self.refit])} if self.refit else {})
+        if self.refit:
+            ladder["refit"] = self.refit, models[self.refit]
+        return {step: named for step, named in ladder.items() if step == "none" or named[0] != self.model}
 
 
 @cache

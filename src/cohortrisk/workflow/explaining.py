@@ -1,7 +1,9 @@
-"""Settings of the jobs that run only for a study with `case_mix` or `repairs`."""
+"""Settings of the jobs that run only for a study with `case_mix` or `repairs`, and for publishing what explains."""
+
+from typing import Any
 
 from cohortrisk.job import JobSettings
-from cohortrisk.study.designs import External
+from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
 from cohortrisk.workflow import jobs
@@ -46,4 +48,24 @@ def evaluate_repairs(study: Study) -> JobSettings:
         "models": collect_repairs(study)["models"],
         "populations": _held_out(study),
         "options": options | {"subgroups": [by] if by else [], "metrics": REPAIR_METRICS, "detail": False},
+    }
+
+
+def publish(study: Study, models: dict[str, dict[str, Any]]) -> JobSettings:
+    repairs = study.repairs
+    refit = repairs and repairs.refit and models[repairs.refit]["label"]
+    labels = {
+        "none": "No repair",
+        "level": "Level",
+        "slope": "Level and slope",
+        "level_by_group": "Level, by group",
+        "slope_by_group": "Level and slope, by group",
+        "refit": f"Refit ({refit or 'Cox'})",
+    }
+    return {
+        "precision": study.precision,
+        "cohorts": study.population_names if isinstance(study.design, LeaveOneCohortOut) else [],
+        "by": repairs.groups(study.subgroups) if repairs else [],
+        "repaired": repairs and repairs.model,
+        "steps": [{"model": name, "step": step, "label": labels[step]} for step, (name, _) in study.ladder.items()],
     }

@@ -16,11 +16,12 @@ from cohortrisk.study.consistency import EVERYONE, HELD_OUT
 from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import Derived, needed_for
+from cohortrisk.workflow import explaining
 from cohortrisk.workflow.fingerprint import code_digest, digest, library_versions
 from cohortrisk.workflow.jobs import reported_populations
 from cohortrisk.workflow.plan import PlannedStudy
 
-_STEPS_BEHIND_RESULTS = ("harmonize", "assemble", "fit", "refit", "collect", "evaluate", "publish")
+_STEPS_BEHIND_RESULTS = ("harmonize", "assemble", "fit", "refit", "collect", "evaluate", "case_mix", "publish")
 
 
 def publish(planned: PlannedStudy) -> JobSettings:
@@ -32,8 +33,10 @@ def publish(planned: PlannedStudy) -> JobSettings:
     terms = {text: Derived(sql=text) for text in in_paper if text not in study.variables and _is_term(text, inputs)}
     derived = needed_for([*inputs, *study.subgroup_variables, *in_paper], study.variables | terms)
     private = about_ids(study.model_dump(), _id_columns(study))
+    wording = redacted(_wording(planned), private)
     return {
-        "study": redacted(_wording(planned), private),
+        "study": wording,
+        "explanations": explaining.publish(study, wording["models"]),
         "provenance": redacted(_provenance(planned), private),
         "about_ids": private,
         "subgroups": study.subgroups,
