@@ -11,6 +11,7 @@ design: {kind: leave_one_cohort_out}
 
 models:
   pce: inherit
+  prevent: inherit
   pce_recalibrated: inherit
   prevent_recalibrated: inherit
   cox: inherit
