@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,7 @@ def publish_results(
     fits: list[Path],
     predictions: Path,
     stages: list[Path],
+    marker: list[Path],
     ladder: list[Path],
     ladder_fits: list[Path],
     metrics: Output,
@@ -41,7 +43,7 @@ def publish_results(
         flow=pd.read_parquet(flow),
         counts=dict(zip(cohorts, map(pd.read_parquet, counts), strict=True)),
         fits=[json.loads(file.read_text()) for file in fits],
-        tables=tables_in(stages),
+        tables=tables_in([*stages, *marker]),
         ladder=tables_in(ladder),
         ladder_fits=[json.loads(file.read_text()) for file in ladder_fits],
     )
@@ -60,6 +62,8 @@ def publish_results(
         documents | {models / f"{name}.json": saved for name, saved in results.models.items()}
     ).items():
         path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    for file in (file for folder in marker for file in folder.iterdir() if file.suffix in (".json", ".xlsx")):
+        shutil.copyfile(file, models / file.name)
     remove(*(metrics.with_name(name) for name in MADE_FROM_RESULTS))
     stamp.touch()
 

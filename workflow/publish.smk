@@ -15,6 +15,7 @@ rule publish_results:
         # Folders of Parquet tables. Only those with a rule in `publish/results.py` get through.
         stages=[rules.evaluate_models.output.tables],
         case_mix=if_asked("case_mix", rules.split_gaps.output.tables),
+        marker=if_asked("marker", rules.model_marker.output.folder),
         ladder=if_asked("repairs", rules.evaluate_repairs.output.tables),
         ladder_fits=of_each_repair(rules.fit_model.output.details),
     output:
@@ -44,4 +45,4 @@ rule publish_results:
         " --metrics {output.metrics:q} --contrasts {output.contrasts:q}"
         " --replication {output.replication:q} --provenance {output.provenance:q} --study {output.study:q}"
         " --tables {output.tables:q} --models {output.models:q} --description {output.description:q}"
-        " --stamp {output.stamp:q} < {params.settings:q} 2> {log:q}"
+        " --marker {input.marker:q} --stamp {output.stamp:q} < {params.settings:q} 2> {log:q}"

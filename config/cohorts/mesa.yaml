@@ -59,6 +59,7 @@ variables:
   family_history: {sql: "1 in (pmi1, shrtatt1, chrtatt1)", if_missing: no}
 
 outcomes:
+  coronary_calcium: {label: Any coronary calcium, status: {sql: agatpm1c > 0}} # At the exam.
   stroke:
     label: Stroke
     end: events.fuptt

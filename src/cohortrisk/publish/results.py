@@ -15,6 +15,7 @@ from cohortrisk.publish.explanations import explained, with_ladder
 from cohortrisk.publish.fits import Fit, model_tables, saved_models, without_rare_levels
 from cohortrisk.publish.flow import flow_table
 from cohortrisk.publish.labels import Labels
+from cohortrisk.publish.marker import marker_distribution, marker_values
 from cohortrisk.publish.people import People
 from cohortrisk.publish.replication import replication
 from cohortrisk.publish.suppress import suppressed
@@ -66,10 +67,12 @@ def publish(work: Work, settings: JobSettings) -> Results:
 
     tables = suppressed(with_ladder(work.tables, work.ladder, asked) | described | model_tables(fits), census)
     tables = explained(tables, work.tables, work.ladder, ladder_fits, asked)
+    if marker := study.get("marker"):
+        tables["marker_distribution"] = marker_distribution(census, marker["variable"])
     tables = {name: _without_rare_labels(table, people, rare) for name, table in tables.items()}
     about_ids = redaction.withholding(map(re.escape, settings["about_ids"]))
     tables["flow"]["step"] = tables["flow"]["step"].map(about_ids)
-    tables["replication"] = replication(settings["published"], tables, settings)
+    tables["replication"] = replication(settings["published"], tables, settings, marker_values(tables))
     wording = study | data_wording(people, rare, Labels(settings["labels"]))
     tables["tripod_ai"] = checklist(wording, tables, saved_models(fits))
     # Replication says itself which of its rows are simulated.

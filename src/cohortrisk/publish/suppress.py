@@ -59,6 +59,8 @@ RULES: dict[str, Rule] = {
     "reclassification": lambda _, seen: movements.published_reclassification(seen.reclassification),
     "paired_counts": lambda _, seen: movements.published_movements(seen.movements, seen.census),
     **dict.fromkeys((*MODEL_TABLES, "model_notes"), lambda table, _: without_counts(table)),
+    # These count nobody, and a model is fitted only if no coefficient rests on a few people.
+    **{f"marker_{name}": lambda table, _: table for name in ("coefficients", "fit", "search", "examples")},
 }
 
 

@@ -54,6 +54,11 @@ class Marker(Settings):
     calculator: Name | None = None
     """The model to write a workbook for. Its examples' `published` equation is used, if it has one."""
 
+    def wording(self) -> dict[str, Any]:
+        """What the report says of it."""
+        checks = {name: one.published.verification for name, one in self.examples.items() if one.published}
+        return self.model_dump(exclude={"examples"}) | {"verification": checks}
+
     def problems(self, models: Mapping[str, Model], variables: Sequence[str]) -> Iterator[str]:
         logistic = [name for name, model in models.items() if model.kind == "logistic"]
         if self.variable not in variables:
@@ -69,6 +74,9 @@ class Marker(Settings):
             if name not in logistic:
                 yield f"No logistic model is called '{name}'. {suggest(name, logistic)}"
             elif examples := self.examples.get(name):
-                needed = [*models[name].inputs(), *(update_of(examples.published).expects() if examples.published else [])]
+                needed = [
+                    *models[name].inputs(),
+                    *(update_of(examples.published).expects() if examples.published else []),
+                ]
                 if lacking := sorted(set(needed) - set(examples.columns)):
                     yield f"examples > {name}: Add {', '.join(lacking)} to the `columns`."

@@ -123,6 +123,7 @@ def _wording(planned: PlannedStudy) -> dict[str, Any]:
         "thresholds": study.thresholds,
         "risk_categories": sorted(set(study.risk_categories)),
         "risk_chart": study.risk_chart and study.risk_chart.model_dump(),
+        "marker": study.marker and study.marker.wording(),
         "replicates": study.bootstrap,
         "min_cell": study.min_cell,
         "seed": study.seed,

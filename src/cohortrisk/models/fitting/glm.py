@@ -53,20 +53,22 @@ def inference(
 ) -> dict[str, np.ndarray]:
     """Each coefficient's 95% limits and p: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
     centred, _, uncentre = _centred(x, weight)
-    fitted = x @ fit.coefficients if fit.residual_sd is not None else expit(x @ fit.coefficients)
-    curvature = 1 if fit.residual_sd is not None else fitted * (1 - fitted)
+    is_linear = fit.residual_sd is not None
+    fitted = x @ fit.coefficients if is_linear else expit(x @ fit.coefficients)
     weight = weight / weight.mean()
-    covariance = np.linalg.inv((centred.T * (weight * curvature)) @ centred)
+    covariance = np.linalg.inv((centred.T * weight * (1 if is_linear else fitted * (1 - fitted))) @ centred)
     clusters, cluster = np.unique(cluster, return_inverse=True)
     if len(clusters) < len(x) or np.ptp(weight):
+        spare = max(len(clusters) - 1, 1)
         scores = np.column_stack([np.bincount(cluster, weight * (outcome - fitted) * term) for term in centred.T])
-        covariance = covariance @ scores.T @ scores @ covariance * len(clusters) / max(len(clusters) - 1, 1)
-    elif fit.residual_sd is not None:
-        covariance *= fit.residual_sd**2
+        covariance = covariance @ (scores.T @ scores) @ covariance * len(clusters) / spare
+    else:
+        spare = len(x) - fit.kept.sum()
+        covariance *= (fit.residual_sd or 1) ** 2
     error = np.where(fit.kept, np.sqrt(np.diag(uncentre @ covariance @ uncentre.T)), np.nan)
-    spare = len(x) - fit.kept.sum() if fit.residual_sd is not None else np.inf
-    reach = error * stdtrit(spare, 0.975)
-    p = 2 * stdtr(spare, -np.abs(fit.coefficients / error))
+    degrees = spare if is_linear else np.inf
+    reach = error * stdtrit(degrees, 0.975)
+    p = 2 * stdtr(degrees, -np.abs(fit.coefficients / error))
     return {"lower": fit.coefficients - reach, "upper": fit.coefficients + reach, "p": p}
 
 

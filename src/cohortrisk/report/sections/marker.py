@@ -24,8 +24,7 @@ def blocks(results: Results) -> Iterator[Block]:
     yield Text("marker_method", "Two stages", _method(name, marker))
     yield from _distributions(results, name)
     yield from (_fits(results), _coefficients(results), _search(results))
-    for source in ("published", "fitted") if results.rows("marker_fit") else ():
-        yield _examples(results, marker, name, source)
+    yield from (_examples(results, marker, name, source) for source in ("published", "fitted"))
 
 
 def _method(name: str, marker: dict[str, Any]) -> list[str]:
@@ -140,8 +139,8 @@ def _search(results: Results) -> Table:
         tried = results.rows("marker_search", model=model.name)
         rows += [Row([f"{model.label}: {tried[0].candidates:,.0f} candidates"], model.name)] if tried else []
         highest = sorted(tried, key=lambda row: -row.cross_validated_c if isfinite(row.cross_validated_c) else 0)
-        for row in dict.fromkeys([*tried[:1], *highest[:_MOST_CANDIDATES], *(one for one in tried if not one.added)]):
-            added = Cell(row.added or "None", "chosen" if row.chosen else "", strong=bool(row.chosen))
+        for row in dict.fromkeys([*tried[:1], *highest[:_MOST_CANDIDATES], *(one for one in tried if not one.label)]):
+            added = Cell(row.label or "None", "chosen" if row.chosen else "", strong=bool(row.chosen))
             rows.append(
                 Row([added, round(row.coefficients_added), number(row.cross_validated_c, Format(4))], model.name)
             )
