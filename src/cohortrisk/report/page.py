@@ -68,7 +68,7 @@ def _exhibits(results: Results, section: Section) -> list[tuple[list[Block], Blo
 
 
 def _with_bold_names(text: str) -> Markup:
-    return Markup(re.sub("“(.+?)”", r"<b>\1</b>", escape(text)))
+    return Markup(re.sub("“(.+?)”", r"<b>\1</b>", str(escape(text))))
 
 
 def _drawn(figure: Figure) -> dict[str, list]:

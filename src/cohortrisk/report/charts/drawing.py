@@ -142,7 +142,8 @@ def heading(title: str, width: float) -> tuple[list[Item], float]:
 
 
 def legend_of(series: Iterable[Series]) -> list[Series]:
-    return [one for one in dict.fromkeys(series) if one.label]
+    """Each once, with guides last."""
+    return sorted((one for one in dict.fromkeys(series) if one.label), key=lambda one: not one.shape)
 
 
 def key_to(legend: Iterable[Series], width: float) -> tuple[list[Item], float]:

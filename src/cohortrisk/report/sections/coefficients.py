@@ -1,14 +1,15 @@
 """What each fitted model learned, in numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from math import exp, isfinite, nan
 from typing import Any
 
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text, View
+from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest, Interval
-from cohortrisk.report.results import Model, Results
+from cohortrisk.report.results import Results
 from cohortrisk.report.wording import Format, count_cell, limits, number, p_text, sentence, significant
 
 ORDER, TITLE = 72, "The fitted models"
@@ -24,44 +25,37 @@ def blocks(results: Results) -> Iterator[Block]:
         "model_notes", "Notes from fitting", list(dict.fromkeys(notes)), is_list=True, folded=len(set(notes)) > 4
     )
     yield from _figures(results)
-    for model in results.models.values():
-        yield _coefficients(results, model)
-        yield _table(
-            results,
-            model,
-            ("proportional_hazards", "Tests of proportional hazards"),
-            ["Term", "χ²", "df", "p"],
-            lambda row: [row.label, significant(row.chi_square), count_cell(row.df), p_text(row.p)],
-            "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
-        )
-        yield _table(
-            results,
-            model,
-            ("recalibration", "Recalibration"),
-            ["Group", "Slope", "Shift"],
-            lambda row: [row.group, *(Cell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
-            "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk)).",
-        )
-        yield _table(
-            results,
-            model,
-            ("tuning", "Tuning"),
-            ["Step", Column("Setting", is_text=True), "Chosen value", Column("Criterion", is_text=True), "Score"],
-            lambda row: (
-                row.chosen and [row.step, row.setting, _value(row.value), row.criterion, significant(row.score, 4)]
-            ),
-            "tables/tuning.tsv has every value that was tried.",
-        )
+    yield _coefficients(results)
+    yield _table(
+        results,
+        ("proportional_hazards", "Tests of proportional hazards"),
+        ["Term", "χ²", "df", "p"],
+        lambda row: [row.label, significant(row.chi_square), count_cell(row.df), p_text(row.p)],
+        "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
+    )
+    yield _table(
+        results,
+        ("recalibration", "Recalibration"),
+        ["Group", "Slope", "Shift"],
+        lambda row: [row.group, *(Cell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
+        "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk)).",
+    )
+    yield _table(
+        results,
+        ("tuning", "Tuning"),
+        ["Step", Column("Setting", is_text=True), "Chosen value", Column("Criterion", is_text=True), "Score"],
+        lambda row: row.chosen and [row.step, row.setting, _value(row.value), row.criterion, significant(row.score, 4)],
+        "tables/tuning.tsv has every value that was tried.",
+    )
 
 
 def _value(value: float | str) -> str:
     return value if isinstance(value, str) else significant(value)
 
 
-def _fit_label(results: Results, row: Any) -> str:
-    """Which of a model's fits a row is from, where it has several."""
-    has_folds = len({one.fold for one in results.rows("importance", model=row.model)} | {row.fold}) > 1
+def _fit_label(results: Results, has_folds: bool, row: Any) -> str:
     parts = [
+        results.models[row.model].label,
         f"Fold: {results.population_label(row.fold)}" * has_folds,
         getattr(row, "stratum", ""),
         "Competing events" * (getattr(row, "cause", "") == "competing"),
@@ -71,32 +65,30 @@ def _fit_label(results: Results, row: Any) -> str:
 
 def _table(
     results: Results,
-    model: Model,
     names: tuple[str, str],
     columns: Sequence[Column | str],
     cells_of: Callable[[Any], list],
     caption: str,
 ) -> Table:
     rows: list[Row] = []
-    for label, fit in groupby(results.rows(names[0], model=model.name), lambda row: _fit_label(results, row)):
-        rows += [Row([label])] if label else []
-        rows += [Row(cells) for cells in map(cells_of, fit) if cells]
-    return Table(*names, columns, rows, caption=caption, view=View(model=model.name), folded=True)
+    for model in results.models:
+        own = results.rows(names[0], model=model)
+        has_folds = len({row.fold for row in own}) > 1
+        for label, fit in groupby(own, partial(_fit_label, results, has_folds)):
+            rows += [Row([label], model), *(Row(cells, model) for cells in map(cells_of, fit) if cells)]
+    return Table(*names, columns, rows, caption=caption, folded=True)
 
 
-def _is_logistic(results: Results, model: Model) -> bool:
-    return any(isfinite(getattr(row, "odds_ratio", nan)) for row in results.rows("coefficients", model=model.name))
-
-
-def _ratio_name(results: Results, model: Model) -> str:
-    return "Odds ratio" if _is_logistic(results, model) else "Hazard ratio"
+def _ratio_name(rows: Sequence[Any]) -> str:
+    kinds = [kind for kind in ("hazard", "odds") if any(isfinite(getattr(row, f"{kind}_ratio", nan)) for row in rows)]
+    return f"{' or '.join(kinds)} ratio".strip().capitalize()
 
 
 def _exponential(value: float) -> float:
     return exp(min(value, 700))
 
 
-def _coefficients(results: Results, model: Model) -> Table:
+def _coefficients(results: Results) -> Table:
     def cells(row: Any) -> list[Cell | str]:
         is_term, uncentred = row.term not in _CONSTANTS, getattr(row, "uncentred", nan)
         between = limits(_exponential(row.lower), _exponential(row.upper), _RATIO) if abs(row.upper) < 12 else ""
@@ -109,14 +101,14 @@ def _coefficients(results: Results, model: Model) -> Table:
             _ratio_text(uncentred) if is_term else "",
         ]
 
-    ratio = _ratio_name(results, model)
+    ratio = _ratio_name(list(results.table("coefficients").itertuples()))
     columns = [Column(label, "Centred") for label in ("Coefficient", ratio, "p")]
     columns += [Column(label, "Uncentred") for label in ("Coefficient", ratio)]
     caption = (
         "Centred terms have their training means taken off before interactions are formed. Both forms give the same "
         "risks. Penalised fits have no intervals or p-values."
     )
-    return _table(results, model, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
+    return _table(results, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
 
 
 def _ratio_text(coefficient: float) -> str:
@@ -145,7 +137,7 @@ def _figures(results: Results) -> Iterator[Figure]:
                     )
         if shown := dict.fromkeys(line.series.label for lines in terms.values() for line in lines):
             title = " and ".join(shown) + f" (first {_MOST_TERMS} of {len(terms)} terms)" * (len(terms) > _MOST_TERMS)
-            axis = Axis(_ratio_name(results, results.models[names[-1]]), ratio=True)
+            axis = Axis(_ratio_name(results.rows("coefficients", model=names[-1])), ratio=True)
             panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
         "Per unit of each centred term, with 95% intervals unless the fit is penalised. Terms that a model left out "

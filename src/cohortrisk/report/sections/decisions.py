@@ -8,7 +8,7 @@ import numpy as np
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
-from cohortrisk.report.charts.style import Series, group_series, guide
+from cohortrisk.report.charts.style import RULE, Series, group_series, guide
 from cohortrisk.report.estimates import INTERVALS, columns_of, forest_caption, metric_forest
 from cohortrisk.report.results import EVERYONE, Model, Results, Subgrouping
 from cohortrisk.report.views import figure_views, forest_parts, groups_of, subgroup_files
@@ -17,6 +17,8 @@ from cohortrisk.report.wording import estimate_cell, format_of, metric_label, th
 ORDER, TITLE = 40, "Decisions"
 _RATES = {"fnr": "Missed cases", "fpr": "False alarms", "ppv": "Right when flagged", "npv": "Right when not flagged"}
 _AT_THRESHOLD = ["flagged", *_RATES, "net_benefit", "standardized_net_benefit"]
+_SHARES = ("share_of_events", "share_of_nonevents")
+_NON_EVENTS = Series("Without the event", RULE, "")
 _MOST_LINES, _MOST_THRESHOLDS = 7, 3
 
 
@@ -25,8 +27,8 @@ def blocks(results: Results) -> Iterator[Block]:
     if results.models_in(main, risks_only=True):
         yield from _decision_curves(results)
         caption = (
-            "The share of people in each percentage point of predicted risk, among those with and without "
-            f"{results.outcome_within}. A model separates them well if the two panels differ much."
+            "The share of people in each percentage point of predicted risk: in colour those with "
+            f"{results.outcome_within}, and in grey those without. The less they overlap, the better."
         )
         yield from figure_views(
             results,
@@ -118,21 +120,17 @@ def _decision_curves(results: Results) -> Iterator[Figure]:
 
 
 def _spread(results: Results, population: str, subgroup: str) -> list[Plot]:
-    bins = {
-        model: results.rows("risk_distribution", population=population, subgroup=subgroup, model=model.name)
-        for model in results.models_in(population, risks_only=True)
-    }
-    # The last bin reaches to 100%, and would leave the rest no room.
-    starts = [row.risk_from for rows in bins.values() for row in rows if row.share_of_events > 0.03]
-    across = Axis("Predicted risk", 0, min(1.3 * max(starts, default=0) or 1, 1), percent=True)
     panels = []
-    for title, column in [("With the event", "share_of_events"), ("Without the event", "share_of_nonevents")]:
-        lines = []
-        for model, rows in bins.items():
-            start, end, share = map(np.array, columns_of(rows, "risk_from", "risk_to", column))
-            density = share / (100 * (end - start))
-            lines.append(Line(model.series, np.column_stack([start, end]).ravel(), density.repeat(2)))
-        panels.append(Plot(title, across, Axis("Share per percentage point", 0, percent=True), lines, height=170))
+    for model in results.models_in(population, risks_only=True):
+        rows = results.rows("risk_distribution", population=population, subgroup=subgroup, model=model.name)
+        start, end, *shares = map(np.array, columns_of(rows, "risk_from", "risk_to", *_SHARES))
+        edges = np.column_stack([start, end]).ravel()
+        events, others = ((share / (100 * (end - start))).repeat(2) for share in shares)
+        # The last bins reach to 100%, and would leave the rest no room.
+        reach = 1.3 * max(start[np.cumsum(shares[0][::-1])[::-1] > 0.05], default=0) or 1
+        lines = [Line(_NON_EVENTS, edges, others, 0, others), Line(model.series, edges, events)]
+        across, up = Axis("Predicted risk", 0, min(reach, 1), percent=True), Axis("Share per point", 0, percent=True)
+        panels.append(Plot(model.label, across, up, lines, height=140))
     return panels
 
 

@@ -53,11 +53,7 @@ def _shap(results: Results, model: Model) -> Figure:
     for key, bins in own.groupby(parts, sort=False) if len(own) else []:
         values = pd.to_numeric(bins["value"], errors="coerce")
         is_number = values.notna().all() and len(bins) > 2
-        across = (
-            Axis(key[-1])
-            if is_number
-            else Axis(key[-1], categories=[results.level_label(bins["variable"].iloc[0], one) for one in bins["bin"]])
-        )
+        across = Axis(key[-1]) if is_number else Axis(key[-1], categories=[one.capitalize() for one in bins["bin"]])
         spread = (bins["mean"], bins["mean"] - bins["sd"], bins["mean"] + bins["sd"])
         points = Points(model.series, values if is_number else range(len(bins)), *spread)
         title = " · ".join(part for part in key[::-1] if part not in ("", "event"))

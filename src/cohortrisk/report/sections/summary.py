@@ -29,7 +29,10 @@ from cohortrisk.report.wording import (
 ORDER, TITLE = 10, "What was found"
 _MOST_SENTENCES = 12
 _NOT_PROOF = ", which does not show that there is none"
-_IN_WORDS = {"oe_ratio": "The ratio of observed to expected risk", "calibration_slope": "The calibration slope"}
+_CLAIMS = {
+    "oe_ratio": "Calibration differs: observed over expected risk (O/E) is lower",
+    "calibration_slope": "Calibration differs: the slope is lower",
+}
 
 
 def blocks(results: Results) -> Iterator[Block]:
@@ -126,7 +129,7 @@ class _Reader:
     def gaps(self) -> Iterator[str]:
         if not self.subgroups:
             return
-        found = [text for metric in (self.ranking, *_IN_WORDS) for text in self._gaps_in(metric)]
+        found = [text for metric in (self.ranking, *_CLAIMS) for text in self._gaps_in(metric)]
         if not any(map(is_gap, self._gap_rows(self.ranking))):
             was_tested = any(map(is_sound, self._gap_rows(self.ranking)))
             yield (
@@ -137,7 +140,7 @@ class _Reader:
         yield from found[:_MOST_SENTENCES]
         if found[_MOST_SENTENCES:]:
             yield f"contrasts.tsv has {len(found) - _MOST_SENTENCES:,} more such differences."
-        if not any(self._gaps_in(one) for one in _IN_WORDS) and any(map(is_sound, self._gap_rows("oe_ratio"))):
+        if not any(self._gaps_in(one) for one in _CLAIMS) and any(map(is_sound, self._gap_rows("oe_ratio"))):
             yield f"No difference in calibration between groups was detected{_NOT_PROOF}."
 
     def _gaps_in(self, metric: str) -> list[str]:
@@ -155,15 +158,13 @@ class _Reader:
             low, high = (number(self.row(model, metric, key).estimate, format_of(metric)) for key in pair)
             of = self.models if metric == self.ranking else self.risks
             models = self.named([self.results.models[row.model] for row in rows], of)
-            claim = (
-                f"Ranking is worse for “{lower}” than for “{higher}” with {models}"
-                if metric == self.ranking
-                else f"{_IN_WORDS[metric]} is lower for “{lower}” than for “{higher}” with {models}"
+            claim = _CLAIMS.get(metric, "Ranking is worse")
+            gap = f"The largest gap, with “{model.label}”," if len(rows) > 1 else "The gap"
+            values = f"{metric_label(metric)} " * (metric == self.ranking) + f"{low} against {high}"
+            sentences.append(
+                f"{claim} for “{lower}” than for “{higher}” with {models}. {gap} is {magnitude(largest, metric)}: "
+                f"{values}, adjusted {p_phrase(largest.p_adjusted)}."
             )
-            example = f", most of all “{model.label}”" * (len(rows) > 1)
-            name = f"{metric_label(metric)} " * (metric == self.ranking)
-            evidence = f"a gap of {magnitude(largest, metric)}, adjusted {p_phrase(largest.p_adjusted)}"
-            sentences.append(f"{claim}{example}: {name}{low} against {high}, {evidence}.")
         return sentences
 
     def _distance(self, one: str, other: str) -> int:
