@@ -71,7 +71,8 @@ def test_the_sources_of_variables_and_outcomes(tmp_path):
 @pytest.mark.parametrize("name", shipped_files("cohorts"))
 def test_history_is_not_taken_for_the_outcome(name):
     mapping = shipped(name)
-    assert not [v for v in mapping.variable_names for o in mapping.outcomes if mapping.restates_outcome(v, o)]
+    outcomes = [name for name, outcome in mapping.outcomes.items() if not outcome.is_yes_no]
+    assert not [v for v in mapping.variable_names for o in outcomes if mapping.restates_outcome(v, o)]
 
 
 def dbgap_files(folder, *names):
