@@ -98,7 +98,9 @@ def test_the_model_scores_with_rs_coefficients_and_never_needs_the_amount(rows):
     values = [1, person.age, person.sbp, person.smoker, person.race == "hispanic", person.race == "white"]
     log_odds = np.dot([*values, person.smoker * person.sbp], R["presence"]["coefficient"])
     assert result.predictions["risk"][0] == approx(1 / (1 + np.exp(-log_odds)))
-    assert result.tables["coefficients"]["odds_ratio"].tolist() == approx(np.exp(R["presence"]["coefficient"]))
+    table, theirs = result.tables["coefficients"].set_index("term"), R["presence"]["coefficient"]
+    assert table["uncentred"].tolist() == approx(theirs)
+    assert table["odds_ratio"]["smoker"] == approx(np.exp(theirs[3] + theirs[6] * rows["sbp"].mean()))
 
 
 def test_rows_that_lack_a_term_leave_both_stages(rows):

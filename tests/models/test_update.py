@@ -53,7 +53,7 @@ def test_a_result_picks_its_categorys_risk(score):
 def test_before_the_scan_a_file_needs_no_result(score):
     row = score([MAN]).iloc[0]
     assert row.filter(like="risk_if_").tolist() == approx([0.02, 0.06, 0.13, 0.16], abs=0.005)
-    assert row.filter(like="probability_").sum() == approx(1)
+    assert row.filter(like="probability_").sum() == approx(1, abs=1e-5)
     assert np.isnan(row["risk"])
 
 

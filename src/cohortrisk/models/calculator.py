@@ -43,7 +43,7 @@ def write_calculator(equation: Equation, file: Path, remark: str = "") -> None:
     page = _Page(book)
     workings = Workings(book.add_worksheet("Workings"), page.styles["bold"])
     page.row((equation.label, "title"))
-    page.words(f"{whole.horizon:g}-year risk of: {equation.outcome}. Fill in the yellow cells. {remark}")
+    page.words(f"{equation.outcome}: risk within {whole.horizon:g} years. Fill in the yellow cells. {remark}")
     page.row(("Input", "head"), ("Value", "head_right"), ("", "head"))
 
     names = [name for name in whole.inputs if name not in (PRETEST, update.marker)]

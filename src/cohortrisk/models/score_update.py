@@ -26,12 +26,12 @@ def ready_for(equation: Equation, pretest: str | None, titles: Iterable[str]) ->
 
 
 def category_columns(update: Updated, people: pd.DataFrame) -> dict[str, np.ndarray]:
-    """The columns to add, ending with `risk`."""
+    """The columns to add, ending with `risk`. Those by category are rounded, to keep the file small."""
     pretest, probabilities, risks = by_category(update, people)
     keys = category_labels(update.cut_points)
     return {
         **({PRETEST: pretest} if update.pretest else {}),
-        **{f"probability_{key}": values for key, values in zip(keys, probabilities.T, strict=True)},
-        **{f"risk_if_{key}": values for key, values in zip(keys, risks.T, strict=True)},
+        **{f"probability_{key}": values for key, values in zip(keys, probabilities.round(6).T, strict=True)},
+        **{f"risk_if_{key}": values for key, values in zip(keys, risks.round(6).T, strict=True)},
         "risk": in_own_category(risks, people[update.marker].to_numpy(float), update.cut_points),
     }

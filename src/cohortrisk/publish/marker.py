@@ -66,15 +66,15 @@ def marker_values(tables: Mapping[str, pd.DataFrame]) -> dict[Key, Ours]:
             [row["coefficient"], row["lower"], row["upper"]],
             {"variable": row["term"], "level": row["stage"]},
         )
-        add(row, "coefficient", Ours(*estimate), **keys)
-        add(row, "odds_ratio", Ours(*np.exp(estimate)), **keys)
+        add(row, "coefficient", Ours(*estimate, label=f"{row['label']}: coefficient for {row['stage']}"), **keys)
+        add(row, "odds_ratio", Ours(*np.exp(estimate), label=f"{row['label']}: odds ratio"), **keys)
     for row in rows("marker_fit"):
-        for metric, (stage, _) in _MEASURES.items():
-            add(row, metric, Ours(row[metric], note=row["note"]), level=stage)
+        for metric, (stage, label) in _MEASURES.items():
+            add(row, metric, Ours(row[metric], note=row["note"], label=label), level=stage)
     for row in rows("marker_examples"):
         is_published = row["source"] == "published"
         ours = Ours(note=FROM_PUBLISHED * is_published, needs_data=not is_published)
-        add(row, "pretest_risk", ours._replace(value=row["pretest_risk"]))
-        for metric, _ in {"category_probability": "Probability of", "post_test_risk": "Risk after"}.items():
-            add(row, metric, ours._replace(value=row[metric]), level=row["level"])
+        add(row, "pretest_risk", ours._replace(value=row["pretest_risk"], label="Pretest risk"))
+        for metric, words in {"category_probability": "Probability of", "post_test_risk": "Risk after"}.items():
+            add(row, metric, ours._replace(value=row[metric], label=f"{words} {row['label']}"), level=row["level"])
     return values

@@ -34,7 +34,7 @@ def fit_marker(marker: Marker, fitting: Fitting, records: Path, folds: pd.DataFr
     model = fitting.model
     assert isinstance(model, LogisticModel)
     rows = fitting.read(records).join(pd.read_parquet(records, columns=[marker.variable]))
-    _check_outcome(rows, marker.variable)
+    check_outcome(rows, marker.variable)
     rows = rows[np.any([having(roles, Role.TRAIN) for _, roles in folds.items()], axis=0)].reset_index(drop=True)
     task, _, _ = impute(fitting.task(rows, rows), rows.head(0), model.inputs())
     try:
@@ -57,7 +57,7 @@ def fit_marker(marker: Marker, fitting: Fitting, records: Path, folds: pd.DataFr
     return fitted
 
 
-def _check_outcome(rows: pd.DataFrame, variable: str) -> None:
+def check_outcome(rows: pd.DataFrame, variable: str) -> None:
     result = rows[variable] if pd.api.types.is_numeric_dtype(rows[variable]) else np.full(len(rows), np.nan)
     if wrong := np.where(rows[columns.STATUS] == columns.EVENT, ~(result > 0), result != 0).sum():
         raise InputError(

@@ -93,9 +93,17 @@ def fit_logistic_model(model: LogisticModel, task: Task) -> Fit:
     ]
     tables = {}
     if task.with_tables and not terms.describes_few(task.min_cell):
-        table = terms.table(fit, sample, sample.event)
-        tables["coefficients"] = table.assign(cause="event", odds_ratio=np.exp(table["coefficient"]))
+        tables["coefficients"] = _centred_table(terms, fit)
     return Fit(Logistic(form="logistic", where=terms.design.where, **terms.score(fit)), tables, notes)
+
+
+def _centred_table(terms: Terms, uncentred: glm.Regression) -> pd.DataFrame:
+    """As for the other kinds: a main effect is for the numbers that it interacts with at their means."""
+    sample = replace(terms.sample, x=np.column_stack([terms.sample.x[:, 0], terms.design.matrix(terms.rows)]))
+    table = terms.table(glm.fit_logistic(sample.x, sample.event, sample.weight), sample, sample.event)
+    return table.assign(
+        cause="event", odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index]
+    )
 
 
 def with_searched_terms(model: LogisticModel, limits: Search, task: Task) -> tuple[LogisticModel, pd.DataFrame]:

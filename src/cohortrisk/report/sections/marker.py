@@ -1,6 +1,7 @@
 """A test's result that is often zero: its distribution, what predicts it, and what each result means for risk."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from math import exp, isfinite, isnan
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Bars, Plot
-from cohortrisk.report.charts.style import group_series
+from cohortrisk.report.charts.style import MUTED, Series, group_series
 from cohortrisk.report.results import EVERYONE, Results
-from cohortrisk.report.wording import Format, limits, number, p_text
+from cohortrisk.report.wording import PERCENT, Format, limits, number, p_text
 
 ORDER, TITLE = 45, "The result to expect, and what it means"
 _WHOLE_PERCENT = Format(0, 100, "%")
@@ -31,7 +32,7 @@ def _method(name: str, marker: dict[str, Any]) -> list[str]:
     paragraphs = [
         f"{name} is often zero. So each model has two stages with the same terms: logistic regression for whether "
         "it is above zero, and linear regression for its natural logarithm if so. The fits below use everyone who "
-        "trains in some fold; no other section's results come from them."
+        "trains in some fold, and are not those that the other sections validate."
     ]
     if update := marker["update"]:
         ratios = ", ".join(f"{ratio:g}" for ratio in update["relative_risks"])
@@ -46,34 +47,27 @@ def _method(name: str, marker: dict[str, Any]) -> list[str]:
 
 
 def _distributions(results: Results, name: str) -> Iterator[Figure]:
-    """For everyone, and by each subgrouping that no other one divides further."""
-    variables = [set(one.variables) for one in results.subgroupings if len(one.subgroups) <= _MOST_PANELS]
-    finest = [one for one in results.subgroupings if set(one.variables) in variables]
-    finest = [one for one in finest if not any(set(one.variables) < other for other in variables)]
+    """By each subgrouping that no other one divides further, or else for everyone."""
+    drawable = [one for one in results.subgroupings if len(one.subgroups) <= _MOST_PANELS]
+    finest = [one for one in drawable if not any(set(one.variables) < set(other.variables) for other in drawable)]
+    figures = {f", by {one.label.lower()}": one.subgroups for one in finest} or {"": [EVERYONE]}
     caption = "The first bar is people with a result of zero. The others are evenly spaced on a logarithmic scale."
-    caption += " Counts are rounded by a few people, and a group with too few is left out." * (
-        results.study["min_cell"] > 1
-    )
-    for place, (about, keys) in enumerate(
-        [("", [EVERYONE]), *((f", by {one.label.lower()}", one.subgroups) for one in finest)]
-    ):
+    if results.study["min_cell"] > 1:
+        caption += " Counts are rounded by a few people, the smallest to zero, and a group with too few is left out."
+    for place, (about, keys) in enumerate(figures.items(), start=1):
         groups = {key: rows for key in keys if (rows := results.rows("marker_distribution", subgroup=key))}
         highest = max((row.share for rows in groups.values() for row in rows), default=1)
-        panels = [
-            Plot(
-                results.subgroup_label(key),
-                Axis(f"{name}, natural logarithm", categories=[_bin_label(row) for row in rows]),
-                Axis("Share of the group", 0, 1.05 * highest, percent=True),
-                [
-                    Bars(group_series(0, "Zero"), [0], [rows[0].share]),
-                    Bars(group_series(4, "Above zero"), range(1, len(rows)), [row.share for row in rows[1:]]),
-                ],
-                height=110,
-            )
-            for key, rows in groups.items()
-        ]
-        stem = "marker_distribution" + f"_{place}" * bool(place)
-        yield Figure(stem, f"{name}: distribution{about}", panels, 3 if len(panels) % 2 else 2, caption=caption)
+        panels = [_histogram(results.subgroup_label(key), name, rows, highest) for key, rows in groups.items()]
+        title = f"{name}: distribution{about}"
+        yield Figure(f"marker_distribution_{place}", title, panels, 3 if len(panels) % 2 else 2, caption=caption)
+
+
+def _histogram(title: str, name: str, bins: list[Any], highest: float) -> Plot:
+    shares = [row.share for row in bins]
+    zero = Bars(Series("Zero", MUTED, "square"), [0], shares[:1])
+    above = Bars(replace(group_series(4, "Above zero"), shape="square"), range(1, len(bins)), shares[1:])
+    across = Axis(f"{name}, natural logarithm", categories=[_bin_label(row) for row in bins])
+    return Plot(title, across, Axis("Share of the group", 0, 1.05 * highest, percent=True), [zero, above], height=130)
 
 
 def _bin_label(row: Any) -> str:
@@ -129,7 +123,10 @@ def _coefficients(results: Results) -> Table:
             rows.append(Row(cells, model.name))
     columns = [Column(label, "Any result above zero") for label in ("Odds ratio", "p")]
     columns += [Column(label, "Logarithm of the amount") for label in ("Coefficient", "Change in amount", "p")]
-    caption = "With 95% intervals, which do not allow for any search. A category is compared with the level not listed."
+    caption = (
+        "With 95% intervals, which do not allow for any search. A category is compared with the level not listed. "
+        "Terms are not centred, so the main effect of one in an interaction is for the other at zero."
+    )
     return Table("marker_coefficients", "What predicts the result", ["Term", *columns], rows, caption=caption)
 
 
@@ -157,17 +154,22 @@ def _examples(results: Results, marker: dict[str, Any], name: str, source: str) 
         rows.append(Row([results.models[model].label], model))
         for _, of_person in groupby(of_model, lambda row: row.example):
             person = list(of_person)
-            values = [*(row.category_probability for row in person), person[0].pretest_risk]
-            values += [row.post_test_risk for row in person]
-            rows.append(Row([person[0].text, *(number(value, _WHOLE_PERCENT) for value in values)], model))
+            before = person[0].pretest_risk
+            cells = [
+                *(number(row.category_probability, _WHOLE_PERCENT) for row in person),
+                Cell(number(before, PERCENT), note="Too little is given for a pretest risk" * isnan(before)),
+                *(number(row.post_test_risk, _WHOLE_PERCENT) for row in person),
+            ]
+            rows.append(Row([person[0].text, *cells], model))
     labels = list(dict.fromkeys(row.label for row in worked))
     risk = f"{marker['update']['years']:g}-year risk, by result" if worked else ""
     columns = [Column(label, "Probability of the result") for label in labels]
     columns += [Column(label, risk) for label in ["Before the test", *labels]]
-    caption = f"{name} by category, in made-up people. Risk is of: {marker['risk_of'].lower()}. "
+    caption = f"{name} by category, in made-up people. The risk is of {marker['risk_of'].lower()}. "
     if source == "published":
-        caption += "These come from published coefficients alone, so they hold even in a run on simulated data. "
+        caption += "How well each model's coefficients are verified: "
         caption += " ".join(f"{results.models[model].label}: {text}" for model, text in marker["verification"].items())
     title = f"Worked examples, from the {source} coefficients"
+    title += ", which owe nothing to the simulated data" * (source == "published" and results.is_simulated)
     is_second = source == "fitted" and bool(marker["verification"])
     return Table(f"marker_examples_{source}", title, ["Person", *columns], rows, caption=caption, folded=is_second)
