@@ -27,7 +27,7 @@ def _with_share(
     approximate = significant(census.rounder.share(ratio(count, whole), count, np.maximum(whole, count)))
     is_small = census.is_small(count, table[total] - count, table[total])
     share = np.where(exact, ratio(count, table[total]), np.where(is_small, np.nan, approximate))
-    return noted(exact_or_empty(table).assign(share=share), ~exact & ~np.isnan(share), notes.APPROXIMATE)
+    return noted(exact_or_empty(table.assign(share=share)), ~exact & ~np.isnan(share), notes.APPROXIMATE)
 
 
 def missingness(table: pd.DataFrame, census: Census) -> pd.DataFrame:
@@ -65,3 +65,14 @@ def subgroups(table: pd.DataFrame, scored: pd.DataFrame, census: Census) -> pd.D
             **endings,
         )
     )
+
+
+def classification(table: pd.DataFrame, census: Census) -> pd.DataFrame:
+    exact = census.has_exact_cut(table)
+    shows = {
+        "n": census.has_exact_size(table),
+        "events": census.is_exact(table),
+        "n_flagged": exact,
+        "events_flagged": exact,
+    }
+    return exact_or_empty(table.assign(**{f"shows_{name}": shown for name, shown in shows.items()}))

@@ -56,6 +56,8 @@ def judge_metrics(metrics: pd.DataFrame, classification: pd.DataFrame, census: C
     for column, values in zip((shift, slack, floor), zip(*moves.values(), strict=True), strict=True):
         column[is_rounded_cut] = np.select(is_metric, values, np.nan)
     is_vague = has_small_corner(cut, census) & (slack[is_rounded_cut] > _MOST_SLACK)
+    # In a group with no events rounding leaves a PPV at zero, and its interval would tell how many are flagged.
+    is_vague |= (slack[is_rounded_cut] == 0) & ~cut["metric"].str.endswith("treat_all").to_numpy(bool)
     shift[np.flatnonzero(is_rounded_cut)[is_vague]] = np.nan
     shift[census.is_withheld(rows)] = np.nan
     return metrics.assign(

@@ -15,6 +15,9 @@ import pandas as pd
 Who = int
 """A set of people, in the bits of one ledger."""
 
+# Bounds the search for unlisted secrets. It binds only where there are hundreds of tiny classes.
+_MOST_SUMS = 2000
+
 
 def _bits(flags: np.ndarray) -> Who:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
@@ -40,6 +43,7 @@ class Ledger:
         self._shown: dict[int, Who] = {}
         self._secrets: dict[int, set[Who]] = defaultdict(set)
         self._leading_bits = 0
+        self._of_small_classes: dict[int, Who] = {}
         if parent:
             self._inherit(parent, parent._class_of[example])
 
@@ -60,7 +64,7 @@ class Ledger:
     def branch(self) -> "Ledger":
         """A ledger that goes on from this one without adding to it."""
         other = copy(self)
-        other._shown = dict(self._shown)
+        other._shown, other._of_small_classes = dict(self._shown), dict(self._of_small_classes)
         other._secrets = defaultdict(set, {bit: set(secrets) for bit, secrets in self._secrets.items()})
         return other
 
@@ -99,8 +103,10 @@ class Ledger:
         if self.min_cell == 1 or not (new := self._reduced(who)):
             return True
         left = [self._reduced(secret ^ new) for secret in self._secrets.get(new.bit_length(), ())]
-        # A small remainder is a secret that nobody listed, such as two small groups together.
-        if self.is_small(new) or not all(left):
+        if not all(left):
+            return False
+        if unlisted := self._small_set_with(new):
+            self.keep_secret([unlisted])
             return False
         self._record(new)
         self._secrets.pop(new.bit_length(), None)
@@ -116,7 +122,9 @@ class Ledger:
             counts, is_known = list(map(self.count, parts)), self.knows(whole)
             # The largest part is the one to give way, since its share loses least by rounding.
             shown = {at: is_known and self.show(parts[at]) for at in sorted(range(len(parts)), key=counts.__getitem__)}
-            tallies.append([(count, shown[at] or not count) for at, count in enumerate(counts)])
+            # Even a zero says something of each person in a small whole.
+            shows_zeros = not self.is_small(whole)
+            tallies.append([(count, shown[at] if count else shows_zeros) for at, count in enumerate(counts)])
         return tallies
 
     def _reduced(self, who: Who) -> Who:
@@ -126,8 +134,31 @@ class Ledger:
         return who
 
     def _record(self, new: Who) -> None:
+        if new.bit_length() <= self._small_classes:
+            changed = self._changed_by(new)
+            self._of_small_classes |= changed
+            self._shown |= changed
         self._shown[new.bit_length()] = new
         self._leading_bits |= 1 << new.bit_length() - 1
+
+    def _changed_by(self, new: Who) -> dict[int, Who]:
+        """The new set, and those of small classes alone that it would reduce further."""
+        leading = 1 << new.bit_length() - 1
+        return {bit: who ^ new for bit, who in self._of_small_classes.items() if who & leading} | {
+            new.bit_length(): new
+        }
+
+    def _small_set_with(self, new: Who) -> Who:
+        """A secret that nobody listed, such as two small groups together, which the new set would reveal.
+
+        It would be a sum of reduced sets, one for each leading bit in it. Sums of one and of two are tried.
+        """
+        if new.bit_length() > self._small_classes:
+            return 0
+        changed = self._changed_by(new)
+        others = [0, *(who for bit, who in self._of_small_classes.items() if bit not in changed)]
+        sums = (who ^ other for other in others[: 1 + _MOST_SUMS // len(changed)] for who in changed.values())
+        return next((who for who in sums if who.bit_count() < self.min_cell and self.is_small(who)), 0)
 
 
 def _classes(codes: Sequence[np.ndarray]) -> np.ndarray:

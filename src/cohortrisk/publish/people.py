@@ -88,8 +88,9 @@ class People:
         self.codes[STATE] = np.where(has_ended, status, EVENT_FREE)
         self.codes[TEST_PART] = np.any([scored.asked for scored in models.values()], axis=0)
         self.variables = [name for name in settings["described"] if name in records]
+        inputs = {name for model in study["models"].values() for name in model["inputs"]}
         for name in [*self.variables, columns.EVENT_TYPE]:
-            if name in records and name not in self.coded and _has_few_values(records[name]):
+            if name in records and name not in self.coded and _has_levels(records[name], is_input=name in inputs):
                 self.coded[name] = Coded.of(with_levels(records[[name]], [[name]])[name])
         self.populations = {
             name: {columns.POPULATION: tuple(map(self.coded[columns.POPULATION].levels.index, population["parts"]))}
@@ -143,10 +144,11 @@ class People:
         return np.flatnonzero(np.all([np.isin(self.codes[name], codes) for name, codes in where.items()], axis=0))
 
 
-def _has_few_values(values: pd.Series) -> bool:
-    """Whether it is described by level. The mean of a number with two or three values would be a count."""
-    most = 3 if pd.api.types.is_numeric_dtype(values) else MOST_DESCRIBED_GROUPS
-    return values.iloc[:1000].nunique() <= most and values.nunique() <= most
+def _has_levels(values: pd.Series, *, is_input: bool) -> bool:
+    """Whether results may name its values. The mean of a number with two or three values would be a count."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values.iloc[:1000].nunique() <= 3 and values.nunique() <= 3
+    return is_input or values.nunique() <= MOST_DESCRIBED_GROUPS
 
 
 def read_people(settings: JobSettings, records: Path, predictions: Path) -> People:

@@ -37,6 +37,7 @@ class Ours(NamedTuple):
     note: str = ""
     needs_data: bool = True
     """False for a value that follows from published coefficients alone, and so replicates in a simulated run too."""
+    label: str = ""
 
 
 Key = tuple[Any, ...]
@@ -70,7 +71,7 @@ def replication(
         rows.append(
             {name: row[name] for name in KEYS}
             | {"source": row["table"], "quantity": row["metric"], "threshold": float(row["threshold"] or "nan")}
-            | {"versus_subgroup": "", "label": _label(row, words)}
+            | {"versus_subgroup": "", "label": found.label or _label(row, words)}
             | compared
             | {"mapped_from": _mapped_from(row, settings) if compared["check"] == "differs" else ""}
             | {"note": notes.SEPARATOR.join(filter(None, [simulated, found.note, row["note"]]))}
@@ -183,5 +184,7 @@ def _label(row: dict[str, str], words: Labels) -> str:
 def _mapped_from(row: dict[str, str], settings: JobSettings) -> str:
     """The files and columns to look at."""
     is_outcome = row["metric"] == "events" or row["variable"] in _VARIABLES
-    sources = {} if row["model"] else settings["sources"].get(row["population"], {})
+    by_cohort = settings["sources"]
+    cohort = row["population"] if len(by_cohort) > 1 else next(iter(by_cohort))
+    sources = {} if row["model"] else by_cohort.get(cohort, {})
     return sources.get(columns.STATUS if is_outcome else row["variable"], "")

@@ -87,7 +87,8 @@ def _without_rare_labels(table: pd.DataFrame, people: People, rare: Rare) -> pd.
     """Rows about such levels are empty already. They become one row, which does not name them."""
     if not any(rare.values()):
         return table
-    keys = {group.subgroup: key for group in people.groups if (key := public_key(group, rare)) != group.subgroup}
+    named = (group for group in people.groups if any(level in rare[name] for name, level in group.levels.items()))
+    keys = {group.subgroup: public_key(group, rare) for group in named}
     public = {name: table[name].map(keys) for name in ("subgroup", "versus_subgroup") if name in table}
     for name, variable in [("exam", columns.EXAM), ("type", columns.EVENT_TYPE)]:
         if name in table:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from cohortrisk.publish import counts, curves, movements
+from cohortrisk.publish import bins, counts, curves, movements
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.contrasts import published_contrasts
 from cohortrisk.publish.estimates import as_published, judge_metrics
@@ -49,12 +49,12 @@ RULES: dict[str, Rule] = {
     "metrics": lambda _, seen: as_published(seen.metrics),
     "contrasts": lambda table, seen: published_contrasts(table, seen.metrics, seen.movements, seen.census),
     "subgroups": lambda table, seen: counts.subgroups(table, seen.tables["scoring"], seen.census),
-    "classification": lambda table, seen: curves.classification(table, seen.census),
+    "classification": lambda table, seen: counts.classification(table, seen.census),
     "threshold_curves": lambda table, seen: curves.threshold_curves(table, seen.metrics, seen.census),
     "calibration_curve": lambda table, seen: curves.calibration_curve(table, seen.census),
-    "calibration_groups": lambda table, seen: curves.calibration_groups(table, seen.census),
-    "calibration_tests": lambda table, seen: curves.to_few_digits(table, seen.census, "statistic", "p", "df", "groups"),
-    "risk_distribution": lambda table, seen: curves.risk_distribution(table, seen.metrics, seen.census),
+    "calibration_groups": lambda table, seen: bins.calibration_groups(table, seen.census),
+    "calibration_tests": lambda table, seen: bins.calibration_tests(table, seen.census),
+    "risk_distribution": lambda table, seen: bins.risk_distribution(table, seen.metrics, seen.census),
     "incidence": lambda table, seen: curves.incidence(table, seen.census),
     "reclassification": lambda _, seen: movements.published_reclassification(seen.reclassification),
     "paired_counts": lambda _, seen: movements.published_movements(seen.movements, seen.census),

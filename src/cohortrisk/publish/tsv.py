@@ -26,6 +26,10 @@ def noted(table: pd.DataFrame, where: pd.Series | np.ndarray | bool, sentence: s
     return table.assign(note=np.where(where, notes.map(longer), notes).astype(object))
 
 
+def on_one_line(text: str) -> str:
+    return _BREAKS.sub(" ", text)
+
+
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
     cells = [_as_text(column) for _, column in table.items()]
     lines = ["\t".join(map(_cell, table.columns)), *map("\t".join, zip(*cells, strict=True)), ""]
@@ -54,6 +58,6 @@ def _cell(value: object) -> str:
         return f"{value + 0.0:.10g}"  # Adding zero turns -0 into 0.
     if not isinstance(value, str):
         return str(value)
-    text = _BREAKS.sub(" ", value)
+    text = on_one_line(value)
     text = f"'{text}" if re.match(_FORMULA, text) else text
     return '"' + text.replace('"', '""') + '"' if '"' in text else text

@@ -6,12 +6,15 @@ from cohortrisk import columns
 from cohortrisk.publish import labels, redaction
 from cohortrisk.publish.labels import EVERYONE, Labels
 from cohortrisk.publish.people import Group, People
+from cohortrisk.publish.tsv import on_one_line
 
 Rare = dict[str, set[str]]
 
 
 def public_levels(group: Group, rare: Rare) -> dict[str, str]:
-    return {name: redaction.WITHHELD if level in rare[name] else level for name, level in group.levels.items()}
+    return {
+        name: redaction.WITHHELD if level in rare[name] else on_one_line(level) for name, level in group.levels.items()
+    }
 
 
 def public_key(group: Group, rare: Rare) -> str:
@@ -32,7 +35,8 @@ def data_wording(people: People, rare: Rare, words: Labels) -> dict[str, Any]:
         subgroups[f"range({name})"] = {"label": label, "subgrouping": name, "levels": {}}
 
     occurring = {
-        name: [level for level in coded.levels if level not in rare[name]] for name, coded in people.coded.items()
+        name: [on_one_line(level) for level in coded.levels if level not in rare[name]]
+        for name, coded in people.coded.items()
     }
     names = [*people.variables, columns.EXAM, labels.RECORDS, labels.FOLLOW_UP, labels.EVENTS, labels.COMPETING]
     variables = {name: words.described(name, occurring.get(name, [])) for name in names}
