@@ -5,7 +5,7 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.publish.notes import WITHHELD
+from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
 from cohortrisk.report.blocks import Cell, Column
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest, Interval
@@ -18,14 +18,14 @@ INTERVALS = "Brackets and bars are 95% intervals."
 
 
 def is_unreliable(row: Any) -> bool:
-    return "unreliable" in row.note
+    return "unreliable" in row.note or "no events" in row.note
 
 
 def interval_of(series: Series, row: Any, cell: Cell, scale: float = 1) -> Interval:
     if isnan(row.estimate):
         text = "withheld" if WITHHELD in row.note else "not estimable"
     else:
-        text = str(cell) + "*" * is_unreliable(row)
+        text = "≈" * (APPROXIMATE in row.note) + str(cell) + "*" * is_unreliable(row)
     return Interval(series, row.estimate * scale, row.lower * scale, row.upper * scale, text)
 
 
@@ -57,6 +57,7 @@ def forest_caption(panels: Iterable[Forest]) -> str:
     texts = [line.text for panel in panels for _, lines in panel.groups for line in lines]
     cautions = {
         " * Unreliable: too few people with, or without, the event.": any(text.endswith("*") for text in texts),
+        " ≈ Approximate, to hide a small count.": any(text.startswith("≈") for text in texts),
         " Withheld values would reveal a small count.": "withheld" in texts,
         " The tables say why a value is not estimable.": "not estimable" in texts,
     }

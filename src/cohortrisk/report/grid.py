@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby, islice, product
 from string import ascii_lowercase
 
+from cohortrisk.publish.notes import SEPARATOR
 from cohortrisk.report.blocks import Cell, Column, Row
 
 
@@ -23,7 +24,7 @@ def footnotes(rows: Iterable[Row]) -> dict[str, str]:
 
 
 def notes_of(cell: Cell | str | int) -> list[str]:
-    return cell.note.split("; ") if isinstance(cell, Cell) and cell.note else []
+    return cell.note.split(SEPARATOR) if isinstance(cell, Cell) and cell.note else []
 
 
 def marks_of(cell: Cell | str | int, letters: dict[str, str]) -> str:

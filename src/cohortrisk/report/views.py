@@ -12,7 +12,7 @@ from cohortrisk.report.wording import listed
 
 MOST_GROUPS = 60
 """A subgrouping with more, such as by clinic, has no published curves."""
-_MOST_CURVES = 400
+_MOST_CURVES = 250
 """Counted once for each model in each view."""
 _PANELS_PER_FILE = 12
 _MOST_LINES = 96

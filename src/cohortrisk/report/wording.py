@@ -5,6 +5,7 @@ from math import isfinite, isnan
 from typing import Any, NamedTuple
 
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.publish.notes import APPROXIMATE, COUNTS_WITHHELD, SEPARATOR
 from cohortrisk.report.blocks import Cell
 from cohortrisk.report.results import Estimate
 
@@ -70,7 +71,7 @@ def limits(lower: float, upper: float, style: Format) -> str:
 def estimate_cell(row: Any, metric: str) -> Cell:
     """For anything with an estimate, limits and a note."""
     style = format_of(metric)
-    return Cell(number(row.estimate, style), limits(row.lower, row.upper, style), _without_counts(row.note))
+    return Cell(number(row.estimate, style), limits(row.lower, row.upper, style), _footnote(row.note))
 
 
 def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cell:
@@ -81,7 +82,7 @@ def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cel
         style = style._replace(digits=style.digits + 1)
     strong = excludes(row, 0) if strong is None else strong
     text = number(row.estimate, style, signed=True)
-    return Cell(text, limits(row.lower, row.upper, style), _without_counts(row.note), strong)
+    return Cell(text, limits(row.lower, row.upper, style), _footnote(row.note), strong)
 
 
 def magnitude(row: Any, metric: str) -> str:
@@ -96,9 +97,10 @@ def quoted(name: str) -> str:
     return f"“{name}”"
 
 
-def _without_counts(note: str) -> str:
-    """One footnote serves every number of failed replicates."""
-    return "; ".join(["some replicates failed" if "replicates failed" in part else part for part in note.split("; ")])
+def _footnote(note: str) -> str:
+    """What bears on the estimate itself, with one wording for any number of failed replicates."""
+    parts = [part for part in note.split(SEPARATOR) if part != COUNTS_WITHHELD]
+    return SEPARATOR.join(["some replicates failed" if "replicates failed" in part else part for part in parts])
 
 
 def excludes(row: Any, value: float) -> bool:
@@ -106,7 +108,9 @@ def excludes(row: Any, value: float) -> bool:
 
 
 def count_cell(value: float, note: str = "") -> Cell | int:
-    return Cell(EMPTY, note=note) if isnan(value) else round(value)
+    if isnan(value):
+        return Cell(EMPTY, note=COUNTS_WITHHELD if APPROXIMATE in note else note)
+    return round(value)
 
 
 def p_text(p: float) -> str:

@@ -84,12 +84,15 @@ class Forest:
 def _line(interval: Interval, scale: Scale, y: float) -> Group:
     series = interval.series
     items: list[Item] = [Label(PANEL_WIDTH - _LEFT - 4, y, interval.text, "end", MUTED, 9.5)]
-    if isfinite(interval.estimate):
-        if not isnan(interval.lower + interval.upper):
-            left, right = scale(interval.lower), scale(interval.upper)
+    if not isnan(interval.estimate):
+        middle = scale(interval.estimate)
+        has_limits = not isnan(interval.lower + interval.upper)
+        left, right = (scale(interval.lower), scale(interval.upper)) if has_limits else (middle, middle)
+        if has_limits and right > 0 and left < scale.length:
             items.append(Shape([(max(left, 0), y), (min(right, scale.length), y)], series.colour, width=1.5))
-            for is_cut, end, inward in [(left < 0, 0, 4), (right > scale.length, scale.length, -4)]:
-                if is_cut:
-                    items.append(Shape([(end + inward, y - 3), (end, y), (end + inward, y + 3)], series.colour))
-        items.append(marker(min(max(scale(interval.estimate), 0), scale.length), y, series))
+        for is_cut, end, inward in [(left < 0, 0, 4), (right > scale.length, scale.length, -4)]:
+            if is_cut:
+                items.append(Shape([(end + inward, y - 3), (end, y), (end + inward, y + 3)], series.colour))
+        if 0 <= middle <= scale.length:
+            items.append(marker(middle, y, series))
     return Group(items, model=series.model, tip=series.label)

@@ -132,7 +132,7 @@ class Plot:
         return Drawing(PANEL_WIDTH, top + depth + height, items, [] if key else legend)
 
     def _nothing(self, x: Scale) -> Label:
-        return Label(x.length / 2, self.height * 0.45, "Too few events to show", "middle", MUTED)
+        return Label(x.length / 2, self.height * 0.45, "Too few people or events to show", "middle", MUTED)
 
     def _marks(self, x: Scale, y: Scale) -> list[Item]:
         def place(across: float, up: float) -> Point:

@@ -119,7 +119,8 @@ def _ratios(results: Results, population: str) -> Table:
         for model, pair in zip(models, counts[key], strict=True):
             cells += [] if is_shared else pair
             for metric in ("observed", "expected"):
-                cells.append(number(results.estimate(population, key, model.name, metric).estimate, format_of(metric)))
+                cell = estimate_cell(results.estimate(population, key, model.name, metric), metric)
+                cells.append(cell._replace(detail=""))
             cells.append(estimate_cell(results.estimate(population, key, model.name, ratio), ratio))
         rows.append(Row(cells, subgroup=key))
     shared, own = (["Records", "Events"], []) if is_shared else ([], ["Records", "Events"])

@@ -43,7 +43,10 @@ def blocks(results: Results) -> Iterator[Block]:
                 metric_forest(results, main, part.subgroups, part.models, metric, threshold)
                 for metric in ("fnr", "fpr", "ppv")
             ]
-            caption = "False negatives are missed cases, and false positives false alarms. " + forest_caption(panels)
+            caption = (
+                "False negatives are missed cases, and false positives false alarms. The predictive value moves with "
+                f"a group's observed risk. {forest_caption(panels)}"
+            )
             name, title = f"error_rates_{'abc'[number - 1]}", f"Error rates at {threshold_label(threshold)}"
             figure = part.figure(name, title, panels, caption)
             figure.folded |= number > 1

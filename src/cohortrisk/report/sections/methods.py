@@ -26,7 +26,7 @@ def _sample(results: Results) -> Iterator[str]:
     stand_ins = "simulated stand-ins for " * results.is_simulated
     yield f"We evaluated predictions of {results.outcome_within} in {stand_ins}{listed(study['cohorts'].values(), 100)}"
     if study["eligibility"]:
-        yield f"Records were eligible if they met these criteria: {'; '.join(map(in_sentence, study['eligibility']))}"
+        yield f"Records were eligible if they met these criteria: {'; '.join(study['eligibility'])}"
     yield from filter(None, [study["design"]["description"], study["imputation"]])
     if study["outcome"]["has_competing"]:
         yield "Competing events were treated as such, and observed risks are Aalen-Johansen estimates"

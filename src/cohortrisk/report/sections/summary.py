@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
 from math import isfinite, isnan, log
 from typing import Any
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.publish.notes import WITHHELD
+from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
 from cohortrisk.report.blocks import Block, Findings, Text, View
 from cohortrisk.report.claims import differs, is_gap, is_sound, misestimation, widest
 from cohortrisk.report.estimates import is_unreliable
@@ -27,7 +28,7 @@ from cohortrisk.report.wording import (
 )
 
 ORDER, TITLE = 10, "What was found"
-_MOST_SENTENCES = 12
+_MOST_SENTENCES = 9
 _NOT_PROOF = ", which does not show that there is none"
 _CLAIMS = {
     "oe_ratio": "Calibration differs: observed over expected risk (O/E) is lower",
@@ -129,8 +130,9 @@ class _Reader:
     def gaps(self) -> Iterator[str]:
         if not self.subgroups:
             return
-        found = [text for metric in (self.ranking, *_CLAIMS) for text in self._gaps_in(metric)]
-        if not any(map(is_gap, self._gap_rows(self.ranking))):
+        ranking, *calibration = (self._gaps_in(metric) for metric in (self.ranking, *_CLAIMS))
+        found = [text for texts in zip_longest(ranking, *calibration) for text in texts if text]
+        if not ranking:
             was_tested = any(map(is_sound, self._gap_rows(self.ranking)))
             yield (
                 f"No gap in {metric_label(self.ranking)} between groups was detected{_NOT_PROOF}."
@@ -140,7 +142,7 @@ class _Reader:
         yield from found[:_MOST_SENTENCES]
         if found[_MOST_SENTENCES:]:
             yield f"contrasts.tsv has {len(found) - _MOST_SENTENCES:,} more such differences."
-        if not any(self._gaps_in(one) for one in _CLAIMS) and any(map(is_sound, self._gap_rows("oe_ratio"))):
+        if not any(calibration) and any(map(is_sound, self._gap_rows("oe_ratio"))):
             yield f"No difference in calibration between groups was detected{_NOT_PROOF}."
 
     def _gaps_in(self, metric: str) -> list[str]:
@@ -187,15 +189,17 @@ class _Reader:
         elif self.risks and not any(overall.values()):
             yield "There is no reliable interval for the ratio of observed to expected risk, so nothing is claimed."
         for model in self.risks:
-            verdicts = {
-                key: misestimation(self.row(model, "oe_ratio", key), len(self.subgroups)) for key in self.subgroups
-            }
-            for direction in ("over", "under"):
-                if keys := [key for key, found in verdicts.items() if found == direction]:
-                    keys.sort(key=lambda key: -abs(log(self.row(model, "oe_ratio", key).estimate)))
-                    where = f"in {len(keys):,} of {len(self.subgroups):,} subgroups, most " * (len(keys) > 1)
-                    group, ratio = self.results.subgroup_label(keys[0]), self._ratio(model, keys[0])
-                    yield f"“{model.label}” {direction}estimates risk {where}for “{group}”: {ratio}."
+            yield from self._misestimated_groups(model)
+
+    def _misestimated_groups(self, model: Model) -> Iterator[str]:
+        ratios = {key: row for key in self.subgroups if is_sound(row := self.row(model, "oe_ratio", key))}
+        tested = f"{len(ratios):,} subgroups" + " with enough events" * (len(ratios) < len(self.subgroups))
+        for direction in ("over", "under"):
+            if keys := [key for key, ratio in ratios.items() if misestimation(ratio, len(ratios)) == direction]:
+                worst = max(keys, key=lambda key: abs(log(ratios[key].estimate)))
+                where = f"in {len(keys):,} of {tested}, most " * (len(keys) > 1)
+                group = self.results.subgroup_label(worst)
+                yield f"“{model.label}” {direction}estimates risk {where}for “{group}”: {self._ratio(model, worst)}."
 
     def _ratio(self, model: Model, subgroup: str) -> str:
         expected, observed = (self.row(model, metric, subgroup).estimate for metric in ("expected", "observed"))
@@ -214,6 +218,7 @@ class _Reader:
             "Results are withheld, since they would reveal a small count, for": lambda row: WITHHELD in row.note,
             "There are too few events, or too few without one, for reliable estimates for": is_unreliable,
             f"{label} could not be estimated for": lambda row: isnan(row.estimate),
+            "To hide a small count, values are approximate for": lambda row: APPROXIMATE in row.note,
         }
         for text, applies in kinds.items():
             if keys := [key for key, found in rows.items() if found and all(map(applies, found))]:
