@@ -15,6 +15,7 @@ from cohortrisk.report.wording import count_cell, estimate_cell, format_of, metr
 
 _IDEAL = {"higher": "Higher is better", "lower": "Lower is better", None: ""}
 INTERVALS = "Brackets and bars are 95% intervals."
+NOT_A_RISK = Cell("n/a", note="a score on its own scale is not a risk")
 
 
 def is_unreliable(row: Any) -> bool:

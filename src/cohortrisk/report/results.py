@@ -158,6 +158,10 @@ class Results:
             and all(self.rows("subgroups", population=part, model=model.name) for part in [population, *parts])
         ]
 
+    def is_flagging(self, model: Model, threshold: float) -> bool:
+        """A score has cut-offs of its own, at which risks are not assessed."""
+        return bool(self.rows("metrics", model=model.name, threshold=threshold))
+
     def subgroups_in(self, population: str, subgrouping: Subgrouping) -> list[str]:
         return [key for key in subgrouping.subgroups if self.rows("subgroups", population=population, subgroup=key)]
 

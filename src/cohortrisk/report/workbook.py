@@ -41,6 +41,7 @@ def write_workbook(results: Results, sections: list[Section], file: Path) -> Non
         contents.sheet.set_column(0, 0, 110)
         taken = {"Contents"}
         for name, views in tables.items():
+            views.sort(key=lambda table: table.view.population != results.main_population)
             tab = unused(name.replace("_", " ").capitalize()[:28], taken)
             _Sheet(book, tab, views[0].title, results, styles).write_views(views)
             contents.sheet.write_url(contents.line, 0, f"internal:'{tab}'!A1", styles["link"], _literal(views[0].title))

@@ -9,7 +9,7 @@ from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import RULE, Series, group_series, guide
-from cohortrisk.report.estimates import INTERVALS, columns_of, forest_caption, metric_forest
+from cohortrisk.report.estimates import INTERVALS, NOT_A_RISK, columns_of, forest_caption, metric_forest
 from cohortrisk.report.results import EVERYONE, Model, Results, Subgrouping
 from cohortrisk.report.views import figure_views, forest_parts, groups_of, subgroup_files
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label, threshold_label
@@ -39,10 +39,9 @@ def blocks(results: Results) -> Iterator[Block]:
         )
     for number, threshold in enumerate(results.thresholds[:_MOST_THRESHOLDS], 1):
         for part in forest_parts(results, main):
-            panels = [
-                metric_forest(results, main, part.subgroups, part.models, metric, threshold)
-                for metric in ("fnr", "fpr", "ppv")
-            ]
+            models = [model for model in part.models if results.is_flagging(model, threshold)]
+            metrics = ["fnr", "fpr", "ppv"] if models else []
+            panels = [metric_forest(results, main, part.subgroups, models, metric, threshold) for metric in metrics]
             caption = (
                 "False negatives are missed cases, and false positives false alarms. The predictive value moves with "
                 f"a group's observed risk. {forest_caption(panels)}"
@@ -78,7 +77,7 @@ def _event_rate(results: Results, population: str = "", subgroup: str = EVERYONE
 
 
 def _threshold_guides(results: Results) -> list[Line]:
-    return [Line(guide("Study threshold", (1, 3)), [one, one], [-1e3, 1e3]) for one in results.thresholds]
+    return [Line(guide("Study threshold", (1, 3)), [one, one], [-1e3, 1e3]) for one in results.thresholds if one < 1]
 
 
 def _decision_curves(results: Results) -> Iterator[Figure]:
@@ -143,16 +142,18 @@ def _at_thresholds(results: Results, population: str) -> Table:
         for subgroup in groups_of(results, population):
             rows.append(Row([f"{results.subgroup_label(subgroup)}, at {threshold_label(threshold)}"]))
             treat_all: dict[tuple[Cell, ...], str] = {}
-            for model in results.models_in(population):
+            for model in (one for one in results.models_in(population) if results.is_flagging(one, threshold)):
                 found = [results.estimate(population, subgroup, model.name, one, threshold) for one in _AT_THRESHOLD]
-                rows.append(Row([model.label, *map(estimate_cell, found, _AT_THRESHOLD)], model.name, subgroup))
+                cells = [estimate_cell(*pair) for pair in zip(found, _AT_THRESHOLD, strict=True)]
+                cells = cells if model.is_risk else [*cells[:-2], NOT_A_RISK, NOT_A_RISK]
+                rows.append(Row([model.label, *cells], model.name, subgroup))
                 names = [f"{one}_treat_all" for one in _AT_THRESHOLD[-2:]]
                 found = [results.estimate(population, subgroup, model.name, one, threshold) for one in names]
                 if isfinite(found[0].estimate):
                     treat_all.setdefault(tuple(map(estimate_cell, found, names)), model.label)
-            for cells, label in treat_all.items():
+            for benefits, label in treat_all.items():
                 name = "Treat all" if len(treat_all) == 1 else f"Treat all whom {label} scored"
-                rows.append(Row([name, *[""] * 5, *cells], subgroup=subgroup))
+                rows.append(Row([name, *[""] * 5, *benefits], subgroup=subgroup))
     caption = f"{INTERVALS} Predictive values and net benefit move with a group's observed risk."
     columns, view = ["Model", *map(metric_label, _AT_THRESHOLD)], View(population)
     return Table("thresholds", "Error rates and net benefit", columns, rows, caption=caption, view=view, folded=True)

@@ -11,6 +11,7 @@ from cohortrisk.report.charts.radar import MOST_SPOKES, Radar
 from cohortrisk.report.charts.style import guide
 from cohortrisk.report.estimates import (
     INTERVALS,
+    NOT_A_RISK,
     columns_of,
     counts_of,
     forest_caption,
@@ -93,7 +94,7 @@ def _across(results: Results, population: str, subgroup: str, models: list[Model
     return [
         estimate_cell(results.estimate(population, subgroup, model.name, metric), metric)
         if model.is_risk or METRICS[metric].for_scores
-        else Cell("n/a", note="a score on its own scale is not a risk")
+        else NOT_A_RISK
         for model in models
     ]
 

@@ -44,7 +44,8 @@ class _Pair:
     @property
     def measures(self) -> list[tuple[str, float | None]]:
         overall = [(metric, None) for metric in (self.results.ranking_metric, "expected", "oe_ratio", "ici")]
-        return [*overall, *((metric, at) for at in self.results.thresholds for metric in _AT_THRESHOLD)]
+        thresholds = [at for at in self.results.thresholds if self.results.is_flagging(self.with_, at)]
+        return [*overall, *((metric, at) for at in thresholds for metric in _AT_THRESHOLD)]
 
     def change(self, subgroup: str, metric: str, threshold: float | None = None) -> Estimate:
         population = self.results.main_population
