@@ -1,0 +1,121 @@
+"""How much of each gap in C comes from who is in the groups."""
+
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
+from cohortrisk.report.blocks import Block, Figure, Row, Table, Text, View
+from cohortrisk.report.charts.axis import Axis
+from cohortrisk.report.charts.forest import Forest
+from cohortrisk.report.charts.style import group_series
+from cohortrisk.report.claims import differs, is_gap
+from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of
+from cohortrisk.report.results import Results
+from cohortrisk.report.wording import PERCENT, difference_cell, listed, number, quoted, sentence
+
+ORDER, TITLE = 52, "Why is C lower in some groups?"
+_PARTS = {
+    "gap": "Whole gap",
+    "case_mix": "Due to case mix",
+    "rest": "The rest",
+    "age_mix": "Due to the spread of ages",
+    "age_as_model": "Gap if age alone ranks people",
+}
+_PANELS = {"Case mix and the rest": ["gap", "case_mix", "rest"], "Age alone": ["gap", "age_mix", "age_as_model"]}
+_MOST_SENTENCES, _MOST_DRAWN = 4, 16
+_METHOD = (
+    "A group whose people are more alike is harder to rank, so it has a lower C even under a perfect model. "
+    "Each pair of groups was reweighted to the same spread of predictors. The part of the gap that this removes is "
+    "due to case mix. The rest is a difference in how well the model ranks like people: its coefficients may suit "
+    "one group less, or causes that it lacks may matter more there."
+)
+
+# For each pair of groups in words, its rows by part.
+_Gaps = dict[str, dict[str, Any]]
+
+
+def blocks(results: Results) -> Iterator[Block]:
+    if results.table("case_mix").empty:
+        return
+    apparent = "Fitted models' gaps here are not corrected for optimism."
+    yield Text("case_mix_method", "", [_METHOD, *[apparent] * (results.study["design"]["kind"] == "optimism")])
+    for population in results.populations:
+        for model in results.models_in(population):
+            gaps: _Gaps = {}
+            for row in results.rows("case_mix", population=population, model=model.name):
+                gaps.setdefault(pair_label(results, row), {})[row.part] = row
+            view = View(population, None, model.name)
+            if gaps:
+                yield Text("case_mix_findings", "What the split shows", _findings(results, gaps), True, view=view)
+                yield _figure(gaps, view, is_saved=population == results.main_population)
+                yield _table(gaps, view)
+
+
+def pair_label(results: Results, row: Any) -> str:
+    return f"{results.subgroup_label(row.subgroup)} against {results.subgroup_label(row.versus_subgroup)}"
+
+
+def _findings(results: Results, gaps: _Gaps) -> list[str]:
+    split = [pair for pair, parts in gaps.items() if not isnan(parts["rest"].p)]
+    split.sort(key=lambda pair: min(gaps[pair]["gap"].p, gaps[pair]["rest"].p))
+    sentences = [f"{quoted(pair)}: {_finding(results, gaps[pair])}" for pair in split[:_MOST_SENTENCES]]
+    if len(split) > _MOST_SENTENCES:
+        sentences.append(f"These are the clearest of {len(split)} gaps; the table has all.")
+    unsplit: dict[str, list[str]] = {}
+    for pair, parts in gaps.items():
+        if isnan(parts["rest"].estimate):
+            unsplit.setdefault(parts["rest"].note, []).append(pair)
+    return sentences + [
+        f"No split for {listed(map(quoted, pairs), 3)}. {sentence(why)}" for why, pairs in unsplit.items()
+    ]
+
+
+def _finding(results: Results, parts: dict[str, Any]) -> str:
+    gap, mix, rest = parts["gap"], parts["case_mix"], parts["rest"]
+    has_mix, has_rest = (differs(part) and part.estimate * gap.estimate > 0 for part in (mix, rest))
+    keys = {key: getattr(gap, key) for key in ("population", "subgroup", "versus_subgroup", "model")}
+    if not any(map(is_gap, results.rows("contrasts", **keys, contrast="gap", metric="uno_c"))):
+        verdict = "the gap could be chance" + ", among this many comparisons" * differs(gap)
+        verdict += ", though one shows at equal case mix" * (differs(rest) and not differs(gap))
+    elif has_mix and has_rest:
+        verdict = "case mix explains part of the gap, but not all"
+    elif has_mix:
+        verdict = "case mix explains some of the gap, and perhaps all"
+    elif has_rest:
+        verdict = "the gap remains at equal case mix"
+    else:
+        verdict = "the data cannot tell how much of the gap is case mix"
+    gap_text, mix_text, rest_text = (difference_cell(part, "uno_c") for part in (gap, mix, rest))
+    text = f"{verdict}. C differs by {gap_text}, of which {mix_text} is case mix and {rest_text} the rest."
+    if "age_mix" in parts and not isnan(parts["age_mix"].estimate):
+        text += f" The spread of ages alone makes {difference_cell(parts['age_mix'], 'uno_c')}."
+    return text
+
+
+def _figure(gaps: _Gaps, view: View, is_saved: bool) -> Figure:
+    series = {part: group_series(position, label) for position, (part, label) in enumerate(_PARTS.items())}
+    drawn = [(pair, parts) for pair, parts in gaps.items() if not isnan(parts["gap"].estimate)][:_MOST_DRAWN]
+    panels = []
+    for title, shown in _PANELS.items():
+        groups = [
+            (pair, [interval_of(series[one], parts[one], difference_cell(parts[one], "uno_c")) for one in shown])
+            for pair, parts in drawn
+            if shown[-1] in parts
+        ]
+        panels += [Forest(title, Axis("Difference in C"), groups, 0)] if groups else []
+    caption = f"Left of zero, the first group is ranked worse. {forest_caption(panels)}"
+    return Figure("case_mix", "Gaps in C, split", panels, 2, caption=caption, view=view, saved=is_saved)
+
+
+def _table(gaps: _Gaps, view: View) -> Table:
+    shown = list(next(iter(gaps.values())))
+    rows = [
+        Row([pair, *(difference_cell(parts[one], "uno_c") for one in shown), number(parts["rest"].overlap, PERCENT)])
+        for pair, parts in gaps.items()
+    ]
+    caption = (
+        f"{INTERVALS} They include the uncertainty of the reweighting, and are not adjusted for the number of "
+        "comparisons. Overlap is 100% for groups with the same predictors, and 0% for groups with none in common."
+    )
+    columns = ["Groups", *(_PARTS[one] for one in shown), "Overlap"]
+    return Table("case_mix_table", "Every gap in C, split", columns, rows, caption=caption, view=view, folded=True)
