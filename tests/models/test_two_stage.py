@@ -103,6 +103,14 @@ def test_the_model_scores_with_rs_coefficients_and_never_needs_the_amount(rows):
     assert table["odds_ratio"]["smoker"] == approx(np.exp(theirs[3] + theirs[6] * rows["sbp"].mean()))
 
 
+def test_a_far_origin_changes_no_risk(rows):
+    near, far = (
+        run(MAIN | {"predictors": [year, f"({year})^2", "smoker"]}, rows, horizon=0).predictions["risk"].to_numpy()
+        for year in ("age / 5", "2000 + age / 5")
+    )
+    assert far == approx(near, abs=1e-6)
+
+
 def test_rows_that_lack_a_term_leave_both_stages(rows):
     gaps = rows.assign(sbp=rows["sbp"].mask(rows.index % 7 == 0))
     assert two_stage(FIXED, gaps).extent == two_stage(FIXED, gaps.dropna().reset_index(drop=True)).extent

@@ -1,6 +1,6 @@
 """A marker's distribution in wide bins, and its two-stage tables as values to put beside a paper's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from cohortrisk.publish.tsv import noted
 FROM_PUBLISHED = "From the published coefficients alone, so it holds whatever the run's data"
 
 _FEWEST_IN_A_TAIL = 0.01
+_SCALES: dict[str, Callable] = {"coefficient": float, "odds_ratio": np.exp}
 _MEASURES = {
     "cross_validated_c": ("presence", "Cross-validated C"),
     "cross_validated_r2": ("extent", "Cross-validated R²"),
@@ -62,12 +63,10 @@ def marker_values(tables: Mapping[str, pd.DataFrame]) -> dict[Key, Ours]:
         values.setdefault(key(**whom, metric=metric, **keys), ours)
 
     for row in rows("marker_coefficients"):
-        estimate, keys = (
-            [row["coefficient"], row["lower"], row["upper"]],
-            {"variable": row["term"], "level": row["stage"]},
-        )
-        add(row, "coefficient", Ours(*estimate, label=f"{row['label']}: coefficient for {row['stage']}"), **keys)
-        add(row, "odds_ratio", Ours(*np.exp(estimate), label=f"{row['label']}: odds ratio"), **keys)
+        for metric, scale in _SCALES.items():
+            ours = Ours(*(scale(row[name]) for name in ("coefficient", "lower", "upper")))
+            label = f"{row['label']}: {metric.replace('_', ' ')} for {row['stage']}"
+            add(row, metric, ours._replace(label=label), variable=row["term"], level=row["stage"])
     for row in rows("marker_fit"):
         for metric, (stage, label) in _MEASURES.items():
             add(row, metric, Ours(row[metric], note=row["note"], label=label), level=stage)

@@ -28,22 +28,22 @@ class _Likelihood:
 
 
 def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: np.ndarray | None = None) -> Regression:
-    centred, kept, uncentre = _centred(x, weight)
-    first = np.zeros(kept.sum()) if start is None else np.linalg.solve(uncentre[kept], start[kept])
+    basis, kept, to_original = _orthonormal(x, weight)
+    first = np.zeros(kept.sum()) if start is None else np.linalg.solve(to_original[kept], start[kept])
     coefficients, _, converged = maximize(
-        lambda trial: _Likelihood(centred, outcome, weight, trial), first, np.sqrt((centred**2).mean(axis=0))
+        lambda trial: _Likelihood(basis, outcome, weight, trial), first, np.ones(len(first))
     )
     if not converged:
         raise CannotFit("a term, or a level of one, has only people with the outcome or only people without it")
-    return Regression(uncentre @ coefficients, kept)
+    return Regression(to_original @ coefficients, kept)
 
 
 def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> Regression:
-    centred, kept, uncentre = _centred(x, weight)
+    basis, kept, to_original = _orthonormal(x, weight)
     if (spare := len(x) - kept.sum()) < 1:
         raise CannotFit("there are no more people than coefficients")
     root = np.sqrt(weight)
-    coefficients = uncentre @ np.linalg.lstsq(centred * root[:, None], outcome * root)[0]
+    coefficients = to_original @ np.linalg.lstsq(basis * root[:, None], outcome * root)[0]
     variance = np.average((outcome - x @ coefficients) ** 2, weights=weight) * len(x) / spare
     return Regression(coefficients, kept, float(np.sqrt(variance)))
 
@@ -52,32 +52,38 @@ def inference(
     fit: Regression, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, cluster: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Each coefficient's 95% limits and p: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
-    centred, _, uncentre = _centred(x, weight)
+    basis, _, to_original = _orthonormal(x, weight)
     is_linear = fit.residual_sd is not None
     fitted = x @ fit.coefficients if is_linear else expit(x @ fit.coefficients)
     weight = weight / weight.mean()
-    covariance = np.linalg.inv((centred.T * weight * (1 if is_linear else fitted * (1 - fitted))) @ centred)
+    covariance = np.linalg.inv((basis.T * weight * (1 if is_linear else fitted * (1 - fitted))) @ basis)
     clusters, cluster = np.unique(cluster, return_inverse=True)
     if len(clusters) < len(x) or np.ptp(weight):
         spare = max(len(clusters) - 1, 1)
-        scores = np.column_stack([np.bincount(cluster, weight * (outcome - fitted) * term) for term in centred.T])
+        scores = np.column_stack([np.bincount(cluster, weight * (outcome - fitted) * term) for term in basis.T])
         covariance = covariance @ (scores.T @ scores) @ covariance * len(clusters) / spare
     else:
         spare = len(x) - fit.kept.sum()
         covariance *= (fit.residual_sd or 1) ** 2
-    error = np.where(fit.kept, np.sqrt(np.diag(uncentre @ covariance @ uncentre.T)), np.nan)
+    error = np.where(fit.kept, np.sqrt(np.diag(to_original @ covariance @ to_original.T)), np.nan)
     degrees = spare if is_linear else np.inf
     reach = error * stdtrit(degrees, 0.975)
     p = 2 * stdtr(degrees, -np.abs(fit.coefficients / error))
     return {"lower": fit.coefficients - reach, "upper": fit.coefficients + reach, "p": p}
 
 
-def _centred(x: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The independent columns about their means, which they are, and the map from their coefficients to `x`'s."""
-    means = weight @ x / weight.sum()
+def _orthonormal(x: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A basis of `x`, which of its columns are independent, and the map from the basis's coefficients to `x`'s.
+
+    Newton's method could not settle on columns as alike as a calendar year and its square.
+    """
+    weight = weight / weight.sum()
+    means = weight @ x
     means[0] = 0
     centred = x - means
-    kept = independent_columns((centred.T * weight) @ centred)
-    uncentre = np.eye(x.shape[1])
-    uncentre[0] -= means
-    return centred[:, kept], kept, uncentre[:, kept]
+    products = (centred.T * weight) @ centred
+    kept = independent_columns(products)
+    rotation = np.eye(len(kept))[:, kept] @ np.linalg.inv(np.linalg.cholesky(products[np.ix_(kept, kept)])).T
+    to_original = rotation.copy()
+    to_original[0] -= means @ rotation
+    return centred @ rotation, kept, to_original

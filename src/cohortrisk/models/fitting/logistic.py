@@ -64,9 +64,11 @@ class Terms:
         return any(0 < len(np.unique(self.sample.person[one & side])) < min_cell for one in groups for side in sides)
 
     def score(self, fit: glm.Regression) -> dict:
-        """The keys of a formula."""
-        pairs = zip(self.design.columns, fit.coefficients[1:], strict=True)
-        return {"intercept": fit.coefficients[0], "coefficients": {c.expression: value for c, value in pairs if value}}
+        """The keys of a formula. Its score is about the mean, since one far from zero would be clipped."""
+        slopes = fit.coefficients[1:]
+        mean = np.average(self.sample.x[:, 1:] @ slopes, weights=self.sample.weight)
+        by_term = {column.expression: slope for column, slope in zip(self.design.columns, slopes, strict=True) if slope}
+        return {"intercept": fit.coefficients[0] + mean, "mean": mean, "coefficients": by_term}
 
     def table(self, fit: glm.Regression, sample: Sample, outcome: np.ndarray) -> pd.DataFrame:
         table = {
@@ -124,7 +126,7 @@ def with_searched_terms(model: LogisticModel, limits: Search, task: Task) -> tup
         )
     squares = [Predictor(term=f"{operand(p.term)}^2", label=f"{p.shown()} squared") for p in continuous]
     additions = [(main[a.term][:, :, None] * main[b.term][:, None]).reshape(len(given.sample), -1) for a, b in pairs]
-    additions += [main[predictor.term] ** 2 for predictor in continuous]
+    additions += [(main[p.term] - main[p.term].mean()) ** 2 for p in continuous]
     labels = [f"{a.shown()} \u00d7 {b.shown()}" for a, b in pairs] + [square.shown() for square in squares]
     most = [(range(len(pairs)), limits.interactions), (range(len(pairs), len(additions)), len(squares))]
     fitted = search(given.sample.x, additions, most, given.folds(model.folds, task.seed), limits.digits)

@@ -67,7 +67,7 @@ def _histogram(title: str, name: str, bins: list[Any], highest: float) -> Plot:
     zero = Bars(Series("Zero", MUTED, "square"), [0], shares[:1])
     above = Bars(replace(group_series(4, "Above zero"), shape="square"), range(1, len(bins)), shares[1:])
     across = Axis(f"{name}, natural logarithm", categories=[_bin_label(row) for row in bins])
-    return Plot(title, across, Axis("Share of the group", 0, 1.05 * highest, percent=True), [zero, above], height=130)
+    return Plot(title, across, Axis("Share of the group", 0, 1.05 * highest, percent=True), [zero, above], height=170)
 
 
 def _bin_label(row: Any) -> str:
@@ -155,7 +155,7 @@ def _examples(results: Results, marker: dict[str, Any], name: str, source: str) 
         for _, of_person in groupby(of_model, lambda row: row.example):
             person = list(of_person)
             before = person[0].pretest_risk
-            cells = [
+            cells: list[Cell | str] = [
                 *(number(row.category_probability, _WHOLE_PERCENT) for row in person),
                 Cell(number(before, PERCENT), note="Too little is given for a pretest risk" * isnan(before)),
                 *(number(row.post_test_risk, _WHOLE_PERCENT) for row in person),
