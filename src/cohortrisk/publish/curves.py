@@ -7,9 +7,11 @@ import pandas as pd
 
 from cohortrisk.publish import notes, rounding
 from cohortrisk.publish.census import Census
-from cohortrisk.publish.estimates import CELL, SHARES, has_small_corner, in_sample
+from cohortrisk.publish.estimates import CELL, SHARES, corners, in_sample
 from cohortrisk.publish.rounding import Move, ratio, significant
 from cohortrisk.publish.tsv import noted
+
+_NEAR = 3
 
 
 def with_group_counts(rows: pd.DataFrame, census: Census, *running_counts: str) -> pd.DataFrame:
@@ -48,11 +50,17 @@ def both_rounded(counts: list[tuple], census: Census) -> list[tuple]:
     return [(census.rounder.part(part, total), census.rounder.count(total)) for part, total in counts]
 
 
+def _rounds_well(census: Census, *counts: pd.Series) -> np.ndarray:
+    """A small count rounds to none or to `min_cell`. Where neither is near, a line drawn past the point is truer."""
+    distances = (np.minimum(count, census.min_cell - count) for count in counts)
+    return np.all([distance <= _NEAR for distance in distances], axis=0)
+
+
 def threshold_curves(table: pd.DataFrame, metrics: pd.DataFrame, census: Census) -> pd.DataFrame:
     has_both = (table["events"] > 0) & (table["events"] < table["n"])
-    rows = table[has_both & ~census.is_withheld(table) & ~has_small_corner(table, census)]
-    missed, others = rows["events"] - rows["events_flagged"], rows["n"] - rows["events"]
-    below = [(missed, rows["events"]), (rows["n"] - rows["n_flagged"] - missed, others)]
+    rows = table[has_both & ~census.is_withheld(table) & _rounds_well(census, *corners(table))]
+    _, _, missed, cleared = corners(rows)
+    below = [(missed, rows["events"]), (cleared, rows["n"] - rows["events"])]
     rows = rows[spaced(rows, CELL, both_rounded(below, census), census.min_cell)]
     observed = in_sample(rows, metrics, "observed")
     moves = rounding.threshold_moves(rows.assign(observed=observed), census.is_exact(rows), census.rounder)
@@ -72,7 +80,7 @@ def incidence(table: pd.DataFrame, census: Census) -> pd.DataFrame:
     keys = CELL[:2]
     so_far, events = table["events_so_far"], table["events"]
     rows = table.assign(at_horizon=table.groupby(keys)["observed"].transform("max"))
-    rows = rows[~census.is_withheld(table) & ~census.is_small(so_far, events - so_far)]
+    rows = rows[~census.is_withheld(table) & _rounds_well(census, so_far, events - so_far)]
     rows = rows[spaced(rows, keys, both_rounded([(rows["events_so_far"], rows["events"])], census), census.min_cell)]
     end = census.rounder.observed(rows.assign(observed=rows["at_horizon"]), census.is_exact(rows))
     reached = census.rounder.share(

@@ -55,7 +55,7 @@ def judge_metrics(metrics: pd.DataFrame, classification: pd.DataFrame, census: C
     is_metric = [cut["metric"].to_numpy() == metric for metric in moves]
     for column, values in zip((shift, slack, floor), zip(*moves.values(), strict=True), strict=True):
         column[is_rounded_cut] = np.select(is_metric, values, np.nan)
-    is_vague = has_small_corner(cut, census) & (slack[is_rounded_cut] > _MOST_SLACK)
+    is_vague = census.is_small(*corners(cut)) & (slack[is_rounded_cut] > _MOST_SLACK)
     # In a group with no events rounding leaves a PPV at zero, and its interval would tell how many are flagged.
     is_vague |= (slack[is_rounded_cut] == 0) & ~cut["metric"].str.endswith("treat_all").to_numpy(bool)
     shift[np.flatnonzero(is_rounded_cut)[is_vague]] = np.nan
@@ -69,10 +69,10 @@ def judge_metrics(metrics: pd.DataFrame, classification: pd.DataFrame, census: C
     )
 
 
-def has_small_corner(rows: pd.DataFrame, census: Census) -> np.ndarray:
-    """Whether few people with the event, or few without, are on one side of the threshold."""
+def corners(rows: pd.DataFrame) -> list[pd.Series]:
+    """The events and the others at or above a threshold, and then those below it."""
     found, false_alarms = rows["events_flagged"], rows["n_flagged"] - rows["events_flagged"]
-    return census.is_small(found, false_alarms, rows["events"] - found, rows["n"] - rows["events"] - false_alarms)
+    return [found, false_alarms, rows["events"] - found, rows["n"] - rows["events"] - false_alarms]
 
 
 def as_published(judged: pd.DataFrame, digits: ArrayLike = rounding.DIGITS) -> pd.DataFrame:
