@@ -8,7 +8,11 @@ from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
 from cohortrisk.workflow import jobs
 
-REPAIR_METRICS = ["uno_c", "oe_ratio", "calibration_slope", "ici", "flagged", "fnr", "missed", "net_benefit"]
+# Suppression rebuilds the rates at a threshold from `observed`, `fnr` and `fpr`.
+REPAIR_METRICS = [
+    *("uno_c", "observed", "oe_ratio", "calibration_slope", "ici"),
+    *("flagged", "fnr", "fpr", "missed", "net_benefit"),
+]
 
 
 def _held_out(study: Study) -> dict[str, list[str]]:

@@ -46,7 +46,8 @@ def blocks(results: Results) -> Iterator[Block]:
                 gaps.setdefault(pair_label(results, row), {})[row.part] = row
             view = View(population, None, model.name)
             if gaps:
-                yield Text("case_mix_findings", "What the split shows", _findings(results, gaps), True, view=view)
+                title = f"What the split shows for {model.label}"
+                yield Text("case_mix_findings", title, _findings(results, gaps), True, view=view)
                 yield _figure(gaps, view, is_saved=population == results.main_population)
                 yield _table(gaps, view)
 

@@ -36,7 +36,7 @@ def blocks(results: Results) -> Iterator[Block]:
     answered, in_part, left = (sum(one.status == status for one in items) for status in (ANSWERED, IN_PART, FOR_AUTHOR))
     summary = (
         f"Of the {len(items)} items that the TRIPOD+AI guideline asks a paper to report, this run answers {answered}, "
-        f"and {in_part} more in part. The other {left} are for the author. The wording is ours."
+        f"and {in_part} more in part. The other {left} are for the author. The items are in our own words."
     )
     yield Text("tripod_summary", "", [summary])
     rows = []
@@ -46,5 +46,5 @@ def blocks(results: Results) -> Iterator[Block]:
         answer = " ".join(filter(None, [item.answer, item.author_adds and f"The author adds {item.author_adds}."]))
         cells = [answer or Cell("For the author.", strong=True), ", ".join(filter(None, where))]
         rows.append(Row([f"{item.item}. {item.asks}", *cells]))
-    columns = ["Item", Column("Answer", is_text=True), Column("Where", is_text=True)]
+    columns = [Column("Item"), Column("Answer", is_text=True), Column("Where", is_text=True)]
     yield Table("tripod_ai", "Every item", columns, rows, folded=True)
