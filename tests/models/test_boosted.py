@@ -59,7 +59,7 @@ def test_weights_act_as_repeated_rows_would():
 
 def test_perfect_ordering_many_rounds_and_zero_times_stay_finite():
     rows = people(1000).assign(_time=np.arange(1000) // 20 / 4, _status=1, vendor=np.linspace(1, 0, 1000))
-    risk = risks(BOOSTED | {"learning_rate": 1, "max_trees": 1000}, rows)
+    risk = risks(BOOSTED | {"learning_rate": 1, "max_trees": 500}, rows)
     assert ((risk >= 0) & (risk <= 1)).all()
     assert risk[:500].min() > 0.99
     assert risk[-50:].max() < 0.1

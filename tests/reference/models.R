@@ -39,11 +39,15 @@ curved <- coxph(outcome ~ ns(age, knots = c(58, 68), Boundary.knots = c(48, 77))
 causes <- CSC(Hist(time, status) ~ age + sbp + smoker + stage, people)
 
 x <- cbind(model.matrix(~ age + sbp + smoker + stage, people)[, -1], as.matrix(people[paste0("noise_", 1:8)]))
+# On columns far from zero, glmnet's default tolerance stops as much as a quarter short of the solution.
+x <- scale(x, scale = FALSE)
 penalised <- function(...) {
   fit <- glmnet(x, outcome, family = "cox", cox.ties = "efron", lambda = c(0.1, 0.02), control = list(thresh = 1e-12), ...)
   as.numeric(coef(fit)[, 2])
 }
-tuned <- function(x, alpha) cv.glmnet(x, outcome, family = "cox", cox.ties = "efron", alpha = alpha, foldid = people$fold)
+tuned <- function(x, alpha) {
+  cv.glmnet(x, outcome, family = "cox", cox.ties = "efron", alpha = alpha, foldid = people$fold)
+}
 lasso <- tuned(x, 1)
 selected <- as.numeric(coef(lasso, s = "lambda.min")) != 0
 ridge <- tuned(x[, selected], 0)

@@ -48,7 +48,8 @@ def boost(model: Boosted, task: Task) -> Fit:
     if categories := {c.term for c in columns if c.term in rising and c.term != c.expression}:
         raise InputError(f"`{min(categories)}` is a category, which has no order to be `increasing` in.")
 
-    sample = sample_of(rows, term_values(rows, terms).to_numpy(), task, model.max_follow_up)
+    x = np.column_stack([rows[BASE_RISK], term_values(rows, terms[1:])])
+    sample = sample_of(rows, x, task, model.max_follow_up)
     # The trees see bins, so that a saved split is a round number and never one person's value.
     cuts = [cut_points(column, _BINS, task.smallest_group) for column in sample.training.x.T]
     binned = replace(sample, x=np.column_stack([bin_of(x, own) for x, own in zip(sample.x.T, cuts, strict=True)]))

@@ -1,7 +1,7 @@
 """A random survival forest of scikit-survival's trees (GPL-3.0-or-later; never in a process with glmstar).
 
-Trees choose their splits on a coarse grid of times and on binned predictors, which is what makes them fast.
-Each leaf's survival is then Kaplan-Meier's on the exact times, so the grid cannot bias a risk.
+Trees choose their splits from a sample of rows, on a coarse grid of times and on binned predictors, which makes them
+fast. Each leaf's survival is then Kaplan-Meier's from all the rows and their exact times, so none of that biases a risk.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -34,9 +34,11 @@ from cohortrisk.models.kinds.forest import Forest
 from cohortrisk.models.task import Fit, Task
 
 _GRID_STEPS = 5
-_BINS = 32
+_BINS = 64
 _RISK_STEPS = 8
-_SAMPLED_SHARE = 0.3
+# Of the rows with and without an event. Events say the most about where to split.
+_SAMPLED_SHARES = (0.632, 0.15)
+_FEWEST_LEAVES = 15
 _ROWS_AT_ONCE = 20_000
 
 
@@ -121,15 +123,16 @@ def _grow(sample: Sample, times: np.ndarray, count: int, min_leaf: int | None, t
     event, rows_by_time = sample.event, np.searchsorted(sample.time, times, side="right")
     outcome = Surv.from_arrays(event, np.ceil(sample.time / task.horizon * _GRID_STEPS).clip(1, 3 * _GRID_STEPS))
     strata = [np.flatnonzero(event), np.flatnonzero(~event)]
+    sizes = np.ceil(np.multiply([len(own) for own in strata], _SAMPLED_SHARES)).astype(int)
 
     def grow_one(number: int) -> Tree:
         splits, leaf = None, np.zeros(len(sample), dtype=np.intp)
-        if min_leaf and len(sample) * _SAMPLED_SHARE > 2:
+        if min_leaf and sizes.sum() > 2:
             random = np.random.default_rng([task.seed, number])
-            drawn = [random.choice(own, int(np.ceil(len(own) * _SAMPLED_SHARE)), replace=False) for own in strata]
+            drawn = [random.choice(own, size, replace=False) for own, size in zip(strata, sizes, strict=True)]
             rows = np.sort(np.concatenate(drawn))
             splits = SurvivalTree(
-                min_samples_leaf=min(min_leaf, max(5, len(rows) // 20)),
+                min_samples_leaf=max(3, round(len(rows) * min(min_leaf / len(sample), 1 / _FEWEST_LEAVES))),
                 max_features=int(np.ceil(np.sqrt(sample.x.shape[1]))),
                 random_state=random.integers(2**31),
                 low_memory=True,

@@ -114,29 +114,29 @@ def _held_out_likelihood(
     steps = len(penalties) - 1
     stride = _LASSO_STRIDE if l1_ratio else _RIDGE_STRIDE
     fitted = np.unique(np.linspace(0, steps, max(steps // stride + 1, 8)).round().astype(int))
-    sets = RiskSets(sample.time, sample.event, sample.weight)
-    x = np.ascontiguousarray(sample.x[sets.rows].T)
+    everyone = RiskSets(sample.time, sample.event, sample.weight)
     total = np.zeros(len(fitted))
     for held in held_out:
         _, path = _path(sample[~held], l1_ratio, penalties[fitted])
-        linear = path @ x
-        linear -= linear.max(axis=1, keepdims=True)
-        hazard = np.exp(linear)
-        everyone, others = (_likelihood(sets, linear, hazard, sets.weight * kept) for kept in (1, ~held[sets.rows]))
-        total += np.pad(everyone - others, (0, len(fitted) - len(path)), constant_values=np.nan)
+        linear = path @ sample.x.T
+        others = RiskSets(sample.time, sample.event, sample.weight * ~held)
+        added = _likelihood(everyone, linear) - _likelihood(others, linear)
+        total += np.pad(added, (0, len(fitted) - len(path)), constant_values=np.nan)
     reached = np.isfinite(total)
     if reached.sum() < 2:
         return np.append(total[0], np.full(steps, np.nan))
-    per_event = total[reached] / sets.deaths.sum()
+    per_event = total[reached] / everyone.deaths.sum()
     return CubicSpline(fitted[reached], per_event, extrapolate=False)(np.arange(steps + 1))
 
 
-def _likelihood(sets: RiskSets, linear: np.ndarray, hazard: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Breslow's log partial likelihood for each row of `linear`, under other weights for the same rows."""
-    deaths = sets.among_events(weight)
+def _likelihood(sets: RiskSets, linear: np.ndarray) -> np.ndarray:
+    """Efron's log partial likelihood for each row of `linear`, without the derivatives that a solver needs."""
+    linear = linear.take(sets.rows, axis=1)
+    linear -= linear.max(axis=1, keepdims=True)
+    hazard = np.exp(linear) * sets.weight
+    at_risk, tied = (sums[:, sets.term_step] for sums in (sets.at_risk(hazard), sets.among_events(hazard)))
     with np.errstate(divide="ignore", invalid="ignore"):
-        at_risk = np.log(sets.at_risk(hazard * weight)[:, deaths > 0])
-        return linear @ (weight * sets.event) - at_risk @ deaths[deaths > 0]
+        return linear @ (sets.weight * sets.event) - np.log(at_risk - sets.fraction_gone * tied) @ sets.term_weight
 
 
 def _held_out_concordance(

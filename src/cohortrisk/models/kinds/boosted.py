@@ -20,11 +20,11 @@ class Boosted(Wrapper, Learner):
     """Whether the adapted risk may never fall as the wrapped model's result rises."""
     increasing: OneOrMore[str] = []
     """The predictors whose rise may never lower the adapted risk, with that result held fixed."""
-    depth: int = Field(2, ge=1, le=6)
+    depth: int = Field(2, ge=1, le=4)
     """The most splits on the way to a leaf."""
     learning_rate: float = Field(0.1, gt=0, le=1)
     """The share of each tree's step that is taken."""
-    max_trees: int = Field(300, ge=1, le=1000)
+    max_trees: int = Field(300, ge=1, le=500)
     """Boosting stops sooner once the partial likelihood of held-out people stops improving."""
 
     @model_validator(mode="after")
