@@ -13,7 +13,7 @@ from cohortrisk.report.results import Results
 from cohortrisk.report.wording import Format, count_cell, limits, number, p_text, sentence, significant
 
 ORDER, TITLE = 72, "The fitted models"
-_RATIO, _MOST_TERMS = Format(3), 30
+_RATIO, _MOST_TERMS = Format(3), 50
 _CONSTANTS = ("baseline_survival", "intercept")
 
 
@@ -54,9 +54,11 @@ def _value(value: float | str) -> str:
 
 
 def _fit_label(results: Results, has_folds: bool, row: Any) -> str:
+    is_left_out = row.fold in results.populations
+    fold = f"Fitted without {results.populations[row.fold]}" if is_left_out else row.fold.replace("fold", "Fold ")
     parts = [
         results.models[row.model].label,
-        f"Fold: {results.population_label(row.fold)}" * has_folds,
+        fold * has_folds,
         getattr(row, "stratum", ""),
         "Competing events" * (getattr(row, "cause", "") == "competing"),
     ]
@@ -99,15 +101,15 @@ def _coefficients(results: Results) -> Table:
             p_text(row.p) if is_term else "",
             significant(uncentred, 4),
             _ratio_text(uncentred) if is_term else "",
-        ]
+        ][: len(columns) + 1]
 
-    ratio = _ratio_name(list(results.table("coefficients").itertuples()))
-    columns = [Column(label, "Centred") for label in ("Coefficient", ratio, "p")]
-    columns += [Column(label, "Uncentred") for label in ("Coefficient", ratio)]
-    caption = (
-        "Centred terms have their training means taken off before interactions are formed. Both forms give the same "
-        "risks. Penalised fits have no intervals or p-values."
-    )
+    rows = list(results.table("coefficients").itertuples())
+    ratio, is_centred = _ratio_name(rows), any(isfinite(getattr(row, "uncentred", nan)) for row in rows)
+    columns = [Column(label, "Centred" * is_centred) for label in ("Coefficient", ratio, "p")]
+    caption = "Brackets are 95% intervals. Penalised fits have no intervals or p-values."
+    if is_centred:
+        columns += [Column(label, "Uncentred") for label in ("Coefficient", ratio)]
+        caption += " Centred terms have their training means taken off before interactions are formed."
     return _table(results, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
 
 
@@ -140,7 +142,7 @@ def _figures(results: Results) -> Iterator[Figure]:
             axis = Axis(_ratio_name(results.rows("coefficients", model=names[-1])), ratio=True)
             panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
-        "Per unit of each centred term, with 95% intervals unless the fit is penalised. Terms that a model left out "
+        "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "
         "have no point. Where there are folds, this is the first. Stratified models are in the table alone."
     )
     yield Figure(

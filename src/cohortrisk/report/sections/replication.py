@@ -1,13 +1,13 @@
 """A paper's values beside ours."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from functools import partial
 from math import isfinite
 from typing import Any
 
 from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, Text
-from cohortrisk.report.results import Results
-from cohortrisk.report.wording import listed, plural, sentence, significant
+from cohortrisk.report.results import EVERYONE, Results
+from cohortrisk.report.wording import listed, plural, sentence, significant, threshold_label
 
 ORDER, TITLE = 85, "Replication"
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]
@@ -18,23 +18,37 @@ def blocks(results: Results) -> Iterator[Block]:
     if not rows:
         return
     yield Text("replication_words", "", list(_in_words(results, rows)))
-    suspects = [Row([*_cells(row)[:4], row.mapped_from]) for row in rows if row.check == "differs" and not row.model]
+    suspects = [row for row in rows if row.check == "differs" and not row.model]
+    lines = _under_headings(results, suspects, lambda row: [*_cells(results, row)[:4], row.mapped_from])
     columns: Header = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
     caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
     title = "Differences to check first"
-    yield Table("replication_mappings", title, columns, suspects, caption=caption, folded=results.is_simulated)
-    sources = list(dict.fromkeys(row.source for row in rows))
-    for position, source in enumerate(sources, 1):
-        lines = []
-        for population, found in groupby(results.rows("replication", source=source), lambda row: row.population):
-            lines += (
-                [Row([results.population_label(population)])] if population and len(results.populations) > 1 else []
-            )
-            lines += [Row(_cells(row), row.model or None, row.subgroup) for row in found]
-        caption = (
-            "Risks and rates are fractions. A value differs if it is further off than rounding and chance explain."
-        )
+    yield Table("replication_mappings", title, columns, lines, caption=caption, folded=results.is_simulated)
+    caption = "Risks and rates are fractions. A value differs if it is further off than rounding and chance explain."
+    for position, source in enumerate(dict.fromkeys(row.source for row in rows), 1):
+        lines = _under_headings(results, results.rows("replication", source=source), partial(_cells, results))
         yield Table(f"replication_{position}", f"The paper's {source}", _COLUMNS, lines, caption=caption, folded=True)
+
+
+def _under_headings(results: Results, rows: list[Any], cells_of: Callable[[Any], list]) -> list[Row]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(_whom(results, row), []).append(Row(cells_of(row), row.model or None, row.subgroup))
+    return [line for heading, lines in groups.items() for line in [Row([heading]), *lines]]
+
+
+def _whom(results: Results, row: Any) -> str:
+    population = results.population_label(row.population) * (len(results.populations) > 1)
+    exam = row.exam.replace("_", " ") * (row.exam != EVERYONE)
+    return " · ".join(filter(None, [population, exam, _subgroup(results, row.subgroup or EVERYONE)]))
+
+
+def _subgroup(results: Results, key: str) -> str:
+    """A paper may have groups, or made-up people, that the study does not."""
+    if key in results.study["subgroups"]:
+        return results.subgroup_label(key)
+    levels = (part.partition("=")[::2] for part in key.split(","))
+    return ", ".join(f"{results.variable_label(name)} {results.level_label(name, level)}" for name, level in levels)
 
 
 def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
@@ -59,14 +73,16 @@ def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
         yield sentence(f"Check these first: {names}")
 
 
-def _cells(row: Any) -> list[Cell | str]:
+def _cells(results: Results, row: Any) -> list[Cell | str]:
     def value(estimate: float, lower: float, upper: float, note: str = "") -> Cell:
         return Cell(
             significant(estimate, 4), f"{significant(lower)} to {significant(upper)}" * isfinite(lower + upper), note
         )
 
+    names = (results.models[key].label if key in results.models else key for key in (row.model, row.versus_model))
+    at = f", at {threshold_label(row.threshold)}" * isfinite(row.threshold)
     return [
-        row.label,
+        ": ".join(filter(None, [" against ".join(filter(None, names)), row.label + at])),
         value(row.published, row.published_lower, row.published_upper),
         value(row.ours, row.lower, row.upper, row.note),
         significant(row.difference, 2),
