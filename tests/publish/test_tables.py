@@ -13,6 +13,7 @@ from cohortrisk.publish import notes, redaction
 from cohortrisk.publish.fits import without_rare_levels
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.paper import read_paper
+from cohortrisk.publish.replication import key
 from cohortrisk.publish.tsv import read_tsv, write_tsv
 
 
@@ -90,10 +91,15 @@ def test_replication_points_at_the_column_behind_a_difference(tmp_path):
     assert table.difference[3] == pytest.approx(
         row(run["metrics"], subgroup="all", model="a", metric="auc").estimate - 0.7
     )
-    assert notes.WITHHELD in table.note[5] and "no such value" in table.note[6]
+    assert notes.COUNTS_WITHHELD in table.note[5] and "no such value" in table.note[6]
     assert table.note.str.contains("agreement proves nothing").all()
     for name in run.results.tables:
         assert run[name].note.str.startswith(notes.SIMULATED).all(), name
+
+
+def test_a_papers_terms_meet_a_models():
+    assert key(variable="total_cholesterol:sex=male") == key(variable="(sex = 'male')::double * total_cholesterol")
+    assert key(variable="ln(cac + 1):sbp") == key(variable="sbp * (ln(cac + 1))::double") != key(variable="sbp")
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,14 @@ from cohortrisk.publish.people import EVENT_FREE, MOST_DESCRIBED_GROUPS, STATE, 
 SUMMARIES = ["mean", "sd", "q1", "median", "q3"]
 _GROUP = ["population", "exam", "subgroup"]
 _Row = dict[str, Any]
+_SCORING = ("records", "n", "unscored", "imputed", "out_of_range", "competing", "censored")
+_COLUMNS = {
+    "scoring": "population subgroup model " + " ".join(f"{name} shows_{name}" for name in _SCORING),
+    "missingness": "population exam subgroup variable n missing shows_n shows_missing",
+    "characteristics": "population exam subgroup variable level count known share mean sd q1 median q3"
+    " size shows_count shows_known",
+    "event_types": "population subgroup type events of shows_events shows_of",
+}
 
 
 def _counted(**counts: tuple[int, bool]) -> _Row:
@@ -38,44 +46,17 @@ def describe(census: Census, study: dict[str, Any]) -> dict[str, pd.DataFrame]:
         flags |= {f"_imputed:{model}": scored.imputed, f"_out_of_range:{model}": scored.out_of_range}
     ledger = census.ledger.divided(flags)
     groups = [group for group in people.by_importance if group.is_described]
-    scoring = pd.DataFrame(_scoring(census, ledger))
-    missing = ledger.tally(
-        [
-            (who, [who & ledger.who({f"_missing:{name}": [1]})])
-            for name in people.variables
-            for who in _members(ledger, groups)
-        ]
-    )
-    missingness = [
-        _named(group) | {"variable": name} | _counted(n=_whole(ledger, ledger.who(group.where)), missing=count)
-        for (name, group), (count,) in zip(((n, g) for n in people.variables for g in groups), missing, strict=True)
-    ]
-    characteristics = list(_characteristics(census, ledger, groups, study))
+    # In order of importance: what one table shows, the next must work around.
     tables = {
-        "scoring": scoring,
-        "missingness": pd.DataFrame(
-            missingness, columns=[*_GROUP, "variable", "n", "missing", "shows_n", "shows_missing"]
-        ),
-        "characteristics": pd.DataFrame(characteristics).reindex(
-            columns=[
-                *_GROUP,
-                "variable",
-                "level",
-                "count",
-                "known",
-                "share",
-                *SUMMARIES,
-                "size",
-                "shows_count",
-                "shows_known",
-            ]
-        ),
-        "event_types": pd.DataFrame(
-            _event_types(census, ledger, groups),
-            columns=["population", "subgroup", "type", "events", "of", "shows_events", "shows_of"],
-        ),
+        "scoring": _scoring(census, ledger),
+        "missingness": _missingness(census, ledger, groups),
+        "characteristics": _characteristics(census, ledger, groups, study),
+        "event_types": _event_types(census, ledger, groups),
     }
-    return {name: _in_display_order(table, census) for name, table in tables.items()}
+    return {
+        name: _in_display_order(pd.DataFrame(rows, columns=_COLUMNS[name].split()), census)
+        for name, rows in tables.items()
+    }
 
 
 def _members(ledger: Ledger, groups: Sequence[Group]) -> list[Who]:
@@ -113,6 +94,13 @@ def _scoring(census: Census, ledger: Ledger) -> Iterator[_Row]:
             competing=endings[at][0],
             censored=endings[at][1],
         )
+
+
+def _missingness(census: Census, ledger: Ledger, groups: list[Group]) -> Iterator[_Row]:
+    cells = [(group, name, ledger.who(group.where)) for name in census.people.variables for group in groups]
+    tallies = ledger.tally([(who, [who ^ _known(ledger, who, name)]) for _, name, who in cells])
+    for (group, name, who), (missing,) in zip(cells, tallies, strict=True):
+        yield _named(group) | {"variable": name} | _counted(n=_whole(ledger, who), missing=missing)
 
 
 def _characteristics(census: Census, ledger: Ledger, groups: list[Group], study: dict[str, Any]) -> Iterator[_Row]:

@@ -1,5 +1,6 @@
 """Each of a paper's values beside ours. Ours come from the published tables, so they are suppressed already."""
 
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -45,7 +46,9 @@ Key = tuple[Any, ...]
 
 def key(**given: Any) -> Key:
     """The paper's keys for a value. Interactions may be written in either order, and thresholds in any digits."""
-    given["variable"] = ":".join(sorted(given.get("variable", "").split(":")))
+    # A model writes the paper's `age:sex=male` as `age * (sex = 'male')::double`.
+    bare = re.sub(r"::double|[\s()'\"]", "", given.get("variable", ""))
+    given["variable"] = ":".join(sorted(re.split("[:*]", bare)))
     threshold = float(given.get("threshold") or "nan")
     given["threshold"] = "" if np.isnan(threshold) else threshold
     given["exam"] = "" if given.get("exam") == EVERYONE else given.get("exam", "")
@@ -114,13 +117,14 @@ def _our_values(tables: Mapping[str, pd.DataFrame], wanted: set[str], cuts: list
         for metric in _COEFFICIENTS if row.get("cause") == "event" and row["fold"] == "main" else ():
             yield key(model=row["model"], metric=metric, variable=row["term"]), Ours(row[metric])
     for row in records("event_types"):
-        yield (
-            key(**row, metric="events", variable="event_type", level=row["type"]),
-            Ours(row["events"], note=row["note"]),
-        )
+        yield key(**row, metric="events", variable="event_type", level=row["type"]), _count(row["events"])
     yield from _descriptions(records("characteristics"))
     if wanted & {"n_up", "n_down"}:
         yield from _crossings(tables["reclassification"], cuts)
+
+
+def _count(count: float) -> Ours:
+    return Ours(count, note=notes.COUNTS_WITHHELD if np.isnan(count) else "")
 
 
 def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
@@ -130,7 +134,7 @@ def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
         variable = "follow_up" if row["variable"] == labels.FOLLOW_UP else row["variable"]
         for metric in ("known", *(("count", "share") if row["level"] or variable in whole_group else SUMMARIES)):
             is_approximate = metric == "share" and notes.APPROXIMATE in row["note"]
-            note = notes.WITHHELD if np.isnan(row[metric]) else notes.APPROXIMATE * is_approximate
+            note = notes.COUNTS_WITHHELD if np.isnan(row[metric]) else notes.APPROXIMATE * is_approximate
             level = row["level"] if metric != "known" and row["level"] != "yes" else ""
             names = {"metric": metric, "variable": variable, "level": level}
             if metric == "count" and variable in whole_group:
@@ -144,8 +148,7 @@ def _crossings(cells: pd.DataFrame, cuts: list[float]) -> Iterator[tuple[Key, Ou
         for below, cut in enumerate(cuts, start=1):
             is_above, was_above = pair["group"] > below, pair["versus_group"] > below
             for metric, moved in {"n_up": is_above & ~was_above, "n_down": was_above & ~is_above}.items():
-                count = pair["n"][moved].sum(skipna=False)
-                found = Ours(count, note=notes.WITHHELD if np.isnan(count) else "")
+                found = _count(pair["n"][moved].sum(skipna=False))
                 yield key(**dict(zip(PAIR, names, strict=True)), metric=metric, threshold=cut), found
 
 
