@@ -7,12 +7,12 @@ from pathlib import Path
 from benchmarks.penalised_cox import accuracy, fit_ours, simulate
 from benchmarks.timing import CORES, Comparison, measure_python, measure_r
 
-# Training rows, test rows, yearly hazard, steps of time a year, trees.
+# Training rows, test rows, yearly hazard, steps of time a year, trees (fewer where ranger is slow).
 CASES = [
     (500, 2000, 0.02, 365, 200),
     (35_450, 27_032, 0.002, 365, 100),
-    (60_000, 20_000, 0.02, 1, 100),
-    (600_000, 20_000, 0.002, 365, 30),
+    (60_000, 20_000, 0.02, 1, 60),
+    (600_000, 20_000, 0.002, 365, 8),
 ]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.timing import Comparison, measure_python, measure_r
 
 # Rows, terms, yearly hazard, steps of time a year.
-CASES = [(6718, 50, 0.004, 365), (500, 20, 0.02, 365), (60_000, 50, 0.02, 1), (600_000, 14, 0.001, 365)]
+CASES = [(6718, 50, 0.004, 365), (500, 20, 0.02, 365), (60_000, 50, 0.02, 1), (600_000, 6, 0.001, 365)]
 TEST_ROWS = 20_000
 
 

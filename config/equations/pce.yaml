@@ -6,7 +6,7 @@ outcome: First myocardial infarction, coronary death or stroke
 horizon: 10
 verification: >-
   High. The coefficients, at the precision of the guideline's table, agree with four public implementations.
-  Calculators that carry more digits differ by up to 0.13 percentage points on the test cases.
+  Calculators that carry more digits can differ by a few tenths of a percentage point.
 inputs:
   age: {range: [40, 79]}
   sex: {}

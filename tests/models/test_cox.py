@@ -40,7 +40,7 @@ def test_splines_and_interactions_match_coxph():
 
 def test_competing_events_match_csc():
     # CSC multiplies out each event time's jump, which the few steps that may be published cannot hold.
-    assert risks(COX, R.competing)[:25] == approx(R.cause_specific, rel=0.01)
+    assert risks(COX, R.competing)[:25] == approx(R.cause_specific, rel=0.005)
 
 
 def test_without_predictors_the_risk_is_aalen_johansens_even_on_yearly_times():

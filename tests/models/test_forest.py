@@ -43,6 +43,7 @@ def test_the_number_of_trees_is_tuned():
     assert result.saved is None
 
 
+@pytest.mark.slow
 def test_can_be_stratified_and_recalibrated():
     rows = people(3000)
     stratified = {"kind": "stratified", "by": "race", "model": FOREST | {"trees": 5}}

@@ -41,7 +41,7 @@ def test_whole_weights_are_repeated_rows():
     assert weighted == approx(risks(settings, apart_copies, rows, runner=GLMSTAR), rel=1e-5)
 
 
-@pytest.mark.parametrize("tune_by", ["likelihood", "concordance"])
+@pytest.mark.parametrize("tune_by", [pytest.param("likelihood", marks=pytest.mark.slow), "concordance"])
 def test_tuned_fit_recovers_the_true_risk_where_deaths_compete(tune_by):
     train, test = people(4000, death_rate=0.03), people(1000, seed=2, death_rate=0.03)
     result = run({"kind": "coxnet", "predictors": PREDICTORS, "tune_by": tune_by}, train, test, runner=GLMSTAR)

@@ -32,7 +32,7 @@ def numbers_in(content):
     return [content] if isinstance(content, float) else []
 
 
-@pytest.mark.parametrize("death_rate", [0, 0.03])
+@pytest.mark.parametrize("death_rate", [pytest.param(0, marks=pytest.mark.slow), 0.03])
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_saved_model_gives_the_same_risks_in_a_study_and_in_score(kind, death_rate, tmp_path):
     train, test = with_sites(people(2000, 1, death_rate)), with_sites(people(100, 2, death_rate))

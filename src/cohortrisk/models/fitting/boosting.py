@@ -89,8 +89,8 @@ def _train(
 ) -> tuple[xgboost.Booster, np.ndarray]:
     """The booster, and the held-out log likelihood per event after each round.
 
-    The objective is ours. XGBoost's `survival:cox` leaves weights out of its risk sets, cannot tell an
-    event at time zero from a censoring, and overflows in single precision.
+    The objective is ours. XGBoost's `survival:cox` does not treat weights exactly as repeated rows, cannot tell
+    an event at time zero from a censoring, and overflows in single precision.
     """
     sets, data = _prepared(training)
     unit = sets.weight.mean()

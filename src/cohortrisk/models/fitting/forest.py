@@ -1,7 +1,7 @@
 """A random survival forest of scikit-survival's trees (GPL-3.0-or-later; never in a process with glmstar).
 
 Trees choose their splits from a sample of rows, on a coarse grid of times and on binned predictors, which makes them
-fast. Each leaf's survival is then Kaplan-Meier's from all the rows and their exact times, so none of that biases a risk.
+fast. Each leaf's survival is then Kaplan-Meier's from all rows and their exact times, so none of that biases a risk.
 """
 
 from concurrent.futures import ThreadPoolExecutor
