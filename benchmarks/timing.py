@@ -5,10 +5,15 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 HERE = Path(__file__).parent
 CORES = len(os.sched_getaffinity(0))
@@ -18,7 +23,7 @@ CORES = len(os.sched_getaffinity(0))
 class Measured:
     seconds: float
     peak_mb: float
-    """Of the largest process."""
+    """Of the largest process, or of all that run at one moment if that is more."""
     reported: dict[str, Any] = field(default_factory=dict)
 
 
@@ -42,15 +47,29 @@ def measure(*command: str | Path, cwd: Path = HERE.parent) -> Measured:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], cwd=cwd, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
+        finished = threading.Event()
+        with ThreadPoolExecutor(1) as watcher:
+            together = watcher.submit(_peak_of_children, process.pid, finished)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            finished.set()
         output.seek(0)
         errors.seek(0)
         if status:
             raise RuntimeError(f"{command} failed:\n{errors.read()}")
         last_line = output.read().strip().rpartition("\n")[2]
     reported = json.loads(last_line) if last_line.startswith("{") else {}
-    return Measured(reported.pop("seconds", seconds), usage.ru_maxrss / 1024, reported)
+    return Measured(reported.pop("seconds", seconds), max(usage.ru_maxrss / 1024, together.result()), reported)
+
+
+def _peak_of_children(pid: int, finished: threading.Event) -> float:
+    """Megabytes that a process's descendants hold together, looked at twice a second."""
+    peak = 0
+    while not finished.wait(0.5):
+        with suppress(psutil.Error):
+            children = [child.memory_info() for child in psutil.Process(pid).children(recursive=True)]
+            peak = max(peak, sum(memory.rss - memory.shared for memory in children))
+    return peak / 2**20
 
 
 def measure_r(script: str, *arguments: object) -> Measured:

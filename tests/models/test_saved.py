@@ -10,7 +10,7 @@ from pytest import approx
 from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.score import score_file
 
-FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_1 = Path(__file__).parents[1] / "stored"
 COX = {"kind": "cox", "predictors": [{"term": "age", "knots": 4}, "sex", "site"], "interactions": [["sex", "age"]]}
 MODELS = {
     "cox": COX,

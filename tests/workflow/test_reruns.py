@@ -148,6 +148,7 @@ def test_a_removed_model_and_subgroup_leave_nothing_behind(folder):
 
 @pytest.mark.parametrize("script", sorted((REPOSITORY / "scripts").glob("*.py")), ids=lambda script: script.stem)
 def test_a_fingerprint_covers_every_module_that_its_script_loads(script):
-    listing = "import runpy, sys; runpy.run_path(sys.argv[1]); print(*(m.__file__ for n, m in sys.modules.items() if n.startswith('cohortrisk')))"
+    listing = "import runpy, sys; runpy.run_path(sys.argv[1]); "
+    listing += "print(*(module.__file__ for name, module in sys.modules.items() if name.startswith('cohortrisk')))"
     loaded = subprocess.run([sys.executable, "-c", listing, script], capture_output=True, text=True, check=True)
     assert set(map(Path, loaded.stdout.split())) <= files_behind(script)

@@ -1,8 +1,12 @@
 """The shipped studies at full size, against counts from their papers and from CDC's files."""
 
+import gzip
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pandas as pd
 import pytest
-from workflow_helpers import one_row, read_metrics
+from workflow_helpers import one_row, read_metrics, snakemake
 
 STROKE_SUBGROUPS = {"all"} | {
     f"race={race},{other}"
@@ -63,3 +67,21 @@ def test_a_study_runs_by_name(shipped_run, study, model, records):
     assert concordance.n == records
     assert 0.6 < concordance.lower < concordance.estimate < concordance.upper < 0.9
     assert ("SIMULATED" in (folder / "results" / study / "report.html").read_text()) == ("nhanes" not in study)
+
+
+@pytest.mark.ci
+def test_nhanes_downloads_its_files_by_default(shared, tmp_path):
+    class Mirror(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(gzip.decompress((shared / "data/nhanes" / f"{self.path[1:]}.gz").read_bytes()))
+
+    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        environment = {"COHORTRISK_MIRROR": f"http://127.0.0.1:{server.server_port}", "no_proxy": "127.0.0.1"}
+        environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+        printed = snakemake(tmp_path, "nhanes", "work/nhanes/records.parquet", env=environment)
+        server.shutdown()
+    assert "74/74" in printed
+    assert len(pd.read_parquet(tmp_path / "work/nhanes/records.parquet")) == 13_089

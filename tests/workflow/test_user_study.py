@@ -3,16 +3,19 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import stat
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from workflow_helpers import (
     COX,
+    REPOSITORY,
     VENDOR,
     clinic_mapping,
     clinic_patients,
@@ -24,6 +27,9 @@ from workflow_helpers import (
     snakemake_command,
     write_study,
 )
+
+from cohortrisk.config.shipped import CONFIG
+from cohortrisk.simulate.write import write_standin
 
 EXTERNAL = {
     "cohorts": {"first": clinic_mapping(), "second": clinic_mapping("second.csv")},
@@ -214,3 +220,12 @@ def test_a_yes_or_no_outcome_at_30_days_with_a_score(tmp_path):
     assert one_row(metrics, metric="fnr").estimate == pytest.approx((cases < 10).mean(), abs=1e-6)
     assert metrics.query("metric in ('brier', 'oe_ratio')")["estimate"].isna().all()
     assert not json.loads((tmp_path / "results/clinic/provenance.json").read_text())["simulated"]
+
+
+def test_a_study_file_stored_with_the_first_release_still_runs(tmp_path):
+    write_standin(CONFIG / "standins" / "example.yaml", tmp_path)
+    metrics = run_to_metrics(Path(shutil.copy(REPOSITORY / "tests/stored/study.yaml", tmp_path)))
+    women = pd.read_csv(tmp_path / "patients.csv").query("Race == 'White' and Gender == 'F'")
+    expected = one_row(metrics, subgroup="race=white,sex=female", model="vendor", metric="expected")
+    assert expected.estimate == pytest.approx(np.average(women["Score"], weights=women["sampling_weight"]), abs=1e-6)
+    assert one_row(metrics, model="guideline", metric="uno_c").n == 2000

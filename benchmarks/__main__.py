@@ -1,0 +1,72 @@
+"""Run the benchmarks and print their table: `python -m benchmarks [NAME ...] [--quick]`.
+
+R and the peers are installed from conda-forge on the first run, with micromamba or conda.
+"""
+
+import argparse
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.timing import CORES, HERE, Comparison, Measured
+
+R_ENVIRONMENT = Path.home() / ".cache" / "cohortrisk" / "r"
+R_PACKAGES = ["survival", "riskregression", "pec", "ranger", "glmnet", "metafor", "geepack", "jsonlite", "data.table"]
+
+
+def install_r() -> None:
+    if not (R_ENVIRONMENT / "bin" / "Rscript").exists():
+        installer = (
+            shutil.which("micromamba") or shutil.which("conda") or sys.exit("Install micromamba or conda first.")
+        )
+        packages = [f"r-{name}" for name in ["base", *R_PACKAGES]]
+        options = [
+            "--quiet",
+            "--yes",
+            "--prefix",
+            str(R_ENVIRONMENT),
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+        ]
+        subprocess.run([installer, "create", *options, *packages], check=True)
+    os.environ["PATH"] = f"{R_ENVIRONMENT / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+
+def _cost(measured: Measured | None) -> str:
+    return f"{measured.seconds:,.2f} s, {measured.peak_mb:,.0f} MB" if measured else ""
+
+
+def table_row(comparison: Comparison) -> str:
+    ratio = goal = ""
+    if comparison.theirs:
+        times = comparison.theirs.seconds / comparison.ours.seconds
+        ratio = f"{times:,.0f}" if times >= 20 else f"{times:.2f}" if times < 1 else f"{times:.1f}"
+        if comparison.goal:
+            goal = f"{comparison.goal:.3g}, {'met' if times >= comparison.goal else '**missed**'}"
+    costs = [_cost(comparison.ours), comparison.peer, _cost(comparison.theirs)]
+    return f"| {' | '.join([comparison.work, *costs, ratio, goal, comparison.accuracy])} |"
+
+
+def main() -> None:
+    known = [path.stem for path in sorted(HERE.glob("[a-z]*.py")) if "\ndef run(quick" in path.read_text()]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}; by default all")
+    parser.add_argument("--quick", action="store_true", help="leave out the largest sizes")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"unknown benchmark {unknown.pop()}")
+    install_r()
+    print(f"{platform.system()} {platform.machine()}, {CORES} cores")
+    for name in arguments.names or known:
+        print(f"\n### {name}\n\n| Work | Ours | Peer | Theirs | Times as fast | Goal | Accuracy |\n{'|---' * 7}|")
+        for comparison in import_module(f"benchmarks.{name}").run(arguments.quick):
+            print(table_row(comparison), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,131 @@
+# The stroke study in R, from the eligible records to its table of metrics, with R's fastest settings and every core.
+# Rscript stroke.R FOLDER CORES REPLICATES
+# It prints its time with analytic intervals, and what that would be with REPLICATES of the bootstrap in their place.
+suppressPackageStartupMessages({
+  library(data.table); library(survival); library(riskRegression); library(glmnet); library(ranger)
+})
+arguments <- commandArgs(trailingOnly = TRUE)
+folder <- arguments[1]
+cores <- as.integer(arguments[2])
+replicates <- as.integer(arguments[3])
+timed_replicates <- 2 * cores
+setDTthreads(1)
+set.seed(1)
+horizon <- 10
+
+records <- fread(file.path(folder, "records.csv"), na.strings = "")
+equations <- jsonlite::read_json(file.path(folder, "equations.json"))
+records[cohort == "framingham" & exam == "exam_3", general_health := "good"]
+records[, `:=`(black = race == "black", age_group = age >= 60)]
+trains <- records$cohort != "regards"
+
+# Equations ----
+calculate <- function(sql) {
+  for (pair in list(c("ln(", "log("), c(" = ", " == "), c("<>", "!="), c(" and ", " & "), c("::int", ""))) {
+    sql <- gsub(pair[1], pair[2], sql, fixed = TRUE)
+  }
+  eval(str2lang(sql), records)
+}
+imputation_group <- records[, interaction(cohort, exam, race, sex, drop = TRUE)]
+with_group_means <- function(x) {
+  x <- as.numeric(x)
+  x <- fcoalesce(x, ave(x, imputation_group, FUN = function(own) mean(own, na.rm = TRUE)))
+  fcoalesce(x, mean(x, na.rm = TRUE))
+}
+risk_from <- function(formula) {
+  risk <- numeric(nrow(records))
+  for (stratum in if (is.null(formula$strata)) list(formula) else formula$strata) {
+    terms <- sapply(names(stratum$coefficients), function(term) with_group_means(calculate(term)))
+    score <- drop(terms %*% unlist(stratum$coefficients)) - c(stratum$mean, 0)[1]
+    rows <- if (is.null(stratum$where)) TRUE else calculate(stratum$where)
+    risk[rows] <- 1 - stratum$baseline_survival^exp(score[rows])
+  }
+  risk
+}
+observed_risk <- function(d) 1 - summary(survfit(Surv(time, status) ~ 1, d), times = horizon)$surv
+recalibrated <- function(risk, group) {
+  group <- rep_len(group, length(risk))
+  for (level in unique(group)) {
+    own <- group == level
+    target <- observed_risk(records[own & trains])
+    power <- uniroot(function(k) mean(1 - (1 - risk[own & trains])^k) - target, c(0.01, 100))$root
+    risk[own] <- 1 - (1 - risk[own])^power
+  }
+  risk[!trains]
+}
+published <- lapply(equations, risk_from)
+stroke_share <- c(black.female = 0.57116, white.female = 0.47437, black.male = 0.43108, white.male = 0.29985)
+race_and_sex <- paste(records$race, records$sex, sep = ".")
+records[, `:=`(
+  pce = published$pce * stroke_share[race_and_sex],
+  framingham = published$framingham_stroke,
+  regards = published$regards_stroke
+)]
+records[!trains, `:=`(
+  pce_recalibrated = recalibrated(published$pce, race_and_sex),
+  framingham_recalibrated = recalibrated(published$framingham_stroke, records$sex),
+  regards_recalibrated = recalibrated(published$regards_stroke, 1)
+)]
+
+# Learned models, tuned on a 70/30 split and refitted ----
+predictors <- ~ age + sex + race + education + general_health + smoker + prior_mi + prior_cvd +
+  atrial_fibrillation + diabetes + total_cholesterol + hdl + sbp + bp_treatment
+x <- apply(model.matrix(predictors, model.frame(predictors, records, na.action = na.pass))[, -1], 2, with_group_means)
+colnames(x) <- make.names(colnames(x))
+y <- with(records, Surv(pmin(time, 12), status * (time <= 12)))
+tunes <- trains & records$person %in% sample(unique(records$person), 0.3 * uniqueN(records$person))
+fits <- trains & !tunes
+best_of <- function(risks) which.max(apply(risks, 2, function(r) concordancefit(y[tunes], r, reverse = TRUE, std.err = FALSE)$concordance))
+
+path <- glmnet(x[fits, ], y[fits], family = "cox", alpha = 0.5)
+penalties <- path$lambda[seq_len(best_of(predict(path, x[tunes, ])))]
+score <- predict(glmnet(x[trains, ], y[trains], family = "cox", alpha = 0.5, lambda = penalties), x)[, length(penalties)]
+baseline <- coxph.detail(coxph(y[trains] ~ score[trains], init = 1, iter.max = 0))
+hazard <- sum(baseline$hazard[baseline$time <= horizon])
+records[!trains, coxnet := 1 - exp(-hazard * exp(score[!trains] - mean(score[trains])))]
+
+grow <- function(rows, trees) {
+  ranger(x = x[rows, ], y = y[rows], num.trees = trees, min.bucket = 50, time.interest = seq(0.25, 12, by = 0.25),
+         oob.error = FALSE, num.threads = cores, verbose = FALSE)
+}
+forest_risk <- function(forest, rows, trees) {
+  1 - predict(forest, x[rows, ], num.trees = trees, num.threads = cores)$survival[, forest$unique.death.times == horizon]
+}
+tree_counts <- c(50, 100, 200)
+trial <- grow(fits, max(tree_counts))
+trees <- tree_counts[best_of(sapply(tree_counts, function(count) forest_risk(trial, tunes, count)))]
+records[!trains, forest := forest_risk(grow(trains, trees), !trains, trees)]
+
+# Metrics ----
+equation_names <- c("pce", "framingham", "regards")
+model_names <- c(equation_names, paste0(equation_names, "_recalibrated"), "coxnet", "forest")
+records <- records[, c("cohort", "race", "sex", "age_group", "time", "status", model_names), with = FALSE]
+records[status == 0, time := time + 1e-4]
+cells <- function(d) {
+  unlist(recursive = FALSE, lapply(c(split(d, by = "cohort"), list(all = d)), function(population) {
+    c(list(all = population), split(population, by = c("race", "sex")), split(population, by = c("race", "age_group")))
+  }))
+}
+measure <- function(d, se) {
+  models <- if (anyNA(d$forest)) equation_names else model_names
+  uno <- sapply(models, function(model) {
+    concordancefit(Surv(d$time, d$status), d[[model]], reverse = TRUE, timewt = "n/G2", ymax = horizon, std.err = se)$concordance
+  })
+  scores <- Score(as.list(d[, ..models]), Hist(time, status) ~ 1, d, times = horizon, cens.model = "km",
+                  se.fit = se, conservative = TRUE, null.model = FALSE, contrasts = FALSE)
+  data.table(model = models, uno_c = uno, auc = scores$AUC$score$AUC, brier = scores$Brier$score$Brier,
+             oe_ratio = observed_risk(d) / colMeans(d[, ..models]))
+}
+fitted_at <- proc.time()[["elapsed"]]
+metrics <- rbindlist(parallel::mclapply(cells(records), measure, se = TRUE, mc.cores = cores), idcol = "cell")
+fwrite(metrics, file.path(folder, "metrics.tsv"), sep = "\t")
+finished_at <- proc.time()[["elapsed"]]
+
+resampling <- system.time(parallel::mclapply(seq_len(timed_replicates), mc.cores = cores, function(replicate) {
+  lapply(cells(records[sample.int(nrow(records), replace = TRUE)]), measure, se = FALSE)
+}))[["elapsed"]]
+cat(jsonlite::toJSON(auto_unbox = TRUE, digits = 10, list(
+  seconds = finished_at,
+  with_bootstrap = fitted_at + resampling * replicates / timed_replicates,
+  uno_c = as.list(metrics[cell == "regards.all", setNames(uno_c, model)])
+)), "\n")
