@@ -150,11 +150,11 @@ def detectable(count: int) -> pd.DataFrame:
             tables = (groups.evaluate(records, seed=seed, **settings)["contrasts"] for seed, records in drawn)
             return detectable_gaps(pd.concat(tables, ignore_index=True), list(MARGINS)).set_index("metric")
 
-        truth, pilot_size = gaps(TRUTH_SIZE, range(1), replicates=0).estimate.abs(), groups.size_for(600)
+        truth, pilot_size = gaps(TRUTH_SIZE // 2, range(1), replicates=0).estimate.abs(), groups.size_for(600)
         pilot = gaps(pilot_size, range(50)).detectable.groupby("metric").mean()
         for metric in MARGINS:
             size = round(pilot_size * (pilot[metric] / truth[metric]) ** 2)
-            found = gaps(size, range(count)).loc[metric]
+            found = gaps(size, range(count), metrics=[metric])
             rows[name, metric] = {
                 "Events": 600 * size / pilot_size,
                 "Detectable, % of true gap": 100 * found.detectable.mean() / truth[metric],
@@ -174,7 +174,11 @@ def needed(count: int) -> pd.DataFrame:
 
     advice = events_needed(overall(groups.size_for(150), range(100)), MARGINS).groupby("metric").events_needed.median()
     for metric, margin in MARGINS.items():
-        estimates = overall(groups.size_for(advice[metric]), range(count), replicates=0).set_index("metric").estimate
+        estimates = (
+            overall(groups.size_for(advice[metric]), range(count), metrics=[metric], replicates=0)
+            .set_index("metric")
+            .estimate
+        )
         rows[metric] = {"Events": advice[metric], "Margin, % of wanted": 196 * estimates[metric].std() / margin}
     return pd.DataFrame(rows).T.rename_axis("Metric")
 

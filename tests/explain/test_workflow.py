@@ -97,5 +97,5 @@ def test_the_checklist_points_only_at_what_was_made(results):
         b for b in sections["repairs"].blocks if b.name == "repairs_findings" and b.view.population == "all"
     )
     assert "neither clearly off 1 is “Level, by group”" in next(
-        one for one in findings.paragraphs if one.startswith("Black")
+        one for one in findings.paragraphs if one.startswith("“Black”")
     )

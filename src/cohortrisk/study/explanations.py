@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, TypeAdapter
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings
+from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.models.base import Model
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.sql import identifier
@@ -54,7 +55,9 @@ class Repairs(Settings):
 
     def ladder(self, models: Mapping[str, Model], subgroups: list[list[str]]) -> dict[str, tuple[str, Model]]:
         """Each step's model and its name. One that the study has already is not fitted twice."""
-        broken, by = models[self.model], list(map(identifier, self.groups(subgroups)))
+        broken = models[self.model]
+        # A user's own name may be a word of SQL, or hold a hyphen.
+        by = [name if name in vocabulary() else identifier(name) for name in self.groups(subgroups)]
         # A score has no level until a slope turns it into a risk.
         methods = ["level", "slope"] if broken.is_risk else ["slope"]
         steps: dict[str, dict[str, Any]] = {

@@ -1,6 +1,7 @@
 """What each step of the ladder of repairs does for each group."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 from math import isnan
 from typing import Any
 
@@ -102,19 +103,26 @@ def _finding(ladder: _Ladder, group: str) -> str:
         rows = (ladder.value(group, step, metric) for metric in _CALIBRATION[:2])
         return all(row.lower <= 1 <= row.upper for row in rows)
 
+    def is_off(step: str) -> bool:
+        return any(differs(ladder.value(group, step, metric), 1) for metric in _CALIBRATION[:2])
+
     def values(step: str) -> str:
         ratio, slope = (estimate_cell(ladder.value(group, step, metric), metric) for metric in _CALIBRATION[:2])
         return f"O/E is {ratio} and the slope {slope}"
 
     start = "as the model stands" if first == "none" else f"after {quoted(ladder.steps[first])}"
     text = f"{start}, {values(first)}. "
-    if is_passable(first):
+    step = next(filter(is_passable, ladder.steps), None)
+    if step == first:
         text += "Neither differs clearly from 1."
-    elif step := next(filter(is_passable, later), None):
+    elif step:
         text += f"The first step that leaves neither clearly off 1 is {quoted(ladder.steps[step])}: {values(step)}."
     else:
         text += "No step brings both within reach of 1."
-    thresholds = ladder.results.thresholds[:_MOST_THRESHOLDS] if later else []
+    beyond = list(dropwhile(lambda one: one != step, ladder.steps))
+    if spoilt := [quoted(ladder.steps[one]) for one in beyond if is_off(one)]:
+        text += f" One of them is clearly off after {listed(spoilt)}."
+    thresholds = ladder.results.thresholds[:1] if later else []
     return " ".join([text, *(_benefit(ladder, group, later, threshold) for threshold in thresholds)])
 
 
