@@ -59,9 +59,9 @@ def _rounds_well(census: Census, *counts: pd.Series) -> np.ndarray:
 def threshold_curves(table: pd.DataFrame, metrics: pd.DataFrame, census: Census) -> pd.DataFrame:
     has_both = (table["events"] > 0) & (table["events"] < table["n"])
     rows = table[has_both & ~census.is_withheld(table) & _rounds_well(census, *corners(table))]
-    _, _, missed, cleared = corners(rows)
-    below = [(missed, rows["events"]), (cleared, rows["n"] - rows["events"])]
-    rows = rows[spaced(rows, CELL, both_rounded(below, census), census.min_cell)]
+    _, false_alarms, missed, _ = corners(rows)
+    errors = [(missed, rows["events"]), (false_alarms, rows["n"] - rows["events"])]
+    rows = rows[spaced(rows, CELL, both_rounded(errors, census), census.min_cell)]
     observed = in_sample(rows, metrics, "observed")
     moves = rounding.threshold_moves(rows.assign(observed=observed), census.is_exact(rows), census.rounder)
     unknown = Move(*np.full((3, len(rows)), np.nan))
