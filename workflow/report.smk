@@ -7,7 +7,7 @@ rule write_report:
         workbook=report("results/{study}/tables.xlsx", caption="captions/workbook.rst", category="{study}"),
         figures=report(
             directory("results/{study}/figures"),
-            patterns=["{figure}.png"],
+            patterns=["{figure}.svg"],
             caption="captions/figure.rst",
             category="{study}",
             subcategory="Figures",

@@ -74,4 +74,4 @@ def test_a_simulated_run_is_marked_everywhere(results, tmp_path):
 @pytest.mark.slow
 def test_snakemakes_own_report_holds_the_figures(results):
     snakemake(results.parent, "planted.yaml", "--report", "workflow.html")
-    assert "forest.png" in (results.parent / "workflow.html").read_text()
+    assert "forest.svg" in (results.parent / "workflow.html").read_text()

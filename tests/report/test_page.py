@@ -103,15 +103,26 @@ def test_nothing_overlaps_or_is_cut_off(results, open_page, name, width):
 
 
 @pytest.mark.slow
-def test_a_crowded_study_stays_legible_and_small(tmp_path, open_page):
+def test_eight_models_in_thirty_subgroups_stay_legible(tmp_path, open_page):
     models = columns(exact="Exact", noisy="A vendor's model with a long name, version 12.3 of 2024", doubled="Doubled")
     models |= {f"{name}_repaired": {"kind": "recalibrated", "model": name} for name in models}
     models["cox"] = {"kind": "cox", "predictors": ["age", "sex", "sbp"]}
     models["score"] = {"kind": "column", "column": "sbp", "scale": "score"}
-    keys = {"design": {"kind": "cross_validation", "folds": 2}, "thresholds": [0.15], "bootstrap": 30}
-    folder = run_studies(tmp_path, 60_000, {"crowded": study(models=models, subgroups=["site", "clinic"], **keys)})
-    assert (folder / "crowded/report.html").stat().st_size < 6e6
-    assert open_page(folder / "crowded").evaluate(LAYOUT_FAULTS) == []
+    keys = {"design": {"kind": "cross_validation", "folds": 2}, "thresholds": [0.15, 140], "bootstrap": 30}
+    folder = run_studies(tmp_path, 12_000, {"sites": study(models=models, subgroups=["site"], **keys)}) / "sites"
+    assert (folder / "report.html").stat().st_size < 7e6
+    assert open_page(folder).evaluate(LAYOUT_FAULTS) == []
+
+
+@pytest.mark.slow
+def test_five_hundred_clinics_make_a_small_page(tmp_path, open_page):
+    models = columns(exact="Exact") | {"score": {"kind": "column", "column": "sbp", "scale": "score"}}
+    keys = {"subgroups": ["clinic"], "thresholds": [0.15, 140], "bootstrap": 30}
+    folder = run_studies(tmp_path, 100_000, {"clinics": study(models=models, **keys)}) / "clinics"
+    assert (folder / "report.html").stat().st_size < 2e6
+    page = open_page(folder)
+    assert page.locator(f"#many_groups_1_table {SHOWN} tbody tr").count() == 500
+    assert page.evaluate(LAYOUT_FAULTS) == []
 
 
 @pytest.mark.slow

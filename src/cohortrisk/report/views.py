@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+from math import ceil, sqrt
 
 from cohortrisk.report.blocks import Figure, View
 from cohortrisk.report.charts.drawing import Panel
@@ -14,7 +15,7 @@ MOST_GROUPS = 60
 """A subgrouping with more, such as by clinic, has no published curves."""
 _MOST_CURVES = 250
 """Counted once for each model in each view."""
-_PANELS_PER_FILE = 12
+_PANELS_PER_FILE = 16
 _MOST_LINES = 96
 
 
@@ -60,7 +61,7 @@ def subgroup_files(
         panel.title = results.subgroup_label(subgroup)
     for start in range(0, len(panels) if len(panels) > 1 else 0, _PANELS_PER_FILE):
         part, view = panels[start : start + _PANELS_PER_FILE], View(results.main_population, None, model)
-        yield Figure(name, title, part, 2 if len(part) == 4 else 3, caption=caption, view=view, on_page=False)
+        yield Figure(name, title, part, ceil(sqrt(len(part))), caption=caption, view=view, on_page=False)
 
 
 @dataclass

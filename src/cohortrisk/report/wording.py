@@ -78,8 +78,8 @@ def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cel
     """Signed, in points if the metric is a percentage, and by default strong if its interval leaves out zero."""
     style = format_of(metric)._replace(unit="")
     smallest = min((abs(limit) for limit in (row.lower, row.upper) if limit), default=1.0)
-    if smallest * style.scale < 0.5 * 10**-style.digits:  # Else a limit would read as zero.
-        style = style._replace(digits=style.digits + 1)
+    for _ in range(3):  # So that no limit reads as zero.
+        style = style._replace(digits=style.digits + (smallest * style.scale < 0.5 * 10**-style.digits))
     strong = excludes(row, 0) if strong is None else strong
     text = number(row.estimate, style, signed=True)
     return Cell(text, limits(row.lower, row.upper, style), _footnote(row.note), strong)

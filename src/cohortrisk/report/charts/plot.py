@@ -49,16 +49,22 @@ class Mark:
         self.rows: list[list[float]] = np.column_stack(columns).tolist()
 
     @property
+    def is_dense(self) -> bool:
+        return len(self.rows) > 60
+
+    @property
     def known(self) -> list[list[float]]:
         return [row for row in self.rows if isfinite(row[0] + row[1])]
 
     def shapes(self, place: Place) -> Iterable[Item]:
-        return [marker(*place(x, y), self.series, 1 if len(self.rows) < 60 else 0.5) for x, y, *_ in self.known]
+        return [marker(*place(x, y), self.series, 0.5 if self.is_dense else 1) for x, y, *_ in self.known]
 
     def intervals(self, place: Place) -> Iterator[Item]:
         for x, _, lower, upper in self.known:
             if not isnan(lower + upper):
-                yield Shape([place(x, lower), place(x, upper)], self.series.colour, opacity=0.7)
+                yield Shape(
+                    [place(x, lower), place(x, upper)], self.series.colour, opacity=0.2 if self.is_dense else 0.7
+                )
 
 
 class Points(Mark):

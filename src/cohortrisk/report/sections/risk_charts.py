@@ -8,7 +8,7 @@ from cohortrisk.report.blocks import Block, Figure, View
 from cohortrisk.report.charts.heatmap import Heatmap
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import pairs_of
-from cohortrisk.report.wording import Format, in_sentence, listed, number
+from cohortrisk.report.wording import Format, number
 
 ORDER, TITLE = 71, "Risk charts"
 _MOST_CELLS = 1500
@@ -38,11 +38,11 @@ def blocks(results: Results) -> Iterator[Block]:
 
 def _caption(results: Results, cells: pd.DataFrame) -> str:
     fixed = [
-        f"{in_sentence(results.variable_label(name))}: {results.level_label(name, value)}"
+        f"{results.variable_label(name, with_unit=True)}: {results.level_label(name, value)}"
         for name, value in results.study["risk_chart"]["fixed"].items()
     ]
     beyond = " * Outside the range in which the equation was validated." * bool(cells["out_of_range"].any())
-    return f"For made-up people{' with ' * bool(fixed)}{listed(fixed, 50)}.{beyond}"
+    return ". ".join(["For made-up people", *fixed]) + f".{beyond}"
 
 
 def _heatmap(results: Results, title: str, cells: pd.DataFrame, limit: float, *, is_signed: bool) -> Heatmap:

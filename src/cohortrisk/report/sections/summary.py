@@ -30,6 +30,11 @@ from cohortrisk.report.wording import (
 ORDER, TITLE = 10, "What was found"
 _MOST_SENTENCES = 9
 _NOT_PROOF = ", which does not show that there is none"
+_DESIGNS = {
+    "split": " (the test part)",
+    "cross_validation": ", by cross-validation",
+    "optimism": ", allowing for optimism",
+}
 _CLAIMS = {
     "oe_ratio": "Calibration differs: observed over expected risk (O/E) is lower",
     "calibration_slope": "Calibration differs: the slope is lower",
@@ -57,7 +62,7 @@ def _sample(results: Results, population: str) -> str:
     fullest = max((row for row in rows if isfinite(row.n)), key=lambda row: row.n, default=None)
     is_held_out = results.study["populations"][population]["role"] == "held_out" and any(one.learns for one in models)
     text = f"{plural(len(models), 'model')} scored in {results.population_label(population)}"
-    text += ", held out from training" * is_held_out
+    text += ", held out from training" * is_held_out + _DESIGNS.get(results.study["design"]["kind"], "")
     if fullest:
         text += f": {'up to ' * any(row.n != fullest.n for row in rows)}{fullest.n:,.0f} records"
         text += f", {fullest.events:,.0f} with {results.outcome_within}" * isfinite(fullest.events)
@@ -229,6 +234,11 @@ class _Reader:
             model = f" with “{self.results.models[open_gap.model].label}”" * (len(self.models) > 1)
             size = number(max(-open_gap.lower, open_gap.upper), format_of(self.ranking))
             yield f"Undetected gaps in {label} could be as large as {size}, between “{one}” and “{other}”{model}."
+        gaps = (row for metric in (self.ranking, *_CLAIMS) for row in self._gap_rows(metric))
+        if any(is_gap(row) and row.p_adjusted > 0.01 for row in gaps):
+            yield "P-values allow for the number of groups, not of models and measures. One near 0.05 may be chance."
+        if count := len(self.results.study["departures"]):
+            yield f"The analysis has {plural(count, 'departure')} from the sound defaults, listed at the end."
         scoring = self.results.rows("scoring", population=self.population, subgroup=EVERYONE)
         if partial := [self.results.models[row.model] for row in scoring if row.unscored > 0]:
             yield (
