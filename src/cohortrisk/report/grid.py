@@ -28,4 +28,4 @@ def notes_of(cell: Cell | str | int) -> list[str]:
 
 
 def marks_of(cell: Cell | str | int, letters: dict[str, str]) -> str:
-    return ",".join([letters[note] for note in notes_of(cell)])
+    return ",".join(sorted([letters[note] for note in notes_of(cell)]))

@@ -92,7 +92,9 @@ def _flow(results: Results) -> Table:
         excluded = f"\N{MINUS SIGN}{row.count:,.0f}" * (row.count > 0)
         return Cell(f"{row.remaining:,.0f}" if isfinite(row.remaining) else EMPTY, excluded, row.note)
 
-    rows = [Row([step, *(cell(found.get(cohort)) for cohort in cohorts)]) for step, found in steps.items()]
+    # A step may apply to a later cohort alone, so the order is the study's.
+    order = dict.fromkeys([*list(steps)[:1], *results.study["eligibility"], *steps])
+    rows = [Row([step, *(cell(steps[step].get(cohort)) for cohort in cohorts)]) for step in order if step in steps]
     caption = "Records that remain after each step, with those that it excluded. A blank step does not apply."
     return Table("flow", "The flow as a table", ["Step", *cohorts.values()], rows, caption=caption, folded=True)
 
