@@ -5,4 +5,5 @@ dependencies:
   - matplotlib-base=3.11.2
   - numpy=2.4.6
   - pandas=2.3.3
+  - pillow=12.3.0
   - xlsxwriter=3.2.9

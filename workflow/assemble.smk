@@ -14,7 +14,7 @@ rule assemble_study:
         mem_mb=scaled(1000, 40),
         runtime=scaled(5, 0.02),
     params:
-        settings=study_settings("assemble"),
+        settings=study_settings("assemble", jobs.assemble),
         checks=check_settings,
     shell:
         'python "$SCRIPTS/assemble.py" --cohorts {input.cohorts:q} --records {output.records:q}'

@@ -8,7 +8,8 @@ from snakemake.settings.types import DeploymentMethod
 
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import problems_as_messages
-from cohortrisk.workflow import jobs, terminal, workspace
+from cohortrisk.study.designs import MAIN_FOLD
+from cohortrisk.workflow import explaining, jobs, publishing, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
 
 STARTED = time.time()
@@ -18,6 +19,7 @@ with problems_as_messages():
     workspace.prepare(PLAN)
     COHORTS = PLAN.cohorts
     DELIVERED = {key: cohort.delivered_files() for key, cohort in COHORTS.items()}
+    PUBLISHING = {name: publishing.publish(planned) for name, planned in PLAN.studies.items()}
 
 STUDIES = {name: planned.study for name, planned in PLAN.studies.items()}
 MADE = {cohort.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
@@ -41,13 +43,13 @@ wildcard_constraints:
     batch=r"\d+",
 
 
-def study_settings(script):
-    """A rule's parameter: the file of settings that the function of the same name in `jobs` makes."""
-    return lambda wildcards: jobs.settings_file(script, getattr(jobs, script)(STUDIES[wildcards.study]))
+def study_settings(script, settings_of):
+    """A rule's parameter: the file that holds a script's settings for a study."""
+    return lambda wildcards: jobs.settings_file(script, settings_of(STUDIES[wildcards.study]))
 
 
-def cohort_settings(script, cohorts):
-    return lambda wildcards: jobs.settings_file(script, getattr(jobs, script)(cohorts[wildcards.cohort]))
+def cohort_settings(script, settings_of, cohorts):
+    return lambda wildcards: jobs.settings_file(script, settings_of(cohorts[wildcards.cohort]))
 
 
 def fit_settings(wildcards):
@@ -74,14 +76,20 @@ def of_each_cohort(pattern):
     ]
 
 
-def of_each_fit(pattern):
-    """By model, and within a model by fold."""
+def of_each_fit(pattern, fits_of=jobs.collect, also=()):
+    """By model, and within a model by fold: those that are evaluated, and those in `also`."""
 
     def paths(wildcards):
-        fits = jobs.collect(STUDIES[wildcards.study])
-        return expand(pattern, study=wildcards.study, model=fits["models"], fold=fits["folds"])
+        fits = fits_of(STUDIES[wildcards.study])
+        folds = list(dict.fromkeys([*fits["folds"], *also]))
+        return expand(pattern, study=wildcards.study, model=fits["models"], fold=folds)
 
     return paths
+
+
+def if_asked(key, pattern):
+    """An input only for a study that has this key."""
+    return lambda wildcards: expand(pattern, study=wildcards.study) if getattr(STUDIES[wildcards.study], key) else []
 
 
 def refitted_risks(wildcards):

@@ -14,7 +14,7 @@ rule evaluate_models:
         mem_mb=scaled(2000, 25),
         runtime=scaled(15, 0.5),
     params:
-        settings=study_settings("evaluate"),
+        settings=study_settings("evaluate", jobs.evaluate),
     shell:
         'python "$SCRIPTS/evaluate.py" --records {input.records:q} --predictions {input.predictions:q}'
         " --refits {input.refits:q} --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"

@@ -1,23 +1,3 @@
-from cohortrisk.workflow import explaining
-
-
-def explain_settings(script, settings):
-    return lambda wildcards: jobs.settings_file(script, settings(STUDIES[wildcards.study]))
-
-
-def of_each_repair(pattern):
-    def paths(wildcards):
-        fits = explaining.collect_repairs(STUDIES[wildcards.study])
-        return expand(pattern, study=wildcards.study, model=fits["models"], fold=fits["folds"])
-
-    return paths
-
-
-def if_asked(key, pattern):
-    """An input only for a study that has this key."""
-    return lambda wildcards: expand(pattern, study=wildcards.study) if getattr(STUDIES[wildcards.study], key) else []
-
-
 rule split_gaps:
     input:
         records=rules.assemble_study.output.records,
@@ -33,7 +13,7 @@ rule split_gaps:
         mem_mb=scaled(2000, 50),
         runtime=scaled(15, 0.5),
     params:
-        settings=explain_settings("case_mix", explaining.case_mix),
+        settings=study_settings("case_mix", explaining.case_mix),
     shell:
         'python "$SCRIPTS/case_mix.py" --records {input.records:q} --predictions {input.predictions:q}'
         " --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"
@@ -42,13 +22,13 @@ rule split_gaps:
 use rule collect_predictions as collect_repairs with:
     input:
         records=rules.assemble_study.output.records,
-        risks=of_each_repair(rules.fit_model.output.risks),
+        risks=of_each_fit(rules.fit_model.output.risks, explaining.collect_repairs),
     output:
         predictions="work/{study}/repairs/predictions.parquet",
     log:
         "work/{study}/logs/collect_repairs.log",
     params:
-        settings=explain_settings("collect", explaining.collect_repairs),
+        settings=study_settings("collect", explaining.collect_repairs),
 
 
 use rule evaluate_models as evaluate_repairs with:
@@ -61,4 +41,4 @@ use rule evaluate_models as evaluate_repairs with:
     log:
         "work/{study}/logs/evaluate_repairs.log",
     params:
-        settings=explain_settings("evaluate", explaining.evaluate_repairs),
+        settings=study_settings("evaluate", explaining.evaluate_repairs),

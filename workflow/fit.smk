@@ -55,7 +55,7 @@ rule collect_predictions:
         mem_mb=scaled(1000, 5),
         runtime=scaled(5, 0.01),
     params:
-        settings=study_settings("collect"),
+        settings=study_settings("collect", jobs.collect),
     shell:
         'python "$SCRIPTS/collect.py" --records {input.records:q} --risks {input.risks:q}'
         " --predictions {output.predictions:q} < {params.settings:q} 2> {log:q}"

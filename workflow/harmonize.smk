@@ -18,7 +18,7 @@ rule simulate_cohort:
         mem_mb=scaled(2000, 0),
         runtime=scaled(10, 0),
     params:
-        settings=cohort_settings("simulate", MADE),
+        settings=cohort_settings("simulate", jobs.simulate, MADE),
     shell:
         'python "$SCRIPTS/simulate.py" --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}'
 
@@ -36,7 +36,7 @@ rule download_cohort:
         mem_mb=scaled(500, 0),
         runtime=scaled(60, 0),
     params:
-        settings=cohort_settings("download", MADE),
+        settings=cohort_settings("download", jobs.download, MADE),
     shell:
         'python "$SCRIPTS/download.py" --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2'
 
@@ -58,7 +58,7 @@ rule harmonize_cohort:
         mem_mb=scaled(2000, 12),
         runtime=scaled(10, 0.02),
     params:
-        settings=cohort_settings("harmonize", COHORTS),
+        settings=cohort_settings("harmonize", jobs.harmonize, COHORTS),
     shell:
         'python "$SCRIPTS/harmonize.py" --threads {threads} --table {output.table:q} --counts {output.counts:q}'
         " --hashes {output.hashes:q} < {params.settings:q} 2> {log:q}"

@@ -1,23 +1,17 @@
-from cohortrisk.workflow import publishing
-
-with problems_as_messages():
-    PUBLISHING = {name: publishing.publish(planned) for name, planned in PLAN.studies.items()}
-
-
 rule publish_results:
     input:
         records=rules.assemble_study.output.records,
         flow=rules.assemble_study.output.flow,
         counts=of_each_cohort(rules.harmonize_cohort.output.counts),
         hashes=of_each_cohort(rules.harmonize_cohort.output.hashes),
-        fits=of_each_fit(rules.fit_model.output.details),
+        fits=of_each_fit(rules.fit_model.output.details, also=[MAIN_FOLD]),
         predictions=rules.collect_predictions.output.predictions,
         # Folders of Parquet tables. Only those with a rule in `publish/results.py` get through.
         stages=[rules.evaluate_models.output.tables],
         case_mix=if_asked("case_mix", rules.split_gaps.output.tables),
         marker=if_asked("marker", rules.model_marker.output.folder),
         ladder=if_asked("repairs", rules.evaluate_repairs.output.tables),
-        ladder_fits=of_each_repair(rules.fit_model.output.details),
+        ladder_fits=of_each_fit(rules.fit_model.output.details, explaining.collect_repairs),
     output:
         metrics="results/{study}/metrics.tsv",
         contrasts="results/{study}/contrasts.tsv",

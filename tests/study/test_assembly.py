@@ -81,7 +81,7 @@ def test_a_split_has_its_shares_among_those_with_and_without_an_event(tmp_path):
 
 
 def test_cross_validation_scores_everyone_once_and_never_where_they_train(tmp_path):
-    folds = assembled(tmp_path, design={"kind": "cross_validation", "folds": 3}).folds
+    folds = assembled(tmp_path, design={"kind": "cross_validation", "folds": 3}).folds.drop(columns="main")
     scored = np.array([having(roles, Role.SCORED) for _, roles in folds.items()])
     trained = np.array([having(roles, Role.TRAIN) for _, roles in folds.items()])
     assert (scored.sum(axis=0) == 1).all()

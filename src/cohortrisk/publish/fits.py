@@ -1,6 +1,5 @@
 """The fitted models' tables, notes and files."""
 
-from collections import Counter
 from collections.abc import Callable
 from itertools import compress
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from cohortrisk.publish.notes import COUNTS_WITHHELD
 from cohortrisk.publish.redaction import texts_in
 from cohortrisk.publish.tsv import noted
+from cohortrisk.study.designs import MAIN_FOLD
 
 Fit = dict[str, Any]
 """A model's `model`, `fold`, `tables`, `notes` and `saved` file, from one fold."""
@@ -18,30 +18,34 @@ Fit = dict[str, Any]
 MODEL_TABLES = ("coefficients", "proportional_hazards", "importance", "tuning", "recalibration", "shap", "risk_chart")
 
 
+def main_fits(fits: list[Fit]) -> list[Fit]:
+    """Each model's main fit, with what its other folds had to note besides."""
+    main = {fit["model"]: fit for fit in fits if fit["fold"] == MAIN_FOLD}
+    notes: dict[str, dict[str, None]] = {model: dict.fromkeys(fit["notes"]) for model, fit in main.items()}
+    for fit in fits:
+        own = (note for note in fit["notes"] if note not in main[fit["model"]]["notes"])
+        notes[fit["model"]] |= dict.fromkeys(f"In some folds: {note}" for note in own)
+    return [fit | {"notes": list(notes[model])} for model, fit in main.items()]
+
+
 def model_tables(fits: list[Fit]) -> dict[str, pd.DataFrame]:
-    """Each kind of table, stacked over models and folds."""
+    """Each kind of table, stacked over models."""
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in (*MODEL_TABLES, "model_notes")}
     for fit in fits:
         for name, table in (fit["tables"] | {"model_notes": {"text": fit["notes"]}}).items():
             rows.setdefault(name, []).extend(
-                {"model": fit["model"], "fold": fit["fold"], **dict(zip(table, values, strict=True))}
+                {"model": fit["model"], **dict(zip(table, values, strict=True))}
                 for values in zip(*table.values(), strict=True)
             )
     least = {"model_notes": ["text"]}
     return {
-        name: pd.DataFrame(found, columns=None if found else ["model", "fold", *least.get(name, [])])
+        name: pd.DataFrame(found, columns=None if found else ["model", *least.get(name, [])])
         for name, found in rows.items()
     }
 
 
 def saved_models(fits: list[Fit]) -> dict[str, dict[str, Any]]:
-    """By file stem. A name holds no dot, so a model's own file and one for its fold never collide."""
-    folds = Counter(fit["model"] for fit in fits)
-    return {
-        fit["model"] if folds[fit["model"]] == 1 else f"{fit['model']}.{fit['fold']}": fit["saved"]
-        for fit in fits
-        if fit["saved"]
-    }
+    return {fit["model"]: fit["saved"] for fit in fits if fit["saved"]}
 
 
 def without_rare_levels(fit: Fit, withhold: Callable[[str], str]) -> Fit:

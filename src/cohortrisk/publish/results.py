@@ -12,7 +12,7 @@ from cohortrisk.publish import notes, redaction
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.describe import describe
 from cohortrisk.publish.explanations import explained, with_ladder
-from cohortrisk.publish.fits import Fit, model_tables, saved_models, without_rare_levels
+from cohortrisk.publish.fits import Fit, main_fits, model_tables, saved_models, without_rare_levels
 from cohortrisk.publish.flow import flow_table
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.marker import marker_distribution, marker_values
@@ -62,7 +62,7 @@ def publish(work: Work, settings: JobSettings) -> Results:
     ]
     fits, ladder_fits = (
         [without_rare_levels(fit, redaction.withholding(mentions)) for fit in each]
-        for each in (work.fits, work.ladder_fits)
+        for each in (main_fits(work.fits), work.ladder_fits)
     )
 
     tables = suppressed(with_ladder(work.tables, work.ladder, asked) | described | model_tables(fits), census)

@@ -12,7 +12,7 @@ from cohortrisk.publish.notes import SEPARATOR
 _FORMULA = r"(?!-[\d.]+$)'*\s*[=+\-@]"
 _BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
 _TEXT = {
-    *("population", "cohort", "exam", "subgrouping", "subgroup", "model", "fold", "metric", "note", "text"),
+    *("population", "cohort", "exam", "subgrouping", "subgroup", "model", "metric", "note", "text"),
     *("versus_model", "versus_subgroup", "versus_label", "contrast", "highest", "lowest", "grouping", "test"),
     *("label", "variable", "level", "term", "cause", "stratum", "stage", "step", "type", "source", "quantity"),
     *("within_interval", "check", "mapped_from"),

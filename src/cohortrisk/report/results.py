@@ -106,12 +106,9 @@ class Results:
             self._indexes[name, *keys] = index
         return self._indexes[name, *keys].get(tuple(keys.values()), [])
 
-    def of_first_fold(self, name: str, model: Model) -> pd.DataFrame:
-        """A model's part of a table that has one for each fold."""
-        if not (rows := self.rows(name, model=model.name)):
-            return pd.DataFrame()
+    def of_model(self, name: str, model: Model) -> pd.DataFrame:
         table = self.table(name)
-        return table[(table["model"] == model.name) & (table["fold"] == rows[0].fold)]
+        return table[table["model"] == model.name] if len(table) else table
 
     def estimate(self, population: str, subgroup: str, model: str, metric: str, threshold: float | None = None) -> Any:
         """A row of `metrics`, or an empty one."""

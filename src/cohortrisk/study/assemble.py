@@ -35,7 +35,7 @@ def assemble(harmonized: dict[str, pd.DataFrame], sample: Sample) -> Assembled:
     _check_something_is_left(records, flow, sample)
     folds = make_folds(sample.design, records, sample.seed)
     if isinstance(sample.design, External | LeaveOneCohortOut):
-        for _, roles in folds.items():
+        for _, roles in folds[sample.design.fold_names(list(records[columns.POPULATION].cat.categories))].items():
             check_nobody_is_on_both_sides(
                 records[having(roles, Role.TRAIN)],
                 records[having(roles, Role.SCORED)],

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-ONLY_FOLD = "main"
+MAIN_FOLD = "main"
+"""The fit whose coefficients are reported and saved. Where several folds score, it is a further fit to everyone."""
 
 
 class Role(IntFlag):
@@ -30,7 +31,8 @@ class Role(IntFlag):
 
 class _Design(Settings):
     def fold_names(self, populations: list[str]) -> list[str]:
-        return [ONLY_FOLD]
+        """The folds whose risks are evaluated."""
+        return [MAIN_FOLD]
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
         """For each fold, the Role of each record."""
@@ -129,7 +131,7 @@ class CrossValidation(_Design):
     def describe(self) -> str:
         return (
             f"Each person's risk came from models fitted without them, by {self.folds}-fold "
-            "cross-validation stratified by event."
+            "cross-validation stratified by event. Coefficients and saved models are from a further fit to everyone."
         )
 
 
@@ -163,14 +165,17 @@ class LeaveOneCohortOut(_BetweenCohorts):
     kind: Literal["leave_one_cohort_out"]
 
     def fold_names(self, populations: list[str]) -> list[str]:
-        return populations
+        return [f"without_{name}" for name in populations]
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
         population = records[columns.POPULATION]
         return [_hold_out((population == name).to_numpy()) for name in population.cat.categories]
 
     def describe(self) -> str:
-        return "Each population in turn was held out and scored by models fitted to the others."
+        return (
+            "Each population in turn was held out and scored by models fitted to the others. Coefficients and saved "
+            "models are from a further fit to everyone."
+        )
 
 
 AnyDesign = Annotated[
@@ -183,7 +188,8 @@ def make_folds(design: AnyDesign, records: pd.DataFrame, seed: int) -> pd.DataFr
     import pandas as pd
 
     names = design.fold_names(list(records[columns.POPULATION].cat.categories))
-    return pd.DataFrame(dict(zip(names, design.roles(records, seed), strict=True))).astype("int8")
+    to_everyone = {MAIN_FOLD: _everyone(records, Role.TRAIN | Role.SCORED)}
+    return pd.DataFrame(to_everyone | dict(zip(names, design.roles(records, seed), strict=True))).astype("int8")
 
 
 def having(roles: pd.Series, role: Role) -> np.ndarray:

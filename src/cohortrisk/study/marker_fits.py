@@ -19,7 +19,7 @@ from cohortrisk.models.labels import label_of, label_of_value
 from cohortrisk.models.pretest import update_of, with_pretest
 from cohortrisk.models.run import model_file
 from cohortrisk.models.task import CannotFit
-from cohortrisk.study.designs import Role, having
+from cohortrisk.study.designs import MAIN_FOLD, Role, having
 from cohortrisk.study.fitting import Fitting
 from cohortrisk.study.marker import Examples, Marker
 
@@ -35,7 +35,7 @@ def fit_marker(marker: Marker, fitting: Fitting, records: Path, folds: pd.DataFr
     assert isinstance(model, LogisticModel)
     rows = fitting.read(records).join(pd.read_parquet(records, columns=[marker.variable]))
     check_outcome(rows, marker.variable)
-    rows = rows[np.any([having(roles, Role.TRAIN) for _, roles in folds.items()], axis=0)].reset_index(drop=True)
+    rows = rows[having(folds[MAIN_FOLD], Role.TRAIN)].reset_index(drop=True)
     task, _, _ = impute(fitting.task(rows, rows), rows.head(0), model.inputs())
     try:
         fit = fit_two_stage(model, marker.variable, task)

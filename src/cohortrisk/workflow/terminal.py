@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cohortrisk.errors import PROBLEM_PREFIX
-from cohortrisk.study.consistency import EVERYONE, HELD_OUT
-from cohortrisk.study.designs import External
+from cohortrisk.study.consistency import EVERYONE
 from cohortrisk.workflow.plan import Plan, PlannedStudy
+from cohortrisk.workflow.publishing import headline_population
 from cohortrisk.workflow.workspace import RESULTS, WORK
 
 SIMULATED = "SIMULATED data: these numbers are not findings."
 _MOST_LINES = 45
-_HEADLINE = {"uno_c": ("Uno's C", 3), "brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
 
 
 def aligned(lines: Iterable[Sequence[object]]) -> str:
@@ -28,16 +27,16 @@ def summaries(plan: Plan) -> str:
 
 def _summary(planned: PlannedStudy) -> str:
     study, folder = planned.study, RESULTS / planned.name
-    population = EVERYONE
-    if isinstance(study.design, External):
-        tested = study.populations_in(study.design.test)
-        population = tested[0] if len(tested) == 1 else HELD_OUT
+    population = headline_population(study)
+    is_yes_no = all(mapping.outcomes[study.outcome].is_yes_no for mapping in study.cohorts.values())
+    headline = {"auc": ("AUC", 3)} if is_yes_no else {"uno_c": ("Uno's C", 3)}
+    headline |= {"brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
     lines: dict[tuple[str, str], dict[str, str]] = {}
     with (folder / "metrics.tsv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            if row["population"] == population and row["metric"] in _HEADLINE:
+            if row["population"] == population and row["metric"] in headline:
                 line = lines.setdefault((row["subgroup"], row["model"]), row)
-                line[row["metric"]] = _with_interval(row, _HEADLINE[row["metric"]][1])
+                line[row["metric"]] = _with_interval(row, headline[row["metric"]][1])
     # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
     first_model = study.reference_model or next(iter(study.models))
     choices = [
@@ -46,8 +45,8 @@ def _summary(planned: PlannedStudy) -> str:
     ]
     shown = next((choice for choice in choices if len(choice) <= _MOST_LINES), choices[-1])
     keys = ["subgroup", "model", "n", "events"]
-    header = [*keys, *(f"{label} (95% CI)" for label, _ in _HEADLINE.values())]
-    table = aligned([header, *([line.get(key) or "-" for key in [*keys, *_HEADLINE]] for line in shown)])
+    header = [*keys, *(f"{label} (95% CI)" for label, _ in headline.values())]
+    table = aligned([header, *([line.get(key) or "-" for key in [*keys, *headline]] for line in shown)])
     cautions = [SIMULATED] * planned.is_simulated + study.notes
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
     heading = f"{planned.name}: {study.outcome_label}, in the population '{population}'"

@@ -53,12 +53,9 @@ def _value(value: float | str) -> str:
     return value if isinstance(value, str) else significant(value)
 
 
-def _fit_label(results: Results, has_folds: bool, row: Any) -> str:
-    is_left_out = row.fold in results.populations
-    fold = f"Fitted without {results.populations[row.fold]}" if is_left_out else row.fold.replace("fold", "Fold ")
+def _fit_label(results: Results, row: Any) -> str:
     parts = [
         results.models[row.model].label,
-        fold * has_folds,
         getattr(row, "stratum", ""),
         "Competing events" * (getattr(row, "cause", "") == "competing"),
     ]
@@ -74,9 +71,7 @@ def _table(
 ) -> Table:
     rows: list[Row] = []
     for model in results.models:
-        own = results.rows(names[0], model=model)
-        has_folds = len({row.fold for row in own}) > 1
-        for label, fit in groupby(own, partial(_fit_label, results, has_folds)):
+        for label, fit in groupby(results.rows(names[0], model=model), partial(_fit_label, results)):
             rows += [Row([label], model), *(Row(cells, model) for cells in map(cells_of, fit) if cells)]
     return Table(*names, columns, rows, caption=caption, folded=True)
 
@@ -125,13 +120,8 @@ def _figures(results: Results) -> Iterator[Figure]:
     for names in sets:
         terms: dict[str, list[Interval]] = {}
         for model in (results.models[name] for name in names):
-            rows = results.rows("coefficients", model=model.name)
-            for row in rows:
-                is_shown = (
-                    row.fold == rows[0].fold
-                    and not getattr(row, "stratum", "")
-                    and getattr(row, "cause", "") != "competing"
-                )
+            for row in results.rows("coefficients", model=model.name):
+                is_shown = not getattr(row, "stratum", "") and getattr(row, "cause", "") != "competing"
                 if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
                     ratio, lower, upper = map(_exponential, (row.coefficient, row.lower, row.upper))
                     terms.setdefault(row.label, []).append(
@@ -143,7 +133,7 @@ def _figures(results: Results) -> Iterator[Figure]:
             panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
         "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "
-        "have no point. Where there are folds, this is the first. Stratified models are in the table alone."
+        "have no point. Stratified models are in the table alone."
     )
     yield Figure(
         "coefficient_plot",

@@ -32,7 +32,7 @@ def _method(name: str, marker: dict[str, Any]) -> list[str]:
     paragraphs = [
         f"{name} is often zero. So each model has two stages with the same terms: logistic regression for whether "
         "it is above zero, and linear regression for its natural logarithm if so. The fits below use everyone who "
-        "trains in some fold, and are not those that the other sections validate."
+        "may train, and are not those that the other sections validate."
     ]
     if update := marker["update"]:
         ratios = ", ".join(f"{ratio:g}" for ratio in update["relative_risks"])

@@ -22,23 +22,22 @@ def blocks(results: Results) -> Iterator[Block]:
 
 
 def _shares(results: Results) -> Table:
-    shares: dict[str, dict[str, list[float]]] = {}
+    shares: dict[str, dict[str, float]] = {}
     for row in results.table("importance").itertuples():
-        shares.setdefault(row.variable, {}).setdefault(row.model, []).append(row.share)
+        shares.setdefault(row.variable, {})[row.model] = row.share
     models = [model for model in results.models.values() if results.rows("importance", model=model.name)]
-    means = {name: {model: float(np.mean(each)) for model, each in found.items()} for name, found in shares.items()}
     rows = [
         Row(
             [
                 results.variable_label(name),
-                *(number(mean[one.name], PERCENT) if one.name in mean else "" for one in models),
+                *(number(share[one.name], PERCENT) if one.name in share else "" for one in models),
             ]
         )
-        for name, mean in sorted(means.items(), key=lambda item: -np.nansum(list(item[1].values())))
+        for name, share in sorted(shares.items(), key=lambda item: -np.nansum(list(item[1].values())))
     ]
     caption = (
-        "How far a model's log hazards move when one predictor is swapped between people, as a share of the total, "
-        "averaged over any folds. A blank means that the model does not use it. Shares are not causal effects."
+        "How far a model's log hazards move when one predictor is swapped between people, as a share of the total. "
+        "A blank means that the model does not use it. Shares are not causal effects."
     )
     return Table(
         "predictor_shares", "Each predictor's share", ["Predictor", *model_columns(models)], rows, caption=caption
@@ -47,7 +46,7 @@ def _shares(results: Results) -> Table:
 
 def _shap(results: Results, model: Model) -> Figure:
     panels = []
-    own = results.of_first_fold("shap", model)
+    own = results.of_model("shap", model)
     parts = [name for name in ("stratum", "cause", "label") if name in own]
     up = Axis("SHAP value (log hazard)")
     for key, bins in own.groupby(parts, sort=False) if len(own) else []:

@@ -16,7 +16,7 @@ _MOST_CELLS = 1500
 
 
 def blocks(results: Results) -> Iterator[Block]:
-    every = {name: results.of_first_fold("risk_chart", model) for name, model in results.models.items()}
+    every = {name: results.of_model("risk_chart", model) for name, model in results.models.items()}
     charts = {name: cells.reset_index(drop=True) for name, cells in every.items() if 0 < len(cells) <= _MOST_CELLS}
     if not charts:
         return
