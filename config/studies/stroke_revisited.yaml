@@ -17,4 +17,6 @@ models:
   forest: inherit
 
 case_mix: true
-repairs: {model: pce, by: [race, sex], refit: coxnet}
+repairs: {model: pce, by: [race, sex]}
+notes:
+  - MESA asked about general health only after baseline, so the models that use it leave MESA out.

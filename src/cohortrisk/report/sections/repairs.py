@@ -121,7 +121,7 @@ def _finding(ladder: _Ladder, group: str) -> str:
         text += "No step brings both within reach of 1."
     beyond = list(dropwhile(lambda one: one != step, ladder.steps))
     if spoilt := [quoted(ladder.steps[one]) for one in beyond if is_off(one)]:
-        text += f" One of them is clearly off after {listed(spoilt)}."
+        text += f" But O/E or the slope is clearly off after {listed(spoilt)}."
     thresholds = ladder.results.thresholds[:1] if later else []
     return " ".join([text, *(_benefit(ladder, group, later, threshold) for threshold in thresholds)])
 

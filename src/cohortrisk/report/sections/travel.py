@@ -68,7 +68,8 @@ def _finding(results: Results, model: Model) -> str:
         return "too few populations have an estimate."
     means = ", ".join(f"{_METRICS[name]} {number(row.estimate, format_of(name))}" for name, row in rows.items())
     ranges = ", ".join(f"{_METRICS[name]} {_range(row)}" for name, row in rows.items() if _range(row))
-    text = f"on average {means}. " + (f"In a new one, expect {ranges}." if ranges else "Too few for a prediction.")
+    text = f"over {max(row.cohorts for row in rows.values()):.0f} populations, on average {means}. "
+    text += f"In a new one, expect {ranges}." if ranges else "That is too few for a prediction."
     if (ratio := rows.get("oe_ratio")) and excludes(_prediction(ratio), 1):
         text += f" It can be expected to {'over' if ratio.estimate < 1 else 'under'}estimate risk there."
     return text
