@@ -57,9 +57,7 @@ STROKE = Shape(27_032, (4, 4))
 OTHERS = [
     Shape(500, (2,), yearly_rate=0.03),
     Shape(60_000, (50,), yearly_rate=0.03, is_daily=False),
-    Shape(60_000, (2,), yearly_rate=0.03),
-    Shape(600_000, (2,), is_daily=False),
-    Shape(600_000, (50,)),
+    Shape(600_000, (2,), models=2),
 ]
 GROWING = [Shape(rows, (4, 4), models=3) for rows in (500_000, 5_000_000)]
 
@@ -78,7 +76,7 @@ def _ours(records: pd.DataFrame, folder: Path, metrics: str) -> Measured:
 def _against_r(shape: Shape, folder: Path) -> list[Comparison]:
     records, file = shape.records(), folder / "records.csv"
     records.to_csv(file, index=False)
-    timed = CORES * (1 if shape.rows > 100_000 else 5)
+    timed = CORES * (1 if shape.rows > STROKE.rows else 5)
     ours, analytic = _ours(records, folder, "three"), measure_r("evaluation.R", file, CORES, 0)
     bootstrap = measure_r("evaluation.R", file, CORES, timed)
     bootstrap = replace(bootstrap, seconds=bootstrap.seconds * REPLICATES / timed)

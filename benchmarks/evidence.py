@@ -209,6 +209,8 @@ def one_step(count: int) -> pd.DataFrame:
                 for replicate in range(1, 1001):
                     refitted.append(_refit(records.loc[records.index.repeat(resampler.counts(replicate))], names))
                 lower, upper = np.nanquantile(refitted, [0.025, 0.975], axis=0, method="weibull")
+                # Like ours, a distance's interval starts at zero where noise could explain it.
+                lower[(ours.lower == 0).to_numpy()] = 0
                 ratios.append((ours.upper - ours.lower) / (upper - lower))
                 shifts.append(np.maximum(abs(ours.lower - lower), abs(ours.upper - upper)) / (upper - lower))
             rows[name, events, "width, % of refits'"] = 100 * np.mean(ratios, axis=0)

@@ -52,6 +52,9 @@ def calibration_curve(scored: Scored, df: float) -> Exhibit:
     def tabulate(coefficients: np.ndarray) -> dict[str, Rows]:
         draws = curve.at(curve.link.of_risk(grid), coefficients)
         lower, upper = percentile_interval(draws, df)
+        if (np.diff(draws[:, 0]) >= 0).all():
+            # Below the lowest events the spline's slope is unknown, and its band would flare toward 100%.
+            upper = np.minimum.accumulate(upper[::-1])[::-1]
         band = {"observed": draws[:, 0].copy(), "lower": lower, "upper": upper}
         return {"calibration_curve": {"risk": grid, **band, **counts}}
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from cohortrisk.evaluate.curves import Exhibit, bin_counts, observed_band
 from cohortrisk.evaluate.tables import Rows
-from cohortrisk.metrics.calibration_tests import LEAST_EVENTS, greenwood_covariance, merge_thin_groups, wald_test
+from cohortrisk.metrics.calibration_tests import greenwood_covariance, merge_thin_groups, wald_test
+from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.metrics.followup import CENSORED, Block, Followup, NotEstimable
 from cohortrisk.metrics.incidence import risk_by_group
 from cohortrisk.metrics.inference import deviations
@@ -98,7 +99,7 @@ def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bo
 
 
 def _test_notes(followup: Followup, group: np.ndarray, *, is_simple: bool) -> list[str]:
-    is_thin = np.bincount(group, followup.is_event).min() < 2 * LEAST_EVENTS
+    is_thin = np.bincount(group, followup.is_event).min() < FEW_EVENTS
     greenwood = ["rejects too often with so few events in a risk group"] * bool(is_thin)
     if not is_simple:
         return ["; ".join(["variance from the replicates", *notes]) for notes in (greenwood, [])]
