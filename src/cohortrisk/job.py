@@ -1,6 +1,7 @@
 """What every workflow script shares: its arguments, whole outputs only, and failing without a traceback."""
 
 import argparse
+import gc
 import inspect
 import json
 import shutil
@@ -21,6 +22,7 @@ def run(step: Callable[..., None]) -> None:
 
     A parameter called `settings` is read from standard input as JSON, where no length limit applies.
     """
+    gc.freeze()  # Spares the collector the libraries' objects, above all at exit.
     parameters = inspect.signature(step).parameters
     parser = argparse.ArgumentParser(description=step.__doc__)
     for name, parameter in parameters.items():

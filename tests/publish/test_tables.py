@@ -161,3 +161,10 @@ def test_publishing_replaces_earlier_results(tmp_path):
     text = "".join(file.name + file.read_text() for file in results.rglob("*") if file.is_file())
     assert "refit" not in text and "my notes.txt" in text
     assert "my data" not in text and clinic_patients().MRN[0] not in text
+
+
+@pytest.mark.parametrize("text", ["site=12", "site = 12 and age > 120", '"site" = 12', "Too few events (site: 12)."])
+def test_a_rare_numbered_level_is_withheld_however_it_is_named(text):
+    withhold = redaction.withholding(redaction.mentions_of("site", "12"))
+    assert withhold(text) == text.replace("12", "(withheld)", 1)
+    assert withhold("site: 120, 12 years") == "site: 120, 12 years"

@@ -100,7 +100,7 @@ def test_one_mesa_serves_three_papers(table_of):
     lines = lines[lines["variable"] != "ln(cac + 1)"]
     assert compare(rows.rename(columns={"_event_type:chd": "event_type"}), lines) == []
 
-    rows = eligible(table, RISK_FACTORS_KNOWN).assign(any_calcium=table["cac"] > 0)
+    rows = eligible(table, RISK_FACTORS_KNOWN, "coronary_calcium").assign(_events=table["cac"] > 0, follow_up=0)
     lines = published("calcium").query("model == '' and variable != 'pretest_risk'")
     assert compare(rows, lines, counts_within=0.005) == []
 

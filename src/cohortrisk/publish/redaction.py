@@ -54,5 +54,6 @@ def mentions_of(variable: str, level: str) -> list[str]:
     """Patterns for a level in a model's terms, labels, notes and formulas."""
     text = re.escape(level)
     if re.fullmatch(r"[-\d.]+|.{1,2}", level):  # By itself, it could be any number or word.
-        return [rf"(?<={re.escape(variable)}=){text}(?![\w.])", rf"(?<='){text}(?=')"]
+        before = (re.escape(variable + link) for link in ("=", " = ", '" = ', ": "))
+        return [*(rf"(?<={start}){text}(?!\w|\.\d)" for start in before), rf"(?<='){text}(?=')"]
     return [rf"(?<!\w){text}(?!\w)"]

@@ -88,6 +88,7 @@ def _path_of(name: str) -> Path:
     return PACKAGE.joinpath(*name.split(".")[1:])
 
 
+@cache
 def _modules_run_by_importing(name: str) -> list[Path]:
     parts = name.split(".")
     if parts[0] != "cohortrisk":

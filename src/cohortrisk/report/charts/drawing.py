@@ -7,7 +7,8 @@ from functools import cache
 from math import cos, sin, tau
 from typing import Literal, Protocol
 
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib import get_data_path
+from matplotlib.font_manager import get_font
 from matplotlib.ft2font import LoadFlags
 
 from cohortrisk.report.charts.style import INK, TEXT_SIZE, Series
@@ -97,15 +98,14 @@ def swatch(series: Series) -> Drawing:
     return Drawing(26, 12, [line, marker(13, 6, series)] if series.shape else [line])
 
 
-@cache
-def font(size: float, bold: bool) -> FontProperties:
+def font_file(bold: bool) -> str:
     """Matplotlib ships it, so every machine draws alike. It is wider than the fonts that browsers use instead."""
-    return FontProperties(family="DejaVu Sans", size=size, weight="bold" if bold else "normal")
+    return f"{get_data_path()}/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf"
 
 
 @cache
 def _advance(character: str, bold: bool) -> float:
-    face = get_font(findfont(font(TEXT_SIZE, bold)))
+    face = get_font(font_file(bold))
     face.set_size(100, 72)
     if not face.get_char_index(ord(character)):
         return 1.0

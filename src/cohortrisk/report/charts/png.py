@@ -1,15 +1,16 @@
-"""A drawing as pixels, by matplotlib's rasterizer."""
+"""A drawing as pixels, with shapes by matplotlib's rasterizer and text by Pillow."""
 
-import warnings
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from math import ceil
 
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
-from cohortrisk.report.charts.drawing import Drawing, Group, Item, Label, Shape, font, rectangle, text_width
+from cohortrisk.report.charts.drawing import Drawing, Group, Item, Label, Shape, font_file, rectangle
 from cohortrisk.report.charts.style import PAPER
 from cohortrisk.report.charts.svg import PIXELS_PER_INCH
 
@@ -22,23 +23,27 @@ def rasterize(drawing: Drawing) -> Image.Image:
     # At this resolution one of matplotlib's points is one of the drawing's pixels.
     renderer = RendererAgg(width, height, 72 * _SCALE)
     paper = rectangle(-1, -1, drawing.width + 1, drawing.height + 1, PAPER)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The SVG has every character.
-        _paint(renderer, Group([paper, *drawing.items]), Affine2D().scale(_SCALE, -_SCALE).translate(0, height), None)
-    return Image.frombuffer("RGBA", (width, height), renderer.buffer_rgba(), "raw", "RGBA", 0, 1).convert("RGB")
+    flipped = Affine2D().scale(_SCALE, -_SCALE).translate(0, height)
+    labels = list(_paint(renderer, Group([paper, *drawing.items]), flipped, None))
+    image = Image.frombuffer("RGBA", (width, height), renderer.buffer_rgba(), "raw", "RGBA", 0, 1).convert("RGB")
+    for label, place in labels:
+        x, y = place.transform((label.x, label.y))
+        _write(image, label, x, height - y)
+    return image
 
 
-def _paint(renderer: RendererAgg, item: Item, place: Affine2D, clip: Bbox | None) -> None:
+def _paint(renderer: RendererAgg, item: Item, place: Affine2D, clip: Bbox | None) -> Iterator[tuple[Label, Affine2D]]:
+    """Paint the shapes, and give the labels that go on top of them."""
     if isinstance(item, Shape):
         _paint_shape(renderer, item, place, clip)
     elif isinstance(item, Label):
-        _paint_label(renderer, item, place)
+        yield item, place
     elif not item.on_demand:
         place = Affine2D(place.get_matrix() @ Affine2D().translate(*item.at).get_matrix())
         if item.clip:
             clip = Bbox(place.transform([(0, item.clip[1]), (item.clip[0], 0)]))
         for child in item.items:
-            _paint(renderer, child, place, clip)
+            yield from _paint(renderer, child, place, clip)
 
 
 def _paint_shape(renderer: RendererAgg, shape: Shape, place: Affine2D, clip: Bbox | None) -> None:
@@ -52,12 +57,25 @@ def _paint_shape(renderer: RendererAgg, shape: Shape, place: Affine2D, clip: Bbo
     renderer.draw_path(pen, path, place, to_rgba(shape.fill, shape.opacity) if shape.fill else None)
 
 
-def _paint_label(renderer: RendererAgg, label: Label, place: Affine2D) -> None:
-    before = text_width(label.text, label.size, label.bold) * {"start": 0, "middle": 0.5, "end": 1}[label.anchor]
-    below = 0.35 * label.size
-    x, y = place.transform(
-        (label.x + below, label.y + before) if label.upright else (label.x - before, label.y + below)
-    )
-    pen = renderer.new_gc()
-    pen.set_foreground(label.colour)
-    renderer.draw_text(pen, x, renderer.height - y, label.text, font(label.size, label.bold), 90 * label.upright)
+def _write(image: Image.Image, label: Label, x: float, y: float) -> None:
+    """Pillow sets text several times as fast as matplotlib, and most labels recur."""
+    mask, (left, top) = _stencil(label.text, label.size, label.bold, label.anchor)
+    if label.upright:
+        mask, left, top = mask.transpose(Image.Transpose.ROTATE_90), top, -left - mask.width
+    image.paste(label.colour, (round(x + left), round(y + top)), mask)
+
+
+@lru_cache(maxsize=4096)
+def _stencil(text: str, size: float, bold: bool, anchor: str) -> tuple[Image.Image, tuple[float, float]]:
+    """The text's pixels, and where their corner lies from the label's point."""
+    face, at = _face(size, bold), {"start": "ls", "middle": "ms", "end": "rs"}[anchor]
+    text = " ".join(text.splitlines())
+    left, top, right, bottom = face.getbbox(text, anchor=at)
+    mask = Image.new("L", (ceil(right - left), ceil(bottom - top)))
+    ImageDraw.Draw(mask).text((-left, -top), text, 255, face, at)
+    return mask, (left, top + 0.35 * size * _SCALE)
+
+
+@cache
+def _face(size: float, bold: bool) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_file(bold), size * _SCALE, layout_engine=ImageFont.Layout.BASIC)
