@@ -1,0 +1,47 @@
+"""The manual's commands, study files and links work, and its generated pages are current."""
+
+import re
+import runpy
+import shlex
+import shutil
+
+import pytest
+from workflow_helpers import REPOSITORY, cohortrisk, one_row, read_metrics
+
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("*/README.md")]
+
+
+def test_the_tutorial_takes_a_messy_spreadsheet_to_a_report(tmp_path):
+    shutil.copy(REPOSITORY / "docs/tutorial/export.csv", tmp_path)
+    text = (REPOSITORY / "docs/tutorial.md").read_text()
+    for block in re.finditer(r"```(sh|yaml)\n(.*?)```", text, re.DOTALL):
+        if block[1] == "sh":
+            cohortrisk(*shlex.split(block[2])[1:], cwd=tmp_path)
+        else:
+            file_last_named = re.findall(r"`(\S+\.yaml)`", text[: block.start()])[-1]
+            (tmp_path / file_last_named).write_text(block[2])
+
+    as_supplied, repaired = (
+        read_metrics(tmp_path, "study"),
+        read_metrics(tmp_path, "repair").query("model == 'repaired'"),
+    )
+    assert one_row(as_supplied, metric="oe_ratio").n == 1500
+    assert one_row(as_supplied, subgroup="sex=male", metric="oe_ratio").upper < 0.8
+    for sex in ("female", "male"):
+        assert one_row(repaired, subgroup=f"sex={sex}", metric="oe_ratio").estimate == pytest.approx(1, abs=0.05)
+    assert "overestimate" in (tmp_path / "results/study/report.html").read_text()
+
+
+def test_the_reference_is_that_of_the_schema():
+    for path, text in runpy.run_path(REPOSITORY / "docs/make_reference.py")["generated_files"]().items():
+        assert path.read_text() == text, "Run: uv run python docs/make_reference.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
