@@ -17,6 +17,15 @@ include: "workflow/publish.smk"
 include: "workflow/report.smk"
 
 
+# These need the network, or take less time than a cluster takes to start them.
+localrules:
+    simulate_cohort,
+    download_cohort,
+    collect_predictions,
+    collect_repairs,
+    write_report,
+
+
 rule all:
     default_target: True
     input:

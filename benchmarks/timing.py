@@ -4,9 +4,7 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +15,15 @@ import psutil
 
 HERE = Path(__file__).parent
 CORES = len(os.sched_getaffinity(0))
+
+# A process inherits its parent's peak memory, so a small one starts the command and reports on it.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss / 1024, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -44,22 +51,19 @@ def measure(*command: str | Path, cwd: Path = HERE.parent) -> Measured:
     Its last line of output may be a JSON object, which is kept. A key `seconds` there replaces the wall
     time, so that both sides can leave out start-up and reading.
     """
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], cwd=cwd, stdout=output, stderr=errors)
-        finished = threading.Event()
-        with ThreadPoolExecutor(1) as watcher:
-            together = watcher.submit(_peak_of_children, process.pid, finished)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            finished.set()
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            raise RuntimeError(f"{command} failed:\n{errors.read()}")
-        last_line = output.read().strip().rpartition("\n")[2]
+    words = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    finished = threading.Event()
+    process = subprocess.Popen(words, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with ThreadPoolExecutor(1) as watcher:
+        together = watcher.submit(_peak_of_children, process.pid, finished)
+        output, errors = process.communicate()
+        finished.set()
+    if process.returncode:
+        raise RuntimeError(f"{command} failed:\n{errors}")
+    seconds, largest_mb = map(float, errors.split()[-2:])
+    last_line = output.strip().rpartition("\n")[2]
     reported = json.loads(last_line) if last_line.startswith("{") else {}
-    return Measured(reported.pop("seconds", seconds), max(usage.ru_maxrss / 1024, together.result()), reported)
+    return Measured(reported.pop("seconds", seconds), max(largest_mb, together.result()), reported)
 
 
 def _peak_of_children(pid: int, finished: threading.Event) -> float:

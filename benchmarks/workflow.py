@@ -1,4 +1,4 @@
-"""Whole runs, as users start them: beside R, beside our own start-up, at scale, and each shipped study."""
+"""Whole runs, as users start them: beside R, beside our own start-up, and at scale."""
 
 import json
 import shutil
@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import CORES, HERE, Comparison, Measured, measure, measure_r
+from benchmarks.timing import CORES, Comparison, Measured, measure, measure_r
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.yaml_files import read_yaml
 
-NHANES = HERE.parents[1] / "shared" / "data" / "nhanes"
 LIBRARIES = "duckdb, jinja2, matplotlib.figure, numba, pandas, pyarrow.parquet, pydantic, scipy.special, xlsxwriter"
 CLINIC = """
 cohorts:
@@ -103,22 +102,9 @@ def _at_scale(folder: Path, sizes: list[int]) -> Iterator[Comparison]:
         shutil.rmtree(clinic)
 
 
-def _shipped_studies(folder: Path) -> Iterator[Comparison]:
-    data = ["--config", f"data={{nhanes: {NHANES}}}"] if NHANES.is_dir() else []
-    for study in shipped_files("studies"):
-        (folder / study).mkdir()
-        yield Comparison(
-            f"`{study}`, from nothing to its report", "", cohortrisk(folder / study, "run", study, *data), None
-        )
-    again = cohortrisk(folder / "stroke", "run", "stroke", "--forcerun", "write_report")
-    yield Comparison("`stroke`, its report and figures alone", "", again, None)
-
-
 def run(quick: bool) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield from _stroke_beside_r(folder)
         yield from _small_study_beside_start_up(folder)
         yield from _at_scale(folder, [50_000] if quick else [50_000, 500_000, 5_000_000])
-        if not quick:
-            yield from _shipped_studies(folder)

@@ -1,8 +1,3 @@
-localrules:
-    simulate_cohort,
-    download_cohort,
-
-
 rule simulate_cohort:
     input:
         definition=lambda wildcards: ancient(str(MADE[wildcards.cohort].standin)),
