@@ -59,25 +59,23 @@ OTHERS = [
     Shape(60_000, (50,), yearly_rate=0.03, is_daily=False),
     Shape(600_000, (2,), models=2),
 ]
-GROWING = [Shape(rows, (4, 4), models=3) for rows in (500_000, 5_000_000)]
 
 
 def run(quick: bool) -> list[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
-        comparisons = [one for shape in [STROKE, *([] if quick else OTHERS)] for one in _against_r(shape, Path(folder))]
-        return comparisons if quick else [*comparisons, _growth(Path(folder))]
+        return [one for shape in [STROKE, *([] if quick else OTHERS)] for one in _against_r(shape, Path(folder))]
 
 
-def _ours(records: pd.DataFrame, folder: Path, metrics: str) -> Measured:
+def _ours(records: pd.DataFrame, folder: Path) -> Measured:
     records.to_parquet(folder / "records.parquet")
-    return measure_python("evaluation", folder / "records.parquet", metrics)
+    return measure_python("evaluation", folder / "records.parquet")
 
 
 def _against_r(shape: Shape, folder: Path) -> list[Comparison]:
     records, file = shape.records(), folder / "records.csv"
     records.to_csv(file, index=False)
     timed = CORES * (1 if shape.rows > STROKE.rows else 5)
-    ours, analytic = _ours(records, folder, "three"), measure_r("evaluation.R", file, CORES, 0)
+    ours, analytic = _ours(records, folder), measure_r("evaluation.R", file, CORES, 0)
     bootstrap = measure_r("evaluation.R", file, CORES, timed)
     bootstrap = replace(bootstrap, seconds=bootstrap.seconds * REPLICATES / timed)
     difference = np.abs(np.subtract(ours.reported["estimates"], analytic.reported["estimates"])).max()
@@ -111,19 +109,12 @@ def _through_workflow(records: pd.DataFrame, file: Path) -> Measured:
     return measure(*snakemake, "results/timed/metrics.tsv", "--config", f"studies={study_file}", cwd=file.parent)
 
 
-def _growth(folder: Path) -> Comparison:
-    tenth, whole = (_ours(shape.records(), folder, "default") for shape in GROWING)
-    growth = f"{whole.seconds / tenth.seconds:.1f} times the time and {whole.peak_mb / tenth.peak_mb:.1f} the memory"
-    return Comparison(f"every default metric: {GROWING[1]}", "", whole, None, accuracy=f"{growth} of a tenth the rows")
-
-
-def _time_ours(file: str, metrics: str) -> None:
+def _time_ours(file: str) -> None:
     from cohortrisk.evaluate.evaluation import evaluate
 
     records = pd.read_parquet(file)
     models, groups = (list(records.filter(like=prefix)) for prefix in ("model", "group"))
-    settings = {"metrics": THREE, "detail": False} if metrics == "three" else {"thresholds": [THRESHOLD]}
-    settings |= {"person": "person", "subgroups": groups, "threads": CORES}
+    settings = {"metrics": THREE, "detail": False, "person": "person", "subgroups": groups, "threads": CORES}
     # Loading the kernels is start-up, as loading its packages is for R.
     evaluate(STROKE.records()[:5000], ["model0"], HORIZON, **settings | {"subgroups": ["group0"], "replicates": 9})
     start = time.perf_counter()

@@ -8,11 +8,6 @@ cohorts:
       sex: {from: Gender, map: {F: female, M: male}}
       race: Race
       total_cholesterol: {from: TC, unit: mmol/L}
-      hdl: {from: HDL, unit: mmol/L}
-      sbp: SBP
-      bp_treatment: BP_meds
-      smoker: Smoker
-      diabetes: Diabetes
       vendor_risk: Score
     outcomes:
       ascvd: {time: fu_days, unit: days, status: outcome, event: [1], competing: [2]}

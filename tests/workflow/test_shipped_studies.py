@@ -54,10 +54,10 @@ def test_nhanes_scores_everyone_eligible_and_recalibration_removes_the_excess(sh
     [
         ("mesa_race_free", "race_free", 6718),
         ("recurrence_fairness", "neutral", 4230),
-        ("local_prevent", "prevent_adapted", 38_131),
+        ("local_prevent", "prevent_adapted", 38_130),
         ("calcium", "model3", 6757),
         ("stroke_revisited", "forest", 27_032),
-        ("nhanes_race", "stratified", 12_600),
+        ("nhanes_race", "stratified", 12_569),
         ("nhanes_cycles", "pce", 13_089),
     ],
 )
@@ -85,3 +85,10 @@ def test_nhanes_downloads_its_files_by_default(shared, tmp_path):
         server.shutdown()
     assert "74/74" in printed
     assert len(pd.read_parquet(tmp_path / "work/nhanes/records.parquet")) == 13_089
+
+
+@pytest.mark.ci
+def test_nhanes_intervals_for_calibration_error_stay_near_it_where_low_risks_have_no_events(shipped_run):
+    errors = read_metrics(shipped_run("nhanes"), "nhanes").query("model == 'pce' and metric == 'ici' and events > 30")
+    assert len(errors) > 10
+    assert (errors[["lower", "upper"]].div(errors["estimate"], axis=0).stack().between(0.7, 1.3)).all()

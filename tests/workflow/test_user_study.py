@@ -8,7 +8,6 @@ import signal
 import stat
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -97,6 +96,7 @@ def test_the_numbers_are_those_worked_out_from_the_file(finished):
 def test_a_second_run_has_nothing_to_do(finished):
     folder, study, _ = finished
     assert "Nothing to be done" in snakemake(folder, study.name)
+    assert "Nothing to be done" in cohortrisk("run", study.name, cwd=folder)
 
 
 def test_people_stay_in_the_private_folder(finished):
@@ -224,8 +224,12 @@ def test_a_yes_or_no_outcome_at_30_days_with_a_score(tmp_path):
 
 def test_a_study_file_stored_with_the_first_release_still_runs(tmp_path):
     write_standin(CONFIG / "standins" / "example.yaml", tmp_path)
-    metrics = run_to_metrics(Path(shutil.copy(REPOSITORY / "tests/stored/study.yaml", tmp_path)))
+    printed = snakemake(tmp_path, shutil.copy(REPOSITORY / "tests/stored/study.yaml", tmp_path))
+    metrics = read_metrics(tmp_path, "study")
     women = pd.read_csv(tmp_path / "patients.csv").query("Race == 'White' and Gender == 'F'")
     expected = one_row(metrics, subgroup="race=white,sex=female", model="vendor", metric="expected")
     assert expected.estimate == pytest.approx(np.average(women["Score"], weights=women["sampling_weight"]), abs=1e-6)
-    assert one_row(metrics, model="guideline", metric="uno_c").n == 2000
+    # It maps too few variables for the guideline's equation.
+    assert metrics.query("model == 'guideline'")["estimate"].isna().all()
+    for text in (printed, (tmp_path / "results/study/report.html").read_text()):
+        assert "scores nobody, because no mapping gives hdl, sbp" in text

@@ -37,7 +37,7 @@ def check(study: str, data: list[str]) -> None:
         except InputError as error:
             problems.extend(error.problems)
             if isinstance(error, PartlyHarmonized):
-                problems.extend(scale_problems(error.table, planned.study.models, settings["sources"]))
+                problems.extend(scale_problems(error.table, settings["models"], settings["sources"]))
 
     harmonized = {}
     for name, cohort in planned.cohorts.items():
@@ -52,19 +52,20 @@ def check(study: str, data: list[str]) -> None:
             assembled = assemble(tables, sample)
     if assembled is None:
         for table in tables.values():
-            problems.extend(scale_problems(table, planned.study.models, settings["sources"]))
+            problems.extend(scale_problems(table, settings["models"], settings["sources"]))
         raise InputError(*dict.fromkeys(problems))
 
     records = with_derived(assembled.records, settings["variables"])
     with noting_problems():
-        check_models(records, planned.study.models, planned.study.horizon, settings["sources"])
+        check_models(records, settings["models"], planned.study.horizon, settings["sources"])
     with noting_problems():
         grouped = with_levels(records, planned.study.subgroups)
         print(*[SIMULATED] * planned.is_simulated, _flow(harmonized, assembled), sep="\n\n")
         print(f"\n{_by_subgroup(grouped, planned.study)}\n")
     if problems:
         raise InputError(*problems)
-    print("No problems found. These counts are not suppressed, so share results/ and not this text.")
+    verdict = "No problems found in the data. These counts are not suppressed, so share results/ and not this text."
+    print(*planned.study.cautions, verdict, sep="\n")
 
 
 def _harmonize(cohort: Cohort) -> Harmonized:
@@ -85,7 +86,7 @@ def _flow(harmonized: dict[str, Harmonized], assembled: Assembled) -> str:
 
 
 def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
-    inputs = list(dict.fromkeys(name for model in study.models.values() for name in model.inputs()))
+    inputs = list(dict.fromkeys(name for model in study.usable_models.values() for name in model.inputs()))
     groupings = [[columns.POPULATION]] * (len(study.population_names) > 1) + study.subgroups
     needed = {columns.PERSON, columns.TIME, columns.STATUS, *inputs}.union(*groupings)
     records = records[list(needed)]

@@ -49,9 +49,9 @@ def term_values(rows: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
     return values
 
 
-def score_of(score: Score, rows: pd.DataFrame) -> np.ndarray:
+def score_of(score: Score, rows: pd.DataFrame, intercept: float = 0) -> np.ndarray:
     values = term_values(rows, score.terms())
-    total = np.full(len(rows), -score.mean, dtype=float)
+    total = np.full(len(rows), intercept - score.mean, dtype=float)
     for term, coefficient in score.coefficients.items():
         total += coefficient * values[term].to_numpy()
     if score.trees:
@@ -107,7 +107,7 @@ def _risk(formula: Form, rows: pd.DataFrame) -> np.ndarray:
         case formulas.ProportionalHazards():
             return -np.expm1(np.log(formula.baseline_survival) * np.exp(score_of(formula, rows)))
         case formulas.Logistic():
-            return 1 / (1 + np.exp(-formula.intercept - score_of(formula, rows)))
+            return 1 / (1 + np.exp(-score_of(formula, rows, formula.intercept)))
         case formulas.CauseSpecific():
             event, competing = (np.exp(score_of(cause, rows)) for cause in (formula.event, formula.competing))
             return absolute_risk(

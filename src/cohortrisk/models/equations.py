@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from cohortrisk.config.settings import Name, Settings, load
+from cohortrisk.config.settings import Name, Settings, folder_of, load
 from cohortrisk.config.shipped import locate, shipped_files
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
@@ -116,6 +116,14 @@ class Equation(Settings):
 def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
     """A shipped equation by its name, or an equation or saved model by its path."""
     return load(Equation, locate(name_or_path, "equations", relative_to, "equation"))
+
+
+def _by_name_or_path(given: Any, info: ValidationInfo) -> Any:
+    return load_equation(given, folder_of(info)) if isinstance(given, str) else given
+
+
+NamedEquation = Annotated[Equation, BeforeValidator(_by_name_or_path)]
+"""A setting that holds an equation, and is typed as a shipped name or a path."""
 
 
 def shipped_equations() -> dict[str, Equation]:

@@ -114,7 +114,7 @@ def _our_values(tables: Mapping[str, pd.DataFrame], wanted: set[str], cuts: list
         for level in ("", "apparent") if _TESTS[row["test"]] == row["grouping"] else ():
             yield key(**row, metric=row["test"], level=level), Ours(row["statistic"], note=row["note"])
     for row in records("coefficients"):
-        for metric in _COEFFICIENTS if row.get("cause") == "event" else ():
+        for metric in row.keys() & set(_COEFFICIENTS) if row.get("cause") == "event" else ():
             yield key(model=row["model"], metric=metric, variable=row["term"]), Ours(row[metric])
     for row in records("event_types"):
         yield key(**row, metric="events", variable="event_type", level=row["type"]), _count(row["events"])

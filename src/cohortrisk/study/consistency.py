@@ -47,7 +47,10 @@ def _variable_problems(study: Study) -> Iterator[str]:
     if columns.ID in _with_sources(study.subgroup_variables, study):
         yield "subgroups: `id` cannot define a subgroup, since results would then name people."
     for name, model in study.models.items():
-        for variable in sorted(set(model.inputs()) - set(known)):
+        # An equation's inputs are not the user's to mistype, so the other models go on without it.
+        if model.kind == "equation" and study.usable_models and not (study.case_mix or study.repairs):
+            continue
+        for variable in study.unmapped_inputs(model):
             yield (
                 f"models > {name}: It needs the variable '{variable}', which no cohort's mapping gives. "
                 f"Add it under the cohort's `variables`. {suggest(variable, known)}"

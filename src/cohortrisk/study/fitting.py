@@ -29,6 +29,7 @@ class Fitting(Settings):
     model: AnyModel
     variables: dict[str, Derived]
     sources: dict[str, str]
+    unmapped: list[str]
     imputation: Imputation
     chart: RiskChart | None
     horizon: float
@@ -45,7 +46,8 @@ class Fitting(Settings):
         table = pq.ParquetFile(file)
         stored = [name for name in table.schema_arrow.names if name in wanted]
         records = with_derived(table.read(stored).to_pandas(), self.variables)
-        check_models(records, {self.name: self.model}, self.horizon, self.sources)
+        if not self.unmapped:
+            check_models(records, {self.name: self.model}, self.horizon, self.sources)
         return records
 
     def on_fold(self, records: pd.DataFrame, roles: pd.Series, threads: int) -> Result:
@@ -75,6 +77,10 @@ class Fitting(Settings):
         )
 
     def _run(self, task: Task, to_score: pd.DataFrame) -> Result:
+        if self.unmapped:
+            unscored = pd.DataFrame({"risk": np.nan, "imputed": False, "out_of_range": False}, index=to_score.index)
+            note = f"Nobody is scored, because no mapping gives {', '.join(self.unmapped)}."
+            return Result(unscored, {}, [note], None)
         try:
             return fit_and_predict(self.model, task, to_score.drop(columns=_OUTCOME))
         except InputError as error:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from cohortrisk.config.settings import Name, Settings, folder_of
+from cohortrisk.config.settings import Name, Settings
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
-from cohortrisk.models.equations import Equation, load_equation
+from cohortrisk.models.equations import NamedEquation
 from cohortrisk.models.formulas import Update
 from cohortrisk.models.imputation import check_values
 from cohortrisk.models.pretest import update_of
@@ -21,13 +21,8 @@ class Examples(Settings):
     """The model's variables, and for post-test risks either `pretest_risk` or the usual pretest equation's."""
     people: list[list[float | str]] = Field(min_length=1, max_length=200)
     """Each person's values, in the order of `columns`; 1 or 0 for yes or no."""
-    published: Equation | None = None
+    published: NamedEquation | None = None
     """A published update to show beside the fitted one: a shipped equation's name or a file's path."""
-
-    @field_validator("published", mode="before")
-    @classmethod
-    def _load(cls, given: Any, info: ValidationInfo) -> Any:
-        return load_equation(given, folder_of(info)) if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _check_people(self) -> Self:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.columns import DAYS_PER_YEAR
+from cohortrisk.columns import DAYS_PER_YEAR, IDENTIFIERS
 from cohortrisk.config.settings import Name, OneOrMore, Settings
 from cohortrisk.errors import InputError
 from cohortrisk.models.base import Model
@@ -138,6 +138,24 @@ class Study(Settings):
     @property
     def outcome_label(self) -> str:
         return self.labels.get(self.outcome, self.outcome.replace("_", " "))
+
+    def unmapped_inputs(self, model: Model) -> list[str]:
+        known = {*IDENTIFIERS, *self.mapped_variables, *self.variables}
+        return [name for name in model.inputs() if name not in known]
+
+    @property
+    def usable_models(self) -> dict[str, Model]:
+        """All but the equations whose inputs the cohorts lack, which score nobody."""
+        return {name: model for name, model in self.models.items() if not self.unmapped_inputs(model)}
+
+    @property
+    def cautions(self) -> list[str]:
+        return self.notes + [
+            f"The model '{name}' scores nobody, because no mapping gives {', '.join(lacking)}. "
+            "Add each under the cohort's variables."
+            for name, model in self.models.items()
+            if (lacking := self.unmapped_inputs(model))
+        ]
 
     def populations_in(self, names: list[str]) -> list[str]:
         """The populations meant by these names of cohorts and populations."""

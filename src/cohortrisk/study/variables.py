@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from cohortrisk import sql
-from cohortrisk.config.settings import OneOrMore, Settings, Sql, folder_of
+from cohortrisk.config.settings import OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError
-from cohortrisk.models.equations import Equation, load_equation
+from cohortrisk.models.equations import NamedEquation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ class Derived(Settings):
 
     sql: Sql | None = None
     """The calculation. It is missing wherever an input is, unless it uses `coalesce` or `is null`."""
-    equation: Equation | None = None
+    equation: NamedEquation | None = None
     """In place of `sql`: the risk from a shipped equation or a file, even outside its validated ranges."""
     cut: OneOrMore[float] = Field([], max_length=100)
     """Rising values that divide it into groups. Each value starts the group above it."""
@@ -34,11 +34,6 @@ class Derived(Settings):
     @classmethod
     def _accept_text(cls, given: Any) -> Any:
         return {"sql": given} if isinstance(given, str) else given
-
-    @field_validator("equation", mode="before")
-    @classmethod
-    def _load(cls, given: Any, info: ValidationInfo) -> Any:
-        return load_equation(given, folder_of(info)) if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

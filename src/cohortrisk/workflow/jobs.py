@@ -80,9 +80,9 @@ def assemble(study: Study) -> JobSettings:
 
 
 def check(study: Study) -> JobSettings:
-    inputs = [name for model in study.models.values() for name in model.inputs()]
+    inputs = [name for model in study.usable_models.values() for name in model.inputs()]
     return {
-        "models": study.models,
+        "models": study.usable_models,
         "horizon": study.horizon,
         "subgroups": study.subgroups,
         "sources": {name: study.source_of(name) for name in sorted(inputs)},
@@ -97,6 +97,7 @@ def fit(planned: PlannedStudy, name: str) -> JobSettings:
     return {
         "name": name,
         "model": model,
+        "unmapped": study.unmapped_inputs(model),
         "chart": study.risk_chart,
         "imputation": study.imputation,
         "horizon": study.horizon,

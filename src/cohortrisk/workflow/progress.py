@@ -6,6 +6,8 @@ import threading
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
+_WORTH_SAYING = ("Nothing to be done", "Unlocked", "Creating conda", "Report created")
+
 
 class Progress(logging.Filter):
     """A filter for Snakemake's logger that lets through only what the workflow does not say itself."""
@@ -40,11 +42,7 @@ class Progress(logging.Filter):
                 self.close()
         # The workflow's error handler prints the failed job's own message.
         is_about_a_job = self._a_job_failed or "CalledProcessError" in str(record.msg)
-        return record.levelno >= logging.WARNING and not is_about_a_job
-
-    @property
-    def ran_jobs(self) -> bool:
-        return self._bar is not None
+        return not is_about_a_job and (record.levelno >= logging.WARNING or str(record.msg).startswith(_WORTH_SAYING))
 
     def close(self) -> None:
         self._closed.set()

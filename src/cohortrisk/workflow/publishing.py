@@ -119,7 +119,7 @@ def _wording(planned: PlannedStudy) -> dict[str, Any]:
         "imputation": study.imputation.describe(),
         "eligibility": [step.label or step.keep for step in study.eligibility],
         "departures": list(dict.fromkeys(departures)),
-        "notes": study.notes,
+        "notes": study.cautions,
         "thresholds": study.thresholds,
         "risk_categories": sorted(set(study.risk_categories)),
         "risk_chart": study.risk_chart and study.risk_chart.model_dump(),

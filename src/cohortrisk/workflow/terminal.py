@@ -47,7 +47,7 @@ def _summary(planned: PlannedStudy) -> str:
     keys = ["subgroup", "model", "n", "events"]
     header = [*keys, *(f"{label} (95% CI)" for label, _ in headline.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *headline]] for line in shown)])
-    cautions = [SIMULATED] * planned.is_simulated + study.notes
+    cautions = [SIMULATED] * planned.is_simulated + study.cautions
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
     heading = f"{planned.name}: {study.outcome_label}, in the population '{population}'"
     return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])

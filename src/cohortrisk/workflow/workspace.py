@@ -1,6 +1,7 @@
 """The folders of a run: `work/` stays private, and `results/` is never lost, mixed or taken over."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def _check_results_are_its_own(study: PlannedStudy) -> None:
     if not (folder / "provenance.json").exists():
         return
     earlier = json.loads((folder / "provenance.json").read_text())
-    if earlier["study_file_id"] != study.file_id:
+    if earlier.get("study_file_id") != study.file_id:
         raise InputError(
             f"{folder} holds the results of another study file called {study.name}, and {study.path} would "
             f"overwrite them. Rename that file, run in another folder, or move {folder} away."
@@ -80,8 +81,11 @@ def restore_results(plan: Plan) -> None:
     """After a failure, put back the results of each study that did not get to its end."""
     for study in plan.studies:
         if _backup_of(study).exists() and not _is_complete(study):
-            remove(WORK / study / "published", RESULTS / study)
+            remove(RESULTS / study)
             shutil.move(_backup_of(study), RESULTS / study)
+            # One output older than its inputs makes the next run publish again.
+            (WORK / study / "published").touch()
+            os.utime(WORK / study / "published", (1, 1))
     drop_backups(plan)
 
 

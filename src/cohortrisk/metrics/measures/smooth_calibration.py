@@ -12,6 +12,8 @@ from cohortrisk.metrics.scored import Measure, Scored
 from cohortrisk.metrics.weights import quantiles
 
 _BINS = 100
+# Below the lowest events a spline is barely known, and one Newton step can throw it from 0 to 100%.
+_LONGEST_STEP = 2
 _SHARES = np.array([0.5, 0.9])
 
 
@@ -44,8 +46,11 @@ class Curve:
 
     def at(self, linked: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """The observed risk at each linked risk (rows), for each column of coefficients."""
+        return self.link.to_risk(self.linear(linked, coefficients))
+
+    def linear(self, linked: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         terms = zip(with_intercept(self.terms(linked)), coefficients, strict=True)
-        return self.link.to_risk(reduce(np.add, starmap(np.multiply.outer, terms)))
+        return reduce(np.add, starmap(np.multiply.outer, terms))
 
 
 def coefficients_in(block: Block, curve: Curve) -> np.ndarray:
@@ -62,10 +67,11 @@ def prepare(scored: Scored) -> Measure:
     bins = scored.bins(scored.quantiles(np.arange(1, _BINS) / _BINS))
     bin_weight = np.maximum(np.bincount(bins, weight, _BINS), 1e-300)
     bin_linked = np.bincount(bins, weight * linked, _BINS) / bin_weight
+    highest = curve.linear(bin_linked, curve.fit.coefficients)[:, None] + _LONGEST_STEP
 
     def binned(block: Block) -> np.ndarray:
         totals, risk_sums = block.sums_by(bins, _BINS, scored.risk)
-        observed = curve.at(bin_linked, block.once(coefficients_in, curve))
+        observed = curve.link.to_risk(np.minimum(curve.linear(bin_linked, block.once(coefficients_in, curve)), highest))
         distances = np.abs(observed - risk_sums / np.maximum(totals, 1e-300))
         by_column = np.ascontiguousarray(distances.T)
         return _summarize(by_column, np.argsort(by_column, axis=1), totals, _SHARES)

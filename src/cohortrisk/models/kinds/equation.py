@@ -1,14 +1,14 @@
 """A published equation, or a model that another study saved."""
 
 from math import isclose
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import model_validator
 
-from cohortrisk.config.settings import Name, OneOrMore, folder_of
+from cohortrisk.config.settings import Name, OneOrMore
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
-from cohortrisk.models.equations import Equation, Input, load_equation
+from cohortrisk.models.equations import Input, NamedEquation
 from cohortrisk.models.formulas import Strata
 from cohortrisk.models.labels import in_sentence
 from cohortrisk.models.task import Fit, Task
@@ -19,17 +19,12 @@ class EquationModel(Model):
     """A published equation or a saved model, used as it stands."""
 
     kind: Literal["equation"]
-    equation: Equation
+    equation: NamedEquation
     """A shipped equation's name, or the path of an equation file or saved model."""
     optional_inputs: OneOrMore[Name] = []
     """The equation's optional inputs to use where people have them; none by default."""
     use: dict[Name, Name] = {}
     """Inputs to read from a variable of another name, as in `{diabetes: diabetes_self_report}`."""
-
-    @field_validator("equation", mode="before")
-    @classmethod
-    def _load(cls, given: Any, info: ValidationInfo) -> Any:
-        return load_equation(given, folder_of(info)) if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
