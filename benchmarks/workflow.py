@@ -62,7 +62,8 @@ def cohortrisk(folder: Path, *arguments: str | Path) -> Measured:
 def _stroke_beside_r(folder: Path) -> Iterator[Comparison]:
     # The first run harmonizes, and compiles the kernels.
     cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
-    shutil.rmtree(folder / "work" / "stroke")
+    for made in ("work", "results"):
+        shutil.rmtree(folder / made / "stroke")
     ours = cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
 
     records = pd.read_parquet(folder / "work/stroke/records.parquet")
