@@ -4,9 +4,13 @@ import re
 import runpy
 import shlex
 import shutil
+import textwrap
 
 import pytest
+import yaml
 from workflow_helpers import REPOSITORY, cohortrisk, one_row, read_metrics
+
+from cohortrisk.study.load import load_study
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("*/README.md")]
 
@@ -45,3 +49,27 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def yaml_blocks(page):
+    return re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("page", "number", "base"),
+    [
+        ("studies.md", 0, "extends: nhanes"),
+        ("studies.md", 1, "extends: nhanes"),
+        ("explain.md", 0, "extends: nhanes"),
+        ("models.md", 0, "extends: mesa_race_free\ncomparisons: null\nvariables: {vendor_risk: age}"),
+        ("equations.md", 0, "extends: nhanes\ncase_mix: null\nrepairs: null"),
+        ("replication.md", 1, ""),
+    ],
+)
+def test_a_pages_study_settings_are_valid(tmp_path, page, number, base):
+    block = textwrap.dedent(yaml_blocks(page)[number])
+    shutil.copy(REPOSITORY / "config/cohorts/aric.yaml", tmp_path)
+    (tmp_path / "from_boston").mkdir()
+    (tmp_path / "from_boston/refit.json").write_text(yaml_blocks("equations.md")[1])
+    (tmp_path / "study.yaml").write_text(f"{base}\n{block}")
+    assert set(yaml.safe_load(block)) <= load_study(tmp_path / "study.yaml").study.model_fields_set

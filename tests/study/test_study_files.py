@@ -65,6 +65,11 @@ def test_a_horizon_may_have_a_unit(tmp_path, given, years):
     assert load_study(write_study(tmp_path, horizon=given)).study.horizon == years
 
 
+def test_a_predictor_may_be_named_as_a_word_of_sql(tmp_path):
+    changes = {"cohorts": mapping_with(select="SBP"), "models": {"m": COX | {"predictors": ["select"]}}}
+    assert load_study(write_study(tmp_path, design=SPLIT, **changes)).study.models["m"].inputs() == ["select"]
+
+
 def test_paths_are_relative_to_the_file_that_names_them(tmp_path):
     (tmp_path / "mappings").mkdir()
     (tmp_path / "mappings" / "clinic.yaml").write_text(yaml.safe_dump(clinic_mapping("../patients.csv")))

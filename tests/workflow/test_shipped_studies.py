@@ -1,6 +1,7 @@
 """The shipped studies at full size, against counts from their papers and from CDC's files."""
 
 import gzip
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 from workflow_helpers import one_row, read_metrics, snakemake
 
+STROKE_MODELS = [name + end for name in ("pce", "framingham", "regards") for end in ("", "_recalibrated")]
+STROKE_MODELS += ["coxnet", "forest"]
 STROKE_SUBGROUPS = {"all"} | {
     f"race={race},{other}"
     for race in ("black", "white")
@@ -26,7 +29,7 @@ def test_stroke_validates_its_models_in_nine_subgroups_of_regards(shipped_run):
         "population == 'regards' and metric in ('uno_c', 'brier', 'observed', 'expected', 'oe_ratio')"
     )
     assert set(regards["subgroup"]) == STROKE_SUBGROUPS
-    assert len(regards) == 8 * 9 * 5
+    assert len(regards) == len(STROKE_MODELS) * 9 * 5
     assert regards.eval("lower < estimate < upper").all()
     assert set(regards.query("subgroup == 'all'")[["n", "events"]].itertuples(index=False)) == {(27_032, 1131)}
 
@@ -34,6 +37,24 @@ def test_stroke_validates_its_models_in_nine_subgroups_of_regards(shipped_run):
     for model, mean_risk in predictions.groupby("model")["risk"].mean().items():
         expected = one_row(regards, population="regards", model=model, metric="expected")
         assert expected.estimate == pytest.approx(mean_risk, abs=1e-6)
+
+
+def test_scrambling_the_outcomes_of_regards_changes_no_fit_or_prediction(shipped_run, tmp_path):
+    original = shipped_run("stroke")
+    folder = shutil.copytree(original, tmp_path / "scrambled")
+    (file,) = folder.glob("work/_cohorts/regards-*/harmonized.parquet")
+    regards, outcome = pd.read_parquet(file), ["_time:stroke", "_status:stroke"]
+    known = regards[outcome].dropna()
+    regards.loc[known.index, outcome] = known.sample(frac=1, random_state=1).to_numpy()
+    regards.to_parquet(file)
+
+    assert snakemake(folder, "stroke", "work/stroke/predictions.parquet").count("rule fit_model") == 8
+    records, *made = ["records.parquet", "predictions.parquet", *(f"fits/{model}/main.json" for model in STROKE_MODELS)]
+    is_unchanged = {
+        name: (folder / "work/stroke" / name).read_bytes() == (original / "work/stroke" / name).read_bytes()
+        for name in [records, *made]
+    }
+    assert is_unchanged == {records: False} | dict.fromkeys(made, True)
 
 
 @pytest.mark.ci

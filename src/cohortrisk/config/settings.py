@@ -57,7 +57,12 @@ def _check_name(name: str) -> str:
 
 
 def _check_expression(text: str) -> str:
-    sql.parse(text)
+    try:
+        sql.parse(text)
+    except InputError:
+        if not text.isidentifier():
+            raise
+        return sql.identifier(text)  # A variable named as a word of SQL's own, such as `select` or `group`.
     return text
 
 

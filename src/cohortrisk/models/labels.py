@@ -6,8 +6,9 @@ from cohortrisk.config.vocabulary import vocabulary
 
 
 def label_of(term: str) -> str:
-    variable = vocabulary().get(term)
-    return variable.label if variable else term
+    name = term.strip('"')
+    variable = vocabulary().get(name)
+    return variable.label if variable else name if name.isidentifier() else term
 
 
 def label_of_value(term: str, value: float | str) -> str:
