@@ -1,10 +1,10 @@
 from pathlib import Path
 
 import numpy as np
-from cohortrisk.metrics.resampling import Resampler
 
 from cohortrisk import columns
 from cohortrisk.job import JobSettings, Output, run
+from cohortrisk.metrics.resampling import Resampler
 from cohortrisk.study.fitting import Fitting
 
 

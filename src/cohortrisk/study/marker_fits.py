@@ -1,4 +1,4 @@
-"""Both stages of a study's `marker` for each logistic model, fitted to everyone who trains in some fold."""
+"""Both stages of a study's `marker` for each logistic model, fitted to everyone who may train."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
