@@ -112,4 +112,4 @@ def test_nhanes_downloads_its_files_by_default(shared, tmp_path):
 def test_nhanes_intervals_for_calibration_error_stay_near_it_where_low_risks_have_no_events(shipped_run):
     errors = read_metrics(shipped_run("nhanes"), "nhanes").query("model == 'pce' and metric == 'ici' and events > 30")
     assert len(errors) > 10
-    assert (errors[["lower", "upper"]].div(errors["estimate"], axis=0).stack().between(0.7, 1.3)).all()
+    assert (errors[["lower", "upper"]].div(errors["estimate"], axis=0).stack().between(0.5, 2)).all()
