@@ -1,3 +1,4 @@
+import logging
 import re
 import shlex
 import sys
@@ -13,6 +14,8 @@ from cohortrisk.workflow import explaining, jobs, publishing, terminal, workspac
 from cohortrisk.workflow.plan import make_plan
 
 STARTED = time.time()
+# On a full disk, each line that Snakemake fails to log would print a traceback.
+logging.raiseExceptions = False
 
 with problems_as_messages():
     PLAN = make_plan(config, workflow.overwrite_configfiles or [])

@@ -22,6 +22,9 @@ def prepare(plan: Plan) -> None:
     WORK.mkdir(mode=0o700, exist_ok=True)
     if WORK.stat().st_mode & 0o077:
         WORK.chmod(0o700)
+    # Settings are written while Snakemake plans the jobs, where it answers any failure with a traceback.
+    if shutil.disk_usage(WORK).free < 2**20:
+        raise InputError(f"The disk that holds {WORK.absolute()} is full. Free some space, and run again.")
     SETTINGS.mkdir(exist_ok=True)
     HISTORY.parent.mkdir(exist_ok=True)
     for file, text in [(WORK / ".gitignore", "*\n"), (HISTORY, "")]:
