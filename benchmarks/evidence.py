@@ -4,8 +4,9 @@ python -m benchmarks.evidence [PART ...] [--data-sets 2000]
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -234,12 +235,17 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coverage, level, power, calibration_tests, calibration_error, one_step)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def print_tables(description: str | None, makers: Iterable[Callable[[int], Any]], data_sets: int) -> None:
+    """The command line of a script of simulations."""
+    parts = {part.__name__: part for part in makers}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--data-sets", type=int, default=2000)
+    parser.add_argument("--data-sets", type=int, default=data_sets)
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
         print(f"## {name}\n")
         print(markdown(parts[name](arguments.data_sets)), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    print_tables(__doc__, (coverage, level, power, calibration_tests, calibration_error, one_step), data_sets=2000)

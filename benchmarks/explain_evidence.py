@@ -3,13 +3,12 @@
 python -m benchmarks.explain_evidence [PART ...] [--data-sets 500]
 """
 
-import argparse
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.evidence import markdown
+from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.explain.case_mix import split_gaps
 from cohortrisk.explain.heterogeneity import random_effects
@@ -201,11 +200,4 @@ def prediction(count: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (case_mix, detectable, needed, prediction)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--data-sets", type=int, default=500)
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        print(f"## {name}\n")
-        print(markdown(parts[name](arguments.data_sets)), end="\n\n", flush=True)
+    print_tables(__doc__, (case_mix, detectable, needed, prediction), data_sets=500)

@@ -21,6 +21,10 @@ TIME = "_time"
 STATUS = "_status"
 EVENT_TYPE = "_event_type"
 
+# Keys in results: the population or subgroup of everyone, and several held-out populations together.
+EVERYONE = "all"
+HELD_OUT = "held_out"
+
 CENSORED, EVENT, COMPETING = 0, 1, 2
 DAYS_PER_YEAR = 365.25
 

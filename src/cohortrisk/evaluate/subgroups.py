@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.evaluate.records import UNKNOWN, Records
 
-EVERYONE = "all"
 # Curves, binned tables and every pair of models, for hundreds of clinics, would bury the results.
 MOST_DETAILED_GROUPS = 60
 

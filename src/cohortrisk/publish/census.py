@@ -6,8 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import EVENT
-from cohortrisk.publish.labels import EVERYONE
+from cohortrisk.columns import EVENT, EVERYONE
 from cohortrisk.publish.ledger import Ledger, Who
 from cohortrisk.publish.people import STATE, TEST_PART, Group, People
 from cohortrisk.publish.rounding import Rounder

@@ -65,7 +65,7 @@ def _members(ledger: Ledger, groups: Sequence[Group]) -> list[Who]:
 
 def _in_display_order(table: pd.DataFrame, census: Census) -> pd.DataFrame:
     position = {tuple(_named(group).values()): at for at, group in enumerate(census.people.groups)}
-    keys = table.assign(exam=table.get("exam", labels.EVERYONE))[_GROUP].itertuples(index=False, name=None)
+    keys = table.assign(exam=table.get("exam", columns.EVERYONE))[_GROUP].itertuples(index=False, name=None)
     return table.iloc[np.argsort([position[key] for key in keys], kind="stable")].reset_index(drop=True)
 
 
@@ -175,7 +175,10 @@ def _numbers(
 def _event_types(census: Census, ledger: Ledger, groups: list[Group]) -> Iterator[_Row]:
     if not (types := census.people.coded.get(columns.EVENT_TYPE)):
         return
-    ledger, groups = ledger.divided({columns.EVENT_TYPE: types.codes}), [g for g in groups if g.exam == labels.EVERYONE]
+    ledger, groups = (
+        ledger.divided({columns.EVENT_TYPE: types.codes}),
+        [g for g in groups if g.exam == columns.EVERYONE],
+    )
     events = ledger.who({STATE: [columns.EVENT]})
     parts = {
         level: part

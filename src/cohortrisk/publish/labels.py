@@ -6,7 +6,6 @@ from typing import Any
 
 from cohortrisk.config.vocabulary import vocabulary
 
-EVERYONE = "all"
 UNKNOWN = "unknown"
 RECORDS, FOLLOW_UP, EVENTS, COMPETING = "_records", "_follow_up", "_events", "_competing"
 _OWN = {RECORDS: "Records", FOLLOW_UP: "Follow-up", EVENTS: "Events", COMPETING: "Competing events"}

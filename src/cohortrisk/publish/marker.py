@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import WEIGHT
+from cohortrisk.columns import EVERYONE, WEIGHT
 from cohortrisk.publish import notes
 from cohortrisk.publish.census import Census
-from cohortrisk.publish.labels import EVERYONE
 from cohortrisk.publish.replication import Key, Ours, key
 from cohortrisk.publish.rounding import significant
 from cohortrisk.publish.tsv import noted

@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from cohortrisk import columns
+from cohortrisk.columns import EVERYONE
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.job import JobSettings
-from cohortrisk.publish.labels import EVERYONE, UNKNOWN
+from cohortrisk.publish.labels import UNKNOWN
 from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 

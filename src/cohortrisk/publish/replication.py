@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.columns import EVERYONE
 from cohortrisk.job import JobSettings
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish import labels, notes
 from cohortrisk.publish.contrasts import PAIR
 from cohortrisk.publish.describe import SUMMARIES
-from cohortrisk.publish.labels import EVERYONE, Labels
+from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.paper import KEYS
 
 PROVES_NOTHING = f"{notes.SIMULATED}; agreement proves nothing"

@@ -3,8 +3,9 @@
 from typing import Any
 
 from cohortrisk import columns
+from cohortrisk.columns import EVERYONE
 from cohortrisk.publish import labels, redaction
-from cohortrisk.publish.labels import EVERYONE, Labels
+from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.people import Group, People
 from cohortrisk.publish.tsv import on_one_line
 

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.publish import notes
 from cohortrisk.publish.tsv import read_tsv
 from cohortrisk.report.blocks import View
 from cohortrisk.report.charts.style import Series, model_series
 
 SIMULATED = "SIMULATED stand-in data: these numbers show how the workflow behaves, and are not findings."
-EVERYONE = "all"
 _TOP_LEVEL = ("metrics", "contrasts", "replication")
 
 

@@ -6,9 +6,10 @@ from functools import cache
 from itertools import accumulate
 from math import ceil, sqrt
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Figure, View
 from cohortrisk.report.charts.drawing import Panel
-from cohortrisk.report.results import EVERYONE, Model, Results, Subgrouping
+from cohortrisk.report.results import Model, Results, Subgrouping
 from cohortrisk.report.wording import listed
 
 MOST_GROUPS = 60

@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from cohortrisk import columns, sql
+from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.errors import suggest
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
 from cohortrisk.study.sample import FOLLOW_UP
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
-
-EVERYONE = "all"
-HELD_OUT = "held_out"
 
 
 def problems_in(study: Study) -> Iterator[str]:

@@ -136,6 +136,15 @@ class Study(Settings):
         return self.models.get(name) or dict(self.ladder.values())[name]
 
     @property
+    def is_yes_no(self) -> bool:
+        return all(mapping.outcomes[self.outcome].is_yes_no for mapping in self.cohorts.values())
+
+    @property
+    def first_model(self) -> str:
+        """The one that the others are compared with."""
+        return self.reference_model or next(iter(self.models))
+
+    @property
     def outcome_label(self) -> str:
         return self.labels.get(self.outcome, self.outcome.replace("_", " "))
 

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from cohortrisk import sql
+from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.job import JobSettings
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
-from cohortrisk.study.consistency import EVERYONE, HELD_OUT
 from cohortrisk.study.designs import CrossValidation, External, Optimism
 from cohortrisk.study.sample import CohortInSample, Sample
 from cohortrisk.study.schema import Study

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cohortrisk import columns, sql
+from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.config import shipped
 from cohortrisk.errors import InputError
 from cohortrisk.job import JobSettings
@@ -12,7 +13,6 @@ from cohortrisk.publish import notes
 from cohortrisk.publish.labels import capitalized
 from cohortrisk.publish.paper import read_paper
 from cohortrisk.publish.redaction import about_ids, redacted
-from cohortrisk.study.consistency import EVERYONE, HELD_OUT
 from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import Derived, needed_for
@@ -104,7 +104,7 @@ def _wording(planned: PlannedStudy) -> dict[str, Any]:
             "label": study.outcome_label,
             "has_competing": any(outcome.has_competing for outcome in outcomes)
             and not study.departures.competing_as_censoring,
-            "is_yes_no": all(outcome.is_yes_no for outcome in outcomes),
+            "is_yes_no": study.is_yes_no,
         },
         "horizon": study.horizon,
         "horizon_label": _duration(study.horizon),
@@ -112,7 +112,7 @@ def _wording(planned: PlannedStudy) -> dict[str, Any]:
         "populations": _populations(study, cohorts),
         "cohorts": cohorts,
         "models": {name: _model(study, name) for name in study.models},
-        "reference_model": study.reference_model or next(iter(study.models)),
+        "reference_model": study.first_model,
         "comparisons": [pair.model_dump() for pair in study.comparisons],
         "reference_groups": study.reference_groups,
         "design": {"kind": study.design.kind, "description": study.design.describe()},

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import PROBLEM_PREFIX
-from cohortrisk.study.consistency import EVERYONE
 from cohortrisk.workflow.plan import Plan, PlannedStudy
 from cohortrisk.workflow.publishing import headline_population
 from cohortrisk.workflow.workspace import RESULTS, WORK
@@ -28,8 +28,7 @@ def summaries(plan: Plan) -> str:
 def _summary(planned: PlannedStudy) -> str:
     study, folder = planned.study, RESULTS / planned.name
     population = headline_population(study)
-    is_yes_no = all(mapping.outcomes[study.outcome].is_yes_no for mapping in study.cohorts.values())
-    headline = {"auc": ("AUC", 3)} if is_yes_no else {"uno_c": ("Uno's C", 3)}
+    headline = {"auc": ("AUC", 3)} if study.is_yes_no else {"uno_c": ("Uno's C", 3)}
     headline |= {"brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
     lines: dict[tuple[str, str], dict[str, str]] = {}
     with (folder / "metrics.tsv").open(encoding="utf-8", newline="") as file:
@@ -38,10 +37,9 @@ def _summary(planned: PlannedStudy) -> str:
                 line = lines.setdefault((row["subgroup"], row["model"]), row)
                 line[row["metric"]] = _with_interval(row, headline[row["metric"]][1])
     # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
-    first_model = study.reference_model or next(iter(study.models))
     choices = [
         [line for line in lines.values() if line["subgroup"] == EVERYONE or line["model"] in in_subgroups]
-        for in_subgroups in (study.models, [first_model], [])
+        for in_subgroups in (study.models, [study.first_model], [])
     ]
     shown = next((choice for choice in choices if len(choice) <= _MOST_LINES), choices[-1])
     keys = ["subgroup", "model", "n", "events"]

@@ -6,12 +6,13 @@ from math import isfinite
 
 import numpy as np
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Bars, Line, Mark, Plot, Points, with_shared_height
 from cohortrisk.report.charts.style import RULE, Series, guide
 from cohortrisk.report.estimates import INTERVALS, columns_of, counts_of
-from cohortrisk.report.results import EVERYONE, Estimate, Model, Results
+from cohortrisk.report.results import Estimate, Model, Results
 from cohortrisk.report.views import figure_views, groups_of, main_groups, subgroup_files
 from cohortrisk.report.wording import count_cell, estimate_cell, format_of, number, p_phrase, p_text, significant
 

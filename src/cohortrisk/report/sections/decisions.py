@@ -5,12 +5,13 @@ from math import isfinite
 
 import numpy as np
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import RULE, Series, group_series, guide
 from cohortrisk.report.estimates import INTERVALS, NOT_A_RISK, columns_of, forest_caption, metric_forest
-from cohortrisk.report.results import EVERYONE, Model, Results, Subgrouping
+from cohortrisk.report.results import Model, Results, Subgrouping
 from cohortrisk.report.views import figure_views, forest_parts, groups_of, subgroup_files
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label, threshold_label
 

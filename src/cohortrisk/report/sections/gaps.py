@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.report.blocks import Block, Cell, Row, Table, View
 from cohortrisk.report.claims import is_gap
 from cohortrisk.report.estimates import model_columns
-from cohortrisk.report.results import EVERYONE, Results, Subgrouping
+from cohortrisk.report.results import Results, Subgrouping
 from cohortrisk.report.views import detailed
 from cohortrisk.report.wording import FINE_PERCENT, difference_cell, estimate_cell, metric_label, number, p_phrase
 

@@ -6,11 +6,12 @@ from itertools import groupby
 from math import exp, isfinite, isnan
 from typing import Any
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Bars, Plot
 from cohortrisk.report.charts.style import MUTED, Series, group_series
-from cohortrisk.report.results import EVERYONE, Results
+from cohortrisk.report.results import Results
 from cohortrisk.report.wording import PERCENT, Format, limits, number, p_text
 
 ORDER, TITLE = 45, "The result to expect, and what it means"

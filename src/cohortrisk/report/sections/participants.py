@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from cohortrisk.columns import DAYS_PER_YEAR
+from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.boxes import Boxes
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.estimates import columns_of
-from cohortrisk.report.results import EVERYONE, Results
+from cohortrisk.report.results import Results
 from cohortrisk.report.views import detailed, groups_of
 from cohortrisk.report.wording import EMPTY, PERCENT, count_cell, number, significant
 

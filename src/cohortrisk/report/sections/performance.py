@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import isfinite
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
@@ -20,7 +21,7 @@ from cohortrisk.report.estimates import (
     metric_forest,
     model_columns,
 )
-from cohortrisk.report.results import EVERYONE, Model, Results, Subgrouping
+from cohortrisk.report.results import Model, Results, Subgrouping
 from cohortrisk.report.views import MOST_GROUPS, every_view, forest_parts, groups_of
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label, number
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, Text, View
 from cohortrisk.report.estimates import is_unreliable
-from cohortrisk.report.results import EVERYONE, Model, Results
+from cohortrisk.report.results import Model, Results
 from cohortrisk.report.sections.case_mix import pair_label
 from cohortrisk.report.views import groups_of
 from cohortrisk.report.wording import Format, count_cell, format_of, listed, metric_label, number, plural, quoted

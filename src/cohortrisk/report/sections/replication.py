@@ -5,8 +5,9 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, Text
-from cohortrisk.report.results import EVERYONE, Results
+from cohortrisk.report.results import Results
 from cohortrisk.report.wording import listed, plural, sentence, significant, threshold_label
 
 ORDER, TITLE = 85, "Replication"

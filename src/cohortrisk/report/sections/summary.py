@@ -6,12 +6,13 @@ from itertools import zip_longest
 from math import isfinite, isnan, log
 from typing import Any
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
 from cohortrisk.report.blocks import Block, Findings, Text, View
 from cohortrisk.report.claims import differs, is_gap, is_sound, misestimation, widest
 from cohortrisk.report.estimates import is_unreliable
-from cohortrisk.report.results import EVERYONE, Model, Results
+from cohortrisk.report.results import Model, Results
 from cohortrisk.report.views import groups_of
 from cohortrisk.report.wording import (
     PERCENT,

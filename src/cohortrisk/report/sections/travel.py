@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
 from cohortrisk.report.charts.forest import Forest, Interval
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
-from cohortrisk.report.results import EVERYONE, Estimate, Model, Results
+from cohortrisk.report.results import Estimate, Model, Results
 from cohortrisk.report.views import groups_of, main_groups
 from cohortrisk.report.wording import (
     EMPTY,

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest
 from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_forest
-from cohortrisk.report.results import EVERYONE, Estimate, Model, Results
+from cohortrisk.report.results import Estimate, Model, Results
 from cohortrisk.report.views import detailed, groups_of
 from cohortrisk.report.wording import (
     difference_cell,
