@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, Followup, cut_at_horizon, time_order
+from cohortrisk.metrics.followup import Followup
 from cohortrisk.metrics.resampling import Resampler, label_codes
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, time_order
 from cohortrisk.metrics.weights import in_common_unit
 
 UNKNOWN = "unknown"

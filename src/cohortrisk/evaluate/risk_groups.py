@@ -8,11 +8,12 @@ from cohortrisk.evaluate.curves import Exhibit, bin_counts, observed_band
 from cohortrisk.evaluate.tables import Rows
 from cohortrisk.metrics.calibration_tests import greenwood_covariance, merge_thin_groups, wald_test
 from cohortrisk.metrics.catalog import FEW_EVENTS
-from cohortrisk.metrics.followup import CENSORED, Block, Followup, NotEstimable
+from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.incidence import risk_by_group
 from cohortrisk.metrics.inference import deviations
 from cohortrisk.metrics.measures.reclassification import DOWN, UP, movement
 from cohortrisk.metrics.scored import Scored
+from cohortrisk.metrics.states import CENSORED
 
 _TESTS = ["greenwood_nam_dagostino", "nam_dagostino"]
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cohortrisk.metrics.compiled import kernel
-from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, EVENT_FREE, Block
+from cohortrisk.metrics.followup import Block
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE
 
 
 class Ranking(NamedTuple):

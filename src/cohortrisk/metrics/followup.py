@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortrisk.metrics.compiled import backwards, kernel
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE, cut_at_horizon, time_order
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
-CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
 NO_EVENTS = "no events by the horizon"
 NOT_FOLLOWED = "nobody was followed to the horizon"
 
@@ -33,20 +33,6 @@ class Memo:
 
 class NotEstimable(Exception):
     """The data cannot give a value; the message is the reason that readers see."""
-
-
-def cut_at_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[np.ndarray, np.ndarray]:
-    """Times of at most the horizon, and each record's state then."""
-    time, status = np.asarray(time, dtype=float), np.asarray(status)
-    # A change of unit can leave the last day a rounding error away from the horizon.
-    time = np.where(np.abs(time - horizon) <= 1e-12 * horizon, horizon, time)
-    is_event_free = (time > horizon) | ((time == horizon) & (status == CENSORED))
-    return np.minimum(time, horizon), np.where(is_event_free, EVENT_FREE, status).astype(np.int8)
-
-
-def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -> np.ndarray:
-    """At a tied time, events come first, then competing events, then censorings."""
-    return np.lexsort((*tie_breakers[::-1], np.where(state == CENSORED, EVENT_FREE, state), time))
 
 
 class Followup(Memo):

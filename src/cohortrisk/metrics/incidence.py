@@ -7,7 +7,8 @@ competing event toward 0, by that record's share of the weight at risk.
 import numpy as np
 
 from cohortrisk.metrics.compiled import backwards, kernel
-from cohortrisk.metrics.followup import CENSORED, COMPETING, EVENT, Block, Followup
+from cohortrisk.metrics.followup import Block, Followup
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 
 def risk_by_group(block: Block, group: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:

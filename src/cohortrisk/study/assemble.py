@@ -7,6 +7,7 @@ import pandas as pd
 
 from cohortrisk import columns, sql
 from cohortrisk.errors import InputError
+from cohortrisk.metrics.states import snapped
 from cohortrisk.study.designs import External, LeaveOneCohortOut, Role, having, make_folds
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
 from cohortrisk.study.sample import FOLLOW_UP, Sample, population_names
@@ -56,8 +57,7 @@ def _for_study(cohort: str, table: pd.DataFrame, sample: Sample) -> pd.DataFrame
     time, status = chosen[columns.TIME], chosen[columns.STATUS]
     if sample.cohorts[cohort].is_yes_no:
         time = pd.Series(sample.horizon, index=table.index)
-    # A change of unit must not move an event at the horizon to just after it.
-    chosen[columns.TIME] = time.mask(np.isclose(time, sample.horizon, rtol=1e-12, atol=0), sample.horizon)
+    chosen[columns.TIME] = pd.Series(snapped(time, sample.horizon), table.index)
     if sample.competing_as_censoring:
         chosen[columns.STATUS] = status.replace(columns.COMPETING, columns.CENSORED)
     chosen.setdefault(columns.WEIGHT, 1.0)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import CENSORED, CLUSTER, COHORT, COMPETING, EVENT, PERSON, STATUS, STRATUM, TIME, WEIGHT
+from cohortrisk.metrics.states import snapped
 from cohortrisk.models.task import FEW_EVENTS, CannotFit, Task
 
 _TUNING_SHARE = 0.3
@@ -44,7 +45,7 @@ class Sample:
         return len(np.unique(self.person[has_it]))
 
     def cut_at(self, end: float) -> Self:
-        time = _snapped(self.time, end)
+        time = snapped(self.time, end)
         return replace(self, time=np.minimum(time, end), status=np.where(time > end, CENSORED, self.status))
 
     def for_competing_events(self) -> Self:
@@ -80,7 +81,7 @@ def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: floa
         keys = [name for name in (COHORT, STRATUM, CLUSTER) if name in rows]
         number = rows.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
         cluster = np.where(rows[CLUSTER].notna(), -1 - number, person)
-    time = _snapped(rows[TIME].to_numpy(float), task.horizon)
+    time = snapped(rows[TIME], task.horizon)
     for_tuning = np.arange(len(rows)) >= len(task.train)
     sample = Sample(x, time, rows[STATUS].to_numpy(), rows[WEIGHT].to_numpy(float), person, cluster, for_tuning)
     usable = ~np.isnan(x).any(axis=1) & (sample.weight > 0)
@@ -123,8 +124,3 @@ def tuning_table(step: str, setting: str, values: np.ndarray, criterion: str, sc
         raise CannotFit("the held-out people have too few events by the horizon to tune it")
     columns = {"step": step, "setting": setting, "value": values, "criterion": criterion, "score": scores}
     return pd.DataFrame(columns | {"chosen": np.arange(len(scores)) == np.nanargmax(scores)})
-
-
-def _snapped(time: np.ndarray, moment: float) -> np.ndarray:
-    """A change of unit can leave the last day a rounding error away from the horizon."""
-    return np.where(np.abs(time - moment) <= 1e-12 * moment, moment, time)

@@ -1,0 +1,24 @@
+"""A record's state at the horizon. This module does not load Numba, so any stage may read it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
+
+
+def snapped(time: ArrayLike, moment: float) -> np.ndarray:
+    """A change of unit can leave the last day a rounding error away from the horizon."""
+    time = np.asarray(time, dtype=float)
+    return np.where(np.abs(time - moment) <= 1e-12 * moment, moment, time)
+
+
+def cut_at_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[np.ndarray, np.ndarray]:
+    """Times of at most the horizon, and each record's state then."""
+    time, status = snapped(time, horizon), np.asarray(status)
+    is_event_free = (time > horizon) | ((time == horizon) & (status == CENSORED))
+    return np.minimum(time, horizon), np.where(is_event_free, EVENT_FREE, status).astype(np.int8)
+
+
+def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -> np.ndarray:
+    """At a tied time, events come first, then competing events, then censorings."""
+    return np.lexsort((*tie_breakers[::-1], np.where(state == CENSORED, EVENT_FREE, state), time))
