@@ -58,9 +58,8 @@ def publish_results(
         table.to_parquet(description / f"{name}.parquet", index=False)
     inputs = {cohort: json.loads(file.read_text()) for cohort, file in zip(cohorts, hashes, strict=True)}
     documents = {provenance: settings["provenance"] | {"inputs": inputs}, study: results.study}
-    for path, content in (
-        documents | {models / f"{name}.json": saved for name, saved in results.models.items()}
-    ).items():
+    documents |= {models / f"{name}.json": saved for name, saved in results.models.items()}
+    for path, content in documents.items():
         path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     for file in (file for folder in marker for file in folder.iterdir() if file.suffix in (".json", ".xlsx")):
         shutil.copyfile(file, models / file.name)

@@ -1,3 +1,6 @@
+from cohortrisk.publish.notes import SIMULATED_WARNING
+
+
 rule write_report:
     input:
         study=rules.publish_results.output.study,
@@ -22,7 +25,7 @@ rule write_report:
         runtime=scaled(10, 0),
     params:
         settings=lambda wildcards: jobs.settings_file("report", {}),
-        data=lambda wildcards: "SIMULATED stand-in data, not findings." * PLAN.studies[wildcards.study].is_simulated,
+        data=lambda wildcards: SIMULATED_WARNING * PLAN.studies[wildcards.study].is_simulated,
     shell:
         'python "$SCRIPTS/report.py" --study {input.study:q} --page {output.page:q} --workbook {output.workbook:q}'
         " --figures {output.figures:q} 2> {log:q}"

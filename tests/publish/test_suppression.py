@@ -162,6 +162,15 @@ def test_a_table_without_a_rule_stays_behind(small_beside_large):
     del work.tables["people"]
 
 
+def test_the_ledger_refuses_a_count_that_differs_from_another_by_a_few():
+    """Nobody listed the difference as a secret, and its classes are far apart among 300."""
+    person = np.arange(300)
+    ledger = Ledger({"person": person}, min_cell=11)
+    assert ledger.show(ledger.who({"person": person[::3]}))
+    assert not ledger.show(ledger.who({"person": [*person[::3][5:], 1, 100, 200, 298, 299]}))
+    assert ledger.show(ledger.who({"person": [*person[::3][6:], 1, 100, 200, 298, 299]}))
+
+
 def test_the_ledger_follows_a_count_through_a_two_way_table():
     """Blanking two cells in each row and column is not enough: the bridge between two squares is derivable."""
     sizes = np.array([[50, 50, 4, 50], [50, 50, 50, 50], [50, 50, 50, 50], [50, 50, 50, 50]])

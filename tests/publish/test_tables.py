@@ -10,9 +10,9 @@ from workflow_helpers import COX, VENDOR, clinic_patients, read_metrics, run_to_
 
 from cohortrisk.errors import InputError
 from cohortrisk.publish import notes, redaction
-from cohortrisk.publish.fits import without_rare_levels
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.paper import read_paper
+from cohortrisk.publish.rare import fits_without_rare
 from cohortrisk.publish.replication import key
 from cohortrisk.publish.tsv import read_tsv, write_tsv
 
@@ -52,6 +52,15 @@ def test_a_small_exclusion_takes_the_next_smallest_with_it(tmp_path):
     np.testing.assert_array_equal(flow.remaining, [2000, 1700, np.nan, 1657])
 
 
+def test_the_flow_leaves_out_other_outcomes(tmp_path):
+    people = patients(500).assign(other_time=[-1] * 40 + [1] * 460)
+    people.loc[:19, "time"] = -1
+    shared = {"unit": "years", "status": "status", "event": [1], "exclude": "negative"}
+    outcomes = {"stroke": {"time": "time", **shared}, "chd": {"time": "other_time", **shared}}
+    flow = Run(tmp_path, people, {"outcomes": outcomes})["flow"]
+    assert flow.query("stage == 'files'")[["variable", "count"]].to_numpy().tolist() == [["stroke", 20]]
+
+
 def test_ids_and_paths_in_settings_are_not_repeated(tmp_path):
     run = Run(tmp_path, patients(500), {"keep": "MRN <> 'P000007'"}, eligibility=["id not in ('P000011')", "age > 0"])
     assert "P0000" not in run.text() and str(tmp_path) not in run.text()
@@ -65,7 +74,7 @@ def test_a_fit_does_not_name_a_rare_level():
         "notes": ["Nobody with Ward 9 had an event."],
         "saved": {"formula": {"terms": ["site = 'Ward 9'"]}},
     }
-    public = without_rare_levels(fit, redaction.withholding(redaction.mentions_of("site", "Ward 9")))
+    (public,) = fits_without_rare([fit], {"site": {"Ward 9"}})
     assert public["tables"]["coefficients"] == {"term": ["age", "site=Ward 90"], "coefficient": [1, 3]}
     assert public["saved"] is None and public["notes"][0] == "Nobody with (withheld) had an event."
 
@@ -97,6 +106,13 @@ def test_replication_points_at_the_column_behind_a_difference(tmp_path):
         assert run[name].note.str.startswith(notes.SIMULATED).all(), name
 
 
+def test_a_tolerance_excuses_a_difference_and_does_not_call_it_agreement(tmp_path):
+    lines = ["metric\testimate\ttolerance\tnote", *(f"n\t{count}\t50\tWithdrawals" for count in (500, 540, 560))]
+    (tmp_path / "paper.tsv").write_text("\n".join(lines))
+    table = Run(tmp_path, patients(500), published="paper.tsv")["replication"]
+    assert table.check.tolist() == ["agrees", "within tolerance", "differs"]
+
+
 def test_a_papers_terms_meet_a_models():
     assert key(variable="total_cholesterol:sex=male") == key(variable="(sex = 'male')::double * total_cholesterol")
     assert key(variable="ln(cac + 1):sbp") == key(variable="sbp * (ln(cac + 1))::double") != key(variable="sbp")
@@ -108,6 +124,7 @@ def test_a_papers_terms_meet_a_models():
         ("metric,estimate\nn,5", "separated by tabs"),
         ("metric\testimate\tmodle\nn\t5\t", "Did you mean 'model'"),
         ("metric\testimate\nobserved\t4.1%", "line 2: `estimate` is '4.1%'"),
+        ("metric\testimate\ttolerance\nn\t5\t1", "line 2: give the reason"),
     ],
 )
 def test_a_faulty_paper_is_refused(tmp_path, text, message):

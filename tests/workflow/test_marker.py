@@ -106,5 +106,6 @@ def test_tables_3_and_4_replicate_in_a_simulated_run(shipped_run):
     assert worked["note"].str.startswith(FROM_PUBLISHED).all()
     assert table.drop(worked.index)["note"].str.contains("proves nothing").all()
     assert (worked["check"] == "agrees").sum() == 161
+    assert (worked["check"] == "within tolerance").sum() == 10
     assert worked.query("check != 'agrees'")["note"].str.contains("rounding").all()
     assert worked["difference"].abs().max() < 0.014

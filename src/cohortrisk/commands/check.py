@@ -11,6 +11,7 @@ from cohortrisk import columns
 from cohortrisk.cohorts.download import download_to_cache
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
 from cohortrisk.errors import InputError
+from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import Assembled, assemble
 from cohortrisk.study.checks import check_models, scale_problems
@@ -19,7 +20,7 @@ from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 from cohortrisk.workflow import jobs
 from cohortrisk.workflow.plan import Cohort, make_plan
-from cohortrisk.workflow.terminal import SIMULATED, aligned
+from cohortrisk.workflow.terminal import aligned
 
 
 def check(study: str, data: list[str]) -> None:
@@ -60,7 +61,7 @@ def check(study: str, data: list[str]) -> None:
         check_models(records, settings["models"], planned.study.horizon, settings["sources"])
     with noting_problems():
         grouped = with_levels(records, planned.study.subgroups)
-        print(*[SIMULATED] * planned.is_simulated, _flow(harmonized, assembled), sep="\n\n")
+        print(*[SIMULATED_WARNING] * planned.is_simulated, _flow(harmonized, assembled), sep="\n\n")
         print(f"\n{_by_subgroup(grouped, planned.study)}\n")
     if problems:
         raise InputError(*problems)

@@ -6,9 +6,9 @@ import pandas as pd
 from cohortrisk.publish import notes, rounding
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.curves import both_rounded, moved_observed, runs, spaced, to_few_digits
-from cohortrisk.publish.estimates import CELL, in_sample
+from cohortrisk.publish.estimates import in_sample
 from cohortrisk.publish.rounding import ratio, significant
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import CELL, noted
 
 
 def _in_wider_bins(table: pd.DataFrame, keys: list[str], census: Census) -> pd.DataFrame:

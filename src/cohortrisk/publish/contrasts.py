@@ -6,11 +6,11 @@ import pandas as pd
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish import rounding
 from cohortrisk.publish.census import Census
-from cohortrisk.publish.estimates import CELL, as_published, looked_up
+from cohortrisk.publish.estimates import as_published
+from cohortrisk.publish.phrases import range_key
+from cohortrisk.publish.rows import CELL, ESTIMATE, PAIR, looked_up
 
-PAIR = [*CELL, "versus_model"]
-_ROW = [*CELL, "metric", "threshold"]
-_COMPARED = [*_ROW, "versus_subgroup"]
+_COMPARED = [*ESTIMATE, "versus_subgroup"]
 _NEED_TWO_MODELS = [name for name, metric in METRICS.items() if metric.needs_two_models]
 
 
@@ -51,11 +51,11 @@ def _between_groups(rows: pd.DataFrame, metrics: pd.DataFrame, census: Census) -
     is_range = rows["contrast"] == "range"
     sides = rows["highest"].where(is_range, rows["subgroup"]), rows["lowest"].where(is_range, rows["versus_subgroup"])
     shown = metrics.assign(shown=as_published(metrics)["estimate"])
-    own, other = (looked_up(rows.assign(subgroup=side), shown, _ROW) for side in sides)
+    own, other = (looked_up(rows.assign(subgroup=side), shown, ESTIMATE) for side in sides)
     is_exact = own["is_exact"].eq(True) & other["is_exact"].eq(True)
 
     # A range's counts are sums over groups, which are known only if every group's are.
-    subgrouping = {group.subgroup: f"range({group.subgrouping})" for group in census.people.groups}
+    subgrouping = {group.subgroup: range_key(group.subgrouping) for group in census.people.groups}
     by_range = metrics.assign(subgroup=metrics["subgroup"].map(subgrouping)).groupby(CELL)["has_exact_counts"].all()
     has_sums = looked_up(rows, by_range.reset_index(), CELL)["has_exact_counts"].eq(True)
     return rows.assign(
@@ -73,9 +73,7 @@ def _between_groups(rows: pd.DataFrame, metrics: pd.DataFrame, census: Census) -
 def _between_models(rows: pd.DataFrame, singles: list[pd.DataFrame], census: Census) -> pd.DataFrame:
     """Two models' difference in a metric, a gap or a range."""
     single = pd.concat([part for part in singles if len(part)] or singles)
-    single["value"] = single["estimate"] + single["finer_shift" if "finer_shift" in single else "shift"].fillna(
-        single["shift"]
-    )
+    single["value"] = single["estimate"] + single.get("finer_shift", single["shift"]).fillna(single["shift"])
     single["size"] = single["n"] + (single["versus_n"].fillna(0) if "versus_n" in single else 0)
     own, other = (looked_up(rows.assign(model=rows[side]), single, _COMPARED) for side in ("model", "versus_model"))
     size = rows["n"] + rows["versus_n"].where(rows["versus_subgroup"] != "", 0)
@@ -84,7 +82,7 @@ def _between_models(rows: pd.DataFrame, singles: list[pd.DataFrame], census: Cen
 
     has_sums = is_same & own["has_exact_counts"].eq(True)
     has_exact_cuts = np.all(
-        [census.has_exact_cut(side, model) for side in (rows, _versus(rows)) for model in PAIR[2:]], 0
+        [census.has_exact_cut(side, model) for side in (rows, _versus(rows)) for model in ("model", "versus_model")], 0
     )
     is_exact = (own["is_exact"].eq(True) & other["is_exact"].eq(True)).where(
         is_same, rows["both_exact"] & (~at_cut | has_exact_cuts)

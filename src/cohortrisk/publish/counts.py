@@ -6,9 +6,8 @@ import pandas as pd
 from cohortrisk.publish import notes
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.describe import SUMMARIES
-from cohortrisk.publish.estimates import CELL, looked_up
 from cohortrisk.publish.rounding import ratio, significant
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import CELL, looked_up, noted
 
 
 def exact_or_empty(table: pd.DataFrame) -> pd.DataFrame:

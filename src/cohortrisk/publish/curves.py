@@ -7,9 +7,9 @@ import pandas as pd
 
 from cohortrisk.publish import notes, rounding
 from cohortrisk.publish.census import Census
-from cohortrisk.publish.estimates import CELL, SHARES, corners, in_sample
+from cohortrisk.publish.estimates import SHARES, corners, in_sample
 from cohortrisk.publish.rounding import Move, ratio, significant
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import CELL, noted
 
 _NEAR = 3
 
@@ -77,7 +77,7 @@ def threshold_curves(table: pd.DataFrame, metrics: pd.DataFrame, census: Census)
 
 
 def incidence(table: pd.DataFrame, census: Census) -> pd.DataFrame:
-    keys = CELL[:2]
+    keys = ["population", "subgroup"]
     so_far, events = table["events_so_far"], table["events"]
     rows = table.assign(at_horizon=table.groupby(keys)["observed"].transform("max"))
     rows = rows[~census.is_withheld(table) & _rounds_well(census, so_far, events - so_far)]

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.metrics.states import EVENT_FREE
 from cohortrisk.publish import labels
 from cohortrisk.publish.census import Census, asked_of, scored_by
 from cohortrisk.publish.ledger import Ledger, Who
-from cohortrisk.publish.people import EVENT_FREE, MOST_DESCRIBED_GROUPS, STATE, TEST_PART, Group
+from cohortrisk.publish.people import MOST_DESCRIBED_GROUPS, STATE, TEST_PART, Group
 
 SUMMARIES = ["mean", "sd", "q1", "median", "q3"]
 _GROUP = ["population", "exam", "subgroup"]
@@ -25,7 +26,8 @@ _COLUMNS = {
 }
 
 
-def _counted(**counts: tuple[int, bool]) -> _Row:
+def _counted(**counts: tuple[float, bool]) -> _Row:
+    """Each count, and beside it whether it may be shown."""
     return {
         key: value for name, pair in counts.items() for key, value in zip((name, f"shows_{name}"), pair, strict=True)
     }
@@ -159,26 +161,28 @@ def _levels(ledger: Ledger, groups: list[Group], name: str, levels: list[str], s
 def _numbers(
     ledger: Ledger, groups: list[Group], rows: dict[Who, np.ndarray], name: str, values: np.ndarray
 ) -> Iterator[_Row]:
-    summaries = {}
-    for who, members in rows.items():
-        if (known := (own := values[members])[np.isfinite(own)]).size:
-            sd = known.std(ddof=1) if known.size > 1 else np.nan
-            summaries[who] = dict(
-                zip(SUMMARIES, [known.mean(), sd, *np.quantile(known, [0.25, 0.5, 0.75])], strict=True)
-            )
+    summaries = {who: _summaries(values[members]) for who, members in rows.items()}
     for group, who in zip(groups, _members(ledger, groups), strict=True):
-        if who in summaries:
-            counts = _counted(count=(np.nan, True), known=_whole(ledger, _known(ledger, who, name)))  # type: ignore[arg-type]
+        if summaries[who]:
+            counts = _counted(count=(np.nan, True), known=_whole(ledger, _known(ledger, who, name)))
             yield _named(group) | {"variable": name, "level": "", "size": group.size} | counts | summaries[who]
+
+
+def _summaries(values: np.ndarray) -> _Row:
+    known = values[np.isfinite(values)]
+    if not known.size:
+        return {}
+    moments = known.mean(), known.std(ddof=1) if known.size > 1 else np.nan
+    known.sort()  # Several times as fast as the partitions of `np.quantile`.
+    quartiles = np.interp(np.array([0.25, 0.5, 0.75]) * (known.size - 1), np.arange(known.size), known)
+    return dict(zip(SUMMARIES, [*moments, *quartiles], strict=True))
 
 
 def _event_types(census: Census, ledger: Ledger, groups: list[Group]) -> Iterator[_Row]:
     if not (types := census.people.coded.get(columns.EVENT_TYPE)):
         return
-    ledger, groups = (
-        ledger.divided({columns.EVENT_TYPE: types.codes}),
-        [g for g in groups if g.exam == columns.EVERYONE],
-    )
+    ledger = ledger.divided({columns.EVENT_TYPE: types.codes})
+    groups = [group for group in groups if group.exam == columns.EVERYONE]
     events = ledger.who({STATE: [columns.EVENT]})
     parts = {
         level: part

@@ -7,21 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish import notes, rounding
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.rounding import Move, significant
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import CELL, LIMITS, looked_up, noted
 
-CELL = ["population", "subgroup", "model"]
-SHARES = ("observed", "flagged", "missed", "fnr", "fpr", "ppv", "npv")
-LIMITS = ["estimate", "lower", "upper"]
+SHARES = [name for name, metric in METRICS.items() if metric.share_of]
 # Where a small count is rounded, a rate that this could move further says too little to print.
 _MOST_SLACK = 0.1
-
-
-def looked_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """For each of `rows`, the row of `table` with the same keys."""
-    return rows[keys].merge(table.drop_duplicates(keys), on=keys, how="left").set_axis(rows.index)
 
 
 def in_sample(rows: pd.DataFrame, metrics: pd.DataFrame, metric: str, keys: list[str] = CELL) -> pd.Series:

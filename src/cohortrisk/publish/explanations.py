@@ -8,15 +8,11 @@ import pandas as pd
 from cohortrisk.explain.precision import detectable_gaps, events_needed
 from cohortrisk.job import JobSettings
 from cohortrisk.publish import notes
-from cohortrisk.publish.estimates import LIMITS, looked_up
 from cohortrisk.publish.fits import Fit
 from cohortrisk.publish.rounding import significant
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import CELL, ESTIMATE, LIMITS, Tables, looked_up, noted
 
-Tables = dict[str, pd.DataFrame]
-
-_KEYS = ["population", "subgroup", "model", "versus_model", "versus_subgroup", "contrast", "metric", "threshold"]
-_ROW = ["population", "subgroup", "model", "metric", "threshold"]
+_KEYS = [*ESTIMATE, "versus_model", "versus_subgroup", "contrast"]
 _OF_LADDER = ("metrics", "contrasts", "classification")
 
 
@@ -43,7 +39,7 @@ def explained(published: Tables, own: Tables, ladder: Tables, fits: list[Fit], s
     """
     tables = published | {name: published[name][published[name].index < len(own[name])] for name in _OF_LADDER}
     metrics, contrasts, margins = tables["metrics"], tables["contrasts"], settings["precision"]
-    blank = pd.DataFrame(columns=["population", "subgroup", "model", "note"])
+    blank = pd.DataFrame(columns=[*CELL, "note"])
     return tables | {
         "detectable_gaps": detectable_gaps(contrasts, list(margins)),
         "events_needed": events_needed(metrics, margins),
@@ -66,9 +62,7 @@ def _case_mix(table: pd.DataFrame, contrasts: pd.DataFrame) -> pd.DataFrame:
     gaps = contrasts[(contrasts["contrast"] == "gap") & (contrasts["metric"] == "uno_c")]
     verdict = looked_up(table, gaps, ["population", "subgroup", "versus_subgroup", "model"])["note"].astype(str)
     is_withheld, is_rounded = (verdict.str.contains(text, regex=False) for text in (notes.WITHHELD, notes.APPROXIMATE))
-    coarse = {name: table[name].round(3) for name in [*LIMITS, "overlap"]} | {
-        "p": significant(table["p"].to_numpy(), 2)
-    }
+    coarse = table[[*LIMITS, "overlap"]].round(3).assign(p=significant(table["p"], 2))
     shown = table.assign(**{name: table[name].mask(is_rounded, coarse[name]).mask(is_withheld) for name in coarse})
     shown["note"] = shown["note"].mask(is_withheld, notes.WITHHELD)
     return noted(shown, is_rounded & shown["estimate"].notna(), notes.APPROXIMATE)
@@ -77,9 +71,9 @@ def _case_mix(table: pd.DataFrame, contrasts: pd.DataFrame) -> pd.DataFrame:
 def _repairs(published: Tables, asked: pd.DataFrame, settings: JobSettings) -> pd.DataFrame:
     """Each step's estimates, and their paired changes from the first step."""
     steps = pd.DataFrame(settings["steps"])
-    rows = asked[["population", "subgroup"]].drop_duplicates().merge(steps, how="cross").merge(asked[_ROW])
-    values = looked_up(rows, published["metrics"], _ROW)
-    changes = looked_up(rows, _from_first_step(published["contrasts"], settings), _ROW)
+    rows = asked[["population", "subgroup"]].drop_duplicates().merge(steps, how="cross").merge(asked[ESTIMATE])
+    values = looked_up(rows, published["metrics"], ESTIMATE)
+    changes = looked_up(rows, _from_first_step(published["contrasts"], settings), ESTIMATE)
     rows = rows.assign(
         model=settings["repaired"],
         **values[LIMITS],

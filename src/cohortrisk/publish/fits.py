@@ -1,15 +1,12 @@
 """The fitted models' tables, notes and files."""
 
-from collections.abc import Callable
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cohortrisk.publish.notes import COUNTS_WITHHELD
-from cohortrisk.publish.redaction import texts_in
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import noted
 from cohortrisk.study.designs import MAIN_FOLD
 
 Fit = dict[str, Any]
@@ -46,24 +43,6 @@ def model_tables(fits: list[Fit]) -> dict[str, pd.DataFrame]:
 
 def saved_models(fits: list[Fit]) -> dict[str, dict[str, Any]]:
     return {fit["model"]: fit["saved"] for fit in fits if fit["saved"]}
-
-
-def without_rare_levels(fit: Fit, withhold: Callable[[str], str]) -> Fit:
-    """A fit that does not name, or give the coefficient of, a level that only a few people have."""
-
-    def names_one(content: Any) -> bool:
-        return any(withhold(text) != text for text in texts_in(content))
-
-    tables = {}
-    for name, table in fit["tables"].items():
-        kept = [not names_one(row) for row in zip(*table.values(), strict=True)]
-        tables[name] = {column: list(compress(values, kept)) for column, values in table.items()}
-    notes, saved = list(map(withhold, fit["notes"])), fit["saved"]
-    if names_one(fit["tables"]):
-        notes.append("Rows about levels that only a few people have are withheld.")
-    if saved and names_one(saved.get("formula")):
-        notes, saved = [*notes, "The model is not saved, because it names a level that only a few people have."], None
-    return fit | {"tables": tables, "notes": notes, "saved": saved}
 
 
 def without_counts(table: pd.DataFrame) -> pd.DataFrame:

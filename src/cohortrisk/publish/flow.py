@@ -58,7 +58,7 @@ def _changes(
 ) -> Iterator[dict[str, Any]]:
     """Who these counts are about is not kept, so one is hidden if it is near any count that could hold it."""
     steps = [(row[name], row[f"shows_{name}"]) for row in eligibility for name in ("count", "remaining") if name in row]
-    totals = missingness[missingness["subgroup"] == "all"]
+    totals = missingness[missingness["subgroup"] == columns.EVERYONE]
     for change in changed.to_dict("records"):
         same = totals[totals["variable"] == change["variable"]]
         related = [(0, True), *steps, *zip(same["missing"], same["shows_missing"], strict=True)]

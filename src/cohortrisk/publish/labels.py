@@ -5,19 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.publish.phrases import capitalized, in_sentence
 
 UNKNOWN = "unknown"
 RECORDS, FOLLOW_UP, EVENTS, COMPETING = "_records", "_follow_up", "_events", "_competing"
 _OWN = {RECORDS: "Records", FOLLOW_UP: "Follow-up", EVENTS: "Events", COMPETING: "Competing events"}
-
-
-def capitalized(text: str) -> str:
-    """With a capital, unless it starts like "eGFR"."""
-    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
-
-
-def _in_sentence(text: str) -> str:
-    return text[:1].lower() + text[1:] if text[1:2].islower() else text
 
 
 @dataclass(frozen=True)
@@ -44,24 +36,24 @@ class Labels:
         }
 
     def subgrouping(self, names: Iterable[str]) -> str:
-        return capitalized(" and ".join(_in_sentence(self.variable(name)) for name in names)) or "Everyone"
+        return capitalized(" and ".join(in_sentence(self.variable(name)) for name in names)) or "Everyone"
 
     def subgroup(self, levels: Mapping[str, str]) -> str:
         """Such as "Black women", "White, 60 and over" or "No diabetes"."""
         phrases = {name: self._phrase(name, level, is_alone=len(levels) == 1) for name, level in levels.items()}
         if levels.get("race", "other") not in ("other", UNKNOWN) and levels.get("sex", UNKNOWN) != UNKNOWN:
-            phrases["race"] += " " + _in_sentence(phrases.pop("sex"))
+            phrases["race"] += " " + in_sentence(phrases.pop("sex"))
         return capitalized(", ".join(phrases.values())) or "Everyone"
 
     def _phrase(self, name: str, level: str, *, is_alone: bool) -> str:
         """A level in words that say which variable it belongs to, where the level alone does not."""
-        variable, words = _in_sentence(self.variable(name)), self.level(name, level)
+        variable, words = in_sentence(self.variable(name)), self.level(name, level)
         if f"{name}={level}" in self.given:
             return words
         if level in ("yes", "no", UNKNOWN):
             return {"yes": variable, "no": f"no {variable}", UNKNOWN: f"{variable} unknown"}[level]
         if name in ("race", "sex"):
-            return words if name == "race" else _in_sentence(words)
+            return words if name == "race" else in_sentence(words)
         is_range = level.startswith("under ") or level.endswith(" and over") or " to under " in level
         if is_range:
             return level if variable == "age" and not is_alone else f"{variable} {level}"

@@ -8,12 +8,15 @@ from the counts shown so far. A count is refused if a secret would follow from i
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 Who = int
 """A set of people, in the bits of one ledger."""
+_Changed = dict[int, tuple[Who, int]]
+"""Sets and their folds, by leading bit."""
 
 # Bounds the search for unlisted secrets. It binds only where there are hundreds of tiny classes.
 _MOST_SUMS = 2000
@@ -21,6 +24,11 @@ _MOST_SUMS = 2000
 
 def _bits(flags: np.ndarray) -> Who:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def _folded(who: Who) -> int:
+    """A set's bits added up in 64 places. The fold of a sum is the sum of the folds, and has no more bits."""
+    return int(np.bitwise_xor.reduce(np.frombuffer(who.to_bytes((who.bit_length() + 63) // 64 * 8, "little"), "<u8")))
 
 
 class Ledger:
@@ -43,18 +51,20 @@ class Ledger:
         self._shown: dict[int, Who] = {}
         self._secrets: dict[int, set[Who]] = defaultdict(set)
         self._leading_bits = 0
-        self._of_small_classes: dict[int, Who] = {}
+        # For each shown set that has small classes alone, its `_folded` bits.
+        self._folds: dict[int, int] = {}
         if parent:
-            self._inherit(parent, parent._class_of[example])
+            self._inherit(parent, parent._class_of[example].astype(np.intp))
 
     def _inherit(self, parent: "Ledger", parent_class: np.ndarray) -> None:
         def own(who: Who) -> Who:
             packed = np.frombuffer(who.to_bytes(parent.everyone.bit_length() // 8 + 1, "little"), np.uint8)
-            return _bits(np.unpackbits(packed, bitorder="little")[parent_class])
+            return _bits(np.unpackbits(packed, bitorder="little").view(bool).take(parent_class))
 
         self._codes = {name: values[parent_class] for name, values in parent._codes.items()} | self._codes
         for who in parent._shown.values():
-            self._record(self._reduced(own(who)))
+            new = self._reduced(own(who))
+            self._record(new, self._changed_by(new))
         self.keep_secret(own(who) for secrets in parent._secrets.values() for who in secrets)
 
     def divided(self, codes: Mapping[str, np.ndarray]) -> "Ledger":
@@ -64,7 +74,7 @@ class Ledger:
     def branch(self) -> "Ledger":
         """A ledger that goes on from this one without adding to it."""
         other = copy(self)
-        other._shown, other._of_small_classes = dict(self._shown), dict(self._of_small_classes)
+        other._shown, other._folds = dict(self._shown), dict(self._folds)
         other._secrets = defaultdict(set, {bit: set(secrets) for bit, secrets in self._secrets.items()})
         return other
 
@@ -78,7 +88,7 @@ class Ledger:
         return people
 
     def count(self, who: Who) -> int:
-        return sum((who & classes).bit_count() << digit for digit, classes in enumerate(self._digits))
+        return sum([(who & classes).bit_count() << digit for digit, classes in enumerate(self._digits)])
 
     def is_small(self, who: Who) -> bool:
         could_be = 0 < who.bit_length() <= self._small_classes and who.bit_count() < self.min_cell
@@ -105,10 +115,11 @@ class Ledger:
         left = [self._reduced(secret ^ new) for secret in self._secrets.get(new.bit_length(), ())]
         if not all(left):
             return False
-        if unlisted := self._small_set_with(new):
+        changed = self._changed_by(new)
+        if changed and (unlisted := self._small_sum_with(changed)):
             self.keep_secret([unlisted])
             return False
-        self._record(new)
+        self._record(new, changed)
         self._secrets.pop(new.bit_length(), None)
         for unknown in left:
             self._secrets[unknown.bit_length()].add(unknown)
@@ -133,32 +144,32 @@ class Ledger:
             who ^= self._shown[known.bit_length()]
         return who
 
-    def _record(self, new: Who) -> None:
-        if new.bit_length() <= self._small_classes:
-            changed = self._changed_by(new)
-            self._of_small_classes |= changed
-            self._shown |= changed
+    def _record(self, new: Who, changed: _Changed) -> None:
         self._shown[new.bit_length()] = new
         self._leading_bits |= 1 << new.bit_length() - 1
+        for bit, (who, fold) in changed.items():
+            self._shown[bit], self._folds[bit] = who, fold
 
-    def _changed_by(self, new: Who) -> dict[int, Who]:
-        """The new set, and those of small classes alone that it would reduce further."""
-        leading = 1 << new.bit_length() - 1
-        return {bit: who ^ new for bit, who in self._of_small_classes.items() if who & leading} | {
-            new.bit_length(): new
-        }
+    def _changed_by(self, new: Who) -> _Changed:
+        """If the new set has small classes alone: the others like it that it would reduce further, and itself."""
+        if (top := new.bit_length()) > self._small_classes:
+            return {}
+        leading, own_fold, shown = 1 << top - 1, _folded(new), self._shown
+        holding = [bit for bit in self._folds if bit > top and shown[bit] & leading]
+        return {bit: (shown[bit] ^ new, self._folds[bit] ^ own_fold) for bit in holding} | {top: (new, own_fold)}
 
-    def _small_set_with(self, new: Who) -> Who:
-        """A secret that nobody listed, such as two small groups together, which the new set would reveal.
+    def _small_sum_with(self, changed: _Changed) -> Who:
+        """A secret that nobody listed, such as two small groups together, which the changed sets would reveal.
 
         It would be a sum of reduced sets, one for each leading bit in it. Sums of one and of two are tried.
         """
-        if new.bit_length() > self._small_classes:
-            return 0
-        changed = self._changed_by(new)
-        others = [0, *(who for bit, who in self._of_small_classes.items() if bit not in changed)]
-        sums = (who ^ other for other in others[: 1 + _MOST_SUMS // len(changed)] for who in changed.values())
-        return next((who for who in sums if who.bit_count() < self.min_cell and self.is_small(who)), 0)
+        sets, folds = zip(*changed.values(), strict=True)
+        others = [bit for bit in self._folds if bit not in changed][: _MOST_SUMS // len(changed)]
+        # Each bit is at least one person, so the folds rule out most sums.
+        other_folds = np.array([self._folds[bit] for bit in others], np.uint64)
+        could_be = np.bitwise_count(other_folds[:, None] ^ np.array(folds, np.uint64)) < self.min_cell
+        sums = (self._shown[others[other]] ^ sets[own] for other, own in np.argwhere(could_be).tolist())
+        return next(filter(self.is_small, chain(sets, sums)), 0)
 
 
 def _classes(codes: Sequence[np.ndarray]) -> np.ndarray:

@@ -10,7 +10,7 @@ from cohortrisk.publish import notes
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.replication import Key, Ours, key
 from cohortrisk.publish.rounding import significant
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import noted
 
 FROM_PUBLISHED = "From the published coefficients alone, so it holds whatever the run's data"
 

@@ -6,12 +6,10 @@ import pandas as pd
 from cohortrisk.columns import EVENT
 from cohortrisk.publish import notes
 from cohortrisk.publish.census import Census
-from cohortrisk.publish.contrasts import PAIR
-from cohortrisk.publish.estimates import looked_up
 from cohortrisk.publish.people import STATE
-from cohortrisk.publish.tsv import noted
+from cohortrisk.publish.rows import PAIR, looked_up, noted
 
-_MODELS = PAIR[2:]
+_MODELS = ["model", "versus_model"]
 
 
 def judge_reclassification(table: pd.DataFrame, paired: pd.DataFrame, census: Census) -> pd.DataFrame:
@@ -63,11 +61,8 @@ def judge_movements(paired: pd.DataFrame, cells: pd.DataFrame, census: Census) -
     events, others = paired["events"], paired["n"] - paired["events"]
     for way in ("up", "down"):
         with_event, without = paired[f"events_{way}"], paired[f"n_{way}"] - paired[f"events_{way}"]
-        events, others, is_small = (
-            events - with_event,
-            others - without,
-            is_small | census.is_small(with_event, without),
-        )
+        events, others = events - with_event, others - without
+        is_small |= census.is_small(with_event, without)
     is_small |= census.is_small(events, others)
     # With two categories, kappa is a function of four counts.
     few = cells[census.is_small(cells["n"]) & (len(census.categories) == 1)].assign(has_few=True)

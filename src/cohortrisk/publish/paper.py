@@ -4,12 +4,15 @@ import csv
 import math
 from pathlib import Path
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.config import shipped
 from cohortrisk.errors import InputError, suggest
 
 KEYS = ("population", "exam", "subgroup", "model", "versus_model", "metric", "variable", "level", "threshold")
-COLUMNS = ("table", *KEYS, "estimate", "lower", "upper", "note")
-_NUMBERS = ("threshold", "estimate", "lower", "upper")
+COLUMNS = ("table", *KEYS, "estimate", "lower", "upper", "tolerance", "note")
+AGREES, TOLERATED, DIFFERS = "agrees", "within tolerance", "differs"
+"""How our value can stand to one of the paper's."""
+_NUMBERS = ("threshold", "estimate", "lower", "upper", "tolerance")
 
 
 def read_paper(name_or_path: str, study_file: Path) -> list[dict[str, str]]:
@@ -36,8 +39,10 @@ def read_paper(name_or_path: str, study_file: Path) -> list[dict[str, str]]:
             for name in _NUMBERS
             if row[name] and not _is_number(row[name])
         ]
+        if row["tolerance"] and not row["note"]:
+            problems.append(f"{path}, line {reader.line_num}: give the reason for `tolerance` in `note`.")
         if any(row.values()):
-            rows.append(row | {name: row[name] or "all" for name in ("population", "subgroup")})
+            rows.append(row | {name: row[name] or EVERYONE for name in ("population", "subgroup")})
     if problems:
         raise InputError(*problems)
     return rows

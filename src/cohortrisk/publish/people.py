@@ -10,17 +10,15 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from cohortrisk import columns
-from cohortrisk.columns import EVERYONE
-from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.job import JobSettings
+from cohortrisk.metrics.states import cut_at_horizon
 from cohortrisk.publish.labels import UNKNOWN
 from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 
-# How follow-up stands at the horizon. The first three are the statuses in `columns`.
-STATE = "_state"
-EVENT_FREE = 3
-TEST_PART = "held_out"
+# Among the codes: how follow-up stands at the horizon, and whether any model was asked for the record's risk.
+STATE, TEST_PART = "_state", "_test_part"
 MOST_DESCRIBED_GROUPS = 60
 
 
@@ -83,10 +81,8 @@ class People:
         grouped = with_levels(records, settings["subgroups"])
         names = [columns.POPULATION, columns.COHORT, columns.EXAM, *(n for names in self.subgroupings for n in names)]
         self.coded = {name: Coded.of(grouped[name]) for name in names}
-        time, status, horizon = records[columns.TIME].to_numpy(), records[columns.STATUS].to_numpy(), study["horizon"]
-        has_ended = np.where(status == columns.CENSORED, time < horizon, time <= horizon)
         self.codes = {name: coded.codes for name, coded in self.coded.items()}
-        self.codes[STATE] = np.where(has_ended, status, EVENT_FREE)
+        _, self.codes[STATE] = cut_at_horizon(records[columns.TIME], records[columns.STATUS], study["horizon"])
         self.codes[TEST_PART] = np.any([scored.asked for scored in models.values()], axis=0)
         self.variables = [name for name in settings["described"] if name in records]
         inputs = {name for model in study["models"].values() for name in model["inputs"]}
@@ -99,7 +95,7 @@ class People:
         }
         self.has_test_part = study["design"]["kind"] == "split"
         if self.has_test_part:
-            self.populations[TEST_PART] = {TEST_PART: (1,)}
+            self.populations[HELD_OUT] = {TEST_PART: (1,)}
         weight = records[columns.WEIGHT].to_numpy()
         self.weight = weight if np.ptp(weight) else None
         self.groups = [group for name in self.populations for group in self._groups_in(name)]
@@ -131,18 +127,11 @@ class People:
         sizes = pd.DataFrame({name: self.codes[name][rows] for name in names}).value_counts().sort_index()
         return dict(zip(sizes.index, sizes.tolist(), strict=True))
 
-    def rare_levels(self, min_cell: int) -> dict[str, set[str]]:
-        """The levels that only a few people's records spell out, so that naming one could name a person."""
-        rare = {}
-        for name, coded in self.coded.items():
-            known = vocabulary().get(name)
-            public = {"yes", "no", UNKNOWN, *(known.levels if known else ())}
-            sizes = np.bincount(coded.codes, minlength=len(coded.levels))
-            rare[name] = {level for level, size in zip(coded.levels, sizes, strict=True) if size < min_cell} - public
-        return rare
-
     def rows(self, where: Mapping[str, tuple[int, ...]]) -> np.ndarray:
-        return np.flatnonzero(np.all([np.isin(self.codes[name], codes) for name, codes in where.items()], axis=0))
+        is_member = np.ones(len(self.records), dtype=bool)
+        for name, codes in where.items():
+            is_member &= np.isin(self.codes[name], codes, kind="sort")  # For a few codes, it compares each.
+        return np.flatnonzero(is_member)
 
 
 def _has_levels(values: pd.Series, *, is_input: bool) -> bool:

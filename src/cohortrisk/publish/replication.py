@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import cache
+from itertools import chain
+from math import isnan, nan
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
@@ -13,10 +15,11 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.job import JobSettings
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish import labels, notes
-from cohortrisk.publish.contrasts import PAIR
 from cohortrisk.publish.describe import SUMMARIES
 from cohortrisk.publish.labels import Labels
-from cohortrisk.publish.paper import KEYS
+from cohortrisk.publish.paper import AGREES, DIFFERS, KEYS, TOLERATED
+from cohortrisk.publish.phrases import capitalized
+from cohortrisk.publish.rows import PAIR
 
 PROVES_NOTHING = f"{notes.SIMULATED}; agreement proves nothing"
 COLUMNS = [
@@ -33,9 +36,9 @@ _DELIVERIES_DIFFER_BY = 0.02
 
 
 class Ours(NamedTuple):
-    value: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
+    value: float = nan
+    lower: float = nan
+    upper: float = nan
     note: str = ""
     needs_data: bool = True
     """False for a value that follows from published coefficients alone, and so replicates in a simulated run too."""
@@ -47,24 +50,29 @@ Key = tuple[Any, ...]
 
 def key(**given: Any) -> Key:
     """The paper's keys for a value. Interactions may be written in either order, and thresholds in any digits."""
-    # A model writes the paper's `age:sex=male` as `age * (sex = 'male')::double`.
-    bare = re.sub(r"::double|[\s()'\"]", "", given.get("variable", ""))
-    given["variable"] = ":".join(sorted(re.split("[:*]", bare)))
     threshold = float(given.get("threshold") or "nan")
-    given["threshold"] = "" if np.isnan(threshold) else threshold
+    given["threshold"] = "" if isnan(threshold) else threshold
+    given["variable"] = _bare_term(given.get("variable", ""))
     given["exam"] = "" if given.get("exam") == EVERYONE else given.get("exam", "")
-    return tuple(given.get(name, "") for name in KEYS)
+    return tuple([given.get(name, "") for name in KEYS])
+
+
+@cache
+def _bare_term(term: str) -> str:
+    """A model writes the paper's `age:sex=male` as `age * (sex = 'male')::double`."""
+    bare = re.sub(r"::double|[\s()'\"]", "", term)
+    return ":".join(sorted(re.split("[:*]", bare)))
 
 
 def replication(
     paper: list[dict[str, str]],
     tables: Mapping[str, pd.DataFrame],
     settings: JobSettings,
-    more: Mapping[Key, Ours] = {},
+    marker_values: Mapping[Key, Ours],
 ) -> pd.DataFrame:
     study, words = settings["study"], Labels(settings["labels"])
     cuts = study["risk_categories"] or sorted(study["thresholds"])
-    ours = dict(_our_values(tables, {row["metric"] for row in paper}, cuts)) | dict(more) if paper else {}
+    ours = dict(_our_values(tables, paper, cuts)) | dict(marker_values) if paper else {}
     rows = []
     for row in paper:
         found = next(
@@ -77,7 +85,7 @@ def replication(
             | {"source": row["table"], "quantity": row["metric"], "threshold": float(row["threshold"] or "nan")}
             | {"versus_subgroup": "", "label": found.label or _label(row, words)}
             | compared
-            | {"mapped_from": _mapped_from(row, settings) if compared["check"] == "differs" else ""}
+            | {"mapped_from": _mapped_from(row, settings) if compared["check"] == DIFFERS else ""}
             | {"note": notes.SEPARATOR.join(filter(None, [simulated, found.note, row["note"]]))}
         )
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -93,19 +101,30 @@ def _keys_for(row: dict[str, str], settings: JobSettings) -> Iterator[Key]:
         yield key(**row | {"exam": ""})
 
 
-def _our_values(tables: Mapping[str, pd.DataFrame], wanted: set[str], cuts: list[float]) -> Iterator[tuple[Key, Ours]]:
-    def records(name: str, column: str = "", *values: str) -> list[dict[Any, Any]]:
-        table = tables.get(name, pd.DataFrame())
-        return (table[table[column].isin(values)] if column else table).to_dict("records")
+def _our_values(
+    tables: Mapping[str, pd.DataFrame], paper: list[dict[str, str]], cuts: list[float]
+) -> Iterator[tuple[Key, Ours]]:
+    wanted = {name: {row[name] for row in paper} for name in ("population", "subgroup", "metric")}
+    wanted["metric"] |= {f"{name}_debray" for name in wanted["metric"]}
+    pairs = [(row["model"], row["versus_model"]) for row in paper if row["versus_model"]]
+    wanted |= {"versus_model": {"", *chain(*pairs)}, "versus_subgroup": {""}}
 
-    names = [*wanted, *(f"{name}_debray" for name in wanted)]
-    contrasts = [row for row in records("contrasts", "metric", *names) if not row["versus_subgroup"]]
-    for row in [*records("metrics", "metric", *names), *contrasts]:
+    def relevant(name: str) -> pd.DataFrame:
+        """Only the rows that the paper could mean, since there are far more."""
+        table = tables.get(name, pd.DataFrame())
+        for column in (column for column in wanted if column in table):
+            table = table[table[column].isin(wanted[column])]
+        return table
+
+    def records(name: str) -> list[dict[Any, Any]]:
+        return relevant(name).to_dict("records")
+
+    for row in [*records("metrics"), *records("contrasts")]:
         estimate = Ours(row["estimate"], row["lower"], row["upper"], row["note"])
         yield key(**row), estimate
         yield (
             key(**row, level="apparent"),
-            estimate if np.isnan(row["apparent"]) else Ours(row["apparent"], note=row["note"]),
+            estimate if isnan(row["apparent"]) else Ours(row["apparent"], note=row["note"]),
         )
         if row.get("versus_model") and not METRICS[row["metric"]].needs_two_models:
             swapped = row | {"model": row["versus_model"], "versus_model": row["model"]}
@@ -120,12 +139,12 @@ def _our_values(tables: Mapping[str, pd.DataFrame], wanted: set[str], cuts: list
     for row in records("event_types"):
         yield key(**row, metric="events", variable="event_type", level=row["type"]), _count(row["events"])
     yield from _descriptions(records("characteristics"))
-    if wanted & {"n_up", "n_down"}:
-        yield from _crossings(tables["reclassification"], cuts)
+    if wanted["metric"] & {"n_up", "n_down"}:
+        yield from _crossings(relevant("reclassification"), cuts)
 
 
 def _count(count: float) -> Ours:
-    return Ours(count, note=notes.COUNTS_WITHHELD if np.isnan(count) else "")
+    return Ours(count, note=notes.COUNTS_WITHHELD if isnan(count) else "")
 
 
 def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
@@ -135,7 +154,7 @@ def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
         variable = "follow_up" if row["variable"] == labels.FOLLOW_UP else row["variable"]
         for metric in ("known", *(("count", "share") if row["level"] or variable in whole_group else SUMMARIES)):
             is_approximate = metric == "share" and notes.APPROXIMATE in row["note"]
-            note = notes.COUNTS_WITHHELD if np.isnan(row[metric]) else notes.APPROXIMATE * is_approximate
+            note = notes.COUNTS_WITHHELD if isnan(row[metric]) else notes.APPROXIMATE * is_approximate
             level = row["level"] if metric != "known" and row["level"] != "yes" else ""
             names = {"metric": metric, "variable": variable, "level": level}
             if metric == "count" and variable in whole_group:
@@ -145,12 +164,12 @@ def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
 
 def _crossings(cells: pd.DataFrame, cuts: list[float]) -> Iterator[tuple[Key, Ours]]:
     """How many people a second model moves across each limit between categories."""
-    for names, pair in cells.groupby(PAIR):
-        for below, cut in enumerate(cuts, start=1):
-            is_above, was_above = pair["group"] > below, pair["versus_group"] > below
-            for metric, moved in {"n_up": is_above & ~was_above, "n_down": was_above & ~is_above}.items():
-                found = _count(pair["n"][moved].sum(skipna=False))
-                yield key(**dict(zip(PAIR, names, strict=True)), metric=metric, threshold=cut), found
+    for below, cut in enumerate(cuts, start=1):
+        is_above, was_above = cells["group"] > below, cells["versus_group"] > below
+        for metric, moved in {"n_up": is_above & ~was_above, "n_down": was_above & ~is_above}.items():
+            counts = cells[PAIR].assign(n=cells["n"].where(moved, 0), is_hidden=cells["n"].isna() & moved)
+            for pair in counts.groupby(PAIR, as_index=False).sum().to_dict("records"):
+                yield key(**pair, metric=metric, threshold=cut), _count(nan if pair["is_hidden"] else pair["n"])
 
 
 def _compared(row: dict[str, str], ours: Ours) -> dict[str, Any]:
@@ -162,7 +181,10 @@ def _compared(row: dict[str, str], ours: Ours) -> dict[str, Any]:
         agrees = is_within or ours.lower - rounding <= published <= ours.upper + rounding
     else:
         agrees = abs(difference) <= rounding + _DELIVERIES_DIFFER_BY * abs(published)
-    agrees = agrees or abs(difference) <= rounding
+    if agrees or abs(difference) <= rounding:
+        check = AGREES
+    else:
+        check = TOLERATED if abs(difference) <= rounding + float(row["tolerance"] or 0) else DIFFERS
     return {
         "published": published,
         "published_lower": lower,
@@ -171,8 +193,8 @@ def _compared(row: dict[str, str], ours: Ours) -> dict[str, Any]:
         "lower": ours.lower,
         "upper": ours.upper,
         "difference": difference,
-        "within_interval": "" if np.isnan([lower, upper, ours.value]).any() else "yes" if is_within else "no",
-        "check": "" if np.isnan(difference) else "agrees" if agrees else "differs",
+        "within_interval": "" if isnan(lower + upper + ours.value) else "yes" if is_within else "no",
+        "check": "" if isnan(difference) else check,
     }
 
 
@@ -180,7 +202,7 @@ def _label(row: dict[str, str], words: Labels) -> str:
     metric, variable = row["metric"], _VARIABLES.get(row["variable"], row["variable"])
     quantity = METRICS[metric].label if metric in METRICS else _WORDS.get(metric, metric.replace("_", " "))
     if not variable:
-        return labels.capitalized(quantity) + (f", {row['level']}" if row["level"] else "")
+        return capitalized(quantity) + (f", {row['level']}" if row["level"] else "")
     level = f" ({words.level(variable, row['level'])})" if row["level"] else ""
     return f"{words.variable(variable.lstrip('_') if variable == columns.EVENT_TYPE else variable)}{level}: {quantity}"
 

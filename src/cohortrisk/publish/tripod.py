@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from cohortrisk.publish.phrases import threshold_label, within_horizon
 from cohortrisk.publish.tripod_items import ITEMS
+from cohortrisk.publish.tsv import file_of
 
 ANSWERED, IN_PART, FOR_AUTHOR = "answered", "answered in part", "for the author"
-_AT_THE_TOP = ("metrics", "contrasts")
 _OTHER_FILES = {"5a": "provenance.json", "18f": "provenance.json"}
 
 
@@ -24,7 +25,7 @@ def checklist(study: dict[str, Any], tables: Mapping[str, pd.DataFrame], saved: 
     rows = []
     for item in ITEMS:
         answer = answers.get(item.number, "")
-        files = [f"{'tables/' * (name not in _AT_THE_TOP)}{name}.tsv" for name in item.tables.split() if name in made]
+        files = [file_of(name) for name in item.tables.split() if name in made]
         where = ", ".join(filter(None, [*files, other_files.get(item.number)])) if answer else ""
         author_adds = left_to_author[item.number] if answer else ""
         status = FOR_AUTHOR if not answer else IN_PART if author_adds else ANSWERED
@@ -56,7 +57,7 @@ def _about_data(study: dict[str, Any]) -> dict[str, str]:
         "6b": "; ".join(study["eligibility"] or ["Every record with a known outcome"]) + ".",
         "7": "Each cohort was mapped to common variables, and checked for units, codes, ranges and repeated IDs by "
         "the same rules in every group. Whatever was dropped or set to missing is counted.",
-        "8a": f"The outcome is {outcome['label']} within {study['horizon_label']}.{competing}",
+        "8a": f"The outcome is {within_horizon(outcome['label'], study)}.{competing}",
         "9b": "Each variable is listed with its unit or levels.",
         "11": study["imputation"],
         "12a": study["design"]["description"],
@@ -82,10 +83,10 @@ def _about_models(study: dict[str, Any], made: set[str], saved: Collection[str])
         "Fitted models are saved as files that the workflow can apply to new people." * bool(saved),
         f"Used as published or supplied: {fixed}." * bool(fixed),
     ]
-    thresholds = ", ".join(f"{100 * one:g}%" if 0 < one < 1 else f"{one:g}" for one in study["thresholds"])
+    thresholds = ", ".join(map(threshold_label, study["thresholds"]))
     scores = _labels(models, is_risk=False)
     outputs = [
-        f"The absolute risk within {study['horizon_label']}." * bool(_labels(models, is_risk=True)),
+        f"{within_horizon('The absolute risk', study)}." * bool(_labels(models, is_risk=True)),
         f"A score on its own scale: {scores}." * bool(scores),
         f"People are flagged at or above {thresholds}." if thresholds else "No threshold was set.",
     ]

@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cohortrisk.publish.notes import SEPARATOR
-
 # Excel runs a cell that starts like a formula, unless an apostrophe comes first. A number is safe.
 _FORMULA = r"(?!-[\d.]+$)'*\s*[=+\-@]"
 _BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
@@ -19,11 +17,9 @@ _TEXT = {
 }
 
 
-def noted(table: pd.DataFrame, where: pd.Series | np.ndarray | bool, sentence: str) -> pd.DataFrame:
-    """The table, with a sentence at the start of some rows' notes."""
-    notes = table["note"].fillna("") if "note" in table else pd.Series("", index=table.index, dtype=object)
-    longer = {note: SEPARATOR.join(filter(None, [sentence, note])) for note in notes.unique()}
-    return table.assign(note=np.where(where, notes.map(longer), notes).astype(object))
+def file_of(table: str) -> str:
+    """A table's place in a study's results."""
+    return f"{table}.tsv" if table in ("metrics", "contrasts", "replication") else f"tables/{table}.tsv"
 
 
 def on_one_line(text: str) -> str:
@@ -49,8 +45,13 @@ def read_tsv(path: Path) -> pd.DataFrame:
 
 
 def _as_text(column: pd.Series) -> list[str]:
-    codes, values = pd.factorize(column)
-    return np.array([*map(_cell, values.tolist()), ""], dtype=object)[codes].tolist()
+    codes, values = pd.factorize(column.to_numpy())
+    if values.dtype == float:
+        # As `_cell` writes them, in one call.
+        texts = (("%.10g " * len(values)) % tuple((values + 0.0).tolist())).split()
+    else:
+        texts = list(map(_cell, values.tolist()))
+    return np.array([*texts, ""], dtype=object)[codes].tolist()
 
 
 def _cell(value: object) -> str:

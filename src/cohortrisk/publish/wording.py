@@ -4,22 +4,12 @@ from typing import Any
 
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish import labels, redaction
+from cohortrisk.publish import labels
 from cohortrisk.publish.labels import Labels
-from cohortrisk.publish.people import Group, People
+from cohortrisk.publish.people import People
+from cohortrisk.publish.phrases import range_key
+from cohortrisk.publish.rare import Rare, public_key, public_levels
 from cohortrisk.publish.tsv import on_one_line
-
-Rare = dict[str, set[str]]
-
-
-def public_levels(group: Group, rare: Rare) -> dict[str, str]:
-    return {
-        name: redaction.WITHHELD if level in rare[name] else on_one_line(level) for name, level in group.levels.items()
-    }
-
-
-def public_key(group: Group, rare: Rare) -> str:
-    return ",".join(f"{name}={level}" for name, level in public_levels(group, rare).items()) or EVERYONE
 
 
 def data_wording(people: People, rare: Rare, words: Labels) -> dict[str, Any]:
@@ -33,7 +23,7 @@ def data_wording(people: People, rare: Rare, words: Labels) -> dict[str, Any]:
             subgroups[key] = {"label": words.subgroup(levels), "subgrouping": name, "levels": levels}
     for name, subgrouping in list(subgroupings.items())[1:]:
         label = f"Range across groups: {subgrouping['label']}"
-        subgroups[f"range({name})"] = {"label": label, "subgrouping": name, "levels": {}}
+        subgroups[range_key(name)] = {"label": label, "subgrouping": name, "levels": {}}
 
     occurring = {
         name: [on_one_line(level) for level in coded.levels if level not in rare[name]]

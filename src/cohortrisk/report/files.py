@@ -4,11 +4,12 @@ import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.report.blocks import Figure, Section
 from cohortrisk.report.charts.png import DPI, rasterize
 from cohortrisk.report.charts.sheet import sheet
 from cohortrisk.report.charts.svg import svg_file
-from cohortrisk.report.results import SIMULATED, Results
+from cohortrisk.report.results import Results
 
 
 def write_figures(results: Results, sections: list[Section], folder: Path) -> None:
@@ -22,7 +23,7 @@ def write_figures(results: Results, sections: list[Section], folder: Path) -> No
             stem = unused(_stem(results, figure), taken)
             title = " · ".join(filter(None, [figure.title, results.scope(figure.view)]))
             drawings = [panel.draw() for panel in figure.panels]
-            drawing = sheet(drawings, figure.columns, title, figure.caption, SIMULATED * results.is_simulated)
+            drawing = sheet(drawings, figure.columns, title, figure.caption, SIMULATED_WARNING * results.is_simulated)
             (folder / f"{stem}.svg").write_text(svg_file(drawing, title), encoding="utf-8")
             image = rasterize(drawing)
             saving.result()

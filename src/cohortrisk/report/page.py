@@ -8,11 +8,12 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import Block, Figure, Section
 from cohortrisk.report.charts.drawing import legend_of, swatch
 from cohortrisk.report.charts.svg import inline_svg
-from cohortrisk.report.results import SIMULATED, Results
+from cohortrisk.report.results import Results
 
 _ASSETS = Path(__file__).with_name("assets")
 _MOST_ROWS = 600
@@ -42,7 +43,7 @@ def page_of(results: Results, sections: list[Section]) -> str:
         style=Markup((_ASSETS / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        warning=SIMULATED,
+        warning=SIMULATED_WARNING,
         most_rows=_MOST_ROWS,
         grid=grid,
         drawn=_drawn,

@@ -12,12 +12,10 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.publish import notes
-from cohortrisk.publish.tsv import read_tsv
+from cohortrisk.publish.phrases import range_key, within_horizon
+from cohortrisk.publish.tsv import file_of, read_tsv
 from cohortrisk.report.blocks import View
 from cohortrisk.report.charts.style import Series, model_series
-
-SIMULATED = "SIMULATED stand-in data: these numbers show how the workflow behaves, and are not findings."
-_TOP_LEVEL = ("metrics", "contrasts", "replication")
 
 
 class Estimate(NamedTuple):
@@ -59,7 +57,7 @@ class Results:
         self.is_simulated: bool = self.study["simulated"]
         self.main_population: str = self.study["headline_population"]
         self.outcome: str = self.study["outcome"]["label"]
-        self.outcome_within = " within ".join(filter(None, [self.outcome, self.study["horizon_label"]]))
+        self.outcome_within = within_horizon(self.outcome, self.study)
         self.ranking_metric = "auc" if self.study["outcome"]["is_yes_no"] else "uno_c"
         self.thresholds: list[float] = self.study["thresholds"]
         self.models = {
@@ -71,7 +69,7 @@ class Results:
             for position, (name, model) in enumerate(self.study["models"].items())
         }
         self.subgroupings = [
-            Subgrouping(one["label"], one["variables"], one["subgroups"], f"range({key})")
+            Subgrouping(one["label"], one["variables"], one["subgroups"], range_key(key))
             for key, one in self.study["subgroupings"].items()
             if key != EVERYONE
         ]
@@ -84,7 +82,7 @@ class Results:
     def table(self, name: str) -> pd.DataFrame:
         """A published table, empty if the study has none. Exhibits say that they are simulated, so notes do not."""
         if name not in self._tables:
-            file = self.folder / ("" if name in _TOP_LEVEL else "tables") / f"{name}.tsv"
+            file = self.folder / file_of(name)
             table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
             rest = {
                 note: note.removeprefix(notes.SIMULATED).removeprefix(notes.SEPARATOR)

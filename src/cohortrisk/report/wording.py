@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish.notes import APPROXIMATE, COUNTS_WITHHELD, SEPARATOR
+from cohortrisk.publish.phrases import capitalized, threshold_label
 from cohortrisk.report.blocks import Cell
 from cohortrisk.report.results import Estimate
 
@@ -40,11 +41,6 @@ def format_of(metric: str) -> Format:
 def metric_label(metric: str, threshold: float | None = None) -> str:
     label = METRICS[metric].label + (" per 1,000" if format_of(metric).scale == 1000 else "")
     return label if threshold is None or isnan(threshold) else f"{label}, at {threshold_label(threshold)}"
-
-
-def threshold_label(threshold: float) -> str:
-    """Above 1 it can only be a cut-off on a score's own scale."""
-    return f"{threshold * 100:.6g}%" if 0 < threshold < 1 else f"{threshold:g}"
 
 
 def number(value: float, style: Format, *, signed: bool = False, unit: bool = True) -> str:
@@ -139,10 +135,4 @@ def plural(count: int, noun: str) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", "!")))
-
-
-def in_sentence(label: str) -> str:
-    """Without its capital, unless it starts like "AUC" or "Uno's C"."""
-    is_name = label[1:2].isupper() or label.partition(" ")[0].endswith("'s") or label.startswith("Brier")
-    return label if is_name else label[:1].lower() + label[1:]
+    return capitalized(text) + "." * (not text.endswith((".", "?", "!")))

@@ -8,11 +8,12 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
+from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import Cell, Section, Table
 from cohortrisk.report.charts.style import MUTED, WARNING
 from cohortrisk.report.files import unused
-from cohortrisk.report.results import SIMULATED, Results
+from cohortrisk.report.results import Results
 from cohortrisk.report.wording import sentence
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -61,7 +62,7 @@ class _Sheet:
         self.sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         self.write(title, "title")
         if results.is_simulated:
-            self.write(SIMULATED, "warning")
+            self.write(SIMULATED_WARNING, "warning")
             self.sheet.set_header("&CSIMULATED")
         self.line += 1
 

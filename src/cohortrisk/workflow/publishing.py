@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from cohortrisk import columns, sql
+from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.config import shipped
 from cohortrisk.errors import InputError
 from cohortrisk.job import JobSettings
 from cohortrisk.publish import notes
-from cohortrisk.publish.labels import capitalized
 from cohortrisk.publish.paper import read_paper
+from cohortrisk.publish.phrases import capitalized
 from cohortrisk.publish.redaction import about_ids, redacted
 from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
@@ -45,6 +46,9 @@ def publish(planned: PlannedStudy) -> JobSettings:
         "described": [*study.mapped_variables, *derived],
         "published": paper,
         "exams": {cohort: mapping.exam_names for cohort, mapping in study.cohorts.items()},
+        "other_outcomes": {
+            cohort: _other_outcomes(mapping, study.outcome) for cohort, mapping in study.cohorts.items()
+        },
         "sources": {
             cohort: {name: mapping.source_of(name) for name in mapping.variable_names}
             | {columns.STATUS: mapping.source_of(study.outcome, outcome=True)}
@@ -66,6 +70,11 @@ def _is_term(text: str, inputs: list[str]) -> bool:
         return text not in inputs and set(sql.parse(text).names) <= set(inputs)
     except InputError:
         return False
+
+
+def _other_outcomes(mapping: Mapping, outcome: str) -> list[str]:
+    """The flow leaves out their counts. Under a name that a table or variable shares, it cannot tell whose they are."""
+    return sorted(mapping.outcomes.keys() - {outcome, *mapping.all_tables, *mapping.variable_names})
 
 
 def _id_columns(study: Study) -> list[str]:

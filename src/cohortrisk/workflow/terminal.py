@@ -6,11 +6,11 @@ from pathlib import Path
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import PROBLEM_PREFIX
+from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.workflow.plan import Plan, PlannedStudy
 from cohortrisk.workflow.publishing import headline_population
 from cohortrisk.workflow.workspace import RESULTS, WORK
 
-SIMULATED = "SIMULATED data: these numbers are not findings."
 _MOST_LINES = 45
 
 
@@ -45,7 +45,7 @@ def _summary(planned: PlannedStudy) -> str:
     keys = ["subgroup", "model", "n", "events"]
     header = [*keys, *(f"{label} (95% CI)" for label, _ in headline.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *headline]] for line in shown)])
-    cautions = [SIMULATED] * planned.is_simulated + study.cautions
+    cautions = [SIMULATED_WARNING] * planned.is_simulated + study.cautions
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
     heading = f"{planned.name}: {study.outcome_label}, in the population '{population}'"
     return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])

@@ -6,6 +6,7 @@ from math import isfinite
 import numpy as np
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.publish.phrases import threshold_label
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
@@ -13,7 +14,7 @@ from cohortrisk.report.charts.style import RULE, Series, group_series, guide
 from cohortrisk.report.estimates import INTERVALS, NOT_A_RISK, columns_of, forest_caption, metric_forest
 from cohortrisk.report.results import Model, Results, Subgrouping
 from cohortrisk.report.views import figure_views, forest_parts, groups_of, subgroup_files
-from cohortrisk.report.wording import estimate_cell, format_of, metric_label, threshold_label
+from cohortrisk.report.wording import estimate_cell, format_of, metric_label
 
 ORDER, TITLE = 40, "Decisions"
 _RATES = {"fnr": "Missed cases", "fpr": "False alarms", "ppv": "Right when flagged", "npv": "Right when not flagged"}

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 
 from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.publish.phrases import in_sentence, threshold_label
 from cohortrisk.report.blocks import Block, Column, Row, Table, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import in_sentence, listed, metric_label, sentence, threshold_label
+from cohortrisk.report.wording import listed, metric_label, sentence
 
 ORDER, TITLE = 95, "Methods and provenance"
 

@@ -1,14 +1,17 @@
 """A paper's values beside ours."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import isfinite
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.publish.paper import DIFFERS, TOLERATED
+from cohortrisk.publish.phrases import threshold_label
 from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import listed, plural, sentence, significant, threshold_label
+from cohortrisk.report.wording import listed, plural, sentence, significant
 
 ORDER, TITLE = 85, "Replication"
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]
@@ -19,7 +22,7 @@ def blocks(results: Results) -> Iterator[Block]:
     if not rows:
         return
     yield Text("replication_words", "", list(_in_words(results, rows)))
-    suspects = [row for row in rows if row.check == "differs" and not row.model]
+    suspects = [row for row in rows if row.check == DIFFERS and not row.model]
     lines = _under_headings(results, suspects, lambda row: [*_cells(results, row)[:4], row.mapped_from])
     columns: Header = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
     caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
@@ -58,11 +61,16 @@ def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
             "This run is on stand-ins, which were made to resemble the paper's participants. So for any value that "
             "depends on the data, agreement with the paper proves nothing, and disagreement shows no fault."
         )
-    checked = [row for row in rows if row.check]
+    checks = Counter(row.check for row in rows if row.check)
     yield (
-        f"Of {plural(len(rows), 'published value')}, this run has a counterpart for {len(checked):,}, and "
-        f"{sum(row.check == 'differs' for row in checked):,} of those differ by more than rounding and chance explain."
+        f"Of {plural(len(rows), 'published value')}, this run has a counterpart for {checks.total():,}, and "
+        f"{checks[DIFFERS]:,} of those differ by more than rounding and chance explain."
     )
+    if checks[TOLERATED]:
+        yield (
+            f"Another {checks[TOLERATED]:,} differ, but within a tolerance that was set for a known cause, which "
+            "their footnotes give."
+        )
     if within := [row.within_interval == "yes" for row in rows if row.within_interval]:
         yield f"Where the paper gives an interval, {sum(within):,} of our {len(within):,} values lie within it."
     suspects = (
@@ -88,5 +96,5 @@ def _cells(results: Results, row: Any) -> list[Cell | str]:
         value(row.ours, row.lower, row.upper, row.note),
         significant(row.difference, 2),
         row.within_interval,
-        Cell(row.check, strong=row.check == "differs"),
+        Cell(row.check, strong=row.check == DIFFERS),
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.publish.phrases import in_sentence, range_key, threshold_label
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest
@@ -11,17 +12,7 @@ from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_forest
 from cohortrisk.report.results import Estimate, Model, Results
 from cohortrisk.report.views import detailed, groups_of
-from cohortrisk.report.wording import (
-    difference_cell,
-    estimate_cell,
-    format_of,
-    in_sentence,
-    listed,
-    magnitude,
-    metric_label,
-    number,
-    threshold_label,
-)
+from cohortrisk.report.wording import difference_cell, estimate_cell, format_of, listed, magnitude, metric_label, number
 
 ORDER, TITLE = 65, "With and without a variable"
 _AT_THRESHOLD = {"fnr": "missed cases", "fpr": "false alarms", "net_benefit": "net benefit"}
@@ -123,7 +114,7 @@ def _table(pair: _Pair, name: str, title: str) -> Table:
             observed = estimate_cell(pair.both(subgroup, "observed")[0], "observed")
             rows.append(Row([results.subgroup_label(subgroup), observed, *cells], subgroup=subgroup))
         if subgrouping != EVERYONE:
-            rows.append(Row(["Range between groups", "", *_ranges(pair, f"range({subgrouping})", metric, threshold)]))
+            rows.append(Row(["Range between groups", "", *_ranges(pair, range_key(subgrouping), metric, threshold)]))
     columns = ["Group", "Observed risk", "Without", "With", "With minus without"]
     caption = f"{INTERVALS} Differences of percentages are in points, and bold where they leave out zero."
     return Table(name, title, columns, rows, caption=caption, view=View(results.main_population), folded=True)

@@ -1,0 +1,30 @@
+"""Small pieces of wording that the tables and the report share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def capitalized(text: str) -> str:
+    """With a capital, unless it starts like "eGFR"."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def in_sentence(text: str) -> str:
+    """Without its capital, unless it starts like "AUC" or with a name."""
+    is_name = not text[1:2].islower() or text.partition(" ")[0].endswith("'s") or text.startswith("Brier")
+    return text if is_name else text[:1].lower() + text[1:]
+
+
+def threshold_label(threshold: float) -> str:
+    """Above 1 it can only be a cut-off on a score's own scale."""
+    return f"{threshold * 100:.6g}%" if 0 < threshold < 1 else f"{threshold:g}"
+
+
+def within_horizon(what: str, study: Mapping[str, Any]) -> str:
+    """Such as "stroke within 10 years". What is present at the exam has no horizon."""
+    return " within ".join(filter(None, [what, study["horizon_label"]]))
+
+
+def range_key(subgrouping: str) -> str:
+    """The `subgroup` of a contrast that is the range over a subgrouping."""
+    return f"range({subgrouping})"
