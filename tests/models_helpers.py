@@ -1,9 +1,7 @@
 """Simulated people with a known truth, and short ways to run a model on them."""
 
 import json
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -82,16 +80,6 @@ def tuned_over_given_folds(model, task, rows):
 
     with patch("cohortrisk.models.fitting.penalised.held_out_sets", given):
         return fit_and_predict(model, task, rows)
-
-
-@cache
-def _process_for(library):
-    return ProcessPoolExecutor(1, mp_context=get_context("spawn"))
-
-
-def apart(library, runner=fit_and_predict):
-    """A runner in a process kept for one library: glmstar's and scikit-survival's licences do not mix."""
-    return lambda *arguments: _process_for(library).submit(runner, *arguments).result()
 
 
 @cache

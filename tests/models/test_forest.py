@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
-from models_helpers import apart, people, risks, run
+from models_helpers import people, risks, run
 from pytest import approx
 
 from cohortrisk.metrics.estimates import harrell_c, observed_risk
+from cohortrisk.models.fitting import survival_trees
 
-SKSURV = apart("scikit-survival")
 FOREST = {"kind": "forest", "predictors": ["age", "sex", "sbp", "smoker", "hdl"], "trees": 25}
 
 
 @pytest.mark.parametrize("death_rate", [0, 0.04])
 def test_ranks_nearly_as_well_as_the_truth_and_is_unbiased(death_rate):
     train, test = people(8000, death_rate=death_rate), people(4000, seed=2, death_rate=death_rate)
-    risk = risks(FOREST, train, test, runner=SKSURV)
+    risk = risks(FOREST, train, test)
     ours, best = (harrell_c(test._time, test._status, values, 10) for values in (risk, test.true_risk))
     assert ours > best - 0.02
     assert risk.mean() == approx(observed_risk(train._time, train._status, 10), rel=0.03)
@@ -23,35 +23,63 @@ def test_ranks_nearly_as_well_as_the_truth_and_is_unbiased(death_rate):
 def test_a_single_leaf_is_the_weighted_observed_risk_whatever_the_grid(death_rate, tolerance, steps_a_year):
     rows = people(3000, death_rate=death_rate).assign(one=1.0, _weight=lambda rows: rows.age / 7.3 + rows.sbp)
     rows["_time"] = np.ceil(rows._time * steps_a_year) / steps_a_year
-    risk = risks(FOREST | {"predictors": "one"}, rows, horizon=7.3, runner=SKSURV)
+    risk = risks(FOREST | {"predictors": "one"}, rows, horizon=7.3)
     assert risk == approx(observed_risk(rows._time, rows._status, 7.3, rows._weight), rel=tolerance)
 
 
 def test_threads_and_the_weights_scale_change_nothing_but_the_seed_does():
     rows = people(2000, death_rate=0.03).assign(_weight=lambda rows: np.sqrt(rows.age))
-    risk = risks(FOREST, rows, runner=SKSURV)
-    assert (risks(FOREST, rows.eval("_weight = _weight * 731.7"), threads=2, runner=SKSURV) == risk).all()
-    assert (risks(FOREST, rows, seed=2, runner=SKSURV) != risk).any()
+    risk = risks(FOREST, rows)
+    assert (risks(FOREST, rows.eval("_weight = _weight * 731.7"), threads=2) == risk).all()
+    assert (risks(FOREST, rows, seed=2) != risk).any()
 
 
 def test_the_number_of_trees_is_tuned():
     rows = people(4000)
-    result = run(FOREST | {"trees": [1, 25]}, rows, runner=SKSURV)
+    result = run(FOREST | {"trees": [1, 25]}, rows)
     assert result.tables["tuning"].query("chosen").value.item() == 25
-    assert (result.predictions.risk == risks(FOREST, rows, runner=SKSURV)).all()
+    assert (result.predictions.risk == risks(FOREST, rows)).all()
     assert result.tables["importance"].variable.iloc[-1] == "hdl"
     assert result.saved is None
 
 
-@pytest.mark.slow
 def test_can_be_stratified_and_recalibrated():
     rows = people(3000)
     stratified = {"kind": "stratified", "by": "race", "model": FOREST | {"trees": 5}}
-    result = run({"kind": "recalibrated", "method": "slope", "model": stratified}, rows, runner=SKSURV)
+    result = run({"kind": "recalibrated", "method": "slope", "model": stratified}, rows)
     assert result.predictions.risk.mean() == approx(rows.true_risk.mean(), rel=0.1)
     assert result.saved is None
 
 
 def test_a_handful_of_rows():
     rows = people(12, event_rate=0.1).assign(_time=[0.0, *range(1, 12)])
-    assert run(FOREST, rows, runner=SKSURV).predictions.risk.between(0, 1).all()
+    assert run(FOREST, rows).predictions.risk.between(0, 1).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tree_equals_one_grown_by_brute_force(seed, monkeypatch):
+    monkeypatch.setattr(survival_trees, "_SAMPLED_SHARE", 1)
+    random = np.random.default_rng(seed)
+    x, expected = random.integers(0, 30, (400, 2)).astype(np.uint8), random.uniform(0.1, 0.5, 400)
+    observed = (random.random(400) < expected * x.sum(axis=1) / 30) * random.uniform(0.5, 1.5, 400)
+
+    def leaves_of(rows):
+        sides = ([rows & (column < cut), rows & (column >= cut)] for column in x.T for cut in range(30))
+        allowed = [two for two in sides if min(expected[one].sum() for one in two) >= 0.06 * expected.sum()]
+        if not (allowed and observed[rows].any()):
+            return {tuple(np.flatnonzero(rows))}
+        best = max(allowed, key=lambda two: sum(observed[one].sum() ** 2 / expected[one].sum() for one in two))
+        return leaves_of(best[0]) | leaves_of(best[1])
+
+    (splits,) = survival_trees.grow_splits(x, observed, expected, trees=1, leaf_share=0.06, random=random)
+    leaf = splits.leaves(x)
+    assert {tuple(np.flatnonzero(leaf == one)) for one in set(leaf)} == leaves_of(np.ones(400, dtype=bool))
+
+
+def test_a_predictor_of_follow_up_alone_does_not_become_one_of_risk():
+    rows = people(12_000).assign(late_entry=lambda rows: rows._person % 2.0)
+    is_cut = (rows.late_entry == 1) & (rows._person % 8 != 1) & (rows._time > 4)
+    rows = rows.assign(_time=rows._time.mask(is_cut, 4), _status=rows._status.mask(is_cut, 0))
+    result = run(FOREST | {"predictors": [*FOREST["predictors"], "late_entry"]}, rows)
+    by_entry = result.predictions.risk.groupby(rows.late_entry).mean()
+    assert by_entry.tolist() == approx([rows.true_risk.mean()] * 2, rel=0.08)

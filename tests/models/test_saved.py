@@ -4,10 +4,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from models_helpers import PCE, apart, people, risks, run
+from models_helpers import PCE, people, risks, run
 from pytest import approx
 
-from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.score import score_file
 
 FORMAT_1 = Path(__file__).parents[1] / "stored"
@@ -37,7 +36,7 @@ def numbers_in(content):
 def test_a_saved_model_gives_the_same_risks_in_a_study_and_in_score(kind, death_rate, tmp_path):
     train, test = with_sites(people(2000, 1, death_rate)), with_sites(people(100, 2, death_rate))
     train["_time"] += np.random.default_rng(1).random(2000) / 1000
-    result = run(MODELS[kind], train, test, runner=apart("glmstar") if kind == "lasso_ridge" else fit_and_predict)
+    result = run(MODELS[kind], train, test)
     saved, expected = tmp_path / "model.json", result.predictions.risk.to_numpy()
     saved.write_text(json.dumps(result.saved))
 

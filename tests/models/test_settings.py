@@ -48,7 +48,7 @@ def test_every_module_in_kinds_is_a_kind():
 def test_schemas_import_nothing_heavy():
     program = (
         "import sys; from cohortrisk.models import registry; [*map(registry.schema_of, registry.kind_names())];"
-        "print({'numpy', 'pandas', 'numba', 'glmnet', 'sksurv', 'xgboost'} & {*sys.modules})"
+        "print({'numpy', 'pandas', 'numba', 'glmnet', 'xgboost'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 

@@ -1,7 +1,7 @@
-"""A random survival forest of scikit-survival's trees (GPL-3.0-or-later; never in a process with glmstar).
+"""A random survival forest.
 
-Trees choose their splits from a sample of rows, on a coarse grid of times and on binned predictors, which makes them
-fast. Each leaf's survival is then Kaplan-Meier's from all rows and their exact times, so none of that biases a risk.
+Trees choose their splits from a sample of rows, on binned predictors. Each leaf's survival is then Kaplan-Meier's from
+all rows and their exact times, so neither biases a risk.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pydantic import SkipValidation
-from sksurv.tree import SurvivalTree
-from sksurv.util import Surv
 
 from cohortrisk.columns import COMPETING
 from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.cox import baseline_hazard
 from cohortrisk.metrics.estimates import harrell_c
 from cohortrisk.models.calculate import absolute_risk
 from cohortrisk.models.fitting.causes import Learned, fit_per_cause, step_of_times
@@ -29,23 +28,20 @@ from cohortrisk.models.fitting.sample import (
     training_and_tuning_rows,
     tuning_table,
 )
+from cohortrisk.models.fitting.survival_trees import BINS, SINGLE_LEAF, Splits, grow_splits
 from cohortrisk.models.formulas import Form
 from cohortrisk.models.kinds.forest import Forest
 from cohortrisk.models.task import Fit, Task
 
-_GRID_STEPS = 5
-_BINS = 64
 _RISK_STEPS = 8
-# Of the rows with and without an event. Events say the most about where to split.
-_SAMPLED_SHARES = (0.632, 0.15)
 _FEWEST_LEAVES = 15
 _ROWS_AT_ONCE = 20_000
+_MOST_TREES_AT_ONCE = 25
 
 
 @dataclass(frozen=True)
 class Tree:
-    splits: SurvivalTree | None
-    """None for a tree that is a single leaf."""
+    splits: Splits
     survival: np.ndarray
     """By node and time."""
 
@@ -75,7 +71,7 @@ def fit_forest(model: Forest, task: Task) -> Fit:
     rows = training_and_tuning_rows(task)
     design = learn_design(model, task)
     sample = sample_of(rows, design.matrix(rows), task, model.max_follow_up)
-    cuts = [cut_points(column, _BINS, smallest=1) for column in sample.training.x.T]
+    cuts = [cut_points(column, BINS, smallest=1) for column in sample.training.x.T]
     # Single precision hides the rounding that rescaling the weights leaves, which could tip a tied split.
     weight = (sample.weight / sample.training.weight.mean()).astype(np.float32).astype(float)
     sample = replace(sample, x=_binned(sample.x, cuts), weight=weight)
@@ -102,7 +98,7 @@ def fit_forest(model: Forest, task: Task) -> Fit:
 
 
 def _binned(x: np.ndarray, cuts: list[np.ndarray]) -> np.ndarray:
-    binned = np.empty(x.shape, dtype=np.float32)
+    binned = np.empty(x.shape, dtype=np.uint8)
     for position, own in enumerate(cuts):
         binned[:, position] = bin_of(x[:, position], own)
     return binned
@@ -118,30 +114,27 @@ def _times_to_predict(sample: Sample, task: Task) -> list[np.ndarray]:
 
 
 def _grow(sample: Sample, times: np.ndarray, count: int, min_leaf: int | None, task: Task) -> list[Tree]:
-    """Each tree has a seed of its own, so the threads make no difference."""
+    """Each batch of trees has a seed of its own, so the threads make no difference."""
     sample = sample[np.lexsort((~sample.event, sample.time))]
     event, rows_by_time = sample.event, np.searchsorted(sample.time, times, side="right")
-    outcome = Surv.from_arrays(event, np.ceil(sample.time / task.horizon * _GRID_STEPS).clip(1, 3 * _GRID_STEPS))
-    strata = [np.flatnonzero(event), np.flatnonzero(~event)]
-    sizes = np.ceil(np.multiply([len(own) for own in strata], _SAMPLED_SHARES)).astype(int)
 
-    def grow_one(number: int) -> Tree:
-        splits, leaf = None, np.zeros(len(sample), dtype=np.intp)
-        if min_leaf and sizes.sum() > 2:
-            random = np.random.default_rng([task.seed, number])
-            drawn = [random.choice(own, size, replace=False) for own, size in zip(strata, sizes, strict=True)]
-            rows = np.sort(np.concatenate(drawn))
-            splits = SurvivalTree(
-                min_samples_leaf=max(3, round(len(rows) * min(min_leaf / len(sample), 1 / _FEWEST_LEAVES))),
-                max_features=int(np.ceil(np.sqrt(sample.x.shape[1]))),
-                random_state=random.integers(2**31),
-                low_memory=True,
-            ).fit(sample.x[rows], outcome[rows], sample.weight[rows])
-            leaf = splits.tree_.apply(sample.x)
-        return Tree(splits, _kaplan_meier(leaf, event, sample.weight, rows_by_time))
+    def with_survival(splits: Splits) -> Tree:
+        return Tree(splits, _kaplan_meier(splits.leaves(sample.x), event, sample.weight, rows_by_time))
+
+    if not (min_leaf and event.any()):
+        return [with_survival(SINGLE_LEAF)]
+    event_times, hazard = baseline_hazard(np.zeros(len(sample)), sample.time, event, sample.weight, efron=False)
+    expected = sample.weight * np.append(0, hazard)[np.searchsorted(event_times, sample.time, side="right")]
+    observed, leaf_share = sample.weight * event, min(min_leaf / len(sample), 1 / _FEWEST_LEAVES)
+    at_once = int(np.clip(2_000_000 // len(sample), 1, _MOST_TREES_AT_ONCE))
+
+    def grow_batch(first: int) -> list[Tree]:
+        random, trees = np.random.default_rng([task.seed, first]), min(at_once, count - first)
+        grown = grow_splits(sample.x, observed, expected, trees=trees, leaf_share=leaf_share, random=random)
+        return list(map(with_survival, grown))
 
     with ThreadPoolExecutor(task.threads) as pool:
-        return list(pool.map(grow_one, range(count)))
+        return [tree for batch in pool.map(grow_batch, range(0, count, at_once)) for tree in batch]
 
 
 @kernel
@@ -164,5 +157,5 @@ def _kaplan_meier(leaf: np.ndarray, event: np.ndarray, weight: np.ndarray, ends:
 def _mean_survival(trees: list[Tree], x: np.ndarray) -> np.ndarray:
     total = np.zeros((len(x), trees[0].survival.shape[1]))
     for tree in trees:
-        total += tree.survival.take(0 if tree.splits is None else tree.splits.tree_.apply(x), axis=0)
+        total += tree.survival.take(tree.splits.leaves(x), axis=0)
     return total / len(trees)

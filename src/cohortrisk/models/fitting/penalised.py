@@ -1,4 +1,4 @@
-"""Penalised Cox coefficients from glmstar (GPL-2.0-only), which must not share a process with scikit-survival."""
+"""Penalised Cox coefficients from glmstar (GPL-2.0-only)."""
 
 import warnings
 from dataclasses import replace
