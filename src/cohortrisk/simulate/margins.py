@@ -1,14 +1,16 @@
 """Turn people's ranks into values that have a stated margin."""
 
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from cohortrisk.errors import InputError
 from cohortrisk.simulate.definition import Draw
 
-_UPPER_QUARTILE = float(ndtri(0.75))
+# Importing SciPy for this would take longer than all of a stand-in's calls.
+_normal_quantile = np.vectorize(NormalDist().inv_cdf, otypes=[float])
+_UPPER_QUARTILE = NormalDist().inv_cdf(0.75)
 
 
 def positions(latent: np.ndarray, matched: np.ndarray) -> np.ndarray:
@@ -30,12 +32,12 @@ def values_at(position: np.ndarray, draw: Draw, target: Any, matched_people: int
             numbers = np.interp(position, np.linspace(0, 1, len(target)), target)
         case "quartiles":
             lower, median, upper = target
-            steps = ndtri(position) / _UPPER_QUARTILE
+            steps = _normal_quantile(position) / _UPPER_QUARTILE
             numbers = median * np.where(steps < 0, median / lower, upper / median) ** steps
         case _:
             mean, deviation = target
             variance = np.log1p((deviation / mean) ** 2)
-            numbers = mean * np.exp(np.sqrt(variance) * ndtri(position) - variance / 2)
+            numbers = mean * np.exp(np.sqrt(variance) * _normal_quantile(position) - variance / 2)
     return np.round(np.clip(numbers, *draw.limits or (-np.inf, np.inf)), draw.digits)
 
 

@@ -87,12 +87,12 @@ class _People:
 
         is_text = any(isinstance(level, str) for level in draw.levels)
         values = np.full(self.size, None if is_text else np.nan)
+        within = self._calculate(draw.within) if draw.within else None
         for group, target in self._groups(getattr(draw, draw.margin), by):
             if not (matched_here := matched[group]).any():
                 continue
-            if draw.within:
-                within = self._calculate(draw.within)[group]
-                values[group] = days_to_event(latent[group], within, matched_here, target)
+            if within is not None:
+                values[group] = days_to_event(latent[group], within[group], matched_here, target)
             else:
                 position = positions(latent[group], matched_here)
                 values[group] = values_at(position, draw, target, int(matched_here.sum()))

@@ -1,5 +1,7 @@
 """Simulate a stand-in and write its files."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -21,9 +23,10 @@ def write_standin(definition: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         people = simulate_people(standin)
+        meets = cache(partial(_meets, people))
         for name, kinds_of_row in standin.tables.items():
-            tables = [_table(people, standin.identifier, rows) for rows in kinds_of_row]
-            _write(pd.concat(tables).sort_index(kind="stable"), name, people, standin, folder)
+            tables = [_table(people, standin.identifier, rows, meets(rows.where)) for rows in kinds_of_row]
+            _write(pd.concat(tables).sort_index(kind="stable"), name, meets, standin, folder)
     except InputError as error:
         raise InputError(f"{definition}: {error}") from None
 
@@ -32,8 +35,8 @@ def _meets(people: pd.DataFrame, condition: str) -> pd.Series:
     return sql.calculate(people, {"meets": condition}, strict=False)["meets"] == 1
 
 
-def _table(people: pd.DataFrame, identifier: dict[str, str], rows: Rows) -> pd.DataFrame:
-    table = sql.calculate(people, identifier | rows.columns, strict=False)[_meets(people, rows.where)].copy()
+def _table(people: pd.DataFrame, identifier: dict[str, str], rows: Rows, has_row: pd.Series) -> pd.DataFrame:
+    table = sql.calculate(people, identifier | rows.columns, strict=False)[has_row].copy()
     for code, columns in rows.missing_as.items():
         for column in columns:
             text = pa.array(table[column], from_pandas=True).cast(pa.string())
@@ -41,10 +44,10 @@ def _table(people: pd.DataFrame, identifier: dict[str, str], rows: Rows) -> pd.D
     return table
 
 
-def _write(table: pd.DataFrame, name: str, people: pd.DataFrame, standin: Standin, folder: Path) -> None:
+def _write(table: pd.DataFrame, name: str, meets: Callable[[str], pd.Series], standin: Standin, folder: Path) -> None:
     if standin.dbgap:
         for code, consent in standin.dbgap.consent.items():
-            members = table[_meets(people, consent.where).to_numpy()[table.index]]
+            members = table[meets(consent.where).to_numpy()[table.index]]
             formats.write_dbgap(members, folder, standin.dbgap.study, name, code, consent.label)
     elif writer := _WRITERS.get(Path(name).suffix):
         writer(table, folder / name)
