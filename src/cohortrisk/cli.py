@@ -21,10 +21,14 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
 
+    def add_reading_options(command: argparse.ArgumentParser) -> None:
+        command.add_argument("--encoding", help="of the file's text; UTF-8 by default")
+        command.add_argument("--sheet", metavar="NAME", help="which sheet to read, if several of a workbook hold data")
+
     init = command("init", "write a commented study file, with an example cohort or drafted from your own")
     init.add_argument("folder", metavar="DIR", type=Path, help="where study.yaml goes")
     init.add_argument("--from", dest="source", metavar="FILE", type=Path, help="your cohort's table")
-    init.add_argument("--encoding", help="of that file's text; UTF-8 by default")
+    add_reading_options(init)
 
     check = command("check", "read a study's data, fit nothing, and report every problem")
     check.add_argument("study", metavar="STUDY", help=_STUDY_HELP)
@@ -41,7 +45,8 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("--equation", metavar="NAME", required=True, help="a shipped equation, or a saved model's file")
     score.add_argument("--output", metavar="FILE", type=Path, required=True, help="the rows, with risk and note added")
     score.add_argument("--extrapolate", action="store_true", help="also score people outside the validated ranges")
-    score.add_argument("--encoding", help="of the file's text; UTF-8 by default")
+    add_reading_options(score)
+    score.add_argument("--decimal", metavar="MARK", help="a point or a comma, where 1,234 or 1.234 leaves it open")
     score.add_argument(
         "--pretest", metavar="NAME", help="the equation whose risk an update such as calcium starts from"
     )

@@ -1,10 +1,10 @@
 import pytest
 from cohorts_helpers import cells, days
 
-from cohortrisk.cohorts.draft import FILL_IN, draft_study
+from cohortrisk.cohorts.draft import draft_study
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.config.settings import validate
+from cohortrisk.config.settings import TO_FILL_IN, validate
 from cohortrisk.config.yaml_files import read_yaml
 
 EXPORT = """\
@@ -34,19 +34,19 @@ def test_what_is_clear_is_proposed_and_what_is_doubtful_is_marked(tmp_path):
         "variables": {
             "age": "Age (years)",
             "sex": {"from": "Gender", "map": {"F": "female", "M": "male"}},
-            "race": {"from": "Race", "map": {"AA": FILL_IN, "Black": "black", "white": "white"}},
-            "sbp": {"from": "Systolic BP", "missing": FILL_IN},
+            "race": {"from": "Race", "map": {"AA": TO_FILL_IN, "Black": "black", "white": "white"}},
+            "sbp": {"from": "Systolic BP", "missing": TO_FILL_IN},
             "total_cholesterol": {"from": "TC", "unit": "mmol/L"},
             "smoker": {"from": "Smoking", "map": {"Current": "yes", "Former": "no", "Never": "no"}},
-            "diabetes": {"from": "DM", "map": {1: FILL_IN, 2: FILL_IN}},
+            "diabetes": {"from": "DM", "map": {1: TO_FILL_IN, 2: TO_FILL_IN}},
             "vendor_score": "Vendor score",
         },
         "outcomes": {
             "event": {"time": "fu_days", "unit": "days", "status": "Outcome"}
-            | dict.fromkeys(["event", "competing", "censored"], FILL_IN)
+            | dict.fromkeys(["event", "competing", "censored"], TO_FILL_IN)
         },
     }
-    assert study["horizon"] == study["models"]["vendor_score"]["scale"] == FILL_IN
+    assert study["horizon"] == study["models"]["vendor_score"]["scale"] == TO_FILL_IN
     text = path.read_text()
     assert "write [999, n.d.]" in text
     assert "Surname" in text
@@ -63,11 +63,11 @@ def test_what_is_clear_is_proposed_and_what_is_doubtful_is_marked(tmp_path):
 def test_repeats_rival_columns_and_unclear_dates_are_asked_about(tmp_path):
     text = "id,race,ethnicity,index_date,last_contact,died\n1,a,b,01/02/2010,2012-01-01,no\n1,a,b,,,yes\n"
     _, _, cohort = draft(tmp_path, text)
-    assert cohort["exam"] == cohort["date_format"] == cohort["variables"]["race"] == FILL_IN
+    assert cohort["exam"] == cohort["date_format"] == cohort["variables"]["race"] == TO_FILL_IN
     assert cohort["outcomes"]["event"].items() >= {"start": "index_date", "end": "last_contact"}.items()
 
 
 @pytest.mark.parametrize("text", ["a,b\n1,2\n", 'sex,"x\nseed: 2",{y}\n"# z\u2028: [",true,3\n'])
 def test_any_table_gives_a_readable_draft(tmp_path, text):
     _, study, cohort = draft(tmp_path, text, "2024: it's.csv")
-    assert (cohort["id"], cohort["file"], study["seed"]) == (FILL_IN, "../2024: it's.csv", 1)
+    assert (cohort["id"], cohort["file"], study["seed"]) == (TO_FILL_IN, "../2024: it's.csv", 1)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -137,6 +138,58 @@ def test_sas_special_missing_values_exact_zero_and_windows_text(tmp_path):
     table = run(tmp_path, mapping % "encoding: windows-1252").table
     assert cells(table["x"]) == [10, 0, None, None, None]
     assert table["t"][0] == "Crohn\N{RIGHT SINGLE QUOTATION MARK}s"
+
+
+def test_a_sas7bdat_file(tmp_path):
+    """Written by make_visits_sas7bdat.py, not by SAS. pandas, with a parser of its own, checks one column."""
+    path = Path(__file__).with_name("visits.sas7bdat")
+    mapping = f"""
+        file: {path}
+        id: MRN
+        date_format: sas
+        variables: {{sex: Sex, tc: TC, clinic: Clinic, visit: {{from: Visit, type: date}}}}
+        outcomes: {{mi: {{start: Visit, end: Seen, status: How, competing: [2]}}}}
+    """
+    table = run(tmp_path, mapping).table
+    assert cells(table["id"]) == ["12345678901", "12345678902", "7"]
+    assert cells(table["sex"]) == ["female", "male", None]
+    assert cells(table["clinic"]) == ["São José", "North", "North"]
+    assert cells(table["visit"]) == ["2010-01-02", "2010-12-31", "1960-01-01"]
+    assert (days(table, "mi"), cells(table["_status:mi"])) == ([30, 1000, 0], [1, 0, 2])
+    assert cells(table["tc"]) == cells(pd.read_sas(path)["TC"]) == [5.25, None, 4.5]
+
+
+@pytest.mark.parametrize(
+    ("sas_format", "per_day"),
+    [("DATE9", 1), ("MMDDYY10", 1), ("E8601DA10", 1), ("DATETIME20", 86_400), ("DATETIME22.3", 86_400)],
+)
+def test_sas_dates_in_any_format_and_width(tmp_path, sas_format, per_day):
+    frame = pd.DataFrame({"ID": list("abc"), "X": [18264.75 * per_day, -per_day, None]})
+    pyreadstat.write_xport(frame, str(tmp_path / "d.xpt"), variable_format={"X": sas_format})
+    table = run(tmp_path, "{file: d.xpt, id: ID, variables: {x: X}}").table
+    assert cells(table["x"]) == ["2010-01-02", "1959-12-31", None]
+
+
+def test_long_numeric_ids_keep_their_digits_when_stacked_with_text(tmp_path):
+    pyreadstat.write_xport(pd.DataFrame({"ID": [12345678901.0]}), str(tmp_path / "a.xpt"))
+    assert cells(run(tmp_path, "{file: [a.xpt, b.csv], id: ID}", b="ID\nb").table["id"]) == ["12345678901", "b"]
+
+
+@pytest.mark.parametrize("text", ["ID;X\na;1.520\nb;12", "ID\tX\tUnread\na\t1.520\t5,2\nb\t12\t4,1"])
+def test_points_may_mark_thousands_where_a_decimal_comma_is_likely(tmp_path, text):
+    mapping = "{file: d.csv, id: ID, variables: {cac: X}, %s}"
+    assert "Give the decimal mark" in refusal(tmp_path, mapping % "", d=text)
+    assert cells(run(tmp_path, mapping % "decimal: ','").table["cac"]) == [1520, 12]
+
+
+def test_a_workbooks_decimal_mark_is_that_of_its_text_and_spares_its_real_numbers(tmp_path):
+    frame = pd.DataFrame({"ID": ["a", "b"], "A": ["1.520", "12"], "B": ["5,2", 1.234], "C": [1.234, 2]})
+    frame.to_excel(tmp_path / "d.xlsx", index=False)
+    mapping = "{file: d.xlsx, id: ID, variables: {a: A, b: B, c: C}, %s}"
+    (problem,) = refusal(tmp_path, mapping % "").splitlines()
+    assert "column 'A'" in problem and "Give the decimal mark" in problem
+    table = run(tmp_path, mapping % "decimal: ','").table
+    assert table[["a", "b", "c"]].to_dict("list") == {"a": [1520, 12], "b": [5.2, 1.234], "c": [1.234, 2]}
 
 
 @pytest.mark.parametrize("encoding", ["windows-1252", "utf-16"])

@@ -31,6 +31,8 @@ def test_the_manuals_whole_examples_are_valid(tmp_path):
         ("file: a.csv", "The key 'id' is required"),
         ("id: ID", "Give either `file` or `tables`"),
         ("file: a.csv, id: ID, encoding: klingon", "Unknown encoding"),
+        ("file: a.csv, id: ID, date_format: dd/mm/yyyy", "Unknown date format"),
+        ("file: a.csv, id: ID, date_format: '%d/%d/%Y'", "Unknown date format"),
         ("id: ID, tables: {a: {find: pht000001}}", "need the key `folder`"),
         (f"{LONG}, variables: {{age: {{form: A}}}}", "Did you mean 'from'?"),
         (f"{LONG}, variables: {{age: {{from: A, sql: B}}}}", "exactly one of"),

@@ -116,6 +116,18 @@ def test_a_hospital_extract(tmp_path):
     assert cells(table["_status:mi"]) == [1, 2, 0]
 
 
+def test_a_search_ranks_a_category_by_its_levels_and_bounds_a_count(tmp_path):
+    mapping = """
+        id: ID
+        tables: {people: people.csv, forms: {file: forms.csv, rows: many}}
+        variables:
+          education: {table: forms, take: max, from: School}
+          forms: {table: forms, take: count, missing_outside: [0, 1]}
+    """
+    table = run(tmp_path, mapping, people="ID\na\nb", forms="ID,School\na,college\na,high school").table
+    assert (cells(table["education"]), cells(table["forms"])) == (["college", None], [None, 0])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_searches_agree_with_a_loop_whatever_the_order_of_rows(tmp_path, seed):
     random = np.random.default_rng(seed)

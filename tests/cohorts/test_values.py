@@ -21,6 +21,7 @@ ORDINARY = [f"{value:.1f}" for value in np.linspace(1, 30, 40)]
         ("hdl", "{from: X, missing_outside: [10, 140]}", ["9", "10", "140", "141", "50"], [None, 10, 140, None, 50]),
         ("egfr", "{from: X, map: {'>90': 90, QNS: null}}", ["55.5", ">90", "qns"], [55.5, 90, None]),
         ("x", "X", ["Zürich", "Zu\u0308rich", "Zürich"], ["Zürich"] * 3),
+        ("x", "X", ["Zu\u0308rich"], ["Zürich"]),
         ("smoker", "X", ["yes", "No", "TRUE", "false", "1", "0.0", "Y", "n"], [1, 0] * 4),
         ("smoker", "{from: X, map: {1: true, 2: no, 9: null}}", ["1", "2.0", "9"], [1, 0, None]),
         ("smoker", "{from: X, if_missing: no}", ["1", ""], [1, 0]),
@@ -33,6 +34,10 @@ ORDINARY = [f"{value:.1f}" for value in np.linspace(1, 30, 40)]
         ("x", "X", ["Yes", "no"], [1, 0]),
         ("x", "{from: X, type: category}", ["1", "2", "3A"], ["1", "2", "3A"]),
         ("x", "{from: X, if_missing: none}", ["a", ""], ["a", "none"]),
+        ("x", "{from: X, if_missing: unknown}", ["a", ""], ["a", "unknown"]),
+        ("x", "{from: X, missing: ['1,000']}", ["1", "5.5", "1,000"], [1, 5.5, None]),
+        ("x", "{sql: X = '2'}", ["1.0", "2.0", ""], [0, 1, None]),
+        ("x", "{sql: X = '250'}", ["250.0", "250.1", "250"], [0, 0, 1]),
         ("x", "X", ["5,2", "1.234,5", "7"], [5.2, 1234.5, 7]),
         ("x", "X", ["1,234.5", "2,000", "1e2", "\N{MINUS SIGN}3"], [1234.5, 2000, 100, -3]),
         ("x", "X", ["-1", "0", "1", "2"], [-1, 0, 1, 2]),
@@ -101,7 +106,8 @@ def test_a_wrong_value_stops_the_run(tmp_path, name, definition, given, message)
     ("expression", "message"),
     [
         ("ln(X - 2)", "cannot be calculated"),
-        ("0 / (X - 2)", "text where a number"),
+        ("0 / (X - 2)", "cannot be calculated"),
+        ("X / 0", "cannot be calculated"),
         ("year(X)", "mixes text"),
         pytest.param("X" + " + 1" * 300, "nested too deeply", id="deep"),
     ],
@@ -110,6 +116,10 @@ def test_a_calculation_without_an_answer_is_refused(tmp_path, expression, messag
     problem = refusal(tmp_path, **one_column(f"{{sql: {expression}}}", ["2", "3"]))
     assert problem.startswith("'x' (from data.csv, 'X')")
     assert message in problem
+
+
+def test_missing_cannot_stand_for_missing(tmp_path):
+    assert "itself means missing" in refusal(tmp_path, **one_column("{from: X, if_missing: NA}", ["black", ""], "race"))
 
 
 def test_all_problems_come_at_once_and_quote_nobody(tmp_path):

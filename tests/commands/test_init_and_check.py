@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from workflow_helpers import clinic_mapping, clinic_patients, cohortrisk, write_study
 
@@ -22,6 +23,16 @@ def test_init_writes_an_example_that_passes_its_check_and_overwrites_nothing(tmp
     (tmp_path / "example/study.yaml").write_text("my work")
     assert "exists already" in cohortrisk("init", "example", cwd=tmp_path, fails=True)
     assert (tmp_path / "example/study.yaml").read_text() == "my work"
+
+
+def test_init_takes_the_sheet_and_names_a_mistyped_encoding(tmp_path):
+    with pd.ExcelWriter(tmp_path / "d.xlsx") as writer:
+        for name in ("old", "new"):
+            clinic_patients(20).to_excel(writer, sheet_name=name, index=False)
+    init = ["init", "clinic", "--from", "d.xlsx"]
+    assert "Unknown encoding 'dos'" in cohortrisk(*init, "--encoding", "dos", cwd=tmp_path, fails=True)
+    cohortrisk(*init, "--sheet", "new", cwd=tmp_path)
+    assert "    sheet: new\n" in (tmp_path / "clinic/study.yaml").read_text()
 
 
 def test_check_counts_people_events_losses_and_gaps_by_subgroup(tmp_path):

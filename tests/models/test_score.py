@@ -111,6 +111,45 @@ def test_the_commands(tmp_path):
     assert "pce: Pooled Cohort Equations" in command("equations").stdout
 
 
+def test_how_to_read_the_file_can_be_said(score, tmp_path):
+    lines = [f"{HEADER};cac".replace(",", ";"), f"{MAN};1.520".replace(",", ";").replace("50.0", "50")]
+    with pytest.raises(InputError, match=r"'cac': 1 row has a number such as .* --decimal"):
+        score(*lines, equation="calcium")
+    scored = score(*lines, equation="calcium", decimal=",")
+    assert scored.risk[0] == approx(scored.risk_if_over_300[0], abs=1e-6)
+    with pytest.raises(InputError, match="Unknown encoding 'ansi-ish'"):
+        score(HEADER, MAN, encoding="ansi-ish")
+
+
+def test_a_workbooks_people_are_found_and_their_numbers_stay_numbers(score, tmp_path):
+    people = score(HEADER, MAN).drop(columns=["risk", "note"])
+    with pd.ExcelWriter(tmp_path / "in.xlsx") as writer:
+        pd.DataFrame(columns=list("abcdefghijklmnop")).to_excel(writer, sheet_name="wider notes")
+        people.to_excel(writer, sheet_name="old", index=False)
+        people.assign(age=60).to_excel(writer, sheet_name="new", index=False)
+    with pytest.raises(InputError, match=r"data on 'old' and on 'new'.*--sheet"):
+        score_file(tmp_path / "in.xlsx", "pce", tmp_path / "out.xlsx")
+    score_file(tmp_path / "in.xlsx", "pce", tmp_path / "out.xlsx", sheet="new")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1][:3] == ("007", 60, "male")
+
+
+def test_a_long_numeric_id_keeps_its_digits(score, tmp_path):
+    score(HEADER, MAN).assign(id=12345678901.0).to_stata(tmp_path / "in.dta", write_index=False)
+    score_file(tmp_path / "in.dta", "pce", tmp_path / "out.csv")
+    assert "\n12345678901,55," in (tmp_path / "out.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+def test_any_text_survives_a_round_trip(score, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("cohortrisk.models.score_output._ROWS_AT_ONCE", 2)
+    texts = ["plain", "", "a,b", 'a "b"', "a\tb", "a\nb", "a\rb", "é", " a "]
+    rows = score(HEADER, *[MAN] * len(texts)).drop(columns=["risk", "note"])
+    rows.assign(**{'a,\t"name"': texts}).to_parquet(tmp_path / "in.parquet")
+    score_file(tmp_path / "in.parquet", "pce", tmp_path / name)
+    written = pd.read_csv(tmp_path / name, sep="," if name == "out.csv" else "\t", keep_default_na=False)
+    assert list(written['a,\t"name"']) == texts
+
+
 def test_a_file_without_rows(score):
     assert list(score(HEADER).columns) == [*HEADER.split(","), "risk", "note"]
 
@@ -140,10 +179,10 @@ def test_other_formats_and_text_that_looks_like_a_formula(score, tmp_path):
     rows = score(HEADER, MAN)
     expected = rows.pop("risk")[0]
     source = tmp_path / "people.parquet"
-    rows.drop(columns="note").assign(name="=1+1", change=-1.5).to_parquet(source)
+    rows.drop(columns="note").assign(name="=1+1", change=-1.5, other="-1e1+A1").to_parquet(source)
     for name in ("out.xlsx", "out.parquet", "out.tsv.gz"):
         score_file(source, "pce", tmp_path / name)
     assert pd.read_parquet(tmp_path / "out.parquet").risk[0] == approx(expected)
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
     assert [(cell.value, cell.data_type) for cell in (cells[0], cells[10])] == [("007", "s"), ("=1+1", "s")]
-    assert "\t'=1+1\t-1.5\t0.06" in gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode()
+    assert "\t'=1+1\t-1.5\t'-1e1+A1\t0.06" in gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode()

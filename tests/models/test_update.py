@@ -50,11 +50,12 @@ def test_a_result_picks_its_categorys_risk(score):
     assert scored["risk"][6:].isna().all()
 
 
-def test_before_the_scan_a_file_needs_no_result(score):
+def test_before_the_scan_a_file_needs_no_result(score, tmp_path):
     row = score([MAN]).iloc[0]
     assert row.filter(like="risk_if_").tolist() == approx([0.02, 0.06, 0.13, 0.16], abs=0.005)
     assert row.filter(like="probability_").sum() == approx(1, abs=1e-5)
     assert np.isnan(row["risk"])
+    assert score_file(tmp_path / "in.csv", "calcium", tmp_path / "out.csv").scored == 1
 
 
 def test_the_pretest_risk_may_be_a_column_or_another_equation(score):

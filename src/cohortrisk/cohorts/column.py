@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from cohortrisk.cohorts.spelling import Spelling
 from cohortrisk.errors import InputError
 
 MAX_CATEGORIES = 20_000
+AMBIGUOUS_NUMBER = "a number such as 1,234 or 1.234, which may be over a thousand or under two"
 _MOST_VALUES_QUOTED = 12
 
 
@@ -34,6 +36,15 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return array.cast(pa.string())  # As text, long integers keep their digits and float32's 0.1 stays 0.1.
 
 
+def as_text(array: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Whole numbers keep their digits: Arrow alone would write the ID 12345678901 as 1.2345678901e+10."""
+    texts = array.cast(pa.string())
+    if not pa.types.is_float64(array.type) or (pc.max(pc.abs(array)).as_py() or 0) < 1e9:
+        return texts
+    is_whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 1e18))
+    return pc.coalesce(pc.if_else(is_whole, array, None).cast(pa.int64()).cast(pa.string()), texts)
+
+
 @dataclass(frozen=True, eq=False)
 class Values:
     """Text, floats or dates, the last of them null, with each way of reading them."""
@@ -48,11 +59,8 @@ class Values:
 
     @cached_property
     def texts(self) -> pa.Array:
-        if not pa.types.is_floating(self.array.type):
-            return self.array.cast(pa.string())
-        is_whole = pc.and_(pc.equal(pc.floor(self.array), self.array), pc.less(pc.abs(self.array), 1e18))
-        whole = pc.if_else(is_whole, self.array, None).cast(pa.int64())
-        return pc.coalesce(whole.cast(pa.string()), self.array.cast(pa.string()))
+        # Adding zero turns -0 into 0.
+        return as_text(pc.add(self.array, 0.0) if pa.types.is_floating(self.array.type) else self.array)
 
     @cached_property
     def numbers(self) -> tuple[np.ndarray, np.ndarray]:
@@ -165,6 +173,13 @@ class Column:
     def label(self, text: str) -> str:
         return self.values.spelling.labels.get(spelling.key(text), text)
 
+    def meanings(self, by_key: Mapping[str, Any]) -> list[Any]:
+        """What each value stands for, by the key of its label or of its own text; None if neither is known."""
+        meanings = [None] * (self.null + 1)
+        for code, text in self.used_texts().items():
+            meanings[code] = by_key.get(spelling.key(self.label(text)), by_key.get(spelling.key(text)))
+        return meanings
+
     def refuse(self, is_wrong: np.ndarray, what: str, remedy: str, *, quote: bool = True) -> None:
         """Stop if any row has one of these values. Many different ones may be about people: not quoted."""
         wrong = np.flatnonzero(is_wrong & (self.counts > 0))
@@ -205,7 +220,7 @@ class Column:
         numbers, is_ambiguous = self.values.numbers
         column.refuse(
             is_ambiguous,
-            "a number such as 1,234 or 1.234, which may be over a thousand or under two",
+            AMBIGUOUS_NUMBER,
             'Give the decimal mark, as `decimal: "."` or `decimal: ","`.',
             quote=False,
         )
@@ -218,11 +233,7 @@ class Column:
 
     def as_yes_no(self) -> Column:
         column = self.without_blanks(dashes=True)
-        truth = np.full(column.null + 1, np.nan)
-        for code, text in column.used_texts().items():
-            truth[code] = spelling.TRUTH.get(
-                spelling.key(self.label(text)), spelling.TRUTH.get(spelling.key(text), np.nan)
-            )
+        truth = np.array(column.meanings(spelling.TRUTH), dtype=float)
         remedy = "Say what each code means, as in `map: {1: yes, 2: no}`, or list it under `missing`."
         column.refuse(np.isnan(truth), "a value that is neither yes nor no", remedy)
         return column.replacing(truth)

@@ -2,9 +2,8 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,10 @@ import pyarrow.csv as arrow_csv
 from cohortrisk.cohorts import limits
 from cohortrisk.cohorts.column import rows_have
 from cohortrisk.cohorts.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
+from cohortrisk.cohorts.spelling import EITHER_MARK, decimal_mark_in
 from cohortrisk.errors import InputError
 
 _DELIMITERS = ",\t;|"
-_PLAINLY_DECIMAL = re.compile(r"\s*-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|0([.,])\d+)\s*")
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
@@ -50,7 +49,7 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
 
     if not any(line.strip() for line in lines):
         raise InputError(f"{path.name} is empty.")
-    *_, header_row, delimiter, rows = max(map(layout, _DELIMITERS), key=lambda found: found[:2])
+    *_, header_row, delimiter, rows = max(map(layout, "\t" if is_dbgap else _DELIMITERS), key=lambda found: found[:2])
     reader = csv.reader(lines[header_row:], delimiter=delimiter, quoting=quoting)
     header = next(reader)
     chosen = choose(path, header, wanted)
@@ -95,9 +94,10 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
             np.arange(len(table)), np.array([*ragged]) - np.arange(len(ragged)), len(table) + np.arange(len(ragged))
         )
         table = pa.concat_tables([table, pa.table(extra)]).take(order)
-    sample = (_PLAINLY_DECIMAL.fullmatch(row[i]) for row in rows[skipped:] for i in chosen if i < len(row))
-    marks = {found[1] or found[2] for found in sample if found}
-    return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), decimal_seen=min(marks, default=None))
+    mark = decimal_mark_in(row[i] for row in rows[skipped:] for i in chosen if i < len(row))
+    if not mark and (delimiter == ";" or decimal_mark_in(chain.from_iterable(rows[skipped:])) == ","):
+        mark = EITHER_MARK
+    return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), decimal_seen=mark)
 
 
 def _first_lines(path: Path, encoding: str) -> list[str]:
@@ -107,8 +107,6 @@ def _first_lines(path: Path, encoding: str) -> list[str]:
         if len(line) == limits.MAX_LINE_BYTES:
             raise InputError(f"{path.name} has a line past the limit of {limits.MAX_LINE_BYTES:,} characters.")
     if lines:
-        if "\0" in lines[0]:  # UTF-16 without its mark is also valid UTF-8.
-            raise UnicodeError
         limits.check_shape(path, columns=max(map(lines[0].count, _DELIMITERS)) + 1)
     return [line.removeprefix("\ufeff") for line in lines]
 

@@ -10,18 +10,18 @@ import numpy as np
 
 from cohortrisk.cohorts import plausibility
 from cohortrisk.cohorts.column import Column
-from cohortrisk.cohorts.mapping import Table
 from cohortrisk.cohorts.outcomes import unit_in_name
-from cohortrisk.cohorts.readers import read_file
+from cohortrisk.cohorts.readers import read_file, table_from_options
+from cohortrisk.cohorts.sheet import Wanted
 from cohortrisk.cohorts.sources import split_name
-from cohortrisk.cohorts.spelling import TRUTH, Spelling, key
+from cohortrisk.cohorts.spelling import TRUTH, key
 from cohortrisk.cohorts.usual_names import USUAL_LEVELS, roles_of
+from cohortrisk.config.settings import TO_FILL_IN
+from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.vocabulary import Variable, vocabulary
-from cohortrisk.errors import InputError
+from cohortrisk.config.yaml_files import read_yaml
 
-FILL_IN = "FILL_IN"
 _MOST_VALUES_LISTED = 20  # More may be names or free text, which do not belong in a file that is shared.
-_PCE_INPUTS = ("age", "sex", "race", "total_cholesterol", "hdl", "sbp", "bp_treatment", "smoker", "diabetes")
 
 Candidates = dict[str, Column]
 """The columns that may play one role, by name."""
@@ -48,25 +48,23 @@ seed: 1
 """
 
 
-def draft_study(file: Path, study_folder: Path, encoding: str | None = None) -> str:
+def draft_study(file: Path, study_folder: Path, encoding: str | None = None, sheet_name: str | None = None) -> str:
     """The text of a study file to be saved in `study_folder`."""
-    if not file.is_file():
-        raise InputError(f"The file {file} does not exist.")
-    sheet = read_file(file, Table(file=[file], encoding=encoding), lambda name: bool(roles_of(name)))
+    options = {"encoding": encoding, "sheet": sheet_name}
+    sheet = read_file(file, table_from_options(file, **options), Wanted(lambda name: bool(roles_of(name))))
     found: dict[str, Candidates] = {}
-    for title, cells in sheet.columns.items():
-        how = Spelling(decimal_seen=sheet.decimal_seen, labels=sheet.labels.get(title, {}))
+    for title in sheet.columns:
         for role in roles_of(title):
-            found.setdefault(role, {})[title] = Column.of(cells, title, how).without_blanks(dashes=True)
+            found.setdefault(role, {})[title] = sheet.column(title, file).without_blanks(dashes=True)
     variables = [name for name in vocabulary() if name in found]
     scores = {title: column for title, column in found.get("risk", {}).items() if column.guess_type() == "number"}
     score_names = {title: _as_name(title) for title in scores}
 
     cohort = [f"file: {_quoted(os.path.relpath(file.resolve(), study_folder.resolve()), tidy=False)}"]
-    cohort += [f"encoding: {_quoted(encoding)}"] if encoding else []
+    cohort += [f"{option}: {_quoted(given, tidy=False)}" for option, given in options.items() if given]
     cohort += _identity(found.get("id", {}))
     if any(_has_unclear_dates(column) for role in ("start", "end") for column in found.get(role, {}).values()):
-        cohort.append(f'date_format: {FILL_IN} # Such as "%d/%m/%Y" or "%m/%d/%y".')
+        cohort.append(f'date_format: {TO_FILL_IN} # Such as "%d/%m/%Y" or "%m/%d/%y".')
     lines = [line for name in variables for line in _variable(name, vocabulary()[name], found[name])]
     lines += [f"{name}: {_quoted(title)}" for title, name in score_names.items()]
     cohort += ["variables:" if lines else "variables: {}", *_indented(lines, 2)]
@@ -74,7 +72,7 @@ def draft_study(file: Path, study_folder: Path, encoding: str | None = None) -> 
         cohort += ["  # Other columns, which you may add under a name of your own:"]
         cohort += [f"  #   {_listed(others[start : start + 6])}" for start in range(0, len(others), 6)]
     return _STUDY.format(
-        marker=FILL_IN,
+        marker=TO_FILL_IN,
         name=_quoted(_as_name(split_name(file)[0])),
         cohort="\n".join(_indented(cohort, 4)),
         outcome="\n".join(_indented([*_follow_up(found), *_status(found.get("status", {}))], 8)),
@@ -106,7 +104,7 @@ def _choice(candidates: Candidates, what: str) -> str:
     """The only candidate, or a marker with what there is to choose from."""
     if len(candidates) == 1:
         return _listed(candidates)
-    return f"{FILL_IN} # The column of {what}{f': {_listed(candidates)}?' if candidates else '.'}"
+    return f"{TO_FILL_IN} # The column of {what}{f': {_listed(candidates)}?' if candidates else '.'}"
 
 
 def _few_values(column: Column) -> list[str] | None:
@@ -120,7 +118,7 @@ def _few_values(column: Column) -> list[str] | None:
 def _identity(candidates: Candidates) -> Iterator[str]:
     yield f"id: {_choice(candidates, 'IDs')}"
     if len(candidates) == 1 and next(iter(candidates.values())).counts.max() > 1:
-        yield f"exam: {FILL_IN} # IDs repeat. Name the column that tells exams apart, or remove the repeats."
+        yield f"exam: {TO_FILL_IN} # IDs repeat. Name the column that tells exams apart, or remove the repeats."
 
 
 def _has_unclear_dates(column: Column) -> bool:
@@ -144,22 +142,22 @@ def _number_keys(column: Column, known: Variable) -> Iterator[str]:
     ]
     texts = _few_values(column.without(np.isfinite(numbers) | is_ambiguous))
     if texts is None:
-        yield f"missing: {FILL_IN} # Many values are text. Is this the right column?"
+        yield f"missing: {TO_FILL_IN} # Many values are text. Is this the right column?"
     elif codes or texts:
-        yield f"missing: {FILL_IN} # If these mean missing, write [{_listed([*codes, *texts])}]."
+        yield f"missing: {TO_FILL_IN} # If these mean missing, write [{_listed([*codes, *texts])}]."
 
 
 def _map(name: str, column: Column, known: Variable) -> Iterator[str]:
     choices = list(known.levels) or ["yes", "no"]
     values = _few_values(column)
     if values is None:
-        yield f"map: {FILL_IN} # It has many values. Say which of {', '.join(choices)} each is."
+        yield f"map: {TO_FILL_IN} # It has many values. Say which of {', '.join(choices)} each is."
     elif not all(key(value) in (known.levels or TRUTH) for value in values):
         usual = {level: level for level in choices} | USUAL_LEVELS.get(name, {})
         if not known.levels:  # Beside other codes, 1 and 0 may mean anything.
             usual |= {word: choices[not truth] for word, truth in TRUTH.items() if not word.isdigit()}
         yield f"map: # To {', '.join(choices)}, or null for missing."
-        yield from (f"  {_quoted(value)}: {usual.get(key(value), FILL_IN)}" for value in values)
+        yield from (f"  {_quoted(value)}: {usual.get(key(value), TO_FILL_IN)}" for value in values)
 
 
 def _follow_up(found: dict[str, Candidates]) -> Iterator[str]:
@@ -174,7 +172,7 @@ def _follow_up(found: dict[str, Candidates]) -> Iterator[str]:
     yield "# Or give the dates `start` and `end`; or, for a plain yes or no, only `status`."
     yield f"time: {_choice(times, 'the length of follow-up')}"
     unit = unit_in_name(*times) if len(times) == 1 else None
-    yield f"unit: {unit or f'{FILL_IN} # days, weeks, months or years'}"
+    yield f"unit: {unit or f'{TO_FILL_IN} # days, weeks, months or years'}"
 
 
 def _status(candidates: Candidates) -> Iterator[str]:
@@ -182,10 +180,10 @@ def _status(candidates: Candidates) -> Iterator[str]:
     values = _few_values(*candidates.values()) if len(candidates) == 1 else None
     yield f"# Its values are {_listed(values)}." if values else "# List its codes, as in [1] or [MI, stroke]."
     is_yes_no = values and all(key(value) in TRUTH for value in values)
-    yield f"event: {FILL_IN} # Those for the event{', probably [1]' if is_yes_no else ''}."
+    yield f"event: {TO_FILL_IN} # Those for the event{', probably [1]' if is_yes_no else ''}."
     if not is_yes_no:
-        yield f"competing: {FILL_IN} # Those for what rules it out, such as another death; [] if none."
-    yield f"censored: {'[0]' if is_yes_no else FILL_IN} # Those for no event."
+        yield f"competing: {TO_FILL_IN} # Those for what rules it out, such as another death; [] if none."
+    yield f"censored: {'[0]' if is_yes_no else TO_FILL_IN} # Those for no event."
 
 
 def _models(variables: list[str], scores: Candidates, names: dict[str, str]) -> Iterator[str]:
@@ -194,10 +192,12 @@ def _models(variables: list[str], scores: Candidates, names: dict[str, str]) -> 
         is_fraction = not ((numbers < 0) | (numbers > 1)).any()
         yield f"{names[title]}:"
         yield from _indented(["kind: column", f"column: {names[title]}"], 2)
-        yield "  scale: fraction" if is_fraction else f"  scale: {FILL_IN} # percent, or score if on a scale of its own"
-    if lacking := [name for name in _PCE_INPUTS if name not in variables]:
+        yield (
+            "  scale: fraction" if is_fraction else f"  scale: {TO_FILL_IN} # percent, or score for a scale of its own"
+        )
+    if lacking := [name for name in read_yaml(shipped_files("equations")["pce"])["inputs"] if name not in variables]:
         yield f"# guideline: {{kind: equation, equation: pce}} # It also needs {', '.join(lacking)}."
     else:
         yield "guideline: {kind: equation, equation: pce} # The Pooled Cohort Equations: ASCVD in 10 years."
     if lacking and not scores:
-        yield f"model: {FILL_IN} # Such as {{kind: column, column: VARIABLE}} for a risk in your file."
+        yield f"model: {TO_FILL_IN} # Such as {{kind: column, column: VARIABLE}} for a risk in your file."

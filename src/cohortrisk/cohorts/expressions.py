@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from cohortrisk import sql
 from cohortrisk.cohorts.column import Column
-from cohortrisk.cohorts.spelling import DAY_ZERO, TRUTH, Spelling, key
+from cohortrisk.cohorts.spelling import DAY_ZERO, TRUTH, Spelling, key, matches
 from cohortrisk.errors import InputError
 
 Lookup = Callable[[tuple[str, ...]], Column]
@@ -31,25 +31,19 @@ _TEXT_FUNCTIONS = frozenset(
 )
 _TESTS_OF_CODES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 _connection = cache(sql.connect)
-
-
-def _ask(function: str, text: str) -> str:
-    return _connection().sql(f"select {function}({sql.literal(text)})").fetchall()[0][0]
+_tree = cache(sql.syntax_tree)
 
 
 @cache
-def _serialized(expression: str) -> str:
-    return _ask("json_serialize_sql", f"select {sql.enclose(expression)}")
-
-
-def _tree(expression: str) -> Node:
-    return json.loads(_serialized(expression))["statements"][0]["node"]["select_list"][0]
+def _empty_query() -> str:
+    return _connection().sql("select json_serialize_sql('select null')").fetchall()[0][0]
 
 
 def _text(tree: Node) -> str:
-    statement = json.loads(_serialized("null"))
-    statement["statements"][0]["node"]["select_list"] = [tree]
-    return _ask("json_deserialize_sql", json.dumps(statement)).removeprefix("SELECT ")
+    query = json.loads(_empty_query())
+    query["statements"][0]["node"]["select_list"] = [tree]
+    text = _connection().sql(f"select json_deserialize_sql({sql.literal(json.dumps(query))})").fetchall()[0][0]
+    return text.removeprefix("SELECT ")
 
 
 @cache
@@ -135,6 +129,10 @@ def _typed(column: Column, words: list[str] | None) -> Column:
         return column.as_numbers()
     if words is None and kind == "yes_no":
         return column.as_yes_no()
+    # pandas writes the code 1 as 1.0 throughout a column that has gaps.
+    is_padded = words and kind == "number" and matches(column.values.texts, r"^\d+\.0$")[column.counts > 0].all()
+    if is_padded and not any("." in word for word in words or ()):
+        return column.replacing(pc.replace_substring(column.values.texts, ".0", ""))
     # So that `smoker = 'Y'` also finds yes and TRUE, and a label finds its code.
     as_typed = {TRUTH[key(word)]: word for word in words or () if key(word) in TRUTH}
     if not has_labels and not (as_typed and kind != "number"):
@@ -150,21 +148,23 @@ def _run(query: str, inputs: dict[str, Column], expression: str, source: str) ->
     arrays = {name: column.values.array.take(column.codes) for name, column in inputs.items()}
     connection = _connection()
     connection.register("inputs", pa.table(arrays or {"_": [0]}))
+    no_answer = InputError(
+        f"{source}: `{expression}` cannot be calculated for some rows. Look for text used as a number; "
+        "or guard what may have no answer, as in `case when x > 0 then ln(x) end`."
+    )
     try:
         result = connection.sql(query).to_arrow_table().column(0)
     except duckdb.BinderException as error:
         reason = str(error).splitlines()[0].removeprefix("Binder Error: ")
         raise InputError(f"{source}: `{expression}` mixes text, numbers and dates. {reason}") from None
     except duckdb.Error:  # These messages quote the value.
-        raise InputError(
-            f"{source}: `{expression}` cannot be calculated for some rows. Look for text used as a number; "
-            "or guard what may have no answer, as in `case when x > 0 then ln(x) end`."
-        ) from None
+        raise no_answer from None
     finally:
         connection.unregister("inputs")
     if pa.types.is_nested(result.type) or pa.types.is_interval(result.type):
         raise InputError(f"{source}: `{expression}` must give a number, text, a date, or yes or no.")
     if not pa.types.is_string(result.type) and not pa.types.is_temporal(result.type):
         result = result.cast(pa.float64(), safe=False)
-        result = pc.if_else(pc.is_nan(result), np.inf, result)  # No answer is refused, not taken as missing.
+        if not pc.all(pc.is_finite(result), min_count=0).as_py():
+            raise no_answer
     return result

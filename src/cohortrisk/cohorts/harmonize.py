@@ -1,6 +1,7 @@
 """Apply a mapping to a cohort's files."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ from cohortrisk.cohorts.tables import Loaded, load
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 
+Built = dict[str, np.ndarray | pd.Categorical]
+"""Columns of the harmonized table, by name."""
+
 
 class Harmonized(NamedTuple):
     table: pd.DataFrame
@@ -42,7 +46,16 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
     """Read and check the files, raising one InputError with every problem found."""
     pa.set_cpu_count(threads)
     findings = Findings()
-    tables = _load(mapping, folder, findings)
+    people, person, built = _build(mapping, _load(mapping, folder, findings), findings)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the files' memory, which NumPy cannot use.
+    order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
+    ids = people.to_numpy(zero_copy_only=False)[person[order]]
+    table = pd.DataFrame({columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False)
+    return Harmonized(table, _count_table(mapping, findings))
+
+
+def _build(mapping: Mapping, tables: dict[str, Loaded], findings: Findings) -> tuple[pa.Array, np.ndarray, Built]:
+    """The distinct IDs, each record's place among them, and the other columns, exam after exam."""
     exams = []
     for exam in mapping.exam_names:
         with findings.collecting():
@@ -51,7 +64,7 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
         findings.stop_if_any()
 
     person = np.concatenate([records.person for records in exams])
-    built: dict[str, np.ndarray | pd.Categorical] = {}
+    built: Built = {}
     with findings.collecting():
         built[columns.EXAM] = _exam_column(mapping, exams, person)
     for name in mapping.variable_names:
@@ -67,16 +80,15 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
             built |= outcome if {*findings.problems} == earlier_problems else {}
     if findings.problems:
         raise PartlyHarmonized(findings.problems, pd.DataFrame(built, copy=False))
+    return next(iter(tables.values())).people[0], person, built
 
-    order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
-    ids = next(iter(tables.values())).people[0].take(person[order]).to_numpy(zero_copy_only=False)
-    table = pd.DataFrame({columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False)
-    totals: dict[tuple[str | None, str, str], int] = {}
-    for exam_name, subject, step, count in findings.counts:
-        place = (None if mapping.exam else exam_name, subject, step)
-        totals[place] = totals.get(place, 0) + count
-    counts = pd.DataFrame([(*k, n) for k, n in totals.items()], columns=["exam", "variable", "step", "count"])
-    return Harmonized(table, counts.astype({"count": int}))
+
+def _count_table(mapping: Mapping, findings: Findings) -> pd.DataFrame:
+    totals: Counter[tuple[str | None, str, str]] = Counter()
+    for exam, subject, step, count in findings.counts:
+        totals[None if mapping.exam else exam, subject, step] += count
+    rows = [(*place, count) for place, count in totals.items()]
+    return pd.DataFrame(rows, columns=["exam", "variable", "step", "count"]).astype({"count": int})
 
 
 def _load(mapping: Mapping, folder: Path | None, findings: Findings) -> dict[str, Loaded]:
@@ -96,7 +108,7 @@ def _load(mapping: Mapping, folder: Path | None, findings: Findings) -> dict[str
     for name, loaded in list(tables.items())[1:]:
         with findings.collecting():
             if described := specs[name].describes:
-                table, column = mapping.names(mapping.exam_names[0]).column(described)
+                table, column = mapping.names[mapping.exam_names[0]].column(described)
                 loaded.linked = joins.link_codes(name, loaded, tables[table].column(column), findings)
             else:
                 loaded.linked = joins.link_people(name, specs[name], loaded, first, findings)
@@ -106,7 +118,7 @@ def _load(mapping: Mapping, folder: Path | None, findings: Findings) -> dict[str
 
 
 def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: Findings) -> Records:
-    names = mapping.names(exam)
+    names = mapping.names[exam]
     rows = np.argsort(tables[names.first_table].people[1], kind="stable")
     if mapping.exams:
         is_absent = Records(exam, names, tables, rows, Findings()).variable(BASELINE).is_missing
@@ -123,7 +135,7 @@ def _exam_column(mapping: Mapping, exams: list[Records], person: np.ndarray) -> 
         value = Value.model_validate(mapping.exam)
         column = exams[0].evaluate(value, columns.EXAM, "code").without_blanks()
         column = column.as_dates() if column.guess_type() == "date" else column
-        _require(column, "no exam", "Fill it in, or leave such rows out with `keep`.")
+        _require(column, "exam")
         exam = _categorical([column], [])
         remedy = f"They also have the same '{mapping.exam}'. Remove the repeats."
     keys = np.sort(person.astype(np.int64) * len(exam.categories) + exam.codes)
@@ -133,7 +145,7 @@ def _exam_column(mapping: Mapping, exams: list[Records], person: np.ndarray) -> 
     return exam
 
 
-def _variable(name: str, exams: list[Records]) -> dict[str, np.ndarray | pd.Categorical]:
+def _variable(name: str, exams: list[Records]) -> Built:
     parts = []
     for records in exams:
         with records.findings.collecting():
@@ -160,16 +172,14 @@ def _design_column(name: str, value: Value, exams: list[Records]) -> np.ndarray 
     parts = [records.evaluate(value, what, "number" if name == columns.WEIGHT else "code") for records in exams]
     parts = [part.without_blanks() for part in parts]
     for part in parts:
-        _require(part, f"no {what}", "Fill it in, or leave such rows out with `keep`.")
+        _require(part, what)
         if name == columns.WEIGHT:
             remedy = "Correct it, or leave such rows out with `keep`."
             part.refuse(part.values.numbers[0] <= 0, "a weight that is not above zero", remedy, quote=False)
     return np.concatenate([part.floats() for part in parts]) if name == columns.WEIGHT else _categorical(parts, [])
 
 
-def _outcome(
-    mapping: Mapping, name: str, exams: list[Records], person: np.ndarray
-) -> dict[str, np.ndarray | pd.Categorical]:
+def _outcome(mapping: Mapping, name: str, exams: list[Records], person: np.ndarray) -> Built:
     outcome = mapping.outcomes[name]
     parts = [outcomes.follow_up(name, outcome, records) for records in exams]
     years, status, start = (np.concatenate([getattr(p, f) for p in parts]) for f in ("years", "status", "start"))
@@ -182,7 +192,7 @@ def _outcome(
             windows.append(np.where(has_missed, days or np.nan, np.nan))
         cut = outcomes.cut_at_next_exam(follow, person, np.concatenate(windows))
         exams[0].findings.count(None, name, "Records censored at the next exam", cut)
-    built: dict[str, np.ndarray | pd.Categorical] = {
+    built: Built = {
         columns.of_outcome(columns.TIME, name): follow.years,
         columns.of_outcome(columns.STATUS, name): follow.status,
     }
@@ -194,9 +204,11 @@ def _outcome(
     return built
 
 
-def _require(column: Column, what: str, remedy: str) -> None:
+def _require(column: Column, what: str) -> None:
     if count := column.is_missing.sum():
-        raise InputError(f"{column.source}: {rows_have(count)} {what}. {remedy}")
+        raise InputError(
+            f"{column.source}: {rows_have(count)} no {what}. Fill it in, or leave such rows out with `keep`."
+        )
 
 
 def _map_order(definitions: list[Value]) -> list[str]:
@@ -210,7 +222,7 @@ def _categorical(parts: list[Column], order: list[str], *, keep_unused: bool = F
 
     def naturally(text: str) -> list[str | float]:
         pieces = re.split(r"([0-9]+)", text.casefold())
-        return [*(float(piece) if i % 2 else piece for i, piece in enumerate(pieces))]
+        return [float(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
 
     levels = given + sorted(sorted(used - {*given}), key=naturally)
     among = pa.array(levels, pa.string())

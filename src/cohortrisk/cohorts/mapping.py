@@ -1,6 +1,10 @@
 """The schema of a mapping: which files a cohort has, and how they become variables and outcomes."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -28,6 +32,14 @@ def _check_encoding(encoding: str) -> str:
     return encoding
 
 
+def _check_date_format(given: str) -> str:
+    example = datetime(2010, 1, 31, tzinfo=UTC)
+    with suppress(ValueError, re.error):
+        if given in ("sas", "excel") or datetime.strptime(example.strftime(given), given).year == example.year:
+            return given
+    raise InputError(f'Unknown date format \'{given}\'. Write it like "%d/%m/%Y" or "%m/%d/%y", or as sas or excel.')
+
+
 Location = Annotated[Path, AfterValidator(_absolute)]
 
 
@@ -42,7 +54,7 @@ class _Reading(Settings):
     """Of text in the files; by default UTF-8, or what a SAS, Stata or SPSS file says of itself."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 leave it open."""
-    date_format: str | None = None
+    date_format: Annotated[str, AfterValidator(_check_date_format)] | None = None
     """Such as `"%d/%m/%Y"`, where the dates leave it open; or `sas` or `excel` for day counts."""
     sheet: str | None = None
     """Which sheet of a workbook to read, if several hold data."""
@@ -162,12 +174,12 @@ class Mapping(_Reading):
         for name, outcome in self.outcomes.items():
             if outcome.end and not (outcome.start or has_baseline):
                 yield f"The outcome '{name}' has `end`, so it needs `start`."
-        for exam in self.exam_names:
-            for name, value in self.names(exam).values.items():
+        for names in self.names.values():
+            for name, value in names.values.items():
                 yield from _vocabulary_problems(name, value)
         self.columns_read()
 
-    @property
+    @cached_property
     def all_tables(self) -> dict[str, Table]:
         """The tables, with the keys that they inherit."""
         tables = self.tables or {ONLY_TABLE: Table(file=self.file, keep=self.keep)}
@@ -192,8 +204,12 @@ class Mapping(_Reading):
         given = {columns.WEIGHT: self.weight, columns.CLUSTER: self.cluster, columns.STRATUM: self.stratum}
         return {name: value for name, value in given.items() if value}
 
-    def names(self, exam: str) -> Names:
-        """What names mean at one exam. A variable that only other exams have is missing there."""
+    @cached_property
+    def names(self) -> dict[str, Names]:
+        """What names mean, by exam. A variable that only other exams have is missing there."""
+        return {exam: self._names_at(exam) for exam in self.exam_names}
+
+    def _names_at(self, exam: str) -> Names:
         values = dict.fromkeys(self.variable_names, Value.model_validate({"value": ""}))
         parts: list[Mapping | Exam] = [self, self.exams[exam]] if self.exams else [self]
         for part in parts:
@@ -206,7 +222,7 @@ class Mapping(_Reading):
         for outcome in self.outcomes.values():
             others += filter(None, [*outcome.endings, outcome.start, outcome.event_type])
         read: set[Reference] = set()
-        for names in map(self.names, self.exam_names):
+        for names in self.names.values():
             read |= names.read_by_tables()
             read.update(*(names.behind(Reference(VARIABLES, name)) for name in names.values))
             read.update(*(names.behind(source) for value in others for source in names.read_by(value)))
@@ -215,7 +231,7 @@ class Mapping(_Reading):
     def columns_behind(self, name: str, *, outcome: bool = False) -> set[Reference]:
         """The source columns of a variable, or of how and when an outcome's follow-up ends."""
         found: set[Reference] = set()
-        for names in map(self.names, self.exam_names):
+        for names in self.names.values():
             sources = [Reference(VARIABLES, name)]
             if outcome:
                 sources = [source for value in self.outcomes[name].endings for source in names.read_by(value)]
@@ -242,7 +258,7 @@ class Mapping(_Reading):
             {(table, column.lower()) for table, column in found}
             for found in (self.columns_behind(variable), self.columns_behind(outcome, outcome=True))
         )
-        is_history = any(self.names(exam).is_history(variable) for exam in self.exam_names)
+        is_history = any(names.is_history(variable) for names in self.names.values())
         return bool(own) and own <= ending and not is_history
 
 

@@ -1,25 +1,41 @@
 """Read the wanted columns of one file, whatever its format."""
 
 import csv
+import re
 import shutil
 import tempfile
 import zipfile
 import zlib
+from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from cohortrisk.cohorts import limits
 from cohortrisk.cohorts.delimited import read_delimited, read_fixed_width
 from cohortrisk.cohorts.mapping import Table
 from cohortrisk.cohorts.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
-from cohortrisk.cohorts.sources import split_name
-from cohortrisk.cohorts.spelling import key
+from cohortrisk.cohorts.sources import absence_of, split_name
+from cohortrisk.cohorts.spelling import DAY_ZERO, decimal_mark_in, key
+from cohortrisk.config.settings import validate
 from cohortrisk.errors import InputError, suggest
 
 _STATISTICAL = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
+# Families of SAS formats, with how many of their units make a day.
+_SAS_DATES = {
+    "DATE|(DDMMYY|MMDDYY|YYMMDD)[BCDNPS]?|MONYY|(WORD|WEEK)DAT[EX]|NLDATE|(B|E|IS)8601DA": 1,
+    "DATETIME|DATEAMPM|MDYAMPM|DTDATE|NLDATM|(B|E|IS)8601D[NT]": 86_400,
+}
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".rda", ".zip", ".json", ".ncbi_enc")
+
+
+def table_from_options(path: Path, **options: str | None) -> Table:
+    """How to read a file that is named on the command line, and not in a mapping."""
+    if not path.is_file():
+        raise InputError(absence_of(path))
+    return validate(Table, {"file": path.name, **options}, path)
 
 
 def read_file(path: Path, table: Table, wanted: Wanted) -> Sheet:
@@ -56,8 +72,8 @@ def _unreadable(path: Path, table: Table, error: Exception) -> InputError:
     """A library's own message may quote a row, so it is not passed on."""
     if isinstance(error, UnicodeError) or any(sign in str(error) for sign in ("UTF8", "encoding")):
         return InputError(
-            f"{path.name} is not text in {table.encoding or 'UTF-8'}. Give its `encoding`, such as "
-            "`encoding: windows-1252` (Excel's plain CSV, and SAS on Windows) or `encoding: utf-16`."
+            f"{path.name} is not text in {table.encoding or 'UTF-8'}. Give its `encoding` (--encoding to init and "
+            "score), such as windows-1252 for Excel's plain CSV and SAS on Windows, or utf-16."
         )
     if "columns, got" in str(error):
         return InputError(
@@ -117,7 +133,18 @@ def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -
         if about.readstat_variable_types[name] == "float" and pa.types.is_floating(column.type):
             # Stata's default type holds 0.35 as 0.3499999940, which would fall below a threshold of 0.35.
             columns[name] = column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+        elif kind in ("sas7bdat", "xport") and pa.types.is_floating(column.type):
+            columns[name] = _sas_numbers_or_dates(column, about.original_variable_types[name] or "")
     return Sheet(about.column_names, columns, labels)
+
+
+def _sas_numbers_or_dates(column: pa.Array, sas_format: str) -> pa.Array:
+    """pyreadstat knows only a few widths of SAS's date formats: DATE9, but not MMDDYY10 or DATETIME22.3."""
+    for family, per_day in _SAS_DATES.items():
+        if re.fullmatch(rf"({family})[\d.]*", sas_format, re.IGNORECASE):
+            days = np.floor(column.to_numpy(zero_copy_only=False) / per_day) + DAY_ZERO["sas"].astype(int)
+            return pa.array(days, from_pandas=True).cast(pa.int32()).cast(pa.date32())
+    return column
 
 
 def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
@@ -136,19 +163,32 @@ def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> S
             best = max(score for score, _ in headers.values())
             name, *others = (name for name, (score, _) in headers.items() if score == best)
             if others and best:
-                raise InputError(f"{path.name} has data on '{name}' and on '{others[0]}'. Choose with `sheet`.")
+                raise InputError(
+                    f"{path.name} has data on '{name}' and on '{others[0]}'. "
+                    "Choose with `sheet` (--sheet to init and score)."
+                )
             header, *rows = workbook.get_sheet_by_name(name).to_python()[headers[name][1] :] or [[]]
     except CalamineError as error:
         raise _unreadable(path, table, error) from None
     titles = [_cell_text(cell) for cell in header]
-    return Sheet(
-        titles,
-        {
-            title: pa.array([_cell_text(row[position]) for row in rows], pa.string())
-            for position, title in choose(path, titles, wanted).items()
-        },
-    )
+    cells = {title: [row[position] for row in rows] for position, title in choose(path, titles, wanted).items()}
+    first_cells = (cell for column in cells.values() for cell in column[:HEADER_WITHIN_ROWS])
+    mark = decimal_mark_in(cell for cell in first_cells if isinstance(cell, str))
+    columns = {title: _workbook_column(column, table.decimal or mark or ".") for title, column in cells.items()}
+    return Sheet(titles, columns, decimal_seen=mark)
 
 
-def _cell_text(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def _workbook_column(cells: list[Any], decimal: str) -> pa.Array:
+    """Cells that hold real numbers mean the same whatever the decimal mark of those typed as text."""
+    kinds = {type(cell) for cell in cells if cell != ""}
+    if kinds and kinds <= {int, float}:
+        return pa.array([None if cell == "" else float(cell) for cell in cells])
+    if kinds == {date}:
+        return pa.array([cell or None for cell in cells])
+    return pa.array([_cell_text(cell, decimal) for cell in cells], pa.string())
+
+
+def _cell_text(cell: Any, decimal: str = ".") -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else str(cell).replace(".", decimal)
+    return str(cell)

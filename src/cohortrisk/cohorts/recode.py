@@ -1,5 +1,6 @@
 """Turn a source column into a value of the vocabulary, or of the user's own."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -50,14 +51,21 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
     return _categories(column, value, known)
 
 
-def fill_missing(column: Column, filler: Column, as_typed: str, count: Count) -> Column:
-    """With the filler's one value wherever the column has none."""
+def fill_missing(
+    column: Column, value: Value, name: str, known: Variable | None, expected: Expected, count: Count
+) -> Column:
+    """With the value's `if_missing` wherever the recoded column has nothing."""
+    filler = Column.of(pa.array([value.if_missing]), f"`if_missing` of '{name}'")
+    if known or not column.values.is_text:  # A category of the user's own may have any level, even "unknown".
+        filler = recode(filler, Value.model_validate({"value": "", "type": value.type}), known, expected, count)
+    if filler.is_missing.all():
+        raise InputError(f"{filler.source}: '{value.if_missing}' itself means missing. Leave it out.")
     if not column.counts.any():
         column = column.replacing(pa.nulls(column.null + 1, filler.values.array.type))
     if filler.values.array.type != column.values.array.type:
         raise InputError(f"{column.source}: `if_missing` is not of the same type as the other values.")
     added = filler.values.array.take(filler.codes)
-    count(f"Missing, and taken as {as_typed}", column.is_missing.sum())
+    count(f"Missing, and taken as {value.if_missing}", column.is_missing.sum())
     array = pa.concat_arrays([column.values.array[:-1], added, pa.nulls(1, added.type)])
     return replace(column, values=Values(array))
 
@@ -122,7 +130,7 @@ def _categories(column: Column, value: Value, known: Variable | None) -> Column:
         frequency[text] += column.counts[code]
     # Spellings that differ only in letter case or spacing are one level, written in its commonest way.
     ranked = sorted(frequency, key=lambda text: (frequency[text], text))
-    usual = {name_key(text): text for text in ranked}
+    usual = {name_key(text): unicodedata.normalize("NFC", text) for text in ranked}
     spelled = [usual[name_key(texts[c])] if c in texts else None for c in range(column.null + 1)]
     return column.replacing(pa.array(spelled, pa.string()))
 

@@ -73,7 +73,9 @@ class Records:
         if value.take in ("any", "count") and scope.records is not None:
             found = np.bincount(scope.records, minlength=len(self.rows)).astype(float)
             column = Column.of_numbers(np.minimum(found, 1) if value.take == "any" else found, source)
-            return recode(column, value, known, expected, count) if known or value.map or value.type else column
+            # Otherwise a count of 99 would be taken for a code.
+            is_recoded = known or any([value.map, value.type, value.missing, value.missing_outside, value.plausible])
+            return recode(column, value, known, expected, count) if is_recoded else column
 
         parts = self._sources(value, scope, own_name, source)
         parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
@@ -84,12 +86,11 @@ class Records:
             if value.take in ("first", "last") and date_name:
                 dates = self._column(Reference(value.table, date_name), scope).as_moments().floats()
                 count("Rows passed over: no date", (np.isnan(dates) & ~column.is_missing).sum())
-            column = summarize(column, dates, scope.records, len(self.rows), value.take)
+            column = summarize(
+                column, dates, scope.records, len(self.rows), value.take, [*known.levels] if known else []
+            )
         if value.if_missing is not None:
-            filler = Column.of(pa.array([value.if_missing]), f"`if_missing` of '{name}'")
-            kind = "category" if column.values.is_text and expected != "code" else expected
-            plain = Value.model_validate({"value": "", "type": value.type})
-            column = fill_missing(column, recode(filler, plain, known, kind, count), value.if_missing, count)
+            column = fill_missing(column, value, name, known, expected, count)
         return column
 
     def _source(self, value: Value, own_name: str | None, name: str) -> str:

@@ -1,14 +1,17 @@
 """Make one value of a person's many rows."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from cohortrisk.cohorts.column import Column
 from cohortrisk.errors import InputError
 
 
-def summarize(column: Column, dates: np.ndarray | None, records: np.ndarray, size: int, take: str) -> Column:
-    """One value for each of `size` records, whatever the order of the rows."""
+def summarize(
+    column: Column, dates: np.ndarray | None, records: np.ndarray, size: int, take: str, levels: list[str]
+) -> Column:
+    """One value for each of `size` records, whatever the order of the rows. `levels` order a category."""
     rows = np.flatnonzero(~column.is_missing)
     if dates is not None:
         best = np.full(size, np.nan)
@@ -28,7 +31,10 @@ def summarize(column: Column, dates: np.ndarray | None, records: np.ndarray, siz
         with np.errstate(invalid="ignore"):
             return Column.of_numbers(np.bincount(owners, numbers, size) / counts, column.source)
 
-    order = pc.sort_indices(column.values.array, sort_keys=[("", "descending" if take == "min" else "ascending")])
+    ranked = column.values.array
+    if levels and take in ("min", "max"):
+        ranked = pc.index_in(ranked, pa.array(levels))
+    order = pc.sort_indices(ranked, sort_keys=[("", "descending" if take == "min" else "ascending")])
     codes_by_rank = np.append(order.to_numpy(), column.null).astype(np.int32)
     highest = np.full(size, -1)
     np.maximum.at(highest, records[rows], np.argsort(codes_by_rank[:-1])[column.codes[rows]])

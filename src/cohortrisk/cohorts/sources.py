@@ -52,7 +52,7 @@ def table_files(mapping: Mapping, folder: Path | None) -> dict[str, list[Path]]:
     problems = []
     files = {name: list(table.file) for name, table in tables.items()}
     for name, table in tables.items():
-        problems += [_absent(path) for path in table.file if not path.is_file()]
+        problems += [absence_of(path) for path in table.file if not path.is_file()]
         if len(set(table.file)) < len(table.file):
             problems.append(f"The table '{name}' names a file twice.")
         for wanted in table.find:
@@ -65,7 +65,8 @@ def table_files(mapping: Mapping, folder: Path | None) -> dict[str, list[Path]]:
     return files
 
 
-def _absent(path: Path) -> str:
+def absence_of(path: Path) -> str:
+    """A sentence on a file that does not exist, with its likeliest neighbour."""
     neighbours = [other.name for other in path.parent.glob("*") if split_name(other)[1] in SUFFIXES]
     return f"The file {path} does not exist. {suggest(path.name, neighbours) if neighbours else ''}".strip()
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,14 +17,18 @@ MISSING += ["missing", "unknown", "?"]
 MISSING_UNLESS_CATEGORY = ["-", "--", "\N{EN DASH}", "\N{EM DASH}"]
 # A lone T is left out: ARIC writes it for missing in columns of 0 and 1.
 TRUTH = dict.fromkeys(["1", "yes", "y", "true"], 1.0) | dict.fromkeys(["0", "no", "n", "false"], 0.0)
+EITHER_MARK = ".,"
 DAY_ZERO = {"sas": np.datetime64("1960-01-01"), "excel": np.datetime64("1899-12-30")}
 
 _NUMBER = (
     r"^[-+]?((\d+|[1-9]\d{{0,2}}([{group} '\x{{a0}}\x{{202f}}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
     r"([eE][-+]?\d+)?$"
 )
+_PLAINLY_DECIMAL = re.compile(r"\s*-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|0([.,])\d+)\s*")
 _CLOCK = r"(?i)[ T:]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?$"
 _DATE_SHAPE = r"(?i)^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(\d{1,2}\W*[a-z]{3,9}|[a-z]{3,9}\W+\d{1,2}\W)\W*\d{2,4})\b"
+# By the mark seen in a file: those that leave a column of 1.234 or 1,234 in doubt.
+_DOUBTFUL_MARKS = {".": "", ",": ".", None: ",", EITHER_MARK: ".,"}
 _PLAIN_FORMATS = ["%Y %m %d", "%Y%m%d", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 
 
@@ -34,7 +39,7 @@ class Spelling:
     decimal: str | None = None
     date_format: str | None = None
     decimal_seen: str | None = None
-    """The decimal mark that the first rows of its file use where there is no doubt."""
+    """The decimal mark that the first rows of its file use, or EITHER_MARK where a comma is only likely."""
     labels: dict[str, str] = field(default_factory=dict)
     """Stata's or SPSS's label for the `key` of each code."""
 
@@ -42,7 +47,7 @@ class Spelling:
 def key(text: str) -> str:
     """What different spellings of one code have in common."""
     text = unicodedata.normalize("NFKC", text).strip()
-    if re.fullmatch(r"[-+]?\d{1,15}([.,]\d*)?", text):
+    if re.fullmatch(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d*)?", text):  # 1,000 may not be 1.
         return f"{float(text.replace(',', '.')):.15g}"
     return re.sub(r"\s+|(?<=[^\W\d])-(?=[^\W\d])", "_", text.casefold())
 
@@ -51,10 +56,15 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def decimal_mark_in(cells: Iterable[str]) -> str | None:
+    """The mark of those cells that cannot be whole thousands. A comma wins, since 410.1 may be a code."""
+    return min((found[1] or found[2] for found in map(_PLAINLY_DECIMAL.fullmatch, cells) if found), default=None)
+
+
 def read_numbers(texts: pa.Array, spelling: Spelling) -> tuple[np.ndarray, np.ndarray]:
     """Each text's number or NaN, and which of the texts could be either of two numbers."""
     is_ambiguous = np.zeros(len(texts), bool)
-    if "," not in (spelling.decimal, spelling.decimal_seen):
+    if (spelling.decimal or spelling.decimal_seen or ".") == ".":
         try:
             return texts.cast(pa.float64()).to_numpy(zero_copy_only=False), is_ambiguous
         except pa.ArrowInvalid:
@@ -66,9 +76,9 @@ def read_numbers(texts: pa.Array, spelling: Spelling) -> tuple[np.ndarray, np.nd
     if decimal is None and (with_point != with_comma).any():
         decimal = "," if with_comma.sum() > with_point.sum() else "."
     elif decimal is None:
-        decimal = spelling.decimal_seen or "."
-        if spelling.decimal_seen != ".":
-            is_ambiguous = with_point & matches(texts, r"\." if decimal == "," else ",")
+        decimal = "," if spelling.decimal_seen == "," else "."
+        if doubtful := _DOUBTFUL_MARKS[spelling.decimal_seen]:
+            is_ambiguous = with_point & matches(texts, f"[{doubtful}]")
     readable = pc.if_else((with_comma if decimal == "," else with_point) & ~is_ambiguous, texts, None)
     plain = pc.replace_substring(pc.replace_substring_regex(readable, rf"[^-+\deE{decimal}]", ""), ",", ".")
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), is_ambiguous

@@ -1,4 +1,4 @@
-"""Load a mapping's tables and link their rows to people."""
+"""Load one of a mapping's tables, from the files that it stacks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 
 from cohortrisk import sql
 from cohortrisk.cohorts import expressions
-from cohortrisk.cohorts.column import Column, plain, rows_have
+from cohortrisk.cohorts.column import Column, as_text, plain, rows_have
 from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.mapping import Table
 from cohortrisk.cohorts.readers import read_file
 from cohortrisk.cohorts.references import FILE_NAME
-from cohortrisk.cohorts.sheet import Sheet, name_key
+from cohortrisk.cohorts.sheet import Sheet, Wanted, name_key
 from cohortrisk.cohorts.spelling import Spelling, key
 from cohortrisk.errors import InputError, suggest
 
@@ -64,10 +64,10 @@ def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findin
     exact = {*map(name_key, [*names, *table.id])}
     wildcards = [pattern for alias in exact for pattern in patterns.get(alias, [])]
 
-    def wanted(found: str) -> bool:
+    def is_sought(found: str) -> bool:
         return found in exact or any(fnmatchcase(found, pattern) for pattern in wildcards)
 
-    sheets = {path: sheet for path in paths if (sheet := read_file(path, table, wanted)).header}
+    sheets = {path: sheet for path in paths if (sheet := read_file(path, table, Wanted(is_sought))).header}
     source = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     ids = _stack(sheets, list(map(name_key, table.id)), table.id[0], source, table)
     ids = replace(ids, values=replace(ids.values, are_ids=True)).without_blanks()
@@ -93,7 +93,7 @@ def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, sou
     titles = {path: _title(path, sheet, patterns, name) for path, sheet in sheets.items()}
     arrays = [plain(sheets[path].columns[title]) for path, title in titles.items()]
     if len({array.type for array in arrays}) > 1:
-        arrays = [array.cast(pa.string()) for array in arrays]
+        arrays = list(map(as_text, arrays))
     chunks = [chunk for array in arrays for chunk in getattr(array, "chunks", [array])]
     source = f"{source}, column '{next(iter(titles.values()), name).strip()}'"
     labels = [sheets[path].labels.get(title, {}) for path, title in titles.items()] or [{}]

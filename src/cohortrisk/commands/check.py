@@ -1,25 +1,23 @@
 """`cohortrisk check`: every problem with a study's data, and who is in it, without fitting anything."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.cohorts.download import download_to_cache
+from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
 from cohortrisk.errors import InputError
 from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.simulate.write import write_standin
-from cohortrisk.study.assemble import Assembled, assemble
-from cohortrisk.study.checks import check_models, scale_problems
+from cohortrisk.study.assemble import assemble
+from cohortrisk.study.checks import Checks, check_models, scale_problems
 from cohortrisk.study.schema import Study
 from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 from cohortrisk.workflow import jobs
-from cohortrisk.workflow.plan import Cohort, make_plan
+from cohortrisk.workflow.plan import Cohort, PlannedStudy, make_plan
 from cohortrisk.workflow.terminal import aligned
 
 
@@ -28,45 +26,45 @@ def check(study: str, data: list[str]) -> None:
         raise InputError(f"Write `--data {malformed[0]}` as COHORT=DIR.")
     folders = dict(entry.split("=", 1) for entry in data)
     (planned,) = make_plan({"studies": study, "data": folders}).studies.values()
-    settings = jobs.check(planned.study)
-    problems: list[str] = []
+    checks = Checks.model_validate(jobs.check(planned.study))
+    records, flow = _assemble(planned, checks)
+    records = with_derived(records, checks.variables)
 
-    @contextmanager
-    def noting_problems() -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            problems.extend(error.problems)
-            if isinstance(error, PartlyHarmonized):
-                problems.extend(scale_problems(error.table, settings["models"], settings["sources"]))
+    findings = Findings()
+    with findings.collecting():
+        check_models(records, checks.models, checks.horizon, checks.sources)
+    with findings.collecting():
+        summary = _by_subgroup(with_levels(records, checks.subgroups), planned.study)
+        print(*[SIMULATED_WARNING] * planned.is_simulated, flow, f"{summary}\n", sep="\n\n")
+    findings.stop_if_any()
+    verdict = "No problems found in the data. These counts are not suppressed, so share results/ and not this text."
+    print(*planned.study.cautions, verdict, sep="\n")
 
-    harmonized = {}
+
+def _assemble(planned: PlannedStudy, checks: Checks) -> tuple[pd.DataFrame, str]:
+    """The eligible records, and a text on what was changed or left out on the way."""
+    findings = Findings()
+    tables, changes = {}, []
     for name, cohort in planned.cohorts.items():
-        with noting_problems():
-            harmonized[name] = _harmonize(cohort)
-    tables = {name: result.table for name, result in harmonized.items()}
-    assembled = None
-    if not problems:
-        with noting_problems():
+        with findings.collecting():
+            try:
+                tables[name], counts = _harmonize(cohort)
+            except PartlyHarmonized as error:
+                tables[name] = error.table
+                raise
+            totals = counts.groupby(["variable", "step"], sort=False)["count"].sum()
+            changes += [f"{name}: {step} ({variable}): {count:,}" for (variable, step), count in totals.items()]
+    if not findings.problems:
+        with findings.collecting():
             # Deaths are not losses to follow-up, even where the study censors them.
             sample = jobs.sample_of(planned.study).model_copy(update={"competing_as_censoring": False})
             assembled = assemble(tables, sample)
-    if assembled is None:
+    if findings.problems:
         for table in tables.values():
-            problems.extend(scale_problems(table, settings["models"], settings["sources"]))
-        raise InputError(*dict.fromkeys(problems))
-
-    records = with_derived(assembled.records, settings["variables"])
-    with noting_problems():
-        check_models(records, settings["models"], planned.study.horizon, settings["sources"])
-    with noting_problems():
-        grouped = with_levels(records, planned.study.subgroups)
-        print(*[SIMULATED_WARNING] * planned.is_simulated, _flow(harmonized, assembled), sep="\n\n")
-        print(f"\n{_by_subgroup(grouped, planned.study)}\n")
-    if problems:
-        raise InputError(*problems)
-    verdict = "No problems found in the data. These counts are not suppressed, so share results/ and not this text."
-    print(*planned.study.cautions, verdict, sep="\n")
+            findings.problems += scale_problems(table, checks.models, checks.sources)
+    findings.stop_if_any()
+    flow = aligned([assembled.flow.columns, *assembled.flow.to_numpy()])
+    return assembled.records, "\n".join([*changes, "", flow]) if changes else flow
 
 
 def _harmonize(cohort: Cohort) -> Harmonized:
@@ -74,43 +72,37 @@ def _harmonize(cohort: Cohort) -> Harmonized:
         with TemporaryDirectory() as folder:
             write_standin(cohort.standin, Path(folder))
             return harmonize(cohort.mapping, Path(folder))
-    return harmonize(cohort.mapping, download_to_cache(cohort.mapping) if cohort.is_downloaded else cohort.folder)
+    if cohort.is_downloaded:
+        from cohortrisk.cohorts.download import download_to_cache
 
-
-def _flow(harmonized: dict[str, Harmonized], assembled: Assembled) -> str:
-    changes = [
-        f"{cohort}: {step} ({variable}): {count:,}"
-        for cohort, result in harmonized.items()
-        for (variable, step), count in result.counts.groupby(["variable", "step"], sort=False)["count"].sum().items()
-    ]
-    return "\n".join([*changes, *[""] * bool(changes), aligned([assembled.flow.columns, *assembled.flow.to_numpy()])])
+        return harmonize(cohort.mapping, download_to_cache(cohort.mapping))
+    return harmonize(cohort.mapping, cohort.folder)
 
 
 def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
-    inputs = list(dict.fromkeys(name for model in study.usable_models.values() for name in model.inputs()))
-    groupings = [[columns.POPULATION]] * (len(study.population_names) > 1) + study.subgroups
-    needed = {columns.PERSON, columns.TIME, columns.STATUS, *inputs}.union(*groupings)
-    records = records[list(needed)]
-    groups = [("all", records)]
-    for names in groupings:
-        for levels, rows in records.groupby(names, observed=True, dropna=False):
-            named = (f"{n.lstrip('_')}={'unknown' if pd.isna(v) else v}" for n, v in zip(names, levels, strict=True))
-            groups.append((",".join(named), rows))
-    header = ["subgroup", "people", "records", "events", "competing", "median years", "lost to follow-up", "missing"]
-    table = aligned([header, *([name, *_summary(rows, inputs, study.horizon)] for name, rows in groups)])
-    return f"{table}\nEvents, and losses to follow-up, are those by the horizon. Missing values are of models' inputs."
-
-
-def _summary(rows: pd.DataFrame, inputs: list[str], horizon: float) -> list[str]:
-    time, status = rows[columns.TIME], rows[columns.STATUS]
-    by_horizon = status[time <= horizon]
-    counts = [
-        rows[columns.PERSON].nunique(),
-        len(rows),
-        *(by_horizon.eq(c).sum() for c in (columns.EVENT, columns.COMPETING)),
+    inputs = dict.fromkeys(name for model in study.usable_models.values() for name in model.inputs())
+    is_missing = pd.DataFrame({name: records[name].isna() for name in inputs}, records.index)
+    follow_up = records[[columns.PERSON, columns.TIME, columns.STATUS]]
+    lines = [
+        ["subgroup", "people", "records", "events", "competing", "median years", "lost to follow-up", "missing"],
+        [columns.EVERYONE, *_follow_up(follow_up, study.horizon), _most_missing(is_missing)],
     ]
+    for names in [[columns.POPULATION]] * (len(study.population_names) > 1) + study.subgroups:
+        for levels, rows in follow_up.groupby([records[name] for name in names], observed=True, dropna=False):
+            named = (f"{n.lstrip('_')}={'unknown' if pd.isna(v) else v}" for n, v in zip(names, levels, strict=True))
+            lines.append([",".join(named), *_follow_up(rows, study.horizon), _most_missing(is_missing.loc[rows.index])])
+    footnote = "Events, and losses to follow-up, are those by the horizon. Missing values are of models' inputs."
+    return f"{aligned(lines)}\n{footnote}"
+
+
+def _follow_up(rows: pd.DataFrame, horizon: float) -> list[str]:
+    time, status = rows[columns.TIME], rows[columns.STATUS]
+    events = (((status == kind) & (time <= horizon)).sum() for kind in (columns.EVENT, columns.COMPETING))
     lost = ((status == columns.CENSORED) & (time < horizon)).mean()
-    missing = rows[inputs].isna().mean().loc[lambda share: share > 0].sort_values(ascending=False)
-    most_missing = ", ".join(f"{name} {share:.1%}" for name, share in missing.head(3).items())
-    others = f", and {len(missing) - 3} more" if len(missing) > 3 else ""
-    return [*map(str, counts), f"{time.median():.2f}", f"{lost:.1%}", most_missing + others or "none"]
+    return [*map(str, [rows[columns.PERSON].nunique(), len(rows), *events]), f"{time.median():.2f}", f"{lost:.1%}"]
+
+
+def _most_missing(is_missing: pd.DataFrame) -> str:
+    shares = is_missing.mean().loc[lambda share: share > 0].sort_values(ascending=False)
+    listed = [f"{name} {share:.1%}" for name, share in shares.head(3).items()]
+    return ", ".join(listed + [f"and {len(shares) - 3} more"] * (len(shares) > 3)) or "none"

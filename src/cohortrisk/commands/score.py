@@ -1,12 +1,9 @@
 """`cohortrisk score`: add each row's risk to a table."""
 
-from pathlib import Path
+from typing import Any
 
 from cohortrisk.models.score import score_file
 
 
-def score(
-    file: Path, equation: str, output: Path, extrapolate: bool, encoding: str | None, pretest: str | None = None
-) -> None:
-    scored = score_file(file, equation, output, extrapolate=extrapolate, encoding=encoding, pretest=pretest)
-    print(*scored.messages, sep="\n")
+def score(**arguments: Any) -> None:
+    print(*score_file(**arguments).messages, sep="\n")

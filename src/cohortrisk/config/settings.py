@@ -18,6 +18,9 @@ from cohortrisk import sql
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
 
+TO_FILL_IN = "FILL_IN"
+"""Marks a choice that a drafted study leaves to its user."""
+
 
 class Settings(BaseModel):
     """Unknown keys are refused. A docstring under a field becomes its entry in the reference page."""

@@ -1,6 +1,7 @@
 """Add each row's risk, from an equation or a saved model, to a file of people."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,17 +9,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cohortrisk.cohorts.mapping import Table
-from cohortrisk.cohorts.readers import read_file
-from cohortrisk.cohorts.sheet import name_key
+from cohortrisk.cohorts.readers import read_file, table_from_options
+from cohortrisk.cohorts.sheet import Sheet, Wanted, name_key
+from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.models.calculate import check_are_fractions, risk_of
-from cohortrisk.models.equations import Equation, load_equation
-from cohortrisk.models.formulas import Updated
+from cohortrisk.models.equations import load_equation
+from cohortrisk.models.formulas import Form, Updated
 from cohortrisk.models.score_inputs import Flag, read_inputs
 from cohortrisk.models.score_output import check_output, write_rows
 from cohortrisk.models.score_update import category_columns, ready_for
 
-_ROWS_AT_ONCE = 250_000
+_ROWS_AT_ONCE = 100_000
 _REASONS_SHOWN = 10
 _OUTSIDE = "is outside the validated range"
 
@@ -39,72 +40,72 @@ def score_file(
     extrapolate: bool = False,
     encoding: str | None = None,
     pretest: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
 ) -> Scored:
     """Write the file's rows with `risk` (a fraction) and `note` added.
 
     `equation` is a shipped name or a model file's path. A row that lacks an input gets no risk; nor does
     one outside the validated ranges, unless `extrapolate`. `pretest` is the equation whose risk an update starts from.
+    `encoding`, `sheet` and `decimal` mean what they do in a mapping.
     """
     model = load_equation(equation)
     check_output(output, inputs=[file, Path(equation)])
-    sheet = read_file(file, Table.model_construct(encoding=encoding), lambda _: True)
-    table = _without_empty_rows(pa.table(sheet.columns))
+    reading = table_from_options(file, encoding=encoding, sheet=sheet, decimal=decimal)
+    sought = {*map(name_key, [*vocabulary(), *model.inputs])}
+    rows = _without_empty_rows(read_file(file, reading, Wanted(lambda name: name in sought, with_the_rest=True)))
     if pretest or isinstance(model.formula, Updated):
-        model = ready_for(model, pretest, table.column_names)
-    people, flags, messages = read_inputs(model, table, sheet, file)
-    results, flags = _risks(model, people, flags, extrapolate)
-    risk = results["risk"]
+        model = ready_for(model, pretest, rows.columns)
+    people, flags, messages = read_inputs(model, rows, file, decimal)
+    outside = [
+        Flag(limits.is_outside(people[name]).to_numpy(), f"{name} {_OUTSIDE} ({limits.validated_for()})")
+        for name, limits in model.inputs.items()
+    ]
+    is_usable = np.ones(len(people), dtype=bool)
+    for flag in flags if extrapolate else [*flags, *outside]:
+        is_usable &= ~flag.rows
+    results = _calculate(model.formula, people, is_usable)
+    # Before the test, an update gives only the risks by category.
+    is_scored = np.isfinite(results.get("risk_if_0", results["risk"]))
+    flags += [*outside, Flag(is_usable & ~is_scored, "the model does not cover this person's values")]
+    if isinstance(update := model.formula, Updated):
+        flags.append(Flag(is_usable & people[update.marker].isna().to_numpy(), f"{update.marker} is missing"))
 
-    names, renamed = _names_beside(table.column_names, [*results, "note"])
-    added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, len(risk))]
-    write_rows(pa.Table.from_arrays([*table.columns, *added], names), output, source=file)
+    names, renamed = _names_beside(list(rows.columns), [*results, "note"])
+    added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, len(people))]
+    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, source=file)
 
-    scored = int(np.isfinite(risk).sum())
+    scored = int(is_scored.sum())
     counts = sorted(((int(flag.rows.sum()), flag.note) for flag in flags), reverse=True)
-    summary = f"Scored {scored:,} of {len(risk):,} rows with {model.label} in {output}."
+    summary = f"Scored {scored:,} of {len(people):,} rows with {model.label} in {output}."
     reasons = [f"{count:,} with the note: {note}" for count, note in counts[:_REASONS_SHOWN] if count]
     if not extrapolate and any(count and _OUTSIDE in note for count, note in counts):
         reasons.append("To score people outside the validated ranges, add --extrapolate.")
-    return Scored(len(risk), scored, [summary, *messages, *renamed, *reasons])
+    return Scored(len(people), scored, [summary, *messages, *renamed, *reasons])
 
 
-def _without_empty_rows(table: pa.Table) -> pa.Table:
+def _without_empty_rows(sheet: Sheet) -> Sheet:
+    table = pa.table(sheet.columns)
     is_empty = np.ones(len(table), dtype=bool)
     for column in table.columns:
         blank = pc.equal(column, "").fill_null(True) if pa.types.is_string(column.type) else column.is_null()
         is_empty &= blank.to_numpy()
         if not is_empty.any():
-            return table
-    return table.filter(~is_empty)
+            return sheet
+    return replace(sheet, columns=dict(zip(sheet.columns, table.filter(~is_empty).columns, strict=True)))
 
 
-def _risks(
-    model: Equation, people: pd.DataFrame, flags: list[Flag], extrapolate: bool
-) -> tuple[dict[str, np.ndarray], list[Flag]]:
-    blocked = np.zeros(len(people), dtype=bool)
-    for flag in flags:
-        blocked |= flag.rows
-    outside = [
-        Flag(
-            limits.is_outside(people[name]).to_numpy(),
-            f"{name} {_OUTSIDE} ({limits.validated_for()})",
-        )
-        for name, limits in model.inputs.items()
-    ]
-    for flag in [] if extrapolate else outside:
-        blocked |= flag.rows
-    formula = model.formula
-    parts = [
-        category_columns(formula, rows) if isinstance(formula, Updated) else {"risk": risk_of(formula, rows)}
-        for rows in (people.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(people) or 1, _ROWS_AT_ONCE))
-    ]
-    results = {name: np.where(blocked, np.nan, np.concatenate([part[name] for part in parts])) for name in parts[0]}
+def _calculate(formula: Form, people: pd.DataFrame, is_usable: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns to add, which are empty in the rows that are not usable."""
+    results: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(people), np.nan))
+    usable = np.flatnonzero(is_usable)
+    for positions in np.array_split(usable, 1 + len(usable) // _ROWS_AT_ONCE):
+        rows = people.take(positions)
+        part = category_columns(formula, rows) if isinstance(formula, Updated) else {"risk": risk_of(formula, rows)}
+        for name, values in part.items():
+            results[name][positions] = values
     check_are_fractions(results["risk"])
-    uncovered = np.isnan(results.get("risk_if_0", results["risk"])) & ~blocked
-    flags = [*flags, *outside, Flag(uncovered, "the model does not cover this person's values")]
-    if isinstance(formula, Updated):
-        flags.append(Flag(people[formula.marker].isna().to_numpy() & ~blocked, f"{formula.marker} is missing"))
-    return results, flags
+    return dict(results)
 
 
 def _notes(flags: list[Flag], rows: int) -> pa.Array:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from cohortrisk.cohorts.column import Column
+from cohortrisk.cohorts.column import AMBIGUOUS_NUMBER, Column
 from cohortrisk.cohorts.kidney import ckd_epi_2021
 from cohortrisk.cohorts.plausibility import fitting_unit
 from cohortrisk.cohorts.sheet import Sheet, name_key
-from cohortrisk.cohorts.spelling import TRUTH, Spelling, key
+from cohortrisk.cohorts.spelling import TRUTH, key
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.models.equations import Equation
@@ -26,10 +25,10 @@ class Flag:
 
 
 def read_inputs(
-    model: Equation, table: pa.Table, sheet: Sheet, file: Path
+    model: Equation, sheet: Sheet, file: Path, decimal: str | None
 ) -> tuple[pd.DataFrame, list[Flag], list[str]]:
     """The inputs, the reasons why some rows cannot be scored, and sentences on the columns that were used."""
-    titles = {name_key(title): title for title in table.column_names}
+    titles = {name_key(title): title for title in sheet.columns}
     names = list(model.inputs)
     derives_egfr = {"egfr", "age", "sex"} <= {*names} and "egfr" not in titles and "creatinine" in titles
     if derives_egfr:
@@ -41,14 +40,13 @@ def read_inputs(
             "Rename or add the columns; `cohortrisk equations` lists each equation's inputs and units."
         )
 
-    people, flags = pd.DataFrame(np.nan, range(len(table)), names), []
+    rows = max(map(len, sheet.columns.values()), default=0)
+    people, flags = pd.DataFrame(np.nan, range(rows), names), []
     problems: list[str] = []
     for name in (name for name in names if name_key(name) in titles):
-        title = titles[name_key(name)]
-        spelling = Spelling(decimal_seen=sheet.decimal_seen, labels=sheet.labels.get(title, {}))
-        column = Column.of(table[title], f"{file.name}, column '{title}'", spelling)
+        column = sheet.column(titles[name_key(name)], file, decimal).without_blanks(dashes=True)
         try:
-            column, people[name], is_wrong, expected = _read(column, name, model)
+            people[name], is_wrong, expected = _read(column, name, model)
         except InputError as error:
             problems += error.problems
             continue
@@ -68,40 +66,29 @@ def read_inputs(
     return people, flags, messages
 
 
-def _read(column: Column, name: str, model: Equation) -> tuple[Column, np.ndarray | pd.Categorical, np.ndarray, str]:
-    """The column without blanks, each row's value, which distinct values are unusable, and what was expected."""
-    column, kind = column.without_blanks(dashes=True), model.type_of(name)
+def _read(column: Column, name: str, model: Equation) -> tuple[np.ndarray | pd.Categorical, np.ndarray, str]:
+    """Each row's value, which distinct values are unusable, and what was expected."""
+    kind = model.type_of(name)
     if kind == "number":
         values, expected = _numbers(column, name)
     elif kind == "yes_no":
-        values, expected = np.array(_meanings(column, TRUTH), dtype=float), "yes or no (1 or 0)"
+        values, expected = np.array(column.meanings(TRUTH), dtype=float), "yes or no (1 or 0)"
     elif known := vocabulary().get(name):
         spellings = {key(text): level for level, label in known.levels.items() for text in (label, level)}
-        values, expected = np.array(_meanings(column, spellings), dtype=object), f"one of {', '.join(known.levels)}"
+        values, expected = np.array(column.meanings(spellings), dtype=object), f"one of {', '.join(known.levels)}"
     else:
         spellings = {key(text): text for text in [*column.used_texts().values(), *(model.inputs[name].levels or [])]}
-        values, expected = np.array(_meanings(column, spellings), dtype=object), "a category"
+        values, expected = np.array(column.meanings(spellings), dtype=object), "a category"
     is_wrong = pd.isna(values) & (column.counts > 0)
     if 2 * column.counts[is_wrong].sum() > max(column.counts.sum(), _FEW_ROWS):
         column.refuse(is_wrong, f"a value that is not {expected}", "Recode the column.")
-    return column, (pd.Categorical(values) if kind == "category" else values).take(column.codes), is_wrong, expected
-
-
-def _meanings(column: Column, by_key: dict) -> list:
-    """What each distinct value stands for, by its label or its own text; None if it is unknown."""
-    meanings = [None] * (column.null + 1)
-    for code, text in column.used_texts().items():
-        meanings[code] = by_key.get(key(column.label(text)), by_key.get(key(text)))
-    return meanings
+    return (pd.Categorical(values) if kind == "category" else values).take(column.codes), is_wrong, expected
 
 
 def _numbers(column: Column, name: str) -> tuple[np.ndarray, str]:
     """Each distinct value's number. An impossible one is a slip or a code, so it is never extrapolated."""
     numbers, is_ambiguous = column.values.numbers
-    remedy = "Save the file without separators between thousands."
-    column.refuse(
-        is_ambiguous, "a number such as 1,234, which may be over a thousand or under two", remedy, quote=False
-    )
+    column.refuse(is_ambiguous, AMBIGUOUS_NUMBER, "Give the decimal mark: --decimal . or --decimal ,", quote=False)
     known = vocabulary().get(name)
     if not (known and known.plausible):
         return np.where(np.isfinite(numbers), numbers, np.nan), "a number"

@@ -1,27 +1,28 @@
 """Write scored rows, whole or not at all."""
 
+import gzip
 import os
 import tempfile
 from pathlib import Path
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cohortrisk.cohorts.column import as_text
+from cohortrisk.cohorts.limits import is_gzipped
+from cohortrisk.cohorts.sources import split_name
 from cohortrisk.errors import InputError
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _WORKBOOK_ROWS = 2**20 - 1
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-_FORMULA = r"^(\s*([=+@]|-[^\d.]|-[\d.]+[^\d.eE]))"
-
-
-def _text_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+_FORMULA = r"^(\s*([=+@]|-.))"
+_NEGATIVE_NUMBER = r"^-[\d.]+([eE][-+]?\d+)?$"
+_ROWS_AT_ONCE = 20_000
 
 
 def check_output(output: Path, inputs: list[Path]) -> None:
-    if _text_suffix(output) not in _SEPARATORS and output.suffix.lower() not in (".parquet", ".xlsx"):
+    if split_name(output)[1] not in _SEPARATORS and output.suffix.lower() not in (".parquet", ".xlsx"):
         raise InputError(
             f"{output} cannot be written. End its name in .csv, .tsv (either with .gz), .xlsx or .parquet."
         )
@@ -41,11 +42,11 @@ def write_rows(table: pa.Table, output: Path, source: Path) -> None:
             elif output.suffix.lower() == ".xlsx":
                 _write_workbook(table, partial)
             else:
-                _write_text(table, partial, output, guard_formulas=_text_suffix(source) not in _SEPARATORS)
+                _write_text(table, partial, output, guard_formulas=split_name(source)[1] not in _SEPARATORS)
             partial.chmod(0o600)
             partial.replace(output)
-    except (OSError, duckdb.IOException) as error:
-        reason = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else "is the disk full?"
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else "is the disk full?"
         raise InputError(f"{output} cannot be written: {reason}") from None
 
 
@@ -56,22 +57,34 @@ def _write_parquet(table: pa.Table, path: Path) -> None:
 
 
 def _write_text(table: pa.Table, path: Path, output: Path, guard_formulas: bool) -> None:
+    """Arrow's own writer would put every text in quotation marks, and SAS reads a quoted number as text."""
+    separator = _SEPARATORS[split_name(output)[1]]
+    header = pa.record_batch([[name] for name in table.column_names], names=table.column_names)
+    with gzip.open(path, "wb", compresslevel=6) if is_gzipped(output) else path.open("wb") as file:
+        for batch in [header, *table.to_batches(_ROWS_AT_ONCE)]:
+            if len(batch):
+                cells = (_cells(column, separator, guard_formulas) for column in batch.columns)
+                file.write(_joined(pc.binary_join_element_wise(*cells, separator), "\n").as_buffer())
+                file.write(b"\n")
+
+
+def _cells(column: pa.Array, separator: str, guard_formulas: bool) -> pa.Array:
     """Cells that came from a text file go out as they came in. Others were text, and must stay text."""
-    columns = {}
-    for position, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        # The header goes in as a row, since DuckDB would rename an empty name.
-        cells = pa.chunked_array([[name], *column.cast(pa.string()).chunks], pa.string())
-        if guard_formulas:
-            cells = pc.replace_substring_regex(cells, _FORMULA, r"'\1")
-        columns[str(position)] = pc.if_else(pc.equal(cells, ""), None, cells)
-    # Arrow's own writer would put every text in quotation marks.
-    with duckdb.connect(config={"temp_directory": ""}) as connection:
-        connection.execute("set enable_progress_bar = false").from_arrow(pa.table(columns)).write_csv(
-            str(path),
-            sep=_SEPARATORS[_text_suffix(output)],
-            header=False,
-            compression="gzip" if output.suffix.lower() == ".gz" else "none",
-        )
+    cells = as_text(column).fill_null("")
+    if pa.types.is_floating(column.type):
+        return cells
+    if guard_formulas:
+        guarded = pc.replace_substring_regex(cells, _FORMULA, r"'\1")
+        cells = pc.if_else(pc.match_substring_regex(cells, _NEGATIVE_NUMBER), cells, guarded)
+    needs_quotes = f'[{separator}"\r\n]'
+    if not pc.match_substring_regex(_joined(cells, ""), needs_quotes).as_py():  # One search is faster than many.
+        return cells
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, needs_quotes), quoted, cells)
+
+
+def _joined(texts: pa.Array, separator: str) -> pa.StringScalar:
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)[0]
 
 
 def _write_workbook(table: pa.Table, path: Path) -> None:

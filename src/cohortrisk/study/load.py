@@ -7,13 +7,12 @@ from typing import Any
 
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.config import shipped
-from cohortrisk.config.settings import validate
+from cohortrisk.config.settings import TO_FILL_IN, validate
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.study.consistency import problems_in
 from cohortrisk.study.schema import Study
 
-TO_FILL_IN = "FILL_IN"
 INHERIT = "inherit"
 MAX_DEPTH = 8
 """Of studies that extend one another, and of models that wrap one another."""
