@@ -14,7 +14,10 @@ from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.paper import read_paper
 from cohortrisk.publish.rare import fits_without_rare
 from cohortrisk.publish.replication import key
+from cohortrisk.publish.tripod import checklist
 from cohortrisk.publish.tsv import read_tsv, write_tsv
+from cohortrisk.workflow import publishing
+from cohortrisk.workflow.plan import make_plan
 
 
 def test_characteristics_equal_a_direct_count(tmp_path):
@@ -66,6 +69,19 @@ def test_ids_and_paths_in_settings_are_not_repeated(tmp_path):
     assert "P0000" not in run.text() and str(tmp_path) not in run.text()
     assert run.results.study["eligibility"] == [redaction.WITHHELD, "age > 0"]
     assert run.settings["provenance"]["study"]["cohorts"]["north"]["file"] == ["north.csv"]
+
+
+def test_a_models_departure_says_whose_it_is(tmp_path):
+    models = {"vendor": VENDOR, "local": {"kind": "recalibrated", "model": "vendor", "fit_on": "scored"}}
+    planned = make_plan({"studies": [str(write_study(tmp_path, models=models))]}).studies["clinic"]
+    (departure,) = publishing.publish(planned)["study"]["departures"]
+    assert departure.startswith("Local: It was recalibrated")
+
+
+def test_the_checklist_gives_no_horizon_for_what_is_present_at_the_exam(tmp_path):
+    study = Run(tmp_path, patients(300), bootstrap=0).results.study
+    answers = checklist(study | {"horizon_label": ""}, {}, []).set_index("item").answer
+    assert answers["8a"] == "The outcome is stroke." and answers["15"].startswith("The absolute risk.")
 
 
 def test_a_fit_does_not_name_a_rare_level():

@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cohortrisk.publish.notes import APPROXIMATE
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.drawing import text_width, wrap
 from cohortrisk.report.claims import is_gap, misestimation
 from cohortrisk.report.results import Estimate, Results
+from cohortrisk.report.sections import summary
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
 
 
@@ -42,6 +44,22 @@ def test_a_difference_changes_sign_with_its_models_but_agreement_does_not(result
     assert one.estimate == pytest.approx(value["exact"] - value["noisy"])
     assert one[:3] == (-other.estimate, -other.upper, -other.lower)
     assert published.difference("all", "all", "exact", "doubled", "spearman").estimate == pytest.approx(1, abs=0.001)
+
+
+def test_the_summary_does_not_deny_a_gap_that_only_the_range_shows(results):
+    published = Results(results / "planted")
+    contrasts = published.table("contrasts")
+    contrasts.loc[contrasts.contrast == "gap", "p_adjusted"] = 1.0
+    *_, findings = summary.blocks(published)
+    first = findings.answers["For whom does it work worse?"][0]
+    assert first.startswith("No gap in Uno's C from a reference group") and "from “Black” to “White”" in first
+
+
+def test_an_approximate_value_gets_no_more_digits_than_were_published():
+    cell = estimate_cell(Estimate(0.104, 0.0771, 0.132, APPROXIMATE), "observed")
+    assert str(cell) == "10.4% (7.71\N{EN DASH}13.2)"
+    assert estimate_cell(Estimate(0.1, note=APPROXIMATE), "brier").text == "0.100"
+    assert estimate_cell(Estimate(0.1), "brier").text == "0.1000"
 
 
 def test_numbers_carry_their_units_and_no_limit_is_rounded_to_zero():

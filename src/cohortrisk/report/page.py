@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import Block, Figure, Section
@@ -62,7 +63,7 @@ def _exhibits(results: Results, section: Section) -> list[tuple[list[Block], Blo
         suitable = (
             block
             for block in blocks
-            if block.view.population in (None, results.main_population) and block.view.subgroup in (None, "all")
+            if block.view.population in (None, results.main_population) and block.view.subgroup in (None, EVERYONE)
         )
         exhibits.append((blocks, next(suitable, None)))
     return exhibits

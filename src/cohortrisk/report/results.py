@@ -163,6 +163,9 @@ class Results:
     def subgroup_label(self, key: str) -> str:
         return self.study["subgroups"][key]["label"]
 
+    def pair_label(self, gap: Any) -> str:
+        return f"{self.subgroup_label(gap.subgroup)} against {self.subgroup_label(gap.versus_subgroup)}"
+
     def population_label(self, key: str) -> str:
         return self.study["populations"].get(key, {"label": key.replace("_", " ").capitalize()})["label"]
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 from math import ceil, sqrt
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.publish.phrases import in_sentence
 from cohortrisk.report.blocks import Figure, View
 from cohortrisk.report.charts.drawing import Panel
 from cohortrisk.report.results import Model, Results, Subgrouping
@@ -18,6 +19,11 @@ _MOST_CURVES = 250
 """Counted once for each model in each view."""
 _PANELS_PER_FILE = 16
 _MOST_LINES = 96
+
+
+def drawn_thresholds(results: Results) -> dict[str, float]:
+    """Those that get figures, under the letters of their files."""
+    return dict(zip("abc", results.thresholds, strict=False))
 
 
 def detailed(results: Results) -> list[Subgrouping]:
@@ -94,7 +100,7 @@ def forest_parts(results: Results, population: str) -> Iterator[ForestPart]:
         chunks[-1].append(subgrouping)
     models, is_saved = results.models_in(population), population == results.main_population
     for number, chunk in enumerate(chunks, 1):
-        about = f": {listed(one.label for one in chunk)}" if len(chunks) > 1 else ""
+        about = f", {listed(f'by {in_sentence(one.label)}' for one in chunk)}" if len(chunks) > 1 else ""
         subgroups = groups_of(results, population, chunk)
         each = {None: models} if fits(chunk) or not chunk else {model.name: [model] for model in models}
         for name, shown in each.items():

@@ -1,12 +1,13 @@
 """Numbers and lists as a reader sees them."""
 
 from collections.abc import Iterable
-from math import isfinite, isnan
+from math import floor, isfinite, isnan, log10
 from typing import Any, NamedTuple
 
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish.notes import APPROXIMATE, COUNTS_WITHHELD, SEPARATOR
 from cohortrisk.publish.phrases import capitalized, threshold_label
+from cohortrisk.publish.rounding import DIGITS
 from cohortrisk.report.blocks import Cell
 from cohortrisk.report.results import Estimate
 
@@ -18,6 +19,8 @@ class Format(NamedTuple):
     digits: int
     scale: float = 1
     unit: str = ""
+    is_approximate: bool = False
+    """Such a value was published to three digits, and a fourth would be a made-up zero."""
 
 
 PERCENT, FINE_PERCENT = Format(1, 100, "%"), Format(2, 100, "%")
@@ -34,8 +37,9 @@ _FORMATS = {
 }
 
 
-def format_of(metric: str) -> Format:
-    return _FORMATS.get(metric, Format(3))
+def format_of(metric: str, note: str = "") -> Format:
+    style = _FORMATS.get(metric, Format(3))
+    return style._replace(is_approximate=True) if APPROXIMATE in note else style
 
 
 def metric_label(metric: str, threshold: float | None = None) -> str:
@@ -46,7 +50,10 @@ def metric_label(metric: str, threshold: float | None = None) -> str:
 def number(value: float, style: Format, *, signed: bool = False, unit: bool = True) -> str:
     if isnan(value):
         return EMPTY
-    text = f"{value * style.scale:{'+' * signed}z,.{style.digits}f}" if isfinite(value) else "-" * (value < 0) + "∞"
+    scaled, digits = value * style.scale, style.digits
+    if style.is_approximate and isfinite(value) and value:
+        digits = min(digits, max(DIGITS - 1 - floor(log10(abs(scaled)) + 1e-9), 0))
+    text = f"{scaled:{'+' * signed}z,.{digits}f}" if isfinite(value) else "-" * (value < 0) + "∞"
     text = text if text.strip("+0.") else text.lstrip("+")
     return text.replace("-", "\N{MINUS SIGN}") + style.unit * unit
 
@@ -66,13 +73,13 @@ def limits(lower: float, upper: float, style: Format) -> str:
 
 def estimate_cell(row: Any, metric: str) -> Cell:
     """For anything with an estimate, limits and a note."""
-    style = format_of(metric)
+    style = format_of(metric, row.note)
     return Cell(number(row.estimate, style), limits(row.lower, row.upper, style), _footnote(row.note))
 
 
 def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cell:
     """Signed, in points if the metric is a percentage, and by default strong if its interval leaves out zero."""
-    style = format_of(metric)._replace(unit="")
+    style = format_of(metric, row.note)._replace(unit="")
     smallest = min((abs(limit) for limit in (row.lower, row.upper) if limit), default=1.0)
     for _ in range(3):  # So that no limit reads as zero.
         style = style._replace(digits=style.digits + (smallest * style.scale < 0.5 * 10**-style.digits))

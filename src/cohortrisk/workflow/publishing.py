@@ -102,8 +102,13 @@ def _wording(planned: PlannedStudy) -> dict[str, Any]:
     mappings = study.cohorts.values()
     outcomes = [mapping.outcomes[study.outcome] for mapping in mappings]
     cohorts = {name: _label(study, name, mapping.label) for name, mapping in study.cohorts.items()}
+    models = {name: _model(study, name) for name in study.models}
+    departing: dict[str, list[str]] = {}
+    for name, model in study.models.items():
+        for sentence in dict.fromkeys(model.departures()):
+            departing.setdefault(sentence, []).append(models[name]["label"])
     departures = [*study.departures.sentences(), *study.imputation.departures()]
-    departures += [sentence for model in study.models.values() for sentence in model.departures()]
+    departures += [f"{'; '.join(labels)}: {sentence}" for sentence, labels in departing.items()]
     return {
         "name": planned.name,
         "title": study.title or planned.name,
@@ -120,7 +125,7 @@ def _wording(planned: PlannedStudy) -> dict[str, Any]:
         "headline_population": headline_population(study),
         "populations": _populations(study, cohorts),
         "cohorts": cohorts,
-        "models": {name: _model(study, name) for name in study.models},
+        "models": models,
         "reference_model": study.first_model,
         "comparisons": [pair.model_dump() for pair in study.comparisons],
         "reference_groups": study.reference_groups,

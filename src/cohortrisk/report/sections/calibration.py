@@ -170,7 +170,7 @@ def _groups(results: Results, subgroup: str, model: Model) -> Table:
         for row in found:
             counts = [count_cell(row.n, row.note), count_cell(row.events, row.note)]
             observed = estimate_cell(Estimate(row.observed, row.lower, row.upper, row.note), "observed")
-            rows.append(Row([row.label, *counts, number(row.expected, format_of("expected")), observed]))
+            rows.append(Row([row.label, *counts, number(row.expected, format_of("expected", row.note)), observed]))
     columns, view = ["Group", "Records", "Events", "Expected", "Observed"], View(main, subgroup, model.name)
     return Table(
         "calibration_groups", "Risk groups in numbers", columns, rows, caption=INTERVALS, view=view, folded=True

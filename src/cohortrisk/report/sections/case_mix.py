@@ -43,17 +43,13 @@ def blocks(results: Results) -> Iterator[Block]:
         for model in results.models_in(population):
             gaps: _Gaps = {}
             for row in results.rows("case_mix", population=population, model=model.name):
-                gaps.setdefault(pair_label(results, row), {})[row.part] = row
+                gaps.setdefault(results.pair_label(row), {})[row.part] = row
             view = View(population, None, model.name)
             if gaps:
                 title = f"What the split shows for {model.label}"
                 yield Text("case_mix_findings", title, _findings(results, gaps), True, view=view)
                 yield _figure(gaps, view, is_saved=population == results.main_population)
                 yield _table(gaps, view)
-
-
-def pair_label(results: Results, row: Any) -> str:
-    return f"{results.subgroup_label(row.subgroup)} against {results.subgroup_label(row.versus_subgroup)}"
 
 
 def _findings(results: Results, gaps: _Gaps) -> list[str]:

@@ -116,7 +116,7 @@ def _figures(results: Results) -> Iterator[Figure]:
     """A panel for each model, shared with its twin without a variable."""
     sets = [[one["without"], one["with"]] for one in results.study["comparisons"]]
     sets += [[name] for name in results.models if not any(name in pair for pair in sets)]
-    panels = []
+    panels, drawn = [], set[str]()
     for names in sets:
         terms: dict[str, list[Interval]] = {}
         for model in (results.models[name] for name in names):
@@ -127,9 +127,12 @@ def _figures(results: Results) -> Iterator[Figure]:
                     terms.setdefault(row.label, []).append(
                         Interval(model.series, ratio, lower, upper, _ratio_text(row.coefficient))
                     )
-        if shown := dict.fromkeys(line.series.label for lines in terms.values() for line in lines):
+        shown = dict.fromkeys(line.series.label for lines in terms.values() for line in lines)
+        if shown.keys() - drawn:  # Beside a stratified twin, a model that has a panel already would be alone.
+            drawn.update(shown)
             title = " and ".join(shown) + f" (first {_MOST_TERMS} of {len(terms)} terms)" * (len(terms) > _MOST_TERMS)
-            axis = Axis(_ratio_name(results.rows("coefficients", model=names[-1])), ratio=True)
+            rows = [row for name in names for row in results.rows("coefficients", model=name)]
+            axis = Axis(_ratio_name(rows), ratio=True)
             panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
         "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "

@@ -13,7 +13,7 @@ from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import RULE, Series, group_series, guide
 from cohortrisk.report.estimates import INTERVALS, NOT_A_RISK, columns_of, forest_caption, metric_forest
 from cohortrisk.report.results import Model, Results, Subgrouping
-from cohortrisk.report.views import figure_views, forest_parts, groups_of, subgroup_files
+from cohortrisk.report.views import drawn_thresholds, figure_views, forest_parts, groups_of, subgroup_files
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label
 
 ORDER, TITLE = 40, "Decisions"
@@ -21,7 +21,7 @@ _RATES = {"fnr": "Missed cases", "fpr": "False alarms", "ppv": "Right when flagg
 _AT_THRESHOLD = ["flagged", *_RATES, "net_benefit", "standardized_net_benefit"]
 _SHARES = ("share_of_events", "share_of_nonevents")
 _NON_EVENTS = Series("Without the event", RULE, "")
-_MOST_LINES, _MOST_THRESHOLDS = 7, 3
+_MOST_LINES = 7
 
 
 def blocks(results: Results) -> Iterator[Block]:
@@ -39,7 +39,7 @@ def blocks(results: Results) -> Iterator[Block]:
             caption,
             lambda *view: _spread(results, *view),
         )
-    for number, threshold in enumerate(results.thresholds[:_MOST_THRESHOLDS], 1):
+    for letter, threshold in drawn_thresholds(results).items():
         for part in forest_parts(results, main):
             models = [model for model in part.models if results.is_flagging(model, threshold)]
             metrics = ["fnr", "fpr", "ppv"] if models else []
@@ -48,9 +48,9 @@ def blocks(results: Results) -> Iterator[Block]:
                 "False negatives are missed cases, and false positives false alarms. The predictive value moves with "
                 f"a group's observed risk. {forest_caption(panels)}"
             )
-            name, title = f"error_rates_{'abc'[number - 1]}", f"Error rates at {threshold_label(threshold)}"
+            name, title = f"error_rates_{letter}", f"Error rates at {threshold_label(threshold)}"
             figure = part.figure(name, title, panels, caption)
-            figure.folded |= number > 1
+            figure.folded |= letter > "a"
             yield figure
     yield from (_at_thresholds(results, population) for population in results.populations)
     few = [one for one in results.subgroupings if 1 < len(results.subgroups_in(main, one)) <= _MOST_LINES]
@@ -161,6 +161,14 @@ def _at_thresholds(results: Results, population: str) -> Table:
     return Table("thresholds", "Error rates and net benefit", columns, rows, caption=caption, view=view, folded=True)
 
 
+def _rate_limits(metric: str, lines: list[Line]) -> tuple[float, float | None]:
+    """An NPV's axis follows its estimates. Its interval among the last few unflagged would flatten the curves."""
+    if metric == "npv":
+        lowest = min((row[1] for line in lines for row in line.known), default=0)
+        return max(lowest - max(0.5 * (1 - lowest), 0.01), 0), 1
+    return 0, None if metric == "ppv" else 1
+
+
 def _sweeps(results: Results, subgrouping: Subgrouping, number: int) -> Iterator[Figure]:
     main, name = results.main_population, f"threshold_sweep_{number}"
     groups = {key: group_series(n, results.subgroup_label(key)) for n, key in enumerate(subgrouping.subgroups)}
@@ -169,8 +177,7 @@ def _sweeps(results: Results, subgrouping: Subgrouping, number: int) -> Iterator
     def panel(model: Model, metric: str, title: str) -> Plot:
         swept = (_swept(results, main, key, model, metric, series) for key, series in groups.items())
         lines = [line if len(groups) < 4 else Line(line.series, line.x, line.y) for line in swept]
-        low, high = (0, 1) if metric in ("fnr", "fpr") else (None, None)
-        up = Axis(metric_label(metric), low, high, percent=True)
+        up = Axis(metric_label(metric), *_rate_limits(metric, lines), percent=True)
         return Plot(title, across, up, lines, _threshold_guides(results), height=170)
 
     title = f"Error rates over all thresholds: {subgrouping.label}"

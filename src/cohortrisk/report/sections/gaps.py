@@ -10,7 +10,7 @@ from cohortrisk.report.claims import is_gap
 from cohortrisk.report.estimates import model_columns
 from cohortrisk.report.results import Results, Subgrouping
 from cohortrisk.report.views import detailed
-from cohortrisk.report.wording import FINE_PERCENT, difference_cell, estimate_cell, metric_label, number, p_phrase
+from cohortrisk.report.wording import difference_cell, estimate_cell, metric_label, p_phrase
 
 ORDER, TITLE = 50, "Gaps between groups"
 _MOST_COLUMNS = 8
@@ -74,8 +74,10 @@ def _ranges(results: Results, subgrouping: Subgrouping, position: int) -> Table:
             rows.append(Row([results.models[row.model].label, *cells, spread, *[ends] * (len(shown) == 1)], row.model))
     if rows:
         first = results.models_in(population)[0].name
-        risks = [number(results.estimate(population, key, first, "observed").estimate, FINE_PERCENT) for key in shown]
-        rows.insert(0, Row(["Observed risk", *risks, *[""] * (1 + (len(shown) == 1))]))
+        risks = [estimate_cell(results.estimate(population, key, first, "observed"), "observed") for key in shown]
+        rows.insert(
+            0, Row(["Observed risk", *(risk._replace(detail="") for risk in risks), *[""] * (1 + (len(shown) == 1))])
+        )
     columns = ["Model", *map(results.subgroup_label, shown), "Range", *["Between"] * (len(shown) == 1)]
     caption = (
         "The range is the highest group minus the lowest, in points for a percentage. Chance alone makes it positive, "

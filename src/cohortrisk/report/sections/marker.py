@@ -7,6 +7,7 @@ from math import exp, isfinite, isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.publish.phrases import in_sentence
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Bars, Plot
@@ -51,7 +52,7 @@ def _distributions(results: Results, name: str) -> Iterator[Figure]:
     """By each subgrouping that no other one divides further, or else for everyone."""
     drawable = [one for one in results.subgroupings if len(one.subgroups) <= _MOST_PANELS]
     finest = [one for one in drawable if not any(set(one.variables) < set(other.variables) for other in drawable)]
-    figures = {f", by {one.label.lower()}": one.subgroups for one in finest} or {"": [EVERYONE]}
+    figures = {f", by {in_sentence(one.label)}": one.subgroups for one in finest} or {"": [EVERYONE]}
     caption = "The first bar is people with a result of zero. The others are evenly spaced on a logarithmic scale."
     if results.study["min_cell"] > 1:
         caption += " Counts are rounded by a few people, the smallest to zero, and a group with too few is left out."
@@ -166,7 +167,7 @@ def _examples(results: Results, marker: dict[str, Any], name: str, source: str) 
     risk = f"{marker['update']['years']:g}-year risk, by result" if worked else ""
     columns = [Column(label, "Probability of the result") for label in labels]
     columns += [Column(label, risk) for label in ["Before the test", *labels]]
-    caption = f"{name} by category, in made-up people. The risk is of {marker['risk_of'].lower()}. "
+    caption = f"{name} by category, in made-up people. The risk is of {in_sentence(marker['risk_of'])}. "
     if source == "published":
         caption += "How well each model's coefficients are verified: "
         caption += " ".join(f"{results.models[model].label}: {text}" for model, text in marker["verification"].items())

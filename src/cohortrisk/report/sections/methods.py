@@ -44,7 +44,7 @@ def _analysis(results: Results) -> Iterator[str]:
             "calibration slope and a smooth curve, and clinical usefulness by net benefit"
         )
     if not study["outcome"]["is_yes_no"]:
-        yield "All measures allow for censoring"
+        yield "These measures allow for censoring"
     if results.thresholds:
         yield f"People at or above {listed(map(threshold_label, results.thresholds), 50)} counted as flagged"
     if results.subgroupings:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
+from cohortrisk.publish.phrases import capitalized
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.boxes import Boxes
@@ -143,7 +144,7 @@ def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[Head
     ):
         label = results.variable_label(variable, with_unit=True)
         if variable == "_events":
-            label = results.outcome_within[:1].upper() + results.outcome_within[1:]
+            label = capitalized(results.outcome_within)
         elif level not in ("", "yes"):
             label = f"{label}: {results.level_label(variable, level)}"
         rows.append(Row([label, *map(cell, lines[variable, level])]))

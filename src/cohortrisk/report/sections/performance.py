@@ -1,7 +1,7 @@
 """Every model in every subgroup: the forest plot, the radar, and the tables of estimates."""
 
 from collections.abc import Iterator
-from math import isfinite
+from math import isfinite, nan
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
@@ -59,18 +59,21 @@ def _radar(results: Results) -> Figure:
     populations, metric = list(results.populations), results.ranking_metric
     models = [model for model in results.models.values() if all(model in results.models_in(p) for p in populations)]
     spokes = groups_of(results, results.main_population)[1:]
+
+    def reliable(population: str, subgroup: str, model: Model) -> float:
+        """A radar has no intervals to warn of the others."""
+        row = results.estimate(population, subgroup, model.name, metric)
+        return nan if is_unreliable(row) else row.estimate
+
     values = {
-        population: {
-            model.series: [results.estimate(population, key, model.name, metric).estimate for key in spokes]
-            for model in models
-        }
+        population: {model.series: [reliable(population, key, model) for key in spokes] for model in models}
         for population in populations
     }
     extent = [value for each in values.values() for series in each.values() for value in series]
     labels = [results.subgroup_label(key) for key in spokes]
     is_apt = len(populations) > 1 and 3 <= len(spokes) <= MOST_SPOKES and any(map(isfinite, extent))
     panels = [Radar(results.populations[key], labels, values[key], extent) for key in populations if is_apt]
-    caption = "Further out is better, and 0.5 is chance. A spoke without a point has no estimate."
+    caption = "Further out is better, and 0.5 is chance. A spoke without a point has no reliable estimate."
     title = f"{metric_label(metric)} in every population and subgroup"
     return Figure("radar", title, panels, 2 if len(panels) == 4 else 3, caption=caption)
 

@@ -8,7 +8,6 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, Text, View
 from cohortrisk.report.estimates import is_unreliable
 from cohortrisk.report.results import Model, Results
-from cohortrisk.report.sections.case_mix import pair_label
 from cohortrisk.report.views import groups_of
 from cohortrisk.report.wording import Format, count_cell, format_of, listed, metric_label, number, plural, quoted
 
@@ -53,7 +52,7 @@ def _gap_findings(results: Results, model: Model, gaps: list[Any]) -> Iterator[s
     rows = [row for row in gaps if row.metric == "uno_c"]
     if sound := sorted((row for row in rows if _is_sound(row, "detectable")), key=lambda row: row.detectable):
         ends = [
-            f"{number(row.detectable, Format(3))} for {quoted(pair_label(results, row))}"
+            f"{number(row.detectable, Format(3))} for {quoted(results.pair_label(row))}"
             for row in (sound[0], sound[-1])
         ]
         size = f"is {ends[0]}" if len(sound) == 1 else f"runs from {ends[0]} to {ends[1]}"
@@ -61,7 +60,7 @@ def _gap_findings(results: Results, model: Model, gaps: list[Any]) -> Iterator[s
             f"Under {quoted(model.label)}, the smallest gap in {_label(results, 'uno_c')} that this study would find "
             f"four times in five {size}. Where it found no gap, a smaller one may well exist."
         )
-    if thin := [quoted(pair_label(results, row)) for row in rows if not _is_sound(row, "detectable")]:
+    if thin := [quoted(results.pair_label(row)) for row in rows if not _is_sound(row, "detectable")]:
         yield f"The data are too thin to say what gap could be found for {listed(thin, 3)}."
 
 
@@ -81,7 +80,7 @@ def _gaps_table(results: Results, gaps: list[Any], view: View) -> Table:
     cells: dict[str, list[Cell]] = {}
     for row in gaps:
         cell = Cell(number(row.detectable, format_of(row.metric)), note=row.note)
-        cells.setdefault(pair_label(results, row), []).append(cell)
+        cells.setdefault(results.pair_label(row), []).append(cell)
     columns = ["Groups", *dict.fromkeys(_label(results, row.metric) for row in gaps)]
     caption = f"{_where(results)}The true gap that one two-sided test at the 5% level finds with 80% power."
     rows = [Row([pair, *found]) for pair, found in cells.items()]

@@ -14,6 +14,7 @@ from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
 from cohortrisk.report.results import Estimate, Results
+from cohortrisk.report.views import drawn_thresholds
 from cohortrisk.report.wording import difference_cell, estimate_cell, listed, metric_label, quoted
 
 ORDER, TITLE = 54, "What repairs it?"
@@ -21,7 +22,7 @@ _CALIBRATION = ["oe_ratio", "calibration_slope", "ici"]
 _DECISIONS = {"missed": ("Missed cases per 1,000", "Lower"), "net_benefit": ("Net benefit per 1,000", "Higher")}
 # The format of anything that is given per 1,000 people.
 _PER_1000 = "net_benefit"
-_MOST_GROUPS, _MOST_THRESHOLDS = 12, 3
+_MOST_GROUPS = 12
 
 
 class _Ladder:
@@ -84,7 +85,7 @@ def blocks(results: Results) -> Iterator[Block]:
         yield Text("repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view)
         panels = [ladder.forest(metric) for metric in _CALIBRATION]
         yield ladder.figure("repairs_calibration", "Calibration after each repair", panels, "On held-out people.")
-        for letter, threshold in zip("abc", results.thresholds[:_MOST_THRESHOLDS], strict=False):
+        for letter, threshold in drawn_thresholds(results).items():
             panels = [ladder.forest(metric, threshold) for metric in _DECISIONS]
             title = f"What each repair changes, at {threshold_label(threshold)}"
             about = f"Changes are from the first step ({next(iter(ladder.steps.values()))}), on the same people."
@@ -147,7 +148,7 @@ def _benefit(ladder: _Ladder, group: str, steps: list[str], threshold: float) ->
 
 
 def _table(ladder: _Ladder) -> Table:
-    metrics, thresholds = ["uno_c", *_CALIBRATION], ladder.results.thresholds[:_MOST_THRESHOLDS]
+    metrics, thresholds = ["uno_c", *_CALIBRATION], drawn_thresholds(ladder.results).values()
     columns = [Column("Repair"), *(Column(metric_label(metric)) for metric in metrics)]
     for threshold in thresholds:
         labels = ["Share flagged", *(text for title, _ in _DECISIONS.values() for text in (title, "Change"))]

@@ -28,7 +28,10 @@ def blocks(results: Results) -> Iterator[Block]:
     caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
     title = "Differences to check first"
     yield Table("replication_mappings", title, columns, lines, caption=caption, folded=results.is_simulated)
-    caption = "Risks and rates are fractions. A value differs if it is further off than rounding and chance explain."
+    caption = (
+        "Risks and rates are fractions. Beyond the printed rounding, a description agrees within 2%, and a model's "
+        "value if either lies in the other's interval. One without an interval may differ by chance alone."
+    )
     for position, source in enumerate(dict.fromkeys(row.source for row in rows), 1):
         lines = _under_headings(results, results.rows("replication", source=source), partial(_cells, results))
         yield Table(f"replication_{position}", f"The paper's {source}", _COLUMNS, lines, caption=caption, folded=True)
@@ -64,11 +67,11 @@ def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
     checks = Counter(row.check for row in rows if row.check)
     yield (
         f"Of {plural(len(rows), 'published value')}, this run has a counterpart for {checks.total():,}, and "
-        f"{checks[DIFFERS]:,} of those differ by more than rounding and chance explain."
+        f"{checks[DIFFERS]:,} of those differ."
     )
     if checks[TOLERATED]:
         yield (
-            f"Another {checks[TOLERATED]:,} differ, but within a tolerance that was set for a known cause, which "
+            f"Another {checks[TOLERATED]:,} are off, but within a tolerance that was set for a known cause, which "
             "their footnotes give."
         )
     if within := [row.within_interval == "yes" for row in rows if row.within_interval]:

@@ -9,6 +9,7 @@ from typing import Any
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
+from cohortrisk.publish.phrases import in_sentence
 from cohortrisk.report.blocks import Block, Findings, Text, View
 from cohortrisk.report.claims import differs, is_gap, is_sound, misestimation, widest
 from cohortrisk.report.estimates import is_unreliable
@@ -30,7 +31,6 @@ from cohortrisk.report.wording import (
 
 ORDER, TITLE = 10, "What was found"
 _MOST_SENTENCES = 9
-_NOT_PROOF = ", which does not show that there is none"
 _DESIGNS = {
     "split": " (the test part)",
     "cross_validation": ", by cross-validation",
@@ -129,8 +129,8 @@ class _Reader:
     def _some(self, models: list[Model]) -> str:
         return listed(quoted(model.label) for model in models) if len(models) < 4 else f"{len(models)} other models"
 
-    def _gap_rows(self, metric: str) -> list[Any]:
-        rows = self.results.rows("contrasts", population=self.population, contrast="gap", metric=metric)
+    def _gap_rows(self, metric: str, contrast: str = "gap") -> list[Any]:
+        rows = self.results.rows("contrasts", population=self.population, contrast=contrast, metric=metric)
         return [row for row in rows if self.results.models[row.model] in self.models]
 
     def gaps(self) -> Iterator[str]:
@@ -139,17 +139,29 @@ class _Reader:
         ranking, *calibration = (self._gaps_in(metric) for metric in (self.ranking, *_CLAIMS))
         found = [text for texts in zip_longest(ranking, *calibration) for text in texts if text]
         if not ranking:
-            was_tested = any(map(is_sound, self._gap_rows(self.ranking)))
-            yield (
-                f"No gap in {metric_label(self.ranking)} between groups was detected{_NOT_PROOF}."
-                if was_tested
-                else f"The groups could not be compared reliably on {metric_label(self.ranking)}."
-            )
+            label = metric_label(self.ranking)
+            if any(map(is_sound, self._gap_rows(self.ranking))):
+                yield self._no_gap(f"No gap in {label}", [self.ranking])
+            else:
+                yield f"The groups could not be compared reliably on {label}."
         yield from found[:_MOST_SENTENCES]
         if found[_MOST_SENTENCES:]:
             yield f"contrasts.tsv has {len(found) - _MOST_SENTENCES:,} more such differences."
         if not any(calibration) and any(map(is_sound, self._gap_rows("oe_ratio"))):
-            yield f"No difference in calibration between groups was detected{_NOT_PROOF}."
+            yield self._no_gap("No difference in calibration", list(_CLAIMS))
+
+    def _no_gap(self, nothing: str, metrics: list[str]) -> str:
+        """Gaps are from a reference group, so two other groups may still differ."""
+        ranges = [row for metric in metrics for row in self._gap_rows(metric, "range") if is_gap(row)]
+        if not ranges:
+            return f"{nothing} between groups was detected, which does not show that there is none."
+        row = min(ranges, key=lambda row: row.p_adjusted)
+        lower, higher = map(self.results.subgroup_label, (row.lowest, row.highest))
+        return (
+            f"{nothing} from a reference group was detected. But with “{self.results.models[row.model].label}”, "
+            f"{in_sentence(metric_label(row.metric))} has a range of {magnitude(row, row.metric)}, from “{lower}” to "
+            f"“{higher}”: {p_phrase(row.p_adjusted)}."
+        )
 
     def _gaps_in(self, metric: str) -> list[str]:
         """One sentence for each lower and higher group, the plainest and largest gaps first."""

@@ -98,7 +98,10 @@ def _figure(pair: _Pair, name: str, title: str, folded: bool) -> Figure:
             groups.append((results.subgroup_label(subgroup), [line]))
         axis = Axis("With minus without" + ", points" * bool(style.unit))
         panels.append(Forest(f"Change in {in_sentence(metric_label(metric, threshold))}", axis, groups, 0))
-    caption = "False negatives are missed cases, and false positives false alarms. " + forest_caption(panels)
+    has_rates = any(threshold is not None for _, threshold in pair.measures)
+    caption = "False negatives are missed cases, and false positives false alarms. " * has_rates + forest_caption(
+        panels
+    )
     return Figure(name, title, panels, caption=caption, view=View(main), folded=folded)
 
 
