@@ -17,7 +17,7 @@ KEYS = ["table", "population", "exam", "subgroup", "model", "versus_model", "met
 @pytest.mark.parametrize("study", PAPERS)
 def test_keys_are_unique_and_oddities_have_a_note(study):
     table = published(study)
-    assert list(table) == [*KEYS, "estimate", "lower", "upper", "note"]
+    assert [name for name in table if name != "tolerance"] == [*KEYS, "estimate", "lower", "upper", "note"]
     assert not table.duplicated(KEYS).any()
     odd = table["estimate"].isna() | (table["estimate"] < table["lower"]) | (table["estimate"] > table["upper"])
     assert (table.loc[odd, "note"] != "").all()
