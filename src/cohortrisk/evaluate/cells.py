@@ -53,6 +53,10 @@ class Cell:
     def is_thin(self) -> bool:
         return min(self.counts["events"], self.counts["n"] - self.counts["events"]) < FEW_EVENTS
 
+    @property
+    def work(self) -> int:
+        return self.rows.size * len(self.subjects)
+
     def want(self, subject: Subject, *, detailed: bool) -> None:
         self.subjects[subject] = detailed or self.subjects.get(subject, False)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.evaluate.tables import Rows
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.inference import (
+    Inference,
     failures,
     group_range,
     range_change,
@@ -142,28 +144,30 @@ def _tested(differences: _Stack, keys: list[Key], sides: list[list[Cell]]) -> It
 
 def _ranges(stacks: list[_Stack], keys: list[Key], cells: list[Cell], subgrouping: Subgrouping) -> Iterator[Rows]:
     """The range of one model, or its difference from a second's."""
-    names = subgrouping.keys
+    names = np.array(subgrouping.keys)
     is_known = np.array([UNKNOWN not in levels for levels in subgrouping.levels])
     # A group's own noise must be well measured, or the noisiest one decides the test.
     is_usable = (is_known & [not cell.is_thin for cell in cells])[:, None]
     for stack in stacks:
         is_usable = is_usable & ~np.isnan(stack.draws[..., 0])
         is_usable &= failures(stack.draws) <= 0.01 * (stack.draws.shape[-1] - 1)
-    for column, (metric, threshold) in enumerate(keys):
-        used = np.flatnonzero(is_usable[:, column])
-        rows: Rows = {"metric": metric, "threshold": threshold, "failed_replicates": 0}
+    # Neighbouring keys nearly always use the same groups, and are then tested together.
+    for usable, same in groupby(range(len(keys)), lambda column: is_usable[:, column].tolist()):
+        used, columns = np.flatnonzero(usable), list(same)
+        rows: Rows = key_columns([keys[column] for column in columns]) | {"failed_replicates": 0}
         rows |= {name: sum(cells[group].counts[name] for group in used) for name in ("n", "events")}
         if used.size < 2:
             yield rows | {"note": "fewer than two groups have enough events for an estimate"}
             continue
-        draws, df = [stack.draws[used, column] for stack in stacks], min(cells[group].df for group in used)
-        apparent = [np.ptp(stack.apparent[used, column]) for stack in stacks]
+        chosen, df = np.ix_(used, columns), min(cells[group].df for group in used)
+        draws = [stack.draws[chosen] for stack in stacks]
+        apparent = [np.ptp(stack.apparent[chosen], axis=0) for stack in stacks]
         if len(stacks) == 1:
-            test, ordered = group_range(draws[0], df), used[np.argsort(draws[0][:, 0], kind="stable")]
-            rows |= {"highest": names[ordered[-1]], "lowest": names[ordered[0]], "apparent": apparent[0]}
+            test = Inference(*np.transpose([group_range(of_key, df) for of_key in draws[0].swapaxes(0, 1)]))
+            ordered = names[used[np.argsort(draws[0][..., 0], axis=0, kind="stable")]]
+            rows |= {"highest": ordered[-1], "lowest": ordered[0], "apparent": apparent[0]}
         else:
             test = range_change(draws[0], draws[1], df)
             rows["apparent"] = apparent[0] - apparent[1]
-        rows |= {name: float(value) for name, value in test._asdict().items()}
-        rows["p_adjusted"] = rows["p"]
+        rows |= test._asdict() | {"p_adjusted": test.p}
         yield rows | {"note": "leaves out groups with too few events" if used.size < is_known.sum() else ""}

@@ -46,7 +46,7 @@ def calibration_curve(scored: Scored, df: float) -> Exhibit:
     counts = {
         "n": followup.size,
         "events": followup.events,
-        "n_below": np.searchsorted(scored.risk[scored.ranking.order], grid),
+        "n_below": np.searchsorted(scored.ascending, grid),
     }
 
     def tabulate(coefficients: np.ndarray) -> dict[str, Rows]:

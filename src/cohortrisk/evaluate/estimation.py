@@ -1,8 +1,11 @@
 """Estimate one cell: prepare each measure once, then run them all on each block of replicates."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby, repeat
+from math import ceil
 from types import ModuleType
 from typing import Any
 
@@ -20,7 +23,33 @@ from cohortrisk.metrics.scored import Measure, Scored
 
 _BLOCK_BYTES = 400e6
 _ALL_BLOCKS_BYTES = 2e9
+_MOST_ROWS_SIDE_BY_SIDE = 100_000
 NOBODY_SCORED = "nobody here was scored"
+
+
+def estimate_cells(
+    cells: list[Cell], records: Records, settings: Settings, grid: np.ndarray
+) -> Generator[Cell, None, None]:
+    """Each cell in turn, once it is filled in.
+
+    Small cells run side by side, so that one's Python overlaps another's kernels. A large one has all the threads.
+    """
+    fair_share = sum(cell.work for cell in cells) / settings.threads
+
+    def is_large(cell: Cell) -> bool:
+        return cell.rows.size > _MOST_ROWS_SIDE_BY_SIDE or cell.work > fair_share
+
+    def estimated(cell: Cell, settings: Settings) -> Cell:
+        with np.errstate(all="ignore"):
+            estimate_cell(cell, records, settings, grid, records.risks)
+        return cell
+
+    for are_large, neighbours in groupby(cells, is_large):
+        if are_large or settings.threads == 1:
+            yield from map(estimated, neighbours, repeat(settings))
+        else:
+            with ThreadPoolExecutor(settings.threads) as pool:
+                yield from pool.map(estimated, neighbours, repeat(replace(settings, threads=1)))
 
 
 def estimate_cell(
@@ -130,7 +159,8 @@ def replicate(
 
     # Wide blocks spare Python's overhead in small cells; narrow ones bound the memory of large ones.
     column_bytes = rows.size + 8 * (int(followup.run[-1]) + 3 * int(followup.event_times_passed[-1]))
-    widest = 1024 if rows.size < 1000 else 256 if rows.size < 4000 else 128
+    widest = 1024 if rows.size < 4000 else 512 if rows.size < 30_000 else 256 if rows.size < 100_000 else 128
+    widest = min(widest, 32 * ceil(max(replicates, 1) / settings.threads / 32))
     width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, 32, widest))
     weight = followup.weight * resampler.scale[rows]
 

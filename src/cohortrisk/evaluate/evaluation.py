@@ -1,7 +1,9 @@
 """`evaluate`: the one function behind both notebooks and the workflow."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from cohortrisk.evaluate.cells import OUTCOMES, Layout, plan
 from cohortrisk.evaluate.contrasts import contrast_rows
 from cohortrisk.evaluate.curves import threshold_grid
 from cohortrisk.evaluate.estimates_table import estimate_rows
-from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.estimation import estimate_cells
 from cohortrisk.evaluate.records import Columns, Records
 from cohortrisk.evaluate.settings import Settings
 from cohortrisk.evaluate.subgroups import Subgrouping, divide
@@ -116,22 +118,24 @@ def evaluate(
     with threadpool_limits(1), np.errstate(all="ignore"):
         performance = optimism.measure_refits(refits or (), cells, data, settings)
         settings = replace(settings, replicates=max(replicates, optimism.refit_count(performance)))
-        work = np.cumsum([cell.rows.size * len(cell.subjects) for cell in cells]).tolist()
-        for cell, done in zip(cells, work, strict=True):
-            estimate_cell(cell, data, settings, grid, data.risks)
-            if progress:
-                progress(done, work[-1])
-        if performance:
-            optimism.correct(cells, performance)
-        tables = Tables()
-        for subgrouping, layout in zip(subgroupings, layouts, strict=True):
-            _tabulate(tables, subgrouping, layout)
-            for rows in contrast_rows(subgrouping, layout, settings):
-                tables.add("contrasts", rows)
+        tables, waiting = Tables(), set(cells)
+        done, total = 0, sum(cell.work for cell in cells)
+        # While one subgrouping is tabulated, other threads estimate the next.
+        with closing(estimate_cells(cells, data, settings, grid)) as estimated:
+            for subgrouping, layout in zip(subgroupings, layouts, strict=True):
+                while not waiting.isdisjoint(chain(*layout.values())):
+                    waiting.remove(cell := next(estimated))
+                    if performance:
+                        optimism.correct(cell, performance)
+                    if progress:
+                        progress(done := done + cell.work, total)
+                _tabulate(tables, subgrouping, layout, settings)
     return tables.frames()
 
 
-def _tabulate(tables: Tables, subgrouping: Subgrouping, layout: Layout) -> None:
+def _tabulate(tables: Tables, subgrouping: Subgrouping, layout: Layout, settings: Settings) -> None:
+    for rows in contrast_rows(subgrouping, layout, settings):
+        tables.add("contrasts", rows)
     for group, key in enumerate(subgrouping.keys):
         records = layout[OUTCOMES][group].rows.size
         for subject, cells in layout.items():

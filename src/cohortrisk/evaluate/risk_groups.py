@@ -20,7 +20,7 @@ _TESTS = ["greenwood_nam_dagostino", "nam_dagostino"]
 
 def groupings(scored: Scored) -> dict[str, tuple[np.ndarray, list[str]]]:
     """Each record's group, and the groups' labels. Deciles are not labelled by limits: those are people's."""
-    deciles = np.searchsorted(scored.quantiles(np.arange(1, 10) / 10), scored.risk).astype(np.int32)
+    deciles = scored.bins(np.nextafter(scored.quantiles(np.arange(1, 10) / 10), np.inf))
     found = {"decile": (deciles, [str(number) for number in range(1, 11)])}
     if scored.categories.size:
         found["category"] = (scored.category, category_labels(scored.categories))
@@ -37,6 +37,11 @@ def _reaches_horizon(followup: Followup, group: np.ndarray, groups: int) -> np.n
     return ~has_censored | (np.bincount(group[followup.time == followup.horizon], minlength=groups) > 0)
 
 
+def _risk_by_group(block: Block, scored: Scored, grouping: str) -> tuple[np.ndarray, np.ndarray]:
+    group, labels = scored.once(groupings)[grouping]
+    return risk_by_group(block, group, len(labels))
+
+
 def calibration_groups(scored: Scored, grouping: str, df: float) -> Exhibit:
     followup, (group, labels) = scored.followup, scored.once(groupings)[grouping]
     size = len(labels)
@@ -44,7 +49,7 @@ def calibration_groups(scored: Scored, grouping: str, df: float) -> Exhibit:
     expected = np.bincount(group, followup.weight * scored.risk, size) / np.bincount(group, followup.weight, size)
 
     def measure(block: Block) -> np.ndarray:
-        weights, risks = risk_by_group(block, group, size)
+        weights, risks = block.once(_risk_by_group, scored, grouping)
         return np.where(weights > 0, risks, np.nan)
 
     def tabulate(draws: np.ndarray) -> dict[str, Rows]:
@@ -60,7 +65,9 @@ def calibration_groups(scored: Scored, grouping: str, df: float) -> Exhibit:
 def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bool, is_fitted: bool) -> Exhibit:
     """Variances are Greenwood's and the binomial's for simple samples, and else the replicates'."""
     followup = scored.followup
-    group = merge_thin_groups(followup, scored.once(groupings)[grouping][0])
+    unmerged = scored.once(groupings)[grouping][0]
+    group = merge_thin_groups(followup, unmerged)
+    is_merged = bool((group != unmerged).any())
     size = int(group.max()) + 1
     test_df = size - is_fitted
 
@@ -68,7 +75,8 @@ def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bo
         if is_simple and block.counts.shape[1] > 1:
             return np.full((2, size, block.counts.shape[1]), np.nan)
         totals, risk_sums = block.sums_by(group, size, scored.risk)
-        return np.array([risk_by_group(block, group, size)[1], risk_sums / totals])
+        _, risks = risk_by_group(block, group, size) if is_merged else block.once(_risk_by_group, scored, grouping)
+        return np.array([risks[:size], risk_sums / totals])
 
     def results(draws: np.ndarray) -> list[tuple[float, float]]:
         followup.require_both_outcomes()
@@ -130,6 +138,6 @@ def paired_counts(scored: Scored, versus: Scored) -> Rows:
     movements = {"": movement(scored.risk, versus.risk), "_category": movement(scored.category, versus.category)}
     rows = {"n": scored.followup.size, "events": scored.followup.events}
     for suffix, moved in movements.items():
-        for name, counts in bin_counts(scored.followup, moved, 3).items():
-            rows |= {f"{name}_up{suffix}": counts[UP], f"{name}_down{suffix}": counts[DOWN]}
+        for name, counted in (("n", moved), ("events", moved[scored.followup.is_event])):
+            rows |= {f"{name}_up{suffix}": (counted == UP).sum(), f"{name}_down{suffix}": (counted == DOWN).sum()}
     return rows

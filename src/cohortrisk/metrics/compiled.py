@@ -52,3 +52,14 @@ def backwards(size: int) -> np.ndarray:
     for step in range(size):
         rows[step] = size - 1 - step
     return rows
+
+
+@kernel
+def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Starting on a cache line. Numba aligns to half of one, which slows the widest vectors by a third."""
+    size = 1
+    for length in shape:
+        size *= length
+    spare = np.zeros(size + 8)
+    start = (8 - np.int64(spare.ctypes.data // 8 % 8)) % 8
+    return spare[start : start + size].reshape(shape)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.compiled import aligned_zeros, kernel
 from cohortrisk.metrics.followup import Block
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE
 
@@ -63,13 +63,13 @@ def _concordant(
     width, times = counts.shape[1], passed[-1] + (state[-1] == EVENT)
     # Fenwick trees over event times hold the records of lower risk. `later` sums those still at risk
     # after a time; the others sum those whose competing event came before it, plain and uncensored.
-    later = np.zeros((times + 1, width))
+    later = aligned_zeros((times + 1, width))
     competing_times = times if (state == COMPETING).any() else 0
-    earlier = np.zeros((competing_times + 1, width))
-    earlier_uncensored = np.zeros((competing_times + 1, width))
-    event_free, competing = np.zeros(width), np.zeros(width)
-    at_risk, gone, gone_uncensored = np.empty(width), np.empty(width), np.empty(width)
-    pairs = np.zeros((3, width))
+    earlier = aligned_zeros((competing_times + 1, width))
+    earlier_uncensored = aligned_zeros((competing_times + 1, width))
+    event_free, competing = aligned_zeros((width,)), aligned_zeros((width,))
+    at_risk, gone, gone_uncensored = aligned_zeros((width,)), aligned_zeros((width,)), aligned_zeros((width,))
+    pairs = aligned_zeros((3, width))
     last_run, fetched = run[-1], 0
 
     for tie in range(tie_starts.size - 1):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.metrics.compiled import backwards, kernel
+from cohortrisk.metrics.compiled import aligned_zeros, backwards, kernel
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE, cut_at_horizon, time_order
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
@@ -144,8 +144,8 @@ def _censoring(
     state: np.ndarray, run: np.ndarray, weight: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     size, width = counts.shape
-    uncensoring = np.empty((run[-1] + 1, width))
-    at_risk, lost, observed = np.zeros(width), np.zeros(width), np.zeros(width)
+    uncensoring = aligned_zeros((run[-1] + 1, width))
+    at_risk, lost, observed = aligned_zeros((width,)), aligned_zeros((width,)), aligned_zeros((width,))
     # Going back in time only adds to those at risk, so an empty set weighs exactly zero.
     for row in backwards(size):
         unit = weight[row]
@@ -180,7 +180,7 @@ def _censoring(
 @kernel
 def _sums(values: np.ndarray, weight: np.ndarray, counts: np.ndarray) -> np.ndarray:
     size, width = counts.shape
-    sums = np.zeros((values.shape[1], width))
+    sums = aligned_zeros((values.shape[1], width))
     for row in range(size):
         for index in range(values.shape[1]):
             value = weight[row] * values[row, index]
@@ -194,7 +194,7 @@ def _sums_by(
     group: np.ndarray, groups: int, values: np.ndarray, weight: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     size, width = counts.shape
-    totals, sums = np.zeros((groups, width)), np.zeros((groups, width))
+    totals, sums = aligned_zeros((groups, width)), aligned_zeros((groups, width))
     for row in range(size):
         index, unit, value = group[row], weight[row], values[row]
         for column in range(width):
@@ -214,12 +214,12 @@ def _complete_sums(
     counts: np.ndarray,
 ) -> np.ndarray:
     size, width = counts.shape
-    sums = np.zeros((values.shape[1], width))
+    sums = aligned_zeros((values.shape[1], width))
     for row in range(size):
         if state[row] != CENSORED:
             own_run = run[row]
             for index in range(values.shape[1]):
                 value = weight[row] * values[row, index]
-                for column in range(width):
+                for column in range(width if value else 0):
                     sums[index, column] += value * counts[row, column] * uncensoring[own_run, column]
     return sums

@@ -6,13 +6,13 @@ competing event toward 0, by that record's share of the weight at risk.
 
 import numpy as np
 
-from cohortrisk.metrics.compiled import backwards, kernel
+from cohortrisk.metrics.compiled import aligned_zeros, backwards, kernel
 from cohortrisk.metrics.followup import Block, Followup
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 
 def risk_by_group(block: Block, group: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's (row's) weight and observed risk; zero for an empty one. `group` is int32."""
+    """Each group's (row's) weight and observed risk; zero for an empty one. `group` is int32, and -1 for none."""
     return _by_group(group, groups, block.followup.state, block.weight, block.counts)
 
 
@@ -51,9 +51,11 @@ def _by_group(
     group: np.ndarray, groups: int, state: np.ndarray, weight: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     size, width = counts.shape
-    at_risk, risk = np.zeros((groups, width)), np.zeros((groups, width))
+    at_risk, risk = aligned_zeros((groups, width)), aligned_zeros((groups, width))
     for row in backwards(size):
         own, unit = group[row], weight[row]
+        if own < 0:
+            continue
         if state[row] == EVENT or state[row] == COMPETING:
             outcome = 1.0 if state[row] == EVENT else 0.0
             for column in range(width):
@@ -71,11 +73,11 @@ def _by_side(
     reached: np.ndarray, thresholds: int, state: np.ndarray, weight: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     size, width = counts.shape
-    in_bin = np.zeros((thresholds + 1, width))
-    ended, events = np.zeros((thresholds + 1, width)), np.zeros((thresholds + 1, width))
+    in_bin = aligned_zeros((thresholds + 1, width))
+    ended, events = aligned_zeros((thresholds + 1, width)), aligned_zeros((thresholds + 1, width))
     is_waiting = np.zeros(thresholds + 1, dtype=np.bool_)
-    side_weight, side_ended, side_events = np.empty(width), np.empty(width), np.empty(width)
-    at_risk, risk = np.zeros((2, thresholds, width)), np.zeros((2, thresholds, width))
+    side_weight, side_ended, side_events = aligned_zeros((width,)), aligned_zeros((width,)), aligned_zeros((width,))
+    at_risk, risk = aligned_zeros((2, thresholds, width)), aligned_zeros((2, thresholds, width))
     waiting = 0
     for row in backwards(size):
         own, unit = reached[row], weight[row]

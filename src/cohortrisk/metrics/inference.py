@@ -151,16 +151,16 @@ def group_range(draws: np.ndarray, df: float) -> Inference:
 
 
 def range_change(draws: np.ndarray, versus: np.ndarray, df: float) -> Inference:
-    """One model's range less another's, over the same groups.
+    """One model's range less another's, over the same groups (the first axis).
 
     Noise alone gives the noisier model the wider range, so the interval reaches that much further.
     """
     change = without_rounding_error(np.ptp(draws, axis=0) - np.ptp(versus, axis=0))
     noise = np.ptp(deviations(draws)[0], axis=0) - np.ptp(deviations(versus)[0], axis=0)
-    estimate, se, dfs = change[0], deviations(change)[1], _with_replicates(df, draws)
-    bias = float(without_rounding_error(noise.sum() / max(noise.size, 1)))
-    low, high, reach = estimate - max(bias, 0), estimate - min(bias, 0), stdtrit(dfs, 1 - TAIL) * se
-    p = _two_sided(np.maximum(max(low, -high), 0), se, dfs)
+    estimate, se, dfs = change[..., 0], deviations(change)[1], _with_replicates(df, draws)
+    bias = without_rounding_error(noise.sum(axis=-1) / max(noise.shape[-1], 1))
+    low, high, reach = estimate - np.maximum(bias, 0), estimate - np.minimum(bias, 0), stdtrit(dfs, 1 - TAIL) * se
+    p = _two_sided(np.maximum(np.maximum(low, -high), 0), se, dfs)
     return Inference(estimate, low - reach, high + reach, p, se)
 
 

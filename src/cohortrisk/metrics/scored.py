@@ -33,6 +33,10 @@ class Scored(Memo):
     def ranking(self) -> Ranking:
         return rank(self.risk)
 
+    @property
+    def ascending(self) -> np.ndarray:
+        return self.risk[self.ranking.order]
+
     @cached_property
     def is_constant(self) -> bool:
         counted = self.risk[self.followup.weight > 0]
@@ -44,11 +48,13 @@ class Scored(Memo):
 
     def bins(self, cuts: np.ndarray) -> np.ndarray:
         """How many of the ascending cut points each risk reaches."""
-        return np.searchsorted(cuts, self.risk, "right").astype(np.int32)
+        sizes = np.diff(np.searchsorted(self.ascending, cuts), prepend=0, append=self.risk.size)
+        bins = np.empty(self.risk.size, dtype=np.int32)
+        bins[self.ranking.order] = np.repeat(np.arange(sizes.size, dtype=np.int32), sizes)
+        return bins
 
     def quantiles(self, shares: np.ndarray) -> np.ndarray:
-        order = self.ranking.order
-        return quantiles(self.risk[order], self.followup.weight[order], shares)
+        return quantiles(self.ascending, self.followup.weight[self.ranking.order], shares)
 
     def require_variation(self) -> None:
         if self.is_constant:

@@ -6,11 +6,11 @@ from cohortrisk.metrics.followup import Block
 from cohortrisk.metrics.incidence import risk_by_group
 from cohortrisk.metrics.scored import Measure, Scored
 
-DOWN, SAME, UP = range(3)
+SAME, DOWN, UP = -1, 0, 1
 
 
 def movement(new: np.ndarray, old: np.ndarray) -> np.ndarray:
-    return np.sign(new - old).astype(np.int32) + SAME
+    return (2 * (new > old) + (new < old)).astype(np.int32) + SAME
 
 
 def prepare(scored: Scored, versus: Scored) -> Measure:
@@ -22,7 +22,7 @@ def prepare(scored: Scored, versus: Scored) -> Measure:
     def measure(block: Block) -> dict[str, np.ndarray]:
         values = {}
         for name, moved in movements.items():
-            weights, risks = risk_by_group(block, moved, 3)
+            weights, risks = risk_by_group(block, moved, 2)
             events, others = weights * risks / block.total, weights * (1 - risks) / block.total
             values[f"{name}_events"] = (events[UP] - events[DOWN]) / block.observed
             values[f"{name}_nonevents"] = (others[DOWN] - others[UP]) / (1 - block.observed)

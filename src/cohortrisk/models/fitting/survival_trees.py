@@ -83,5 +83,5 @@ def _descend(x: np.ndarray, children: np.ndarray, predictor: np.ndarray, first_b
             node[row] = children[at, np.uint8(x[row, predictor[at]] >= first_bin_on_right[at])]
             waiting[kept] = row
             kept += np.uint64(children[node[row], 0] >= 0)
-        count = np.int64(kept)
+        count = int(np.int64(kept))
     return node
