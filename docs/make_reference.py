@@ -1,15 +1,14 @@
 """Write the study-file reference and its JSON Schema from the settings classes: `python docs/make_reference.py`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from cohortrisk.models.equations import Equation
-from cohortrisk.models.registry import kind_names, schema_of
-from cohortrisk.study.schema import Study
+from cohortrisk.config.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
 Schema = dict[str, Any]
@@ -27,6 +26,12 @@ forms of the keys.
 
 
 def json_schema() -> Schema:
+    # Reading docstrings would slow every job, so it is turned on here, before any class of settings is defined.
+    Settings.model_config["use_attribute_docstrings"] = True
+    from cohortrisk.models.equations import Equation
+    from cohortrisk.models.registry import kind_names, schema_of
+    from cohortrisk.study.schema import Study
+
     kinds = [schema_of(kind) for kind in kind_names()]
     _, schema = models_json_schema([(model, "validation") for model in [Study, *kinds, Equation]])
     schema["$defs"]["Model"] = {
@@ -84,16 +89,13 @@ def _section(name: str, schema: Schema) -> Iterator[str]:
     yield ""
 
 
-def generated_files() -> dict[Path, str]:
+def write_files(root: Path) -> None:
     schema = json_schema()
     names = _in_reading_order("Study", schema["$defs"], {})
     sections = (line for name in names for line in _section(name, schema["$defs"][name]))
-    return {
-        ROOT / "docs" / "reference.md": "\n".join([INTRODUCTION, *sections]),
-        ROOT / "config" / "study.schema.json": json.dumps(schema, indent=1) + "\n",
-    }
+    (root / "docs" / "reference.md").write_text("\n".join([INTRODUCTION, *sections]))
+    (root / "config" / "study.schema.json").write_text(json.dumps(schema, indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    for path, text in generated_files().items():
-        path.write_text(text)
+    write_files(Path(sys.argv[1]) if sys.argv[1:] else ROOT)

@@ -1,9 +1,10 @@
 """The manual's commands, study files and links work, and its generated pages are current."""
 
 import re
-import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 import textwrap
 
 import pytest
@@ -36,9 +37,12 @@ def test_the_tutorial_takes_a_messy_spreadsheet_to_a_report(tmp_path):
     assert "overestimate" in (tmp_path / "results/study/report.html").read_text()
 
 
-def test_the_reference_is_that_of_the_schema():
-    for path, text in runpy.run_path(REPOSITORY / "docs/make_reference.py")["generated_files"]().items():
-        assert path.read_text() == text, "Run: uv run python docs/make_reference.py"
+def test_the_reference_is_that_of_the_schema(tmp_path):
+    for folder in ("docs", "config"):
+        (tmp_path / folder).mkdir()
+    subprocess.run([sys.executable, REPOSITORY / "docs/make_reference.py", tmp_path], check=True)
+    for name in ("docs/reference.md", "config/study.schema.json"):
+        assert (REPOSITORY / name).read_text() == (tmp_path / name).read_text(), "Run: python docs/make_reference.py"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))

@@ -35,7 +35,9 @@ else:
 # Sums in BLAS depend on its number of threads, so it gets one, and our own code uses the rest.
 THREADS = "OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 NUMBA_NUM_THREADS=$OMP_NUM_THREADS"
 SCRIPTS = ROOT / "scripts"
-shell.prefix("set -euo pipefail; export SCRIPTS={SCRIPTS:q} {INTERPRETER} {THREADS}; ")
+# Pydantic would otherwise search every installed package for plugins, in every job.
+PLUGINS = "PYDANTIC_DISABLE_PLUGINS=1"
+shell.prefix("set -euo pipefail; export SCRIPTS={SCRIPTS:q} {INTERPRETER} {THREADS} {PLUGINS}; ")
 
 
 wildcard_constraints:

@@ -114,3 +114,16 @@ def test_many_groups_get_no_curves_and_only_the_reference_model_as_a_comparator(
     assert tables["metrics"].subgroup.nunique() == 62
     assert set(tables["calibration_groups"].subgroup) == {"all"}
     assert set(contrasts(tables, "model").query("subgroup != 'all'").versus_model) == {"true"}
+
+
+def test_two_events_that_cancel_within_a_stratum_are_no_finding():
+    person = np.arange(1200)
+    records = pd.DataFrame({"status": person < 60, "cluster": person % 2, "stratum": person // 2 % 15})
+    records["old"] = np.where(person % 4 < 2, 0.05, 0.3)
+    records["new"] = records.old.mask(person < 2, 0.3)
+    design = {"time": None, "cluster": "cluster", "stratum": "stratum"}
+    tables = evaluate(records, ["old", "new"], 10, thresholds=[0.1], detail=False, **design)
+    rows = contrasts(tables, "model").set_index("metric").loc[["fnr", "categorical_nri_events", "categorical_nri"]]
+    assert rows.estimate.tolist() == pytest.approx([-2 / 60, 2 / 60, 2 / 60])
+    assert rows.se.tolist() == pytest.approx([np.sqrt(2 - 4 / 60) / 60] * 3, rel=0.1)
+    assert (rows.p > 0.1).all()

@@ -5,7 +5,8 @@ import pytest
 
 from cohortrisk.metrics.concordance import concordances, rank
 from cohortrisk.metrics.followup import Block, Followup
-from cohortrisk.metrics.incidence import influence_on_risk, risk_by_group, risk_by_side
+from cohortrisk.metrics.incidence import risk_by_group, risk_by_side
+from cohortrisk.metrics.observed import influence_on_risk
 
 HORIZON = 5
 

@@ -26,7 +26,7 @@ def test_the_folder_changes_with_any_kernels_source(tmp_path, monkeypatch):
 
 
 def test_concurrent_jobs_share_one_cache(tmp_path):
-    code = "from cohortrisk.metrics.estimates import observed_risk; print(observed_risk([1, 2], [1, 0], 2))"
+    code = "from cohortrisk.metrics.estimates import uno_c; print(uno_c([1, 2], [1, 0], [0.1, 0.1], 2))"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     jobs = [subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE) for _ in "ab"]
     assert [job.communicate()[0] for job in jobs] == [b"0.5\n"] * 2

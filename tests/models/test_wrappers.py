@@ -4,6 +4,7 @@ from models_helpers import PCE, model, people, risks, run
 from pytest import approx
 
 from cohortrisk.metrics.estimates import observed_risk
+from cohortrisk.models.fitting.recalibration import _level
 
 COX = {"kind": "cox", "predictors": ["age", "sbp"]}
 VENDOR = {"kind": "column", "column": "vendor"}
@@ -93,3 +94,13 @@ def test_a_stratum_with_too_few_events_is_unscored_with_a_note():
         result.notes[0]
         == "The group (site: St John's) is not scored, because it has too few events in the training rows."
     )
+
+
+@pytest.mark.parametrize("spread", [0, 0.3, 3, 40, 300])
+@pytest.mark.parametrize("observed", [1e-5, 0.02, 0.5, 0.999])
+@pytest.mark.parametrize("distinct", [2, 500])
+def test_the_level_is_found_however_far_apart_the_risks_are(spread, observed, distinct):
+    random = np.random.default_rng(distinct)
+    log_hazard, share = spread * random.normal(size=distinct), random.dirichlet(np.ones(distinct))
+    hazard = np.exp(np.minimum(log_hazard + _level(log_hazard, share, observed), 50))
+    assert share @ -np.expm1(-hazard) == approx(observed, rel=1e-7)

@@ -54,6 +54,10 @@ class Cell:
         return min(self.counts["events"], self.counts["n"] - self.counts["events"]) < FEW_EVENTS
 
     @property
+    def is_survey(self) -> bool:
+        return self.df < np.inf
+
+    @property
     def work(self) -> int:
         return self.rows.size * len(self.subjects)
 

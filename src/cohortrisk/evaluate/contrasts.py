@@ -1,12 +1,12 @@
 """Rows of `contrasts`: between models, between subgroups, and how a model changes a gap."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
-from cohortrisk.evaluate.cells import Cell, Layout
+from cohortrisk.evaluate.cells import Cell, Estimates, Layout
 from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note
 from cohortrisk.evaluate.records import UNKNOWN
 from cohortrisk.evaluate.settings import Key, Settings, Subject
@@ -20,6 +20,7 @@ from cohortrisk.metrics.inference import (
     range_change,
     steady_distances,
     steady_extreme_shares,
+    steady_small_changes,
     wald_family,
 )
 
@@ -68,12 +69,16 @@ def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping,
     is_pair = len(subject) == 2
     if is_pair and subgrouping.is_detailed:
         for group, cell in zip(groups, cells, strict=True):
-            yield {"subgroup": group, **_paired_measures(cell, subject)}
+            yield {"subgroup": group, **_paired_measures(cell, subject, settings.seed)}
     if not keys:
         return
     stacks = [_Stack.of(cells, model, keys) for model in subject]
     if is_pair:
         values = stacks[0] - stacks[1]
+        if any(cell.is_survey for cell in cells):
+            is_paired = [METRICS[name].share_of in ("records", "events", "nonevents") for name, _ in keys]
+            changes = np.where(is_paired, values.draws[..., 0], 0)
+            values.draws = steady_small_changes(values.draws, changes, values.denominators, settings.seed)
         for group, rows in zip(groups, _tested(values, keys, [[cell] for cell in cells]), strict=True):
             yield {"contrast": "model", "subgroup": group, **rows}
     else:
@@ -112,15 +117,23 @@ def _counts(cell: Cell, versus: Cell) -> Rows:
     }
 
 
-def _paired_measures(cell: Cell, pair: Subject) -> Rows:
+def _paired_measures(cell: Cell, pair: Subject, seed: int) -> Rows:
     """NRIs are tested against zero like differences. Agreement has an interval only."""
-    estimates = cell.estimates[pair]
+    estimates = _with_steady_nris(cell, cell.estimates[pair], seed) if cell.is_survey else cell.estimates[pair]
     rows = estimate_rows(cell, estimates) | _counts(cell, cell) | {"contrast": "model"}
     test, _ = wald_family(estimates.draws[None], np.array([[cell.df]]))
     is_tested = np.array([METRICS[name].better is not None for name, _ in estimates.keys], dtype=bool)
     for name in ("lower", "upper", "p"):
         rows[name] = np.where(is_tested, getattr(test, name)[0], rows.get(name, np.nan))
     return rows
+
+
+def _with_steady_nris(cell: Cell, estimates: Estimates, seed: int) -> Estimates:
+    """An NRI's variance is mostly that of its events."""
+    estimate = dict(zip((name for name, _ in estimates.keys), estimates.draws[:, 0], strict=True))
+    changes = [estimate.get(name.removesuffix("_events") + "_events", 0) for name in estimate]
+    draws = steady_small_changes(estimates.draws, np.array(changes), np.array(cell.counts["events"]), seed)
+    return replace(estimates, draws=draws)
 
 
 def _tested(differences: _Stack, keys: list[Key], sides: list[list[Cell]]) -> Iterator[Rows]:
@@ -153,7 +166,7 @@ def _ranges(stacks: list[_Stack], keys: list[Key], cells: list[Cell], subgroupin
         is_usable &= failures(stack.draws) <= 0.01 * (stack.draws.shape[-1] - 1)
     # Neighbouring keys nearly always use the same groups, and are then tested together.
     for usable, same in groupby(range(len(keys)), lambda column: is_usable[:, column].tolist()):
-        used, columns = np.flatnonzero(usable), list(same)
+        used, columns = np.flatnonzero(usable), np.fromiter(same, int)
         rows: Rows = key_columns([keys[column] for column in columns]) | {"failed_replicates": 0}
         rows |= {name: sum(cells[group].counts[name] for group in used) for name in ("n", "events")}
         if used.size < 2:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit, ndtri
+from scipy.special import ndtri
 
-from cohortrisk.metrics.newton import maximize
+from cohortrisk.metrics.newton import SumOverRows, logistic_parts, maximize
 
 _MOST_LEVELS = 30
 # Not round, so that rounding error never decides which record is the limit.
@@ -71,8 +71,8 @@ class Balance:
     def fit(cls, terms: np.ndarray, is_own: np.ndarray, share: np.ndarray) -> "Balance":
         x = _orthonormal(terms, share)
         size = x.shape[1]
-        _, at_fit, _ = maximize(lambda trial: _Likelihood(x, is_own, share, trial), np.zeros(size), np.ones(size), 100)
-        return cls(x, is_own, share, at_fit.tilt, at_fit.information)
+        _, at_fit, _ = maximize(lambda trial: _likelihood(x, is_own, share, trial), np.zeros(size), np.ones(size), 100)
+        return cls(x, is_own, share, np.abs(at_fit.slope), at_fit.information)
 
     @property
     def overlap(self) -> float:
@@ -93,14 +93,12 @@ class Balance:
         return influence
 
 
-class _Likelihood:
-    def __init__(self, x: np.ndarray, is_own: np.ndarray, share: np.ndarray, coefficients: np.ndarray) -> None:
-        sign = np.where(is_own, 1.0, -1.0)
-        towards_own_group = sign * (x @ coefficients)
-        self.tilt = expit(-towards_own_group)
-        self.value = float(share @ log_expit(towards_own_group) - _RIDGE * coefficients @ coefficients / 2)
-        self.score = (share * sign * self.tilt) @ x - _RIDGE * coefficients
-        self.information = (x.T * (share * self.tilt * (1 - self.tilt))) @ x + _RIDGE * np.eye(coefficients.size)
+def _likelihood(x: np.ndarray, is_own: np.ndarray, share: np.ndarray, coefficients: np.ndarray) -> SumOverRows:
+    at = SumOverRows(logistic_parts(x @ coefficients, is_own), x.T, share)
+    at.value -= float(_RIDGE * coefficients @ coefficients / 2)
+    at.score -= _RIDGE * coefficients
+    at.information += _RIDGE * np.eye(coefficients.size)
+    return at
 
 
 def _orthonormal(terms: np.ndarray, share: np.ndarray) -> np.ndarray:

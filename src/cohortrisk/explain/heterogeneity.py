@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
+from cohortrisk.metrics.catalog import TAIL
+
 COLUMNS = [
     *("subgroup", "model", "metric", "estimate", "lower", "upper"),
     *("prediction_lower", "prediction_upper", "tau", "i_squared", "scale", "cohorts", "note"),
@@ -48,8 +50,8 @@ def random_effects(values: np.ndarray, variances: np.ndarray) -> Summary:
     weights = 1 / (variances + between)
     mean = np.average(values, weights=weights)
     variance = max(1, weights @ (values - mean) ** 2 / (cohorts - 1)) / weights.sum()
-    reach = stdtrit(cohorts - 1, 0.975) * np.sqrt(variance)
-    further = stdtrit(cohorts - 2, 0.975) * np.sqrt(variance + between)
+    reach = stdtrit(cohorts - 1, 1 - TAIL) * np.sqrt(variance)
+    further = stdtrit(cohorts - 2, 1 - TAIL) * np.sqrt(variance + between)
     precision = 1 / variances
     typical = (cohorts - 1) / (precision.sum() - precision @ precision / precision.sum())
     limits = mean - reach, mean + reach, mean - further, mean + further

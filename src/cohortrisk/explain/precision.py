@@ -9,16 +9,17 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from cohortrisk.metrics.catalog import Z
+
 POWER = 0.8
 _KEYS = ["population", "subgroup", "model", "metric"]
-_Z = NormalDist().inv_cdf
 
 
 def detectable_gaps(contrasts: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
     """The true gap that each of `evaluate`'s gap tests finds with 80% power, at the 5% level."""
     gaps = contrasts[(contrasts["contrast"] == "gap") & contrasts["metric"].isin(metrics)]
     # The interval's own half-width carries a survey's degrees of freedom.
-    detectable = ((gaps["upper"] - gaps["lower"]) / 2 + _Z(POWER) * gaps["se"]).where(gaps["se"] > 0)
+    detectable = ((gaps["upper"] - gaps["lower"]) / 2 + NormalDist().inv_cdf(POWER) * gaps["se"]).where(gaps["se"] > 0)
     kept = gaps[[*_KEYS, "versus_subgroup", "estimate", "lower", "upper"]]
     return kept.assign(detectable=detectable, note=gaps["note"])
 
@@ -29,7 +30,7 @@ def events_needed(metrics: pd.DataFrame, margins: Mapping[str, float]) -> pd.Dat
     O/E's margin is a share of the ratio, so that a model that overpredicts does not seem to need fewer.
     """
     rows = metrics[metrics["metric"].isin(margins)]
-    margin = _Z(0.975) * rows["se"].where(rows["se"] > 0) / rows["estimate"].where(rows["metric"] == "oe_ratio", 1)
+    margin = Z * rows["se"].where(rows["se"] > 0) / rows["estimate"].where(rows["metric"] == "oe_ratio", 1)
     wanted = rows["metric"].map(margins).astype(float)
     needed = (rows["events"].where(rows["events"] > 0) * (margin / wanted) ** 2).astype(float)
     # A standard error is itself known to a few percent, so more digits would mislead.

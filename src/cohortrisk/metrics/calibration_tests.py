@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from cohortrisk.metrics.followup import Followup, NotEstimable
-from cohortrisk.metrics.incidence import influence_on_risk
+from cohortrisk.metrics.observed import influence_on_risk
 from cohortrisk.metrics.states import CENSORED, EVENT
 
 LEAST_EVENTS = 5

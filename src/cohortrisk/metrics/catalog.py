@@ -5,10 +5,14 @@ To add a metric, write a module in `metrics/measures/` and add its line here.
 
 from dataclasses import dataclass
 from functools import partial
+from statistics import NormalDist
 from typing import Literal
 
 # Below this many events, or records without one, an estimate is flagged and its group left out of ranges.
 FEW_EVENTS = 20
+# Every interval is a 95% one.
+TAIL = 0.025
+Z = NormalDist().inv_cdf(1 - TAIL)
 
 
 @dataclass(frozen=True)

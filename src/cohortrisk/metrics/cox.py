@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.metrics.newton import independent_columns, maximize
+from cohortrisk.metrics.newton import Objective, independent_columns, maximize
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
 
@@ -60,7 +60,7 @@ class RiskSets:
         return total
 
 
-class PartialLikelihood:
+class PartialLikelihood(Objective):
     """The log partial likelihood and its derivatives at one set of coefficients.
 
     `x` has one row per predictor and one column per row of the risk sets. `time_weight` multiplies each

@@ -5,12 +5,9 @@ from numpy.typing import ArrayLike
 
 from cohortrisk.metrics.concordance import concordances, rank
 from cohortrisk.metrics.followup import Followup
+from cohortrisk.metrics.observed import observed_risk
 
-
-def observed_risk(time: ArrayLike, status: ArrayLike, horizon: float, weight: ArrayLike | None = None) -> float:
-    """The Aalen-Johansen risk at the horizon; NaN if nobody was followed that far."""
-    followup, _ = Followup.sort(time, status, horizon, weight)
-    return float(followup.as_observed().observed[0]) if followup.reaches_horizon else np.nan
+__all__ = ["harrell_c", "observed_risk", "uno_c"]
 
 
 def uno_c(

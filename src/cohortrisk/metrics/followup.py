@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortrisk.metrics.compiled import aligned_zeros, backwards, kernel
-from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE, cut_at_horizon, time_order
+from cohortrisk.metrics.states import (
+    CENSORED,
+    COMPETING,
+    EVENT,
+    EVENT_FREE,
+    cut_at_horizon,
+    reaches_horizon,
+    time_order,
+)
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
 NO_EVENTS = "no events by the horizon"
@@ -48,7 +56,7 @@ class Followup(Memo):
         present = np.bincount(state[counted], minlength=4) > 0
         self.has_events, self.has_competing = bool(present[EVENT]), bool(present[COMPETING])
         self.has_nonevents = bool(present[COMPETING] or present[EVENT_FREE])
-        self.reaches_horizon = bool(present.any() and (not present[CENSORED] or time[counted][-1] == horizon))
+        self.reaches_horizon = reaches_horizon(time[counted], state[counted], horizon)
 
     @classmethod
     def sort(

@@ -8,6 +8,7 @@ import numpy as np
 
 from cohortrisk.metrics.compiled import aligned_zeros, backwards, kernel
 from cohortrisk.metrics.followup import Block, Followup
+from cohortrisk.metrics.observed import influence_on_risk
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 
@@ -22,22 +23,6 @@ def risk_by_side(block: Block, reached: np.ndarray, thresholds: int) -> tuple[np
     `reached` (int32) is the number of thresholds that each record's risk reaches.
     """
     return _by_side(reached, thresholds, block.followup.state, block.weight, block.counts)
-
-
-def influence_on_risk(state: np.ndarray, weight: np.ndarray) -> tuple[float, np.ndarray]:
-    """The observed risk of records in time order, and its change per unit of each one's weight.
-
-    The weighted sum of squared changes is Greenwood's variance.
-    """
-    at_risk = np.maximum(weight[::-1].cumsum()[::-1], 1e-300)
-    is_event, ends = state == EVENT, (state == EVENT) | (state == COMPETING)
-    hazard = ends * weight / at_risk
-    survival_before = np.cumprod(np.append(1.0, 1 - hazard[:-1]))
-    gained = survival_before * hazard * is_event
-    ahead = gained[::-1].cumsum()[::-1]
-    ahead_if_spared = np.divide(ahead - gained, 1 - hazard, out=np.zeros(state.size), where=hazard < 1)
-    surprise = ends * (survival_before * is_event - ahead_if_spared) / at_risk
-    return float(ahead[0]), np.where(weight > 0, surprise - np.cumsum(surprise * hazard), 0.0)
 
 
 def pseudo_observations(followup: Followup) -> np.ndarray:

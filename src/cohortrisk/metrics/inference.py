@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri, ndtr, ndtri, stdtr, stdtrit
 
+from cohortrisk.metrics.catalog import FEW_EVENTS, TAIL, Z
 from cohortrisk.metrics.compiled import kernel
 
-TAIL = 0.025
-_Z = ndtri(1 - TAIL)
 _ROUNDING_ERROR = 1e-12
 # Scheffe's bound, in standard errors, on how far noise moves a curve of three coefficients in any direction.
 NOISE_DISTANCE = np.sqrt(chdtri(3, 2 * TAIL))
@@ -77,9 +76,9 @@ def widen_extreme_shares(
     Resampling never finds what the data lack: 0 of 20 would get the interval 0 to 0.
     """
     is_extreme = np.minimum(share, 1 - share) * denominator < 5
-    centre = share * denominator + _Z**2 / 2
-    reach = _Z * np.sqrt(np.maximum(share * (1 - share), 0) * denominator + _Z**2 / 4)
-    low, high = np.clip(np.array([centre - reach, centre + reach]) / (denominator + _Z**2), 0, 1)
+    centre = share * denominator + Z**2 / 2
+    reach = Z * np.sqrt(np.maximum(share * (1 - share), 0) * denominator + Z**2 / 4)
+    low, high = np.clip(np.array([centre - reach, centre + reach]) / (denominator + Z**2), 0, 1)
     return np.where(is_extreme, np.minimum(lower, low), lower), np.where(is_extreme, np.maximum(upper, high), upper)
 
 
@@ -88,16 +87,30 @@ def steady_extreme_shares(draws: np.ndarray, denominator: np.ndarray, seed: int)
     share = draws[..., 0]
     smoothed = (share * denominator + 1) / (denominator + 2)
     missing = smoothed * (1 - smoothed) / (denominator + 2) - share * (1 - share) / denominator
-    needs_more = (missing > 0) & (np.minimum(share, 1 - share) * denominator < 5)
+    return _with_variance(draws, missing * (np.minimum(share, 1 - share) * denominator < 5), seed)
+
+
+def steady_small_changes(draws: np.ndarray, change: np.ndarray, denominator: np.ndarray, seed: int) -> np.ndarray:
+    """Give a paired `change` in a proportion that few records make at least McNemar's variance.
+
+    Two such records in the two clusters of one stratum would cancel in every replicate, and look certain.
+    """
+    size = np.minimum(np.abs(change), 1)
+    missing = size * (1 - size) / denominator - deviations(draws)[1] ** 2
+    return _with_variance(draws, missing * (size * denominator < FEW_EVENTS), seed)
+
+
+def _with_variance(draws: np.ndarray, added: np.ndarray, seed: int) -> np.ndarray:
+    needs_more = added > 0
     noise = np.random.default_rng(seed).standard_normal((needs_more.sum(), draws.shape[-1] - 1))
     steadied = draws.copy()
-    steadied[needs_more, 1:] += np.sqrt(missing[needs_more])[:, None] * noise
+    steadied[needs_more, 1:] += np.sqrt(added[needs_more])[:, None] * noise
     return steadied
 
 
 def steady_distances(draws: np.ndarray) -> np.ndarray:
     """Spread replicates to Scheffe's bound. Otherwise a small group's noisier curve would look worse calibrated."""
-    return draws[..., :1] + (draws - draws[..., :1]) * NOISE_DISTANCE / _Z
+    return draws[..., :1] + (draws - draws[..., :1]) * NOISE_DISTANCE / Z
 
 
 def _with_replicates(df: np.ndarray | float, draws: np.ndarray) -> np.ndarray:

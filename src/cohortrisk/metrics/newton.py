@@ -1,7 +1,8 @@
-"""Newton's method, for the Cox model and the calibration regressions."""
+"""Newton's method, for every regression that we fit ourselves."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,7 +11,10 @@ _SMALL_STEP = 1e-8
 _LONGEST_STEP = 5.0
 
 
-class Objective(Protocol):
+@dataclass
+class Objective:
+    """What is maximised, and its first and negative second derivatives."""
+
     value: float
     score: np.ndarray
     information: np.ndarray
@@ -61,3 +65,22 @@ def independent_columns(cross_products: np.ndarray) -> np.ndarray:
             kept[column] = True
             left -= np.outer(left[column], left[column]) / left[column, column]
     return kept
+
+
+class SumOverRows(Objective):
+    """An objective of a linear predictor. `x` is terms by rows.
+
+    `parts` are each row's share of it, that share's slope in the linear predictor, and its curvature.
+    """
+
+    def __init__(self, parts: tuple[np.ndarray, ...], x: np.ndarray, weight: np.ndarray) -> None:
+        value, self.slope, curvature = parts
+        super().__init__(float(weight @ value), x @ (weight * self.slope), (x * (weight * curvature)) @ x.T)
+
+
+def logistic_parts(log_odds: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For `SumOverRows`: the log likelihood of true or false outcomes."""
+    sign = np.where(outcome, 1.0, -1.0)
+    odds_against = np.exp(np.minimum(-sign * log_odds, 700))
+    chance_against = odds_against / (1 + odds_against)
+    return -np.log1p(odds_against), sign * chance_against, chance_against / (1 + odds_against)

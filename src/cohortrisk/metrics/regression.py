@@ -9,7 +9,7 @@ import numpy as np
 from cohortrisk.metrics.cox import RiskSets, fit_to_risk_sets
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.incidence import pseudo_observations
-from cohortrisk.metrics.newton import maximize
+from cohortrisk.metrics.newton import SumOverRows, logistic_parts, maximize
 from cohortrisk.metrics.scored import Scored
 
 _NO_FIT = "the calibration model does not converge"
@@ -81,16 +81,13 @@ def with_intercept(terms: np.ndarray) -> np.ndarray:
     return np.vstack([np.ones(terms.shape[-1]), terms])
 
 
-# Each record's share of an objective, its slope in the linear predictor, and its curvature.
+# From the linear predictor to the parts of a `SumOverRows`.
 _Contributions = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
 def fit_logistic(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> Fit:
-    outcome = followup.is_event
-
     def contributions(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        risk = LOGIT.to_risk(linear + offset)
-        return np.log(np.where(outcome, risk, 1 - risk) + 1e-300), outcome - risk, risk * (1 - risk)
+        return logistic_parts(linear + offset, followup.is_event)
 
     return Fit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
 
@@ -122,19 +119,11 @@ def fit_pseudo_observations(followup: Followup, x: np.ndarray, offset: np.ndarra
     return Fit(*_fit(contributions, x, followup.weight, start))
 
 
-class _Objective:
-    def __init__(self, parts: tuple[np.ndarray, ...], x: np.ndarray, weight: np.ndarray) -> None:
-        value, self.slope, curvature = parts
-        self.value = float(weight @ value)
-        self.score = x @ (weight * self.slope)
-        self.information = (x * (weight * curvature)) @ x.T
-
-
 def _fit(
     contributions: _Contributions, x: np.ndarray, weight: np.ndarray, start: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     coefficients, at_fit, converged = maximize(
-        lambda trial: _Objective(contributions(trial @ x), x, weight),
+        lambda trial: SumOverRows(contributions(trial @ x), x, weight),
         start,
         np.sqrt((x**2).mean(axis=1)),
         most_steps=200,

@@ -22,3 +22,8 @@ def cut_at_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[
 def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -> np.ndarray:
     """At a tied time, events come first, then competing events, then censorings."""
     return np.lexsort((*tie_breakers[::-1], np.where(state == CENSORED, EVENT_FREE, state), time))
+
+
+def reaches_horizon(time: np.ndarray, state: np.ndarray, horizon: float) -> bool:
+    """Whether the risk then can be known: someone was followed that far, or nobody was lost."""
+    return bool(time.size and (time.max() == horizon or (state != CENSORED).all()))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cohortrisk.metrics.incidence import influence_on_risk
+from cohortrisk.metrics.catalog import Z
+from cohortrisk.metrics.observed import influence_on_risk
 from cohortrisk.metrics.scored import Measure, Scored
 
 WHY_EMPTY = {"oe_ratio_debray": "the expected risk is zero"}
@@ -16,5 +17,5 @@ def prepare(scored: Scored) -> Measure:
 def limits(scored: Scored, estimate: float) -> tuple[float, float]:
     weight = scored.followup.weight
     observed, influence = influence_on_risk(scored.followup.state, weight)
-    factor = np.exp(1.959964 * np.linalg.norm(weight * influence) / observed)
+    factor = np.exp(Z * np.linalg.norm(weight * influence) / observed)
     return estimate / factor, estimate * factor

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
-from cohortrisk.metrics.newton import independent_columns, maximize
+from cohortrisk.metrics.catalog import TAIL
+from cohortrisk.metrics.newton import SumOverRows, independent_columns, logistic_parts, maximize
 from cohortrisk.models.task import CannotFit
 
 
@@ -18,20 +19,11 @@ class Regression:
     residual_sd: float | None = None
 
 
-class _Likelihood:
-    def __init__(self, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, coefficients: np.ndarray) -> None:
-        log_odds = x @ coefficients
-        risk = expit(log_odds)
-        self.value = float(weight @ np.log(np.where(outcome, risk, 1 - risk) + 1e-300))
-        self.score = (weight * (outcome - risk)) @ x
-        self.information = (x.T * (weight * risk * (1 - risk))) @ x
-
-
 def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: np.ndarray | None = None) -> Regression:
     basis, kept, to_original = _orthonormal(x, weight)
     first = np.zeros(kept.sum()) if start is None else np.linalg.solve(to_original[kept], start[kept])
     coefficients, _, converged = maximize(
-        lambda trial: _Likelihood(basis, outcome, weight, trial), first, np.ones(len(first))
+        lambda trial: SumOverRows(logistic_parts(basis @ trial, outcome), basis.T, weight), first, np.ones(len(first))
     )
     if not converged:
         raise CannotFit("a term, or a level of one, has only people with the outcome or only people without it")
@@ -67,7 +59,7 @@ def inference(
         covariance *= (fit.residual_sd or 1) ** 2
     error = np.where(fit.kept, np.sqrt(np.diag(to_original @ covariance @ to_original.T)), np.nan)
     degrees = spare if is_linear else np.inf
-    reach = error * stdtrit(degrees, 0.975)
+    reach = error * stdtrit(degrees, 1 - TAIL)
     p = 2 * stdtr(degrees, -np.abs(fit.coefficients / error))
     return {"lower": fit.coefficients - reach, "upper": fit.coefficients + reach, "p": p}
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
 from cohortrisk.columns import EVENT
 from cohortrisk.metrics.cox import fit_cox
-from cohortrisk.metrics.estimates import observed_risk
+from cohortrisk.metrics.newton import Objective, maximize
+from cohortrisk.metrics.observed import observed_risk
 from cohortrisk.models.calculate import risk_of, with_base
 from cohortrisk.models.fitting.base_risks import adjusted, honest_risks
 from cohortrisk.models.fitting.causes import as_subdistribution, with_baseline
@@ -65,14 +65,21 @@ def _line(sample: Sample, term: str, method: str, horizon: float) -> Proportiona
             raise CannotFit("the wrapped model separates the events perfectly, which makes its slope infinite")
         slope = fit.coefficients[0]
     mean = np.average(slope * sample.x[:, 0], weights=sample.weight)
-    centred = slope * sample.x[:, 0] - mean
-
-    def excess(level: float) -> float:
-        risk = -np.expm1(-np.exp(np.minimum(centred + level, 50)))
-        return float(np.average(risk, weights=sample.weight)) - observed
-
-    level = brentq(excess, -centred.max() - 50, -centred.min() + 50, xtol=1e-13)
+    level = _level(slope * sample.x[:, 0] - mean, sample.weight / sample.weight.sum(), observed)
     return with_baseline(Score(coefficients={term: slope}, mean=mean), level)
+
+
+def _level(log_hazard: np.ndarray, share: np.ndarray, observed: float) -> float:
+    """The shift that makes the mean risk the observed one."""
+
+    def closeness(level: np.ndarray) -> Objective:
+        hazard = np.exp(np.minimum(log_hazard + level, 50))
+        excess, slope = -(share @ np.expm1(-hazard)) - observed, share @ (hazard * np.exp(-hazard))
+        return Objective(-abs(excess), np.array([-excess]), np.array([[slope]]))
+
+    # Where those of highest risk make up the observed share, the mean risk is never flat.
+    start = -np.quantile(log_hazard, 1 - observed, weights=share, method="inverted_cdf")
+    return float(maximize(closeness, np.array([start]), np.ones(1), most_steps=200)[0][0])
 
 
 def _table(fits: dict[str, ProportionalHazards], term: str) -> pd.DataFrame:

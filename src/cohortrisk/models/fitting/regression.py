@@ -3,20 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import erfc
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVENT
+from cohortrisk.metrics.catalog import Z
 from cohortrisk.models.fitting.causes import Learned, baseline_steps, fit_per_cause, hazard_by_horizon, with_baseline
 from cohortrisk.models.fitting.design import Column, Design, learn_design
 from cohortrisk.models.fitting.sample import Sample, notes_on_rows_left_out, sample_of, training_and_tuning_rows
 from cohortrisk.models.formulas import CauseSpecific, Form, Score
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import Fit, Task
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -87,8 +85,8 @@ def _table(design: Design, values: np.ndarray, errors: np.ndarray, training: Sam
                 "term": [column.expression for column in design.columns],
                 "label": [column.label for column in design.columns],
                 "coefficient": values,
-                "lower": values - _Z * errors,
-                "upper": values + _Z * errors,
+                "lower": values - Z * errors,
+                "upper": values + Z * errors,
                 "p": [erfc(z / 2**0.5) for z in np.abs(values / errors)],
                 "hazard_ratio": np.exp(values),
                 "uncentred": uncentred,
