@@ -9,6 +9,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import problems_as_messages
+from cohortrisk.models.predictors import Learner
 from cohortrisk.study.designs import MAIN_FOLD
 from cohortrisk.workflow import explaining, jobs, publishing, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
@@ -117,8 +118,15 @@ def check_settings(wildcards, input):
     return jobs.settings_file("assemble", jobs.check(STUDIES[wildcards.study]))
 
 
-def fit_threads(wildcards):
-    return 8 if STUDIES[wildcards.study].model_named(wildcards.model).uses_threads else 1
+def fit_threads(wildcards, input):
+    """A small forest spends most of its job on imports, while a second core could fit another model."""
+    is_parallel = STUDIES[wildcards.study].model_named(wildcards.model).uses_threads
+    return min(1 + int(input.size_mb / 4), 8) if is_parallel else 1
+
+
+def fit_priority(wildcards):
+    """Slow fits start first, and quick ones fill the other cores."""
+    return sum(isinstance(part, Learner) for part in STUDIES[wildcards.study].model_named(wildcards.model).parts())
 
 
 def scaled(base, per_input_mb):

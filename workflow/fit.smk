@@ -7,6 +7,7 @@ rule fit_model:
         details="work/{study}/fits/{model}/{fold}.json",
     log:
         "work/{study}/logs/fit/{model}/{fold}.log",
+    priority: fit_priority
     conda:
         "../envs/models.yaml"
     threads: fit_threads

@@ -49,5 +49,8 @@ risk_chart:
   rows: {age: [75, 65, 55], sbp: [170, 150, 130, 110]}
   columns: {sex: [female, male], smoker: [0, 1], total_cholesterol: [160, 200, 240, 280]}
   fixed: {hdl: 60, egfr: 70, diabetes: 0, bp_treatment: 0, statin: 0, race: white}
-labels: {ascvd: atherosclerotic cardiovascular disease, low_egfr: eGFR under 60}
+labels:
+  ascvd: atherosclerotic cardiovascular disease
+  low_egfr: eGFR under 60
+  low_egfr=no: eGFR 60 or more
 published: local_prevent

@@ -75,8 +75,9 @@ risk_categories: [0.025, 0.05, 0.1]
 extra_metrics: [oe_ratio_debray]
 labels:
   age_group: Age
-  reported_af: Atrial fibrillation
-  reported_diabetes: Diabetes
-  reported_hypertension: Hypertension
-  reported_mi: Prior myocardial infarction
+  in_dbgap_extract: In the dbGaP extract
+  reported_af: Atrial fibrillation, by self-report where asked
+  reported_diabetes: Diabetes, by self-report where asked
+  reported_hypertension: Hypertension, by self-report where asked
+  reported_mi: Prior myocardial infarction, by self-report where asked
 published: stroke

@@ -13,8 +13,8 @@ from workflow_helpers import REPOSITORY
 from cohortrisk.workflow.fingerprint import files_behind
 
 SOURCE = REPOSITORY / "src" / "cohortrisk"
-ORDER = "errors columns job sql config metrics cohorts simulate models evaluate explain study publish report workflow"
-ORDER = [*ORDER.split(), "commands", "cli", "__main__"]
+ORDER = "errors columns groups phrases job sql config metrics cohorts simulate models evaluate explain study publish"
+ORDER = [*ORDER.split(), "report", "workflow", "commands", "cli", "__main__"]
 CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib"}
 RULES = dict(
     re.findall(

@@ -8,10 +8,10 @@ import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates, Layout
 from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note
-from cohortrisk.evaluate.records import UNKNOWN
 from cohortrisk.evaluate.settings import Key, Settings, Subject
 from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.evaluate.tables import Rows
+from cohortrisk.groups import UNKNOWN, range_key
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.inference import (
     Inference,
@@ -95,7 +95,7 @@ def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping,
             yield {"contrast": f"gap{suffix}", "subgroup": groups[own], "versus_subgroup": groups[other], **rows}
     if len(groups) > 1:
         for rows in _ranges(stacks, keys, cells, subgrouping):
-            yield {"contrast": f"range{suffix}", "subgroup": f"range({subgrouping.name})", **rows}
+            yield {"contrast": f"range{suffix}", "subgroup": range_key(subgrouping.name), **rows}
 
 
 def _contrasted_keys(subject: Subject, settings: Settings) -> list[Key]:

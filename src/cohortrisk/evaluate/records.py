@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate.levels import Coded
 from cohortrisk.metrics.followup import Followup
 from cohortrisk.metrics.resampling import Resampler, label_codes
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, time_order
 from cohortrisk.metrics.weights import in_common_unit
-
-UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class Records:
     ) -> None:
         numbers = _checked_numbers(frame, columns, set(scores))
         size = len(frame)
-        masks = {"all": np.ones(size, dtype=bool)} if populations is None else _masks(populations, size)
-        labels = {name: _labels(frame[name]) for name in columns.variables}
+        masks = {EVERYONE: np.ones(size, dtype=bool)} if populations is None else _masks(populations, size)
+        labels = {name: Coded.of(frame[name]) for name in columns.variables}
         person, cluster, stratum, fold = (
             _codes(frame[name]) if name else None
             for name in (columns.person, columns.cluster, columns.stratum, columns.fold)
@@ -154,21 +154,6 @@ def _codes(column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "iu" and not column.hasnans and column.min() >= 0:
         return column.to_numpy(np.int64)
     return label_codes(column, len(column))
-
-
-def _labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """A subgroup variable's codes and levels. A missing value is the last level, `unknown`."""
-    categorical = pd.Categorical(column)
-    names = [_level_name(level) for level in categorical.categories.tolist()]
-    levels = [*dict.fromkeys(name for name in names if name != UNKNOWN), UNKNOWN]
-    position = {level: index for index, level in enumerate(levels)}
-    return np.array([position[name] for name in [*names, UNKNOWN]], dtype=np.int32)[categorical.codes], levels
-
-
-def _level_name(level: object) -> str:
-    if isinstance(level, bool):
-        return "yes" if level else "no"
-    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 
 def _fingerprints(*arrays: np.ndarray) -> np.ndarray:

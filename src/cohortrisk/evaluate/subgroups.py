@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.evaluate.records import UNKNOWN, Records
-
-# Curves, binned tables and every pair of models, for hundreds of clinics, would bury the results.
-MOST_DETAILED_GROUPS = 60
+from cohortrisk.evaluate.records import Records
+from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN, subgroup_key, subgrouping_key
 
 
 @dataclass(frozen=True)
@@ -25,12 +22,11 @@ class Subgrouping:
 
     @property
     def name(self) -> str:
-        return ",".join(self.variables) or EVERYONE
+        return subgrouping_key(self.variables)
 
     @property
     def keys(self) -> list[str]:
-        pairs = (zip(self.variables, levels, strict=True) for levels in self.levels)
-        return [",".join(f"{variable}={level}" for variable, level in pair) or EVERYONE for pair in pairs]
+        return [subgroup_key(dict(zip(self.variables, levels, strict=True))) for levels in self.levels]
 
     @property
     def is_detailed(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.phrases import in_sentence, listed
 
 
 def label_of(term: str) -> str:
@@ -18,12 +19,6 @@ def label_of_value(term: str, value: float | str) -> str:
     return ("no", "yes")[int(value)] if variable and variable.type == "yes_no" else f"{value:g}"
 
 
-def listed(words: Iterable[str]) -> str:
-    *first, last = list(words) or [""]
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def in_sentence(terms: Iterable[str]) -> str:
+def listed_labels(terms: Iterable[str]) -> str:
     """Terms listed by their labels, in lower case but for abbreviations."""
-    labels = [label_of(term) for term in terms]
-    return listed(label[0].lower() + label[1:] if label[1:2].islower() else label for label in labels)
+    return listed((in_sentence(label_of(term)) for term in terms), most=None)

@@ -9,7 +9,7 @@ from cohortrisk.config.settings import OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.formulas import names_in
-from cohortrisk.models.labels import in_sentence, label_of
+from cohortrisk.models.labels import label_of, listed_labels
 
 # Harrell's quantiles of the outer knots (Regression Modeling Strategies); the others are evenly spaced.
 OUTER_KNOT_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
@@ -74,7 +74,7 @@ class Learner(Model):
         return []
 
     def _describe_predictors(self) -> str:
-        words = in_sentence(p.shown() + (" (spline)" if p.knots else "") for p in self.predictors)
+        words = listed_labels(p.shown() + (" (spline)" if p.knots else "") for p in self.predictors)
         if pairs := len(self.pairs()):
             words += f", with {pairs} interaction{'s' * (pairs > 1)}"
         return words + (f", with follow-up cut at {self.max_follow_up:g} years" if self.max_follow_up else "")

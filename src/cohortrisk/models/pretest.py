@@ -3,7 +3,7 @@
 from cohortrisk.errors import InputError
 from cohortrisk.models.equations import Equation, Input
 from cohortrisk.models.formulas import PRETEST, Updated
-from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.labels import listed_labels
 
 
 def update_of(equation: Equation) -> Updated:
@@ -17,7 +17,7 @@ def with_pretest(equation: Equation, pretest: Equation) -> Equation:
     update = update_of(equation)
     if update.marker in pretest.inputs:
         raise InputError(
-            f"{pretest.label} uses {in_sentence([update.marker])} already, so an update would count it twice. "
+            f"{pretest.label} uses {listed_labels([update.marker])} already, so an update would count it twice. "
             "Choose a pretest equation without it."
         )
     if not pretest.horizon:

@@ -15,7 +15,7 @@ from cohortrisk.models.equations import FORMAT, Equation, Input
 from cohortrisk.models.formulas import Form
 from cohortrisk.models.importance import importance
 from cohortrisk.models.impute import impute
-from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.models.task import CannotFit, Task
 
@@ -70,7 +70,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         if task.chart and set(names) <= set(task.chart.people()):
             tables["risk_chart"] = _chart_table(model, fit.formula, task.chart)
         elif task.chart:
-            lacking = in_sentence(name for name in names if name not in task.chart.people())
+            lacking = listed_labels(name for name in names if name not in task.chart.people())
             notes.append(f"The model has no risk chart, because the chart gives no value for {lacking}.")
         if model.can_be_saved and (model.learns or model.reads_scored_outcomes):
             learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
@@ -104,10 +104,10 @@ def _why_unscored(model: Model, train: pd.DataFrame, unscored: pd.DataFrame) -> 
     complete = values.dropna()
     notes = []
     if lacking := [name for name in values if values[name].hasnans]:
-        notes.append(f"Some people are not scored for lack of an input: {in_sentence(lacking)}.")
+        notes.append(f"Some people are not scored for lack of an input: {listed_labels(lacking)}.")
     categories = complete.select_dtypes(exclude="number") if model.learns else []
     if unseen := [name for name in categories if not complete[name].isin(train[name].unique()).all()]:
-        notes.append(f"People with a level of {in_sentence(unseen)} unseen in training are not scored.")
+        notes.append(f"People with a level of {listed_labels(unseen)} unseen in training are not scored.")
     elif len(complete):
         notes.append(
             "Some people are not scored, because the model does not cover their group or a term, "

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from cohortrisk.groups import range_key
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.publish import rounding
 from cohortrisk.publish.census import Census
 from cohortrisk.publish.estimates import as_published
-from cohortrisk.publish.phrases import range_key
 from cohortrisk.publish.rows import CELL, ESTIMATE, PAIR, looked_up
 
 _COMPARED = [*ESTIMATE, "versus_subgroup"]

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN
 from cohortrisk.metrics.states import EVENT_FREE
 from cohortrisk.publish import labels
 from cohortrisk.publish.census import Census, asked_of, scored_by
 from cohortrisk.publish.ledger import Ledger, Who
-from cohortrisk.publish.people import MOST_DESCRIBED_GROUPS, STATE, TEST_PART, Group
+from cohortrisk.publish.people import STATE, TEST_PART, Group
 
 SUMMARIES = ["mean", "sd", "q1", "median", "q3"]
 _GROUP = ["population", "exam", "subgroup"]
@@ -117,9 +118,9 @@ def _characteristics(census: Census, ledger: Ledger, groups: list[Group], study:
     # The variables of subgroups come first and share a ledger, since each one's counts are the others' too.
     by_name = {}
     for name in sorted(people.variables, key=lambda name: name not in people.codes):
-        if (coded := people.coded.get(name)) and len(coded.levels) <= MOST_DESCRIBED_GROUPS + 1:
+        if (coded := people.coded.get(name)) and len(coded.levels) <= MOST_DETAILED_GROUPS + 1:
             own = ledger if name in people.codes else ledger.divided({name: coded.codes})
-            is_yes_no = "yes" in coded.levels and set(coded.levels) <= {"no", "yes", labels.UNKNOWN}
+            is_yes_no = "yes" in coded.levels and set(coded.levels) <= {"no", "yes", UNKNOWN}
             shown = ["yes"] if is_yes_no else coded.levels[:-1]
             by_name[name] = list(_levels(own, groups, name, coded.levels, shown))
     rows = {who: people.rows(group.where) for who, group in zip(_members(ledger, groups), groups, strict=True)}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cohortrisk.config.vocabulary import vocabulary
-from cohortrisk.publish.phrases import capitalized, in_sentence
+from cohortrisk.groups import UNKNOWN
+from cohortrisk.phrases import capitalized, in_sentence
 
-UNKNOWN = "unknown"
 RECORDS, FOLLOW_UP, EVENTS, COMPETING = "_records", "_follow_up", "_events", "_competing"
 _OWN = {RECORDS: "Records", FOLLOW_UP: "Follow-up", EVENTS: "Events", COMPETING: "Competing events"}
 

@@ -11,32 +11,15 @@ import pyarrow.parquet as pq
 
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE, HELD_OUT
+from cohortrisk.evaluate.levels import Coded
+from cohortrisk.groups import MOST_DETAILED_GROUPS, subgroup_key, subgrouping_key
 from cohortrisk.job import JobSettings
 from cohortrisk.metrics.states import cut_at_horizon
-from cohortrisk.publish.labels import UNKNOWN
 from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 
 # Among the codes: how follow-up stands at the horizon, and whether any model was asked for the record's risk.
 STATE, TEST_PART = "_state", "_test_part"
-MOST_DESCRIBED_GROUPS = 60
-
-
-@dataclass(frozen=True)
-class Coded:
-    """Each record's position in `levels`."""
-
-    codes: np.ndarray
-    levels: list[str]
-
-    @classmethod
-    def of(cls, values: pd.Series) -> "Coded":
-        """Missing values are the last level, as they are in subgroups."""
-        names = [*map(str, values.cat.categories), UNKNOWN]
-        levels = [*dict.fromkeys(name for name in names if name != UNKNOWN), UNKNOWN]
-        position = {level: code for code, level in enumerate(levels)}
-        codes = np.array([position[name] for name in names], dtype=np.min_scalar_type(len(levels)))
-        return cls(codes[values.cat.codes], levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +39,11 @@ class Group:
 
     @property
     def subgrouping(self) -> str:
-        return ",".join(self.levels) or EVERYONE
+        return subgrouping_key(self.levels)
 
     @cached_property
     def subgroup(self) -> str:
-        return ",".join(f"{name}={level}" for name, level in self.levels.items()) or EVERYONE
+        return subgroup_key(self.levels)
 
 
 @dataclass(frozen=True)
@@ -113,9 +96,9 @@ class People:
             for codes, size in found.items():
                 levels = {name: self.coded[name].levels[code] for name, code in zip(names, codes, strict=True)}
                 where = whole | {name: (code,) for name, code in zip(names, codes, strict=True)}
-                yield Group(population, EVERYONE, levels, where, size, len(found) <= MOST_DESCRIBED_GROUPS)
+                yield Group(population, EVERYONE, levels, where, size, len(found) <= MOST_DETAILED_GROUPS)
         exams = self._combinations([columns.EXAM], members)
-        if 1 < len(exams) <= MOST_DESCRIBED_GROUPS and len(self._combinations([columns.COHORT], members)) == 1:
+        if 1 < len(exams) <= MOST_DETAILED_GROUPS and len(self._combinations([columns.COHORT], members)) == 1:
             for codes, size in exams.items():
                 exam = self.coded[columns.EXAM].levels[codes[0]]
                 yield Group(population, exam, {}, whole | {columns.EXAM: codes}, size, is_described=True)
@@ -138,7 +121,7 @@ def _has_levels(values: pd.Series, *, is_input: bool) -> bool:
     """Whether results may name its values. The mean of a number with two or three values would be a count."""
     if pd.api.types.is_numeric_dtype(values):
         return values.iloc[:1000].nunique() <= 3 and values.nunique() <= 3
-    return is_input or values.nunique() <= MOST_DESCRIBED_GROUPS
+    return is_input or values.nunique() <= MOST_DETAILED_GROUPS
 
 
 def read_people(settings: JobSettings, records: Path, predictions: Path) -> People:

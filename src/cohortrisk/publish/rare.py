@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.columns import EVERYONE
 from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.publish import notes
 from cohortrisk.publish.fits import Fit
-from cohortrisk.publish.labels import UNKNOWN
 from cohortrisk.publish.people import Group, People
 from cohortrisk.publish.redaction import WITHHELD, mentions_of, texts_in, withholding
 from cohortrisk.publish.tsv import on_one_line
@@ -36,7 +35,7 @@ def public_levels(group: Group, rare: Rare) -> dict[str, str]:
 
 
 def public_key(group: Group, rare: Rare) -> str:
-    return ",".join(f"{name}={level}" for name, level in public_levels(group, rare).items()) or EVERYONE
+    return subgroup_key(public_levels(group, rare))
 
 
 def table_without_rare(table: pd.DataFrame, people: People, rare: Rare) -> pd.DataFrame:

@@ -14,11 +14,11 @@ from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
 from cohortrisk.job import JobSettings
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.phrases import capitalized
 from cohortrisk.publish import labels, notes
 from cohortrisk.publish.describe import SUMMARIES
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.paper import AGREES, DIFFERS, KEYS, TOLERATED
-from cohortrisk.publish.phrases import capitalized
 from cohortrisk.publish.rows import PAIR
 
 PROVES_NOTHING = f"{notes.SIMULATED}; agreement proves nothing"

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from cohortrisk.publish.phrases import threshold_label, within_horizon
+from cohortrisk.phrases import threshold_label, within_horizon
 from cohortrisk.publish.tripod_items import ITEMS
 from cohortrisk.publish.tsv import file_of
 

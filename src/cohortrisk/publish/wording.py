@@ -4,10 +4,10 @@ from typing import Any
 
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
+from cohortrisk.groups import range_key
 from cohortrisk.publish import labels
 from cohortrisk.publish.labels import Labels
 from cohortrisk.publish.people import People
-from cohortrisk.publish.phrases import range_key
 from cohortrisk.publish.rare import Rare, public_key, public_levels
 from cohortrisk.publish.tsv import on_one_line
 

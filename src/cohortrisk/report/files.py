@@ -4,12 +4,10 @@ import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from PIL.Image import Image
-
 from cohortrisk.columns import EVERYONE
 from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.report.blocks import Figure, Section
-from cohortrisk.report.charts.png import png_of, rasterize
+from cohortrisk.report.charts.png import rasterize, save_png
 from cohortrisk.report.charts.sheet import sheet
 from cohortrisk.report.charts.svg import svg_file
 from cohortrisk.report.results import Results
@@ -30,12 +28,8 @@ def write_figures(results: Results, sections: list[Section], folder: Path) -> No
             (folder / f"{stem}.svg").write_text(svg_file(drawing, title), encoding="utf-8")
             image = rasterize(drawing)
             saving.result()
-            saving = compressor.submit(_save, image, folder / f"{stem}.png")
+            saving = compressor.submit(save_png, image, folder / f"{stem}.png")
         saving.result()
-
-
-def _save(image: Image, file: Path) -> None:
-    file.write_bytes(png_of(image))
 
 
 def _stem(results: Results, figure: Figure) -> str:

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.groups import range_key
+from cohortrisk.phrases import within_horizon
 from cohortrisk.publish import notes
-from cohortrisk.publish.phrases import range_key, within_horizon
 from cohortrisk.publish.tsv import file_of, read_tsv
 from cohortrisk.report.blocks import View
 from cohortrisk.report.charts.style import Series, model_series

@@ -7,14 +7,12 @@ from itertools import accumulate
 from math import ceil, sqrt
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish.phrases import in_sentence
+from cohortrisk.groups import MOST_DETAILED_GROUPS
+from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.report.blocks import Figure, View
 from cohortrisk.report.charts.drawing import Panel
 from cohortrisk.report.results import Model, Results, Subgrouping
-from cohortrisk.report.wording import listed
 
-MOST_GROUPS = 60
-"""A subgrouping with more, such as by clinic, has no published curves."""
 _MOST_CURVES = 250
 """Counted once for each model in each view."""
 _PANELS_PER_FILE = 16
@@ -27,7 +25,7 @@ def drawn_thresholds(results: Results) -> dict[str, float]:
 
 
 def detailed(results: Results) -> list[Subgrouping]:
-    return [subgrouping for subgrouping in results.subgroupings if len(subgrouping.subgroups) <= MOST_GROUPS]
+    return [subgrouping for subgrouping in results.subgroupings if len(subgrouping.subgroups) <= MOST_DETAILED_GROUPS]
 
 
 def groups_of(results: Results, population: str, subgroupings: Sequence[Subgrouping] | None = None) -> list[str]:

@@ -1,12 +1,11 @@
 """Numbers and lists as a reader sees them."""
 
-from collections.abc import Iterable
 from math import floor, isfinite, isnan, log10
 from typing import Any, NamedTuple
 
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.phrases import capitalized, threshold_label
 from cohortrisk.publish.notes import APPROXIMATE, COUNTS_WITHHELD, SEPARATOR
-from cohortrisk.publish.phrases import capitalized, threshold_label
 from cohortrisk.publish.rounding import DIGITS
 from cohortrisk.report.blocks import Cell
 from cohortrisk.report.results import Estimate
@@ -124,21 +123,6 @@ def p_text(p: float) -> str:
 
 def p_phrase(p: float) -> str:
     return ("p < 0.001" if p < 0.001 else f"p = {p_text(p)}").replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    """A, B and C, with semicolons where the names hold commas."""
-    items = list(names)
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
-    if len(items) < 2:
-        return "".join(items)
-    comma = "; " if any(", " in item and not item.startswith("“") for item in items) else ", "
-    return comma.join(items[:-1]) + ("; and " if comma == "; " else " and ") + items[-1]
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def sentence(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
@@ -71,13 +72,20 @@ def _input_problems(records: pd.DataFrame, model: Model, horizon: float, sources
 
 
 def _is_the_outcome(values: pd.Series, records: pd.DataFrame, horizon: float) -> bool:
-    known = values.notna()
-    values, time = values[known], records[columns.TIME][known]
-    has_event = records[columns.STATUS][known] == columns.EVENT
-    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 3:
-        return time.nunique() > _FEWEST_TO_RECOGNISE_THE_OUTCOME and abs(values.corr(time)) > 0.9999
-    return values.nunique() <= 3 and any(
-        min(event.sum(), (~event).sum()) >= _FEWEST_TO_RECOGNISE_THE_OUTCOME
-        and not values[event].isin(values[~event].unique()).any()
-        for event in (has_event, has_event & (time <= horizon))
-    )
+    known = values.notna().to_numpy()
+    codes, distinct = pd.factorize(values[known])
+    time = records[columns.TIME].to_numpy()[known]
+    if len(distinct) > 3:
+        is_number = pd.api.types.is_numeric_dtype(values)
+        return (
+            is_number
+            and np.ptp(time) > 0
+            and abs(np.corrcoef(values[known], time)[0, 1]) > 0.9999
+            and len(pd.unique(time)) > _FEWEST_TO_RECOGNISE_THE_OUTCOME
+        )
+    has_event = records[columns.STATUS].to_numpy()[known] == columns.EVENT
+    for event in (has_event, has_event & (time <= horizon)):
+        by_outcome = np.bincount(2 * codes + event, minlength=6).reshape(3, 2)
+        if by_outcome.sum(axis=0).min() >= _FEWEST_TO_RECOGNISE_THE_OUTCOME and not by_outcome.min(axis=1).any():
+            return True
+    return False

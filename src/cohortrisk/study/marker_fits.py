@@ -8,6 +8,7 @@ import pandas as pd
 
 from cohortrisk import columns
 from cohortrisk.errors import InputError
+from cohortrisk.groups import subgroup_key
 from cohortrisk.models.calculate import by_category
 from cohortrisk.models.categories import category_labels
 from cohortrisk.models.equations import Equation, load_equation
@@ -78,7 +79,7 @@ def _worked(examples: Examples, equation: Equation) -> pd.DataFrame:
     pretest, probabilities, risks = by_category(update, people.assign(**dict.fromkeys(lacking, np.nan)))
     rows = []
     for number, person in enumerate(people.to_dict("records")):
-        keys = ",".join(f"{name}={v if isinstance(v, str) else label_of_value(name, v)}" for name, v in person.items())
+        keys = subgroup_key({name: v if isinstance(v, str) else label_of_value(name, v) for name, v in person.items()})
         rows += [
             (number + 1, keys, _in_words(person), level, label, pretest[number], probability, risk)
             for (level, label), probability, risk in zip(

@@ -1,11 +1,10 @@
 """Digests of the code and data behind a job, since Snakemake sees neither imports nor older files."""
 
-import ast
 import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -14,6 +13,8 @@ from pathlib import Path
 from cohortrisk.config.vocabulary import VOCABULARY_FILE
 
 PACKAGE = Path(__file__).resolve().parents[1]
+_IMPORT = re.compile(r"^ *(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_FOR_TYPE_CHECKING = re.compile(r"^if TYPE_CHECKING:\n(?:    .*\n|\n)+", re.MULTILINE)
 
 
 def digest(*parts: str | bytes) -> str:
@@ -56,7 +57,7 @@ def files_behind(script: Path) -> set[Path]:
 def _used_by(file: Path) -> list[Path]:
     if file.suffix != ".py":
         return []
-    names = set(_imported_names(ast.parse(file.read_bytes()).body))
+    names = set(_imported_names(file.read_text(encoding="utf-8")))
     used = [module for name in names for module in _modules_run_by_importing(name)]
     if "pkgutil" in names:
         # It loads, by discovery, the modules of each package that it imports.
@@ -68,20 +69,12 @@ def _used_by(file: Path) -> list[Path]:
     return used
 
 
-def _imported_names(statements: Iterable[ast.AST]) -> Iterator[str]:
-    """At any depth, since heavy libraries are imported inside functions."""
-    for statement in statements:
-        if isinstance(statement, ast.Import):
-            yield from (alias.name for alias in statement.names)
-        elif isinstance(statement, ast.ImportFrom):
-            is_ours = (statement.module or "").startswith("cohortrisk")
-            for alias in statement.names:
-                yield f"{statement.module}.{alias.name}" if is_ours else str(statement.module)
-        elif isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
-            yield from _imported_names(statement.orelse)
-        else:
-            for block in ("body", "orelse", "handlers", "finalbody", "cases"):
-                yield from _imported_names(getattr(statement, block, []))
+def _imported_names(source: str) -> Iterator[str]:
+    """At any depth, since heavy libraries are imported inside functions. A parser would slow every run's start."""
+    for module, names in _IMPORT.findall(_FOR_TYPE_CHECKING.sub("", source)):
+        is_ours = module.startswith("cohortrisk")
+        for name in re.findall(r"[\w.]+", names):
+            yield f"{module}.{name}" if is_ours else module or name
 
 
 def _path_of(name: str) -> Path:

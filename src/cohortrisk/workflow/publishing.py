@@ -10,9 +10,9 @@ from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.config import shipped
 from cohortrisk.errors import InputError
 from cohortrisk.job import JobSettings
+from cohortrisk.phrases import capitalized
 from cohortrisk.publish import notes
 from cohortrisk.publish.paper import read_paper
-from cohortrisk.publish.phrases import capitalized
 from cohortrisk.publish.redaction import about_ids, redacted
 from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study

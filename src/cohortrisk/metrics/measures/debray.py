@@ -3,6 +3,7 @@
 import numpy as np
 
 from cohortrisk.metrics.catalog import Z
+from cohortrisk.metrics.measures.level import mean_risk
 from cohortrisk.metrics.observed import influence_on_risk
 from cohortrisk.metrics.scored import Measure, Scored
 
@@ -11,7 +12,7 @@ WHY_EMPTY = {"oe_ratio_debray": "the expected risk is zero"}
 
 def prepare(scored: Scored) -> Measure:
     scored.followup.require_both_outcomes()
-    return lambda block: {"oe_ratio_debray": block.observed * block.total / block.sums(scored.risk)[0]}
+    return lambda block: {"oe_ratio_debray": block.observed / block.once(mean_risk, scored)}
 
 
 def limits(scored: Scored, estimate: float) -> tuple[float, float]:

@@ -8,9 +8,13 @@ from cohortrisk.metrics.scored import Measure, Scored
 WHY_EMPTY = {"oe_ratio": "the expected risk is zero"}
 
 
+def mean_risk(block: Block, scored: Scored) -> np.ndarray:
+    return block.sums(scored.risk)[0] / block.total
+
+
 def prepare(scored: Scored) -> Measure:
     def measure(block: Block) -> dict[str, np.ndarray | NotEstimable]:
-        expected = block.sums(scored.risk)[0] / block.total
+        expected = block.once(mean_risk, scored)
         if not scored.followup.reaches_horizon:
             unknown = NotEstimable(NOT_FOLLOWED)
             return {"observed": unknown, "expected": expected, "oe_ratio": unknown}

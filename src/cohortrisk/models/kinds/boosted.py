@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from cohortrisk.config.settings import OneOrMore
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.models.wrapper import Wrapper
@@ -52,5 +52,5 @@ class Boosted(Wrapper, Learner):
         rising = [*(["that result"] if self.monotone else []), *self.increasing]
         return (
             f"{self.model.describe()} Its result was adapted by gradient-boosted Cox trees, with "
-            f"{self._describe_predictors()}" + (f"; risk never falls with {in_sentence(rising)}." if rising else ".")
+            f"{self._describe_predictors()}" + (f"; risk never falls with {listed_labels(rising)}." if rising else ".")
         )

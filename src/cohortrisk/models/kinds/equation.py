@@ -10,7 +10,7 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations import Input, NamedEquation
 from cohortrisk.models.formulas import Strata
-from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.sql import identifier
 
@@ -38,7 +38,7 @@ class EquationModel(Model):
                 if name not in known:
                     raise InputError(f"The equation has no {what} '{name}'. {suggest(name, known)}")
         if chained := self.use.keys() & self.use.values():
-            raise InputError(f"Under `use`, {in_sentence(sorted(chained))} is both an input and a source.")
+            raise InputError(f"Under `use`, {listed_labels(sorted(chained))} is both an input and a source.")
         return self
 
     def _unused(self) -> list[str]:
@@ -62,7 +62,7 @@ class EquationModel(Model):
         return Fit(Strata(form="strata", define=define, strata=[formula]) if define else formula)
 
     def describe(self) -> str:
-        extras = f", with {in_sentence(self.optional_inputs)} where known" if self.optional_inputs else ""
+        extras = f", with {listed_labels(self.optional_inputs)} where known" if self.optional_inputs else ""
         return f"{self.equation.label} ({self.equation.citation.rstrip('.')}){extras}."
 
     def problems(self, horizon: float) -> list[str]:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cohortrisk.config.settings import OneOrMore
-from cohortrisk.models.labels import listed
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Fit, Task
+from cohortrisk.phrases import listed
 
 
 class Forest(Learner):
@@ -25,7 +25,7 @@ class Forest(Learner):
         return fit_forest(self, task)
 
     def describe(self) -> str:
-        counts = listed(map(str, self.trees))
+        counts = listed(map(str, self.trees), most=None)
         trees = f"{counts} trees" if len(self.trees) == 1 else f"the best by concordance of {counts} trees"
         return f"A random survival forest ({trees}) on {self._describe_predictors()}."
 

@@ -7,7 +7,7 @@ from pydantic import model_validator
 from cohortrisk.config.settings import OneOrMore, Sql
 from cohortrisk.errors import InputError
 from cohortrisk.models.formulas import names_in
-from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.models.wrapper import Wrapper
 
@@ -39,7 +39,7 @@ class Recalibrated(Wrapper):
 
     def describe(self) -> str:
         what = "Its level was" if self.method == "level" else "Its slope and level were"
-        groups = f", by {in_sentence(self.by)}" if self.by else ""
+        groups = f", by {listed_labels(self.by)}" if self.by else ""
         return f"{self.model.describe()} {what} recalibrated in the {self.fit_on} rows{groups}."
 
     def departures(self) -> list[str]:

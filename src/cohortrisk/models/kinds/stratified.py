@@ -6,7 +6,7 @@ from pydantic import Field
 
 from cohortrisk.config.settings import OneOrMore, Sql
 from cohortrisk.models.formulas import names_in
-from cohortrisk.models.labels import in_sentence
+from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.models.wrapper import Wrapper
 
@@ -27,7 +27,7 @@ class Stratified(Wrapper):
         return fit_in_groups(self.model, self.by, task)
 
     def describe(self) -> str:
-        return f"{self.model.describe()} It was fitted separately by {in_sentence(self.by)}."
+        return f"{self.model.describe()} It was fitted separately by {listed_labels(self.by)}."
 
     @property
     def is_risk(self) -> bool:

@@ -1,7 +1,6 @@
 """A drawing as pixels, with shapes by matplotlib's rasterizer and text by Pillow."""
 
-import struct
-import zlib
+import pathlib
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from math import ceil
@@ -34,19 +33,8 @@ def rasterize(drawing: Drawing) -> Image.Image:
     return image
 
 
-def png_of(image: Image.Image) -> bytes:
-    """Pillow tries every filter on every row, which takes three times as long and makes charts no smaller."""
-    # Padding each row with a zero gives the next one its first byte, which says that it has no filter.
-    rows = memoryview(image.tobytes("raw", "RGB", 3 * image.width + 1))
-    packer, per_metre = zlib.compressobj(1), round(_DPI / 0.0254)
-    chunks = [
-        b"IHDR" + struct.pack(">2I5B", *image.size, 8, 2, 0, 0, 0),  # Eight bits each of red, green and blue.
-        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
-        b"IDAT" + packer.compress(b"\0") + packer.compress(rows[:-1]) + packer.flush(),
-        b"IEND",
-    ]
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+def save_png(image: Image.Image, file: pathlib.Path) -> None:
+    image.save(file, dpi=(_DPI, _DPI), compress_level=1)
 
 
 def _paint(renderer: RendererAgg, item: Item, place: Affine2D, clip: Bbox | None) -> Iterator[tuple[Label, Affine2D]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
+from cohortrisk.phrases import listed
 from cohortrisk.report.blocks import Block, Figure, Row, Table, Text, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest
@@ -11,7 +12,7 @@ from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.claims import differs, is_gap
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import PERCENT, difference_cell, listed, number, quoted, sentence
+from cohortrisk.report.wording import PERCENT, difference_cell, number, quoted, sentence
 
 ORDER, TITLE = 52, "Why is C lower in some groups?"
 _PARTS = {

@@ -6,7 +6,7 @@ from math import isfinite
 import numpy as np
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish.phrases import threshold_label
+from cohortrisk.phrases import threshold_label
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot

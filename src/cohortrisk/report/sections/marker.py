@@ -7,7 +7,7 @@ from math import exp, isfinite, isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish.phrases import in_sentence
+from cohortrisk.phrases import in_sentence
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Bars, Plot

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 
 from cohortrisk.metrics.catalog import FEW_EVENTS
-from cohortrisk.publish.phrases import in_sentence, threshold_label
+from cohortrisk.phrases import in_sentence, listed, threshold_label
 from cohortrisk.report.blocks import Block, Column, Row, Table, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import listed, metric_label, sentence
+from cohortrisk.report.wording import metric_label, sentence
 
 ORDER, TITLE = 95, "Methods and provenance"
 
@@ -25,7 +25,8 @@ def blocks(results: Results) -> Iterator[Block]:
 def _sample(results: Results) -> Iterator[str]:
     study = results.study
     stand_ins = "simulated stand-ins for " * results.is_simulated
-    yield f"We evaluated predictions of {results.outcome_within} in {stand_ins}{listed(study['cohorts'].values(), 100)}"
+    cohorts = listed(study["cohorts"].values(), most=None)
+    yield f"We evaluated predictions of {results.outcome_within} in {stand_ins}{cohorts}"
     if study["eligibility"]:
         yield f"Records were eligible if they met these criteria: {'; '.join(study['eligibility'])}"
     yield from filter(None, [study["design"]["description"], study["imputation"]])
@@ -46,7 +47,7 @@ def _analysis(results: Results) -> Iterator[str]:
     if not study["outcome"]["is_yes_no"]:
         yield "These measures allow for censoring"
     if results.thresholds:
-        yield f"People at or above {listed(map(threshold_label, results.thresholds), 50)} counted as flagged"
+        yield f"People at or above {listed(map(threshold_label, results.thresholds), most=None)} counted as flagged"
     if results.subgroupings:
         yield f"Results are given overall and by {'; by '.join(in_sentence(one.label) for one in results.subgroupings)}"
     if study["weighted"]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
-from cohortrisk.publish.phrases import capitalized
+from cohortrisk.phrases import capitalized
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.boxes import Boxes

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import isfinite, nan
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
 from cohortrisk.report.charts.axis import Axis
@@ -22,7 +23,7 @@ from cohortrisk.report.estimates import (
     model_columns,
 )
 from cohortrisk.report.results import Model, Results, Subgrouping
-from cohortrisk.report.views import MOST_GROUPS, every_view, forest_parts, groups_of
+from cohortrisk.report.views import every_view, forest_parts, groups_of
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label, number
 
 ORDER, TITLE = 20, "Performance by subgroup"
@@ -35,7 +36,7 @@ def blocks(results: Results) -> Iterator[Block]:
     for population in results.populations:
         yield _main_table(results, population)
     for position, subgrouping in enumerate(results.subgroupings, 1):
-        if len(subgrouping.subgroups) > MOST_GROUPS:
+        if len(subgrouping.subgroups) > MOST_DETAILED_GROUPS:
             yield from _many_groups(results, subgrouping, f"many_groups_{position}")
     yield _optimism(results)
     yield from (_all_measures(results, *view) for view in every_view(results))

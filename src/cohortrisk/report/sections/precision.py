@@ -5,11 +5,12 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.phrases import listed, plural
 from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, Text, View
 from cohortrisk.report.estimates import is_unreliable
 from cohortrisk.report.results import Model, Results
 from cohortrisk.report.views import groups_of
-from cohortrisk.report.wording import Format, count_cell, format_of, listed, metric_label, number, plural, quoted
+from cohortrisk.report.wording import Format, count_cell, format_of, metric_label, number, quoted
 
 ORDER, TITLE = 58, "Are the data enough?"
 

@@ -6,7 +6,7 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.publish.phrases import threshold_label
+from cohortrisk.phrases import listed, threshold_label
 from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest
@@ -15,7 +15,7 @@ from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
 from cohortrisk.report.results import Estimate, Results
 from cohortrisk.report.views import drawn_thresholds
-from cohortrisk.report.wording import difference_cell, estimate_cell, listed, metric_label, quoted
+from cohortrisk.report.wording import difference_cell, estimate_cell, metric_label, quoted
 
 ORDER, TITLE = 54, "What repairs it?"
 _CALIBRATION = ["oe_ratio", "calibration_slope", "ici"]

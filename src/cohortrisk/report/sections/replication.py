@@ -7,11 +7,11 @@ from math import isfinite
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.phrases import listed, plural, threshold_label
 from cohortrisk.publish.paper import DIFFERS, TOLERATED
-from cohortrisk.publish.phrases import threshold_label
 from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import listed, plural, sentence, significant
+from cohortrisk.report.wording import sentence, significant
 
 ORDER, TITLE = 85, "Replication"
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]

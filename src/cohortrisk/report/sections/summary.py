@@ -8,8 +8,8 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.phrases import in_sentence, listed, plural
 from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
-from cohortrisk.publish.phrases import in_sentence
 from cohortrisk.report.blocks import Block, Findings, Text, View
 from cohortrisk.report.claims import differs, is_gap, is_sound, misestimation, widest
 from cohortrisk.report.estimates import is_unreliable
@@ -19,12 +19,10 @@ from cohortrisk.report.wording import (
     PERCENT,
     estimate_cell,
     format_of,
-    listed,
     magnitude,
     metric_label,
     number,
     p_phrase,
-    plural,
     quoted,
     sentence,
 )

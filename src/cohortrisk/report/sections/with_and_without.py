@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish.phrases import in_sentence, range_key, threshold_label
+from cohortrisk.groups import range_key
+from cohortrisk.phrases import in_sentence, listed, threshold_label
 from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.forest import Forest
@@ -12,7 +13,7 @@ from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_forest
 from cohortrisk.report.results import Estimate, Model, Results
 from cohortrisk.report.views import detailed, groups_of
-from cohortrisk.report.wording import difference_cell, estimate_cell, format_of, listed, magnitude, metric_label, number
+from cohortrisk.report.wording import difference_cell, estimate_cell, format_of, magnitude, metric_label, number
 
 ORDER, TITLE = 65, "With and without a variable"
 _AT_THRESHOLD = {"fnr": "missed cases", "fpr": "false alarms", "net_benefit": "net benefit"}

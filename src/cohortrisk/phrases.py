@@ -1,6 +1,6 @@
-"""Small pieces of wording that the tables and the report share."""
+"""Small pieces of wording that models, tables and the report share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
@@ -25,6 +25,16 @@ def within_horizon(what: str, study: Mapping[str, Any]) -> str:
     return " within ".join(filter(None, [what, study["horizon_label"]]))
 
 
-def range_key(subgrouping: str) -> str:
-    """The `subgroup` of a contrast that is the range over a subgrouping."""
-    return f"range({subgrouping})"
+def listed(names: Iterable[str], most: int | None = 6) -> str:
+    """A, B and C, with semicolons where the names hold commas."""
+    items = list(names)
+    if most and len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
+    if len(items) < 2:
+        return "".join(items)
+    comma = "; " if any(", " in item and not item.startswith("“") for item in items) else ", "
+    return comma.join(items[:-1]) + ("; and " if comma == "; " else " and ") + items[-1]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
