@@ -106,9 +106,8 @@ class Column:
         return cls(codes, values, source).without(values.array.is_null().to_numpy(zero_copy_only=False))
 
     @classmethod
-    def of_numbers(cls, numbers: np.ndarray, source: str, *, as_dates: bool = False) -> Column:
-        array = pa.array(numbers, from_pandas=True)
-        return cls.of(array.cast(pa.int32()).cast(pa.date32()) if as_dates else array, source)
+    def of_numbers(cls, numbers: np.ndarray, source: str) -> Column:
+        return cls.of(pa.array(numbers, from_pandas=True), source)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -249,7 +248,7 @@ class Column:
             f"Correct it, or list it under `missing`. {remedy}, or `sas` or `excel` for counts of days.",
             quote=False,
         )
-        return column.replacing(pa.array(days, from_pandas=True).cast(pa.int32()).cast(pa.date32()))
+        return column.replacing(spelling.dates_from_days(days))
 
     def as_moments(self) -> Column:
         """Dates if that is what it holds, and otherwise numbers on the cohort's own clock."""

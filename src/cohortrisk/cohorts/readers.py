@@ -18,7 +18,7 @@ from cohortrisk.cohorts.delimited import read_delimited, read_fixed_width
 from cohortrisk.cohorts.mapping import Table
 from cohortrisk.cohorts.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
 from cohortrisk.cohorts.sources import absence_of, split_name
-from cohortrisk.cohorts.spelling import DAY_ZERO, decimal_mark_in, key
+from cohortrisk.cohorts.spelling import DAY_ZERO, dates_from_days, decimal_mark_in, key
 from cohortrisk.config.settings import validate
 from cohortrisk.errors import InputError, suggest
 
@@ -143,7 +143,7 @@ def _sas_numbers_or_dates(column: pa.Array, sas_format: str) -> pa.Array:
     for family, per_day in _SAS_DATES.items():
         if re.fullmatch(rf"({family})[\d.]*", sas_format, re.IGNORECASE):
             days = np.floor(column.to_numpy(zero_copy_only=False) / per_day) + DAY_ZERO["sas"].astype(int)
-            return pa.array(days, from_pandas=True).cast(pa.int32()).cast(pa.date32())
+            return dates_from_days(days)
     return column
 
 

@@ -121,6 +121,10 @@ def read_dates(texts: pa.Array, date_format: str | None) -> tuple[np.ndarray, np
     return days[positions], is_ambiguous[positions]
 
 
+def dates_from_days(days: np.ndarray) -> pa.Array:
+    return pa.array(days, from_pandas=True).cast(pa.int32()).cast(pa.date32())
+
+
 def _days(texts: pd.Series, date_format: str) -> np.ndarray:
     dates = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
     return np.where(dates.isna(), np.nan, dates.to_numpy().astype("datetime64[D]").astype(float))
