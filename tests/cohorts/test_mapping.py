@@ -4,12 +4,14 @@ import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
-from cohorts_helpers import shipped, write_mapping
+from cohorts_helpers import cells, days, run, shipped, write_mapping
+from docs_helpers import example
 
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.sources import source_files
-from cohortrisk.config.shipped import ROOT, shipped_files
+from cohortrisk.config.shipped import shipped_files
 from cohortrisk.errors import InputError
 
 LONG = "id: ID, tables: {a: a.csv, b: {file: b.csv, rows: many}}"
@@ -20,9 +22,32 @@ def test_a_shipped_mapping_survives_json(name):
     assert Mapping.model_validate(shipped(name).model_dump(mode="json")) == shipped(name)
 
 
-def test_the_manuals_whole_examples_are_valid(tmp_path):
-    examples = re.findall(r"```yaml\n((?:file|id):.*?)```", (ROOT / "docs/mappings.md").read_text(), re.DOTALL)
-    assert [list(write_mapping(tmp_path, example).outcomes) for example in examples] == [["ascvd"], ["mi"]]
+def test_the_manuals_single_file(tmp_path):
+    patients = "MRN,Age,Gender,TC,Score,fu_days,outcome\na,50,F,5,0.1,30,1\nb,60,M,999,0.2,60,2"
+    table = run(tmp_path, example("docs/mappings.md", "file:"), patients=patients).table
+    assert cells(table["total_cholesterol"]) == [5 * 38.67, None]
+    assert (days(table, "ascvd"), cells(table["_status:ascvd"])) == ([30, 60], [1, 2])
+
+
+def test_the_manuals_several_tables(tmp_path):
+    labs = {"patient_id": "a", "test": "HDL", "taken_on": ["2006-01-01", "2008-01-01"], "result": [40, 60]}
+    pd.DataFrame(labs).to_csv(tmp_path / "labs.csv.gz", index=False)
+    diagnoses = {"patient_id": "a", "code": ["E11.9", "I21.0"], "date": ["2006-01-01", "2007-01-31"]}
+    pd.DataFrame(diagnoses).to_parquet(tmp_path / "diagnoses.parquet")
+    table = run(
+        tmp_path,
+        example("docs/mappings.md", "id:"),
+        patients="patient_id,birth_date,last_contact\na,1947-01-01,2010-01-01\nb,1955-01-01,2007-01-05",
+        deaths="patient_id,date\nb,2007-01-11",
+    ).table
+    assert [cells(table[name]) for name in ("age", "hdl", "diabetes")] == [[60, 52], [40, None], [1, 0]]
+    assert (days(table, "mi"), cells(table["_status:mi"])) == ([30, 10], [1, 2])
+
+
+def test_the_manuals_several_exams(tmp_path):
+    mapping = "file: visits.csv\nid: ID\n" + example("docs/mappings.md", "exams:")
+    table = run(tmp_path, mapping, visits="ID,AGE1,AGE4,V4DAYS\na,50,59,3300\nb,60,,").table
+    assert table.to_numpy().tolist() == [["a", "visit_1", 50], ["a", "visit_4", 59], ["b", "visit_1", 60]]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 import yaml
+from docs_helpers import example
 
-from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.cox import fit_cox
 from cohortrisk.simulate.definition import Standin
@@ -140,8 +140,7 @@ def test_a_wrong_definition_is_explained(tmp_path, variables, message):
 
 
 def test_the_manuals_example_runs(tmp_path):
-    manual = (ROOT / "docs" / "standins.md").read_text()
-    (tmp_path / "standin.yaml").write_text(manual.split("```yaml")[1].split("```")[0])
+    (tmp_path / "standin.yaml").write_text(example("docs/standins.md", "seed:"))
     write_standin(tmp_path / "standin.yaml", tmp_path)
     table = pd.read_csv(tmp_path / "visits.csv")
     assert len(table) == 1100

@@ -1,13 +1,16 @@
 """The same numbers from an installed copy, from conda environments and from a cluster."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from docs_helpers import commands_in, example
 from workflow_helpers import (
     COX,
+    PROGRAMS,
     REPOSITORY,
     VENDOR,
     call,
@@ -21,8 +24,9 @@ from workflow_helpers import (
 
 CACHE = Path.home() / ".cache" / "cohortrisk"
 CONDA = ["--sdm", "conda", "--conda-prefix", CACHE / "environments"]
-SLURM = ["--profile", REPOSITORY / "profiles" / "slurm", "--max-threads", "2", "--retries", "0"]
-SLURM += ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
+IMPATIENT = ["--max-threads", "2", "--retries", "0"]
+IMPATIENT += ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
+SLURM = ["--profile", REPOSITORY / "profiles" / "slurm", *IMPATIENT]
 SMALL = {"design": {"kind": "split"}, "models": {"vendor": VENDOR, "coxnet": COX | {"kind": "coxnet"}}}
 
 
@@ -30,12 +34,16 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
 
 
+def on_a_cluster(request, command):
+    if os.geteuid():
+        pytest.skip("a throw-away Slurm needs root")
+    return ["bash", request.getfixturevalue("shared") / "tools" / "with-slurm.sh", *command]
+
+
 def run_elsewhere(request, folder, study, options):
     command = snakemake_command(folder, study, *options)
     if "--profile" in options:
-        if os.geteuid():
-            pytest.skip("a throw-away Slurm needs root")
-        command = ["bash", request.getfixturevalue("shared") / "tools" / "with-slurm.sh", *command]
+        command = on_a_cluster(request, command)
         if "--sdm" in options:  # The throw-away cluster has no network.
             snakemake(folder, study, *CONDA, "--conda-create-envs-only")
     printed = call(*command, cwd=folder)
@@ -52,11 +60,25 @@ WAYS = [
 
 
 @pytest.mark.ci
-@pytest.mark.parametrize("options", WAYS[1:])
+@pytest.mark.parametrize("options", WAYS[2:])
 def test_a_small_study_gives_the_local_numbers(request, tmp_path, options):
     local = run_to_metrics(write_study(tmp_path / "local", **SMALL))
     study = write_study(tmp_path / "elsewhere", **SMALL)
     pd.testing.assert_frame_equal(run_elsewhere(request, study.parent, study, options), local, check_exact=True)
+
+
+@pytest.mark.ci
+@needs("slurmctld")
+def test_the_manuals_slurm_command_gives_the_local_numbers(request, tmp_path):
+    local = run_to_metrics(write_study(tmp_path / "local", **SMALL))
+    study = write_study(tmp_path / "elsewhere", **SMALL)
+    written = example("docs/clusters.md", "cohortrisk run").replace("stroke", study.name)
+    ((program, *words),) = commands_in(written.replace("ACCOUNT", "root").replace("PARTITION", "main"))
+    command = [PROGRAMS / program, *words, *IMPATIENT, "--verbose"]
+    printed = call(*on_a_cluster(request, command), cwd=study.parent)
+    assert "has been submitted with SLURM jobid" in printed
+    assert re.search(r"sbatch .* -A '?root'? .*-p '?main", printed)
+    pd.testing.assert_frame_equal(read_metrics(study.parent, study.stem), local, check_exact=True)
 
 
 @pytest.mark.slow
@@ -66,16 +88,10 @@ def test_stroke_gives_the_local_numbers(request, tmp_path, shipped_run, options)
     pd.testing.assert_frame_equal(run_elsewhere(request, tmp_path, "stroke", options), local, check_exact=True)
 
 
+@pytest.mark.slow
 @needs("uv")
-@pytest.mark.parametrize(
-    ("source", "studies"),
-    [
-        pytest.param("wheel", [], marks=pytest.mark.ci),
-        pytest.param("wheel", ["stroke"], marks=pytest.mark.slow),
-        pytest.param("git", ["stroke"], marks=pytest.mark.slow),
-    ],
-)
-def test_an_installed_copy_runs_in_an_empty_folder(tmp_path, source, studies):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_stroke_in_an_empty_folder(tmp_path, source):
     package = f"git+{REPOSITORY.as_uri()}"
     if source == "wheel":
         call("uv", "build", "--wheel", "--out-dir", tmp_path, cwd=REPOSITORY)
@@ -84,10 +100,19 @@ def test_an_installed_copy_runs_in_an_empty_folder(tmp_path, source, studies):
     call("uv", "pip", "install", "--python", "installed", "--compile-bytecode", package, cwd=tmp_path)
     cohortrisk, folder = tmp_path / "installed" / "bin" / "cohortrisk", tmp_path / "empty"
     folder.mkdir()
+    assert "SIMULATED" in call(cohortrisk, "run", "stroke", cwd=folder)
+    assert one_row(read_metrics(folder, "stroke"), model="forest", metric="uno_c").n == 27_032
 
-    call(cohortrisk, "init", "example", cwd=folder)
-    for study in ["example/study.yaml", *studies]:
-        assert "SIMULATED" in call(cohortrisk, "run", study, cwd=folder)
-    assert one_row(read_metrics(folder, "study"), model="vendor", metric="uno_c").n == 2000
-    for study in studies:
-        assert one_row(read_metrics(folder, study), model="forest", metric="uno_c").n == 27_032
+
+@pytest.mark.ci
+@needs("python3.11")
+def test_the_manuals_install_without_internet_access(tmp_path):
+    connected, enclave = tmp_path / "connected", tmp_path / "enclave"
+    call("git", "clone", "--quiet", REPOSITORY, connected, cwd=tmp_path)
+    call("bash", "-ec", example("docs/clusters.md", "pip wheel"), cwd=connected)
+    enclave.mkdir()
+    shutil.move(connected / "wheels", enclave)
+    *install, run = commands_in(example("docs/clusters.md", "python3.11 -m venv"))
+    for command in [*install, [run[0], "init", "."], run]:
+        call(*command, cwd=enclave, env={"PYTHONPATH": ""})
+    assert one_row(read_metrics(enclave, "study"), model="vendor", metric="uno_c").n == 2000
