@@ -36,6 +36,7 @@ rule all:
 onstart:
     with problems_as_messages():
         workspace.back_up_results(PLAN)
+    start_preloader()
 
 
 onsuccess:

@@ -1,3 +1,4 @@
+import gc
 import logging
 import re
 import shlex
@@ -11,10 +12,11 @@ from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import problems_as_messages
 from cohortrisk.models.predictors import Learner
 from cohortrisk.study.designs import MAIN_FOLD
-from cohortrisk.workflow import explaining, jobs, publishing, terminal, workspace
+from cohortrisk.workflow import explaining, jobs, launch, preloader, preloading, publishing, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
 
 STARTED = time.time()
+gc.freeze()  # Spares the collector the libraries' objects, above all at exit.
 # On a full disk, each line that Snakemake fails to log would print a traceback.
 logging.raiseExceptions = False
 
@@ -29,16 +31,17 @@ STUDIES = {name: planned.study for name, planned in PLAN.studies.items()}
 MADE = {cohort.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
 
 # Jobs run in their conda environment if there is one, and else in Snakemake's own, active or not.
-if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+if USES_CONDA:
     INTERPRETER = f"PYTHONPATH={shlex.quote(str(workspace.library_for_conda()))}"
 else:
     INTERPRETER = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH"
-# Sums in BLAS depend on its number of threads, so it gets one, and our own code uses the rest.
-THREADS = "OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 NUMBA_NUM_THREADS=$OMP_NUM_THREADS"
-SCRIPTS = ROOT / "scripts"
-# Pydantic would otherwise search every installed package for plugins, in every job.
-PLUGINS = "PYDANTIC_DISABLE_PLUGINS=1"
-shell.prefix("set -euo pipefail; export SCRIPTS={SCRIPTS:q} {INTERPRETER} {THREADS} {PLUGINS}; ")
+VARIABLES = " ".join(f"{name}={value}" for name, value in jobs.ENVIRONMENT.items())
+LAUNCH, SCRIPTS = launch.__file__, ROOT / "scripts"
+shell.prefix(
+    "set -euo pipefail; export {INTERPRETER} {VARIABLES}; "
+    'launch() {{ python -IS {LAUNCH:q} {SCRIPTS:q}/"$1".py "${{@:2}}"; }}; '
+)
 
 
 wildcard_constraints:
@@ -47,6 +50,18 @@ wildcard_constraints:
     model="[^/]+",
     fold="[^/.]+",
     batch=r"\d+",
+
+
+def start_preloader():
+    """Only where jobs share Snakemake's machine and environment, and where forking is safe."""
+    if workflow.local_exec and not USES_CONDA and sys.platform == "linux":
+        to_run = [
+            job for level in workflow.dag.toposorted() for job in level if job.is_shell and workflow.dag.needrun(job)
+        ]
+        fits = [job.wildcards for job in to_run if job.wildcards.get("model")]
+        scripts = [job.rule.shellcmd.split()[1] for job in to_run]
+        models = [STUDIES[fit.study].model_named(fit.model) for fit in fits]
+        preloader.start(preloading.module_groups(scripts, models), jobs.ENVIRONMENT)
 
 
 def study_settings(script, settings_of):

@@ -16,5 +16,5 @@ rule evaluate_models:
     params:
         settings=study_settings("evaluate", jobs.evaluate),
     shell:
-        'python "$SCRIPTS/evaluate.py" --records {input.records:q} --predictions {input.predictions:q}'
+        "launch evaluate --records {input.records:q} --predictions {input.predictions:q}"
         " --refits {input.refits:q} --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"

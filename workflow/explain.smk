@@ -15,7 +15,7 @@ rule split_gaps:
     params:
         settings=study_settings("case_mix", explaining.case_mix),
     shell:
-        'python "$SCRIPTS/case_mix.py" --records {input.records:q} --predictions {input.predictions:q}'
+        "launch case_mix --records {input.records:q} --predictions {input.predictions:q}"
         " --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"
 
 

@@ -17,7 +17,7 @@ rule fit_model:
     params:
         settings=fit_settings,
     shell:
-        'python "$SCRIPTS/fit.py" --records {input.records:q} --folds {input.folds:q} --fold {wildcards.fold:q}'
+        "launch fit --records {input.records:q} --folds {input.folds:q} --fold {wildcards.fold:q}"
         " --threads {threads} --risks {output.risks:q} --details {output.details:q} < {params.settings:q} 2> {log:q}"
 
 
@@ -37,8 +37,7 @@ rule refit_model:
     params:
         settings=refit_settings,
     shell:
-        'python "$SCRIPTS/refit.py" --records {input.records:q} --risks {output.risks:q}'
-        " < {params.settings:q} 2> {log:q}"
+        "launch refit --records {input.records:q} --risks {output.risks:q}" " < {params.settings:q} 2> {log:q}"
 
 
 rule collect_predictions:
@@ -58,5 +57,5 @@ rule collect_predictions:
     params:
         settings=study_settings("collect", jobs.collect),
     shell:
-        'python "$SCRIPTS/collect.py" --records {input.records:q} --risks {input.risks:q}'
+        "launch collect --records {input.records:q} --risks {input.risks:q}"
         " --predictions {output.predictions:q} < {params.settings:q} 2> {log:q}"

@@ -15,7 +15,7 @@ rule simulate_cohort:
     params:
         settings=cohort_settings("simulate", jobs.simulate, MADE),
     shell:
-        'python "$SCRIPTS/simulate.py" --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}'
+        "launch simulate --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}"
 
 
 # The files go to a cache that outlives the job, so that a broken download resumes where it stopped.
@@ -33,7 +33,7 @@ rule download_cohort:
     params:
         settings=cohort_settings("download", jobs.download, MADE),
     shell:
-        'python "$SCRIPTS/download.py" --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2'
+        "launch download --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2"
 
 
 rule harmonize_cohort:
@@ -55,5 +55,5 @@ rule harmonize_cohort:
     params:
         settings=cohort_settings("harmonize", jobs.harmonize, COHORTS),
     shell:
-        'python "$SCRIPTS/harmonize.py" --threads {threads} --table {output.table:q} --counts {output.counts:q}'
+        "launch harmonize --threads {threads} --table {output.table:q} --counts {output.counts:q}"
         " --hashes {output.hashes:q} < {params.settings:q} 2> {log:q}"

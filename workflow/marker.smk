@@ -15,5 +15,5 @@ rule model_marker:
     params:
         settings=lambda wildcards: jobs.settings_file("marker", jobs.marker(PLAN.studies[wildcards.study])),
     shell:
-        'python "$SCRIPTS/marker.py" --records {input.records:q} --folds {input.folds:q} --folder {output.folder:q}'
+        "launch marker --records {input.records:q} --folds {input.folds:q} --folder {output.folder:q}"
         " < {params.settings:q} 2> {log:q}"

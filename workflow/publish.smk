@@ -33,7 +33,7 @@ rule publish_results:
     params:
         settings=lambda wildcards: jobs.settings_file("publish", PUBLISHING[wildcards.study]),
     shell:
-        'python "$SCRIPTS/publish.py" --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}'
+        "launch publish --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}"
         " --hashes {input.hashes:q} --fits {input.fits:q} --predictions {input.predictions:q}"
         " --stages {input.stages:q} {input.case_mix:q} --ladder {input.ladder:q} --ladder-fits {input.ladder_fits:q}"
         " --metrics {output.metrics:q} --contrasts {output.contrasts:q}"

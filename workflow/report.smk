@@ -27,5 +27,5 @@ rule write_report:
         settings=lambda wildcards: jobs.settings_file("report", {}),
         data=lambda wildcards: SIMULATED_WARNING * PLAN.studies[wildcards.study].is_simulated,
     shell:
-        'python "$SCRIPTS/report.py" --study {input.study:q} --page {output.page:q} --workbook {output.workbook:q}'
+        "launch report --study {input.study:q} --page {output.page:q} --workbook {output.workbook:q}"
         " --figures {output.figures:q} 2> {log:q}"

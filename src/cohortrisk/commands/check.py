@@ -9,6 +9,7 @@ from cohortrisk import columns
 from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
 from cohortrisk.errors import InputError
+from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.publish.notes import SIMULATED_WARNING
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import assemble
@@ -89,8 +90,9 @@ def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
     ]
     for names in [[columns.POPULATION]] * (len(study.population_names) > 1) + study.subgroups:
         for levels, rows in follow_up.groupby([records[name] for name in names], observed=True, dropna=False):
-            named = (f"{n.lstrip('_')}={'unknown' if pd.isna(v) else v}" for n, v in zip(names, levels, strict=True))
-            lines.append([",".join(named), *_follow_up(rows, study.horizon), _most_missing(is_missing.loc[rows.index])])
+            known = (UNKNOWN if pd.isna(level) else level for level in levels)
+            key = subgroup_key({name.lstrip("_"): level for name, level in zip(names, known, strict=True)})
+            lines.append([key, *_follow_up(rows, study.horizon), _most_missing(is_missing.loc[rows.index])])
     footnote = "Events, and losses to follow-up, are those by the horizon. Missing values are of models' inputs."
     return f"{aligned(lines)}\n{footnote}"
 

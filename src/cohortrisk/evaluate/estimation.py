@@ -1,10 +1,10 @@
 """Estimate one cell: prepare each measure once, then run them all on each block of replicates."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, repeat
+from itertools import groupby
 from math import ceil
 from types import ModuleType
 from typing import Any
@@ -28,28 +28,34 @@ NOBODY_SCORED = "nobody here was scored"
 
 
 def estimate_cells(
-    cells: list[Cell], records: Records, settings: Settings, grid: np.ndarray
-) -> Generator[Cell, None, None]:
-    """Each cell in turn, once it is filled in.
+    cells: list[Cell],
+    records: Records,
+    settings: Settings,
+    grid: np.ndarray,
+    progress: Callable[[int, int], object] | None,
+) -> None:
+    """A large cell has all the threads. Small ones run side by side, where Python and kernels overlap."""
+    done, total = 0, sum(cell.work for cell in cells)
 
-    Small cells run side by side, so that one's Python overlaps another's kernels. A large one has all the threads.
-    """
-    fair_share = sum(cell.work for cell in cells) / settings.threads
+    def estimate(cell: Cell, threads: int = 1) -> int:
+        with np.errstate(all="ignore"):
+            estimate_cell(cell, records, replace(settings, threads=threads), grid, records.risks)
+        return cell.work
 
     def is_large(cell: Cell) -> bool:
-        return cell.rows.size > _MOST_ROWS_SIDE_BY_SIDE or cell.work > fair_share
+        return cell.rows.size > _MOST_ROWS_SIDE_BY_SIDE or cell.work * settings.threads > total
 
-    def estimated(cell: Cell, settings: Settings) -> Cell:
-        with np.errstate(all="ignore"):
-            estimate_cell(cell, records, settings, grid, records.risks)
-        return cell
-
-    for are_large, neighbours in groupby(cells, is_large):
-        if are_large or settings.threads == 1:
-            yield from map(estimated, neighbours, repeat(settings))
-        else:
-            with ThreadPoolExecutor(settings.threads) as pool:
-                yield from pool.map(estimated, neighbours, repeat(replace(settings, threads=1)))
+    by_work = sorted(cells, key=lambda cell: -cell.work)
+    with ThreadPoolExecutor(settings.threads) as pool:
+        for are_large, neighbours in groupby(by_work, is_large):
+            finished: Iterator[int]
+            if are_large:
+                finished = (estimate(cell, settings.threads) for cell in neighbours)
+            else:
+                finished = pool.map(estimate, neighbours)
+            for work in finished:
+                if progress:
+                    progress(done := done + work, total)
 
 
 def estimate_cell(

@@ -1,9 +1,7 @@
 """`evaluate`: the one function behind both notebooks and the workflow."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -118,18 +116,12 @@ def evaluate(
     with threadpool_limits(1), np.errstate(all="ignore"):
         performance = optimism.measure_refits(refits or (), cells, data, settings)
         settings = replace(settings, replicates=max(replicates, optimism.refit_count(performance)))
-        tables, waiting = Tables(), set(cells)
-        done, total = 0, sum(cell.work for cell in cells)
-        # While one subgrouping is tabulated, other threads estimate the next.
-        with closing(estimate_cells(cells, data, settings, grid)) as estimated:
-            for subgrouping, layout in zip(subgroupings, layouts, strict=True):
-                while not waiting.isdisjoint(chain(*layout.values())):
-                    waiting.remove(cell := next(estimated))
-                    if performance:
-                        optimism.correct(cell, performance)
-                    if progress:
-                        progress(done := done + cell.work, total)
-                _tabulate(tables, subgrouping, layout, settings)
+        estimate_cells(cells, data, settings, grid, progress)
+        if performance:
+            optimism.correct(cells, performance)
+        tables = Tables()
+        for subgrouping, layout in zip(subgroupings, layouts, strict=True):
+            _tabulate(tables, subgrouping, layout, settings)
     return tables.frames()
 
 

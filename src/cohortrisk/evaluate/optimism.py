@@ -69,15 +69,16 @@ def _judges_performance(name: str) -> bool:
     return METRICS[name].better is not None or METRICS[name].target is not None
 
 
-def correct(cell: Cell, performance: Performance) -> None:
+def correct(cells: list[Cell], performance: Performance) -> None:
     """Shift estimates and replicates by the optimism. Every model keeps the refits' replicates, so all pair."""
     count = refit_count(performance)
-    for subject, estimates in cell.estimates.items():
-        estimates.draws = estimates.draws[:, : count + 1].copy()
-        estimates.apparent = estimates.draws[:, 0].copy()
-        if by_replicate := performance.get((cell, subject)):
-            missing = np.full_like(next(iter(by_replicate.values())), np.nan)
-            _shift(estimates, *np.stack([by_replicate.get(n + 1, missing) for n in range(count)], axis=-1))
+    for cell in cells:
+        for subject, estimates in cell.estimates.items():
+            estimates.draws = estimates.draws[:, : count + 1].copy()
+            estimates.apparent = estimates.draws[:, 0].copy()
+            if by_replicate := performance.get((cell, subject)):
+                missing = np.full_like(next(iter(by_replicate.values())), np.nan)
+                _shift(estimates, *np.stack([by_replicate.get(n + 1, missing) for n in range(count)], axis=-1))
 
 
 def _shift(estimates: Estimates, on_resamples: np.ndarray, on_original: np.ndarray) -> None:

@@ -22,7 +22,10 @@ def risk_by_side(block: Block, reached: np.ndarray, thresholds: int) -> tuple[np
 
     `reached` (int32) is the number of thresholds that each record's risk reaches.
     """
-    return _by_side(reached, thresholds, block.followup.state, block.weight, block.counts)
+    # Thresholds with no risk between them divide the records alike, and are worked out once.
+    distinct = np.cumsum(np.bincount(reached, minlength=thresholds + 1) > 0, dtype=np.int32)
+    sides = _by_side(distinct[reached], int(distinct[-1]) + 1, block.followup.state, block.weight, block.counts)
+    return sides[0][:, distinct[:-1]], sides[1][:, distinct[:-1]]
 
 
 def pseudo_observations(followup: Followup) -> np.ndarray:

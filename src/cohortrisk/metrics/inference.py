@@ -34,38 +34,19 @@ def failures(draws: np.ndarray) -> np.ndarray:
     return np.isnan(draws[..., 1:]).sum(axis=-1)
 
 
-def _have_enough(valid: np.ndarray, replicates: int) -> np.ndarray:
-    return valid >= max(2, replicates / 2)
-
-
 def deviations(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Replicates less their mean (zero where failed), and the standard error."""
-    replicates = draws[..., 1:]
-    is_valid = ~np.isnan(replicates)
-    valid = is_valid.sum(axis=-1)
-    centred = np.where(is_valid, replicates, 0.0)
-    centred -= (centred.sum(axis=-1) / np.maximum(valid, 1))[..., None]
-    centred *= is_valid
-    se = np.sqrt(np.einsum("...b,...b->...", centred, centred) / np.maximum(valid - 1, 1))
-    se = without_rounding_error(se)
-    return centred, np.where(_have_enough(valid, replicates.shape[-1]) & ~np.isnan(draws[..., 0]), se, np.nan)
+    replicates = draws.shape[-1] - 1
+    centred, se = _deviations(np.ascontiguousarray(draws).reshape(-1, replicates + 1))
+    return centred.reshape(*draws.shape[:-1], replicates), se.reshape(draws.shape[:-1])
 
 
-def percentile_interval(draws: np.ndarray, df: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+def percentile_interval(draws: np.ndarray, df: float) -> tuple[np.ndarray, np.ndarray]:
     """The percentile interval, widened by t over z for few clusters, and to hold the estimate."""
-    estimate, ordered = draws[..., 0], np.sort(draws[..., 1:], axis=-1)
-    replicates = ordered.shape[-1]
-    if not replicates:
-        return estimate * np.nan, estimate * np.nan
-    valid = (replicates - np.isnan(ordered).sum(axis=-1))[..., None]
-    tail = ndtr(-np.nan_to_num(stdtrit(df, 1 - TAIL)))[..., None]
-    last = np.maximum(valid - 1, 0)
-    position = np.clip((valid + 1) * (tail * [1, -1] + [0, 1]) - 1, 0, last)
-    below = position.astype(np.int64)
-    limits = np.take_along_axis(ordered, below, -1)
-    limits += (position - below) * (np.take_along_axis(ordered, np.minimum(below + 1, last), -1) - limits)
-    limits[~(_have_enough(valid[..., 0], replicates) & (df > 0))] = np.nan
-    return np.minimum(limits[..., 0], estimate), np.maximum(limits[..., 1], estimate)
+    rows = draws.reshape(-1, draws.shape[-1])
+    tail = ndtr(-stdtrit(df, 1 - TAIL)) if df > 0 else np.nan
+    lower, upper = _percentiles(np.sort(rows[:, 1:]), tail).reshape(2, *draws.shape[:-1])
+    return np.minimum(lower, draws[..., 0]), np.maximum(upper, draws[..., 0])
 
 
 def widen_extreme_shares(
@@ -175,6 +156,48 @@ def range_change(draws: np.ndarray, versus: np.ndarray, df: float) -> Inference:
     low, high, reach = estimate - np.maximum(bias, 0), estimate - np.minimum(bias, 0), stdtrit(dfs, 1 - TAIL) * se
     p = _two_sided(np.maximum(np.maximum(low, -high), 0), se, dfs)
     return Inference(estimate, low - reach, high + reach, p, se)
+
+
+@kernel
+def _has_enough(valid: int, replicates: int) -> bool:
+    return valid >= max(2, replicates / 2)
+
+
+@kernel
+def _deviations(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size, replicates = len(draws), draws.shape[1] - 1
+    centred, se = np.empty((size, replicates)), np.full(size, np.nan)
+    for row in range(size):
+        valid, total, squares = 0, 0.0, 0.0
+        for value in draws[row, 1:]:
+            valid += value == value
+            total += value if value == value else 0.0
+        mean = total / max(valid, 1)
+        for column in range(replicates):
+            value = draws[row, column + 1]
+            centred[row, column] = value - mean if value == value else 0.0
+            squares += centred[row, column] ** 2
+        if _has_enough(valid, replicates) and not np.isnan(draws[row, 0]):
+            spread = np.sqrt(squares / (valid - 1))
+            se[row] = 0.0 if spread < _ROUNDING_ERROR else spread
+    return centred, se
+
+
+@kernel
+def _percentiles(ordered: np.ndarray, tail: float) -> np.ndarray:
+    """Both limits of each row, whose failed replicates come last."""
+    size, replicates = ordered.shape
+    limits = np.full((2, size), np.nan)
+    for row in range(size):
+        valid = replicates
+        while valid and np.isnan(ordered[row, valid - 1]):
+            valid -= 1
+        if _has_enough(valid, replicates) and not np.isnan(tail):
+            for side, share in enumerate((tail, 1 - tail)):
+                position = min(max((valid + 1) * share - 1, 0), valid - 1)
+                below, above = ordered[row, int(position)], ordered[row, min(int(position) + 1, valid - 1)]
+                limits[side, row] = below + (position - int(position)) * (above - below)
+    return limits
 
 
 @kernel

@@ -69,6 +69,12 @@ def _used_by(file: Path) -> list[Path]:
     return used
 
 
+def modules_imported_by(file: Path) -> list[str]:
+    """Ours, and only those that the file itself names."""
+    parents = (name.rpartition(".")[0] for name in _imported_names(file.read_text(encoding="utf-8")))
+    return [name for name in dict.fromkeys(parents) if name.startswith("cohortrisk.")]
+
+
 def _imported_names(source: str) -> Iterator[str]:
     """At any depth, since heavy libraries are imported inside functions. A parser would slow every run's start."""
     for module, names in _IMPORT.findall(_FOR_TYPE_CHECKING.sub("", source)):

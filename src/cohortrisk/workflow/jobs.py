@@ -19,6 +19,12 @@ from cohortrisk.workflow.fingerprint import code_digest, digest, file_hash, writ
 from cohortrisk.workflow.plan import Cohort, PlannedStudy
 from cohortrisk.workflow.workspace import SETTINGS
 
+ENVIRONMENT = {
+    # Sums in BLAS depend on its number of threads, so it gets one, and our own code uses the rest.
+    **dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"], "1"),
+    # Pydantic would otherwise search every installed package for plugins.
+    "PYDANTIC_DISABLE_PLUGINS": "1",
+}
 _ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 

@@ -120,9 +120,10 @@ def _cohort(file: StudyFile, name: str, data: dict[str, Path]) -> Cohort:
         return Cohort(path.stem, mapping, data[path.stem])
     if path and is_shipped(path) and mapping.download:
         return Cohort(path.stem, mapping, DOWNLOADS / path.stem, is_downloaded=True)
-    if path and is_shipped(path):
-        standin = shipped.shipped_files("standins")[path.stem]
+    if path and is_shipped(path) and (standin := shipped.shipped_files("standins").get(path.stem)):
         return Cohort(path.stem, mapping, STANDINS / path.stem, standin)
+    if path and is_shipped(path) and not mapping.folder:
+        raise InputError(f"The cohort '{path.stem}' has no stand-in. Name the folder of its files under `data`.")
     if (mapping.restricted or mapping.download) and not mapping.folder:
         raise InputError(
             f"{path or file.path}: Only shipped mappings are simulated or downloaded. "
