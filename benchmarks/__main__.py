@@ -47,7 +47,8 @@ def table_row(comparison: Comparison) -> str:
         times = comparison.theirs.seconds / comparison.ours.seconds
         ratio = f"{times:,.0f}" if times >= 20 else f"{times:.2f}" if times < 1 else f"{times:.1f}"
         if comparison.goal:
-            goal = f"{comparison.goal:.3g}, {'met' if times >= comparison.goal else '**missed**'}"
+            is_met = times >= comparison.goal and not comparison.is_less_accurate
+            goal = f"{comparison.goal:.3g}, {'met' if is_met else '**missed**'}"
     costs = [_cost(comparison.ours), comparison.peer, _cost(comparison.theirs)]
     return f"| {' | '.join([comparison.work, *costs, ratio, goal, comparison.accuracy])} |"
 

@@ -1,4 +1,4 @@
-"""A survival forest's fit and prediction beside `ranger`, with the same trees, smallest leaf and threads."""
+"""A survival forest's fit and prediction beside `ranger`, with the same number of trees and threads."""
 
 import sys
 import tempfile
@@ -14,6 +14,8 @@ CASES = [
     (60_000, 20_000, 0.02, 1, 60),
     (600_000, 20_000, 0.002, 365, 8),
 ]
+# Our leaves' risks come from all rows and ranger's from the sampled ones, so ours need to be smaller to fit as closely.
+LEAVES = [50, 10]
 
 
 def run(quick: bool) -> list[Comparison]:
@@ -21,11 +23,14 @@ def run(quick: bool) -> list[Comparison]:
     for rows, test_rows, hazard, steps, trees in CASES[: 2 if quick else None]:
         with tempfile.TemporaryDirectory() as folder:
             simulate(Path(folder), rows, test_rows, 14, hazard, steps)
-            ours, theirs = measure_python("forest", folder, trees, CORES), measure_r("forest.R", folder, trees, CORES)
-            work = f"forest, {rows:,} rows, {trees} trees, {'daily' if steps > 1 else 'yearly'} times"
-            comparisons.append(Comparison(work, "ranger", ours, theirs, 5, accuracy(Path(folder))))
+            theirs = measure_r("forest.R", folder, trees, CORES)
+            for leaf in LEAVES:
+                ours = measure_python("forest", folder, trees, CORES, leaf)
+                work = f"{rows:,} rows, {trees} trees, {'daily' if steps > 1 else 'yearly'} times, leaves of {leaf}"
+                comparisons.append(Comparison(work, "ranger, leaves of 50", ours, theirs, 5, *accuracy(Path(folder))))
     return comparisons
 
 
 if __name__ == "__main__":
-    fit_ours(Path(sys.argv[1]), {"kind": "forest", "trees": int(sys.argv[2]), "min_leaf": 50}, threads=int(sys.argv[3]))
+    folder, trees, threads, leaf = sys.argv[1:]
+    fit_ours(Path(folder), {"kind": "forest", "trees": int(trees), "min_leaf": int(leaf)}, threads=int(threads))

@@ -58,22 +58,24 @@ def fit_ours(folder: Path, settings: dict, threads: int = 1) -> None:
     result.predictions[["risk"]].to_csv(folder / "ours.csv", index=False)
 
 
-def accuracy(folder: Path) -> str:
-    """Of both sides' risks for the test rows."""
+def accuracy(folder: Path) -> tuple[str, bool]:
+    """Of both sides' risks for the test rows, and whether a paired 95% interval shows ours to be worse in either."""
     import pandas as pd
 
     from cohortrisk.evaluate.evaluation import evaluate
 
     test = pd.read_csv(folder / "test.csv", usecols=["time", "status"])
     test = test.assign(**{side: pd.read_csv(folder / f"{side}.csv")["risk"] for side in ("ours", "theirs")})
-    tables = evaluate(
-        test, models=["ours", "theirs"], horizon=10, metrics=["uno_c", "brier"], replicates=0, detail=False
-    )
+    tables = evaluate(test, models=["theirs", "ours"], horizon=10, metrics=["uno_c", "brier"], detail=False)
     value = tables["metrics"].set_index(["metric", "model"])["estimate"]
-    return "; ".join(
-        f"{label} {value[name, 'ours']:.4f} against {value[name, 'theirs']:.4f}"
+    gain = tables["contrasts"].set_index("metric")
+    # Below the printed digits, a difference is the solvers' tolerance.
+    is_worse = {"uno_c": gain["upper"]["uno_c"] < -5e-5, "brier": gain["lower"]["brier"] > 5e-5}
+    words = (
+        f"{label} {value[name, 'ours']:.4f} against {value[name, 'theirs']:.4f}{' (worse)' * int(is_worse[name])}"
         for name, label in [("uno_c", "C"), ("brier", "Brier")]
     )
+    return "; ".join(words), any(is_worse.values())
 
 
 def run(quick: bool) -> list[Comparison]:
@@ -83,7 +85,7 @@ def run(quick: bool) -> list[Comparison]:
             simulate(Path(folder), rows, min(TEST_ROWS, 4 * rows), terms, hazard, steps)
             ours, theirs = measure_python("penalised_cox", folder), measure_r("penalised_cox.R", folder)
             work = f"lasso then ridge, {rows:,} x {terms}, {'daily' if steps > 1 else 'yearly'} times"
-            comparisons.append(Comparison(work, "cv.glmnet", ours, theirs, 2, accuracy(Path(folder))))
+            comparisons.append(Comparison(work, "cv.glmnet", ours, theirs, 2, *accuracy(Path(folder))))
     return comparisons
 
 

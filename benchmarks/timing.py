@@ -43,6 +43,7 @@ class Comparison:
     goal: float | None = None
     """The least acceptable ratio of their time to ours."""
     accuracy: str = ""
+    is_less_accurate: bool = False
 
 
 def measure(*command: str | Path, cwd: Path = HERE.parent) -> Measured:

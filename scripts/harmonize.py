@@ -1,10 +1,9 @@
-import hashlib
 import json
 from pathlib import Path
 
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.cohorts.sources import source_files
+from cohortrisk.cohorts.sources import sha256_of, source_files
 from cohortrisk.job import JobSettings, Output, run
 
 
@@ -16,7 +15,7 @@ def harmonize_cohort(settings: JobSettings, threads: int, table: Output, counts:
     harmonized.table.to_parquet(table, index=False)
     harmonized.counts.to_parquet(counts, index=False)
     files = source_files(mapping, folder)
-    known = settings["contents"] or [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+    known = settings["contents"] or [sha256_of(file) for file in files]
     hashes.write_text(json.dumps([{"file": f.name, "sha256": h} for f, h in zip(files, known, strict=True)]))
 
 

@@ -135,8 +135,9 @@ def check_settings(wildcards, input):
 
 def fit_threads(wildcards, input):
     """A small forest spends most of its job on imports, while a second core could fit another model."""
-    is_parallel = STUDIES[wildcards.study].model_named(wildcards.model).uses_threads
-    return min(1 + int(input.size_mb / 4), 8) if is_parallel else 1
+    records = Path(input.records)  # Snakemake asks again once it exists.
+    is_parallel = STUDIES[wildcards.study].model_named(wildcards.model).uses_threads and records.exists()
+    return min(1 + records.stat().st_size // 2_000_000, 8) if is_parallel else 1
 
 
 def fit_priority(wildcards):

@@ -53,10 +53,7 @@ class Value(Settings):
     after_baseline: bool = False
     """It was measured after the exam, so it is no predictor unless a study names that departure."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_column_name(cls, given: Any) -> Any:
-        return {"from": given} if isinstance(given, str | int) else given
+    bare_key = "from"
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

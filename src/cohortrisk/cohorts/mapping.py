@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
@@ -82,10 +82,7 @@ class Table(_Reading):
     describes: str | None = None
     """For a list of codes, such as drugs: the `TABLE.COLUMN` whose codes its `id` holds."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_path(cls, given: Any) -> Any:
-        return {"file": given} if isinstance(given, str) else given
+    bare_key = "file"
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

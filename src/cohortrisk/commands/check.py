@@ -19,6 +19,7 @@ from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 from cohortrisk.workflow import jobs
 from cohortrisk.workflow.plan import Cohort, PlannedStudy, make_plan
+from cohortrisk.workflow.publishing import other_outcomes
 from cohortrisk.workflow.terminal import aligned
 
 
@@ -53,6 +54,7 @@ def _assemble(planned: PlannedStudy, checks: Checks) -> tuple[pd.DataFrame, str]
             except PartlyHarmonized as error:
                 tables[name] = error.table
                 raise
+            counts = counts[~counts["variable"].isin(other_outcomes(cohort.mapping, planned.study.outcome))]
             totals = counts.groupby(["variable", "step"], sort=False)["count"].sum()
             changes += [f"{name}: {step} ({variable}): {count:,}" for (variable, step), count in totals.items()]
     if not findings.problems:

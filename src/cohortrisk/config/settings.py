@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -34,9 +34,14 @@ class Settings(BaseModel):
         defer_build=True,
     )
 
+    bare_key: ClassVar[str | None] = None
+    """The key whose value may be typed alone, in place of all the settings."""
+
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _read_keys(cls, given: Any) -> Any:
+        if cls.bare_key and isinstance(given, str | int):
+            return {cls.bare_key: given}
         if isinstance(given, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             if unknown := [key for key in given if key not in known]:

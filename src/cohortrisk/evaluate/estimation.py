@@ -1,10 +1,8 @@
 """Estimate one cell: prepare each measure once, then run them all on each block of replicates."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
-from itertools import groupby
 from math import ceil
 from types import ModuleType
 from typing import Any
@@ -23,39 +21,7 @@ from cohortrisk.metrics.scored import Measure, Scored
 
 _BLOCK_BYTES = 400e6
 _ALL_BLOCKS_BYTES = 2e9
-_MOST_ROWS_SIDE_BY_SIDE = 100_000
 NOBODY_SCORED = "nobody here was scored"
-
-
-def estimate_cells(
-    cells: list[Cell],
-    records: Records,
-    settings: Settings,
-    grid: np.ndarray,
-    progress: Callable[[int, int], object] | None,
-) -> None:
-    """A large cell has all the threads. Small ones run side by side, where Python and kernels overlap."""
-    done, total = 0, sum(cell.work for cell in cells)
-
-    def estimate(cell: Cell, threads: int = 1) -> int:
-        with np.errstate(all="ignore"):
-            estimate_cell(cell, records, replace(settings, threads=threads), grid, records.risks)
-        return cell.work
-
-    def is_large(cell: Cell) -> bool:
-        return cell.rows.size > _MOST_ROWS_SIDE_BY_SIDE or cell.work * settings.threads > total
-
-    by_work = sorted(cells, key=lambda cell: -cell.work)
-    with ThreadPoolExecutor(settings.threads) as pool:
-        for are_large, neighbours in groupby(by_work, is_large):
-            finished: Iterator[int]
-            if are_large:
-                finished = (estimate(cell, settings.threads) for cell in neighbours)
-            else:
-                finished = pool.map(estimate, neighbours)
-            for work in finished:
-                if progress:
-                    progress(done := done + work, total)
 
 
 def estimate_cell(

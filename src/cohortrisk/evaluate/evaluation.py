@@ -10,11 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate import optimism
-from cohortrisk.evaluate.cells import OUTCOMES, Layout, plan
+from cohortrisk.evaluate.cells import OUTCOMES, Cell, Layout, plan
 from cohortrisk.evaluate.contrasts import contrast_rows
 from cohortrisk.evaluate.curves import threshold_grid
 from cohortrisk.evaluate.estimates_table import estimate_rows
-from cohortrisk.evaluate.estimation import estimate_cells
+from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.records import Columns, Records
 from cohortrisk.evaluate.settings import Settings
 from cohortrisk.evaluate.subgroups import Subgrouping, divide
@@ -112,11 +113,17 @@ def evaluate(
     cells, layouts = plan(data, subgroupings, settings, detail=detail)
     grid = threshold_grid([risk for model, risk in data.risks.items() if model not in settings.scores])
 
+    def estimate(cell: Cell, threads: int) -> None:
+        estimate_cell(cell, data, replace(settings, threads=threads), grid, data.risks)
+
     # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
     with threadpool_limits(1), np.errstate(all="ignore"):
         performance = optimism.measure_refits(refits or (), cells, data, settings)
         settings = replace(settings, replicates=max(replicates, optimism.refit_count(performance)))
-        estimate_cells(cells, data, settings, grid, progress)
+        done, total = 0, sum(cell.work for cell in cells)
+        for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, threads):
+            if progress:
+                progress(done := done + cell.work, total)
         if performance:
             optimism.correct(cells, performance)
         tables = Tables()

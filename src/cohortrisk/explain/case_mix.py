@@ -1,7 +1,7 @@
 """Split each gap in Uno's C between two groups into the part that case mix explains, and the rest."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from cohortrisk.evaluate.cells import Cell, digest
 from cohortrisk.evaluate.estimates_table import cautions
 from cohortrisk.evaluate.estimation import replicate
+from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.records import Columns, Records
 from cohortrisk.evaluate.settings import Settings
 from cohortrisk.evaluate.subgroups import divide
@@ -31,6 +32,11 @@ FEW = "a group has too few events"
 BARELY_OVERLAP = "the groups barely overlap, so they have no case mix in common"
 FEW_IN_COMMON = "too few events where the groups overlap"
 _STEP = 1e-6
+
+# A model, and digests of the two groups' records.
+_PairKey = tuple[str, bytes, bytes]
+# Draws of C, by model and digest of the group's records.
+_Concordances = dict[tuple[str | None, bytes], np.ndarray]
 
 
 def split_gaps(
@@ -67,28 +73,28 @@ def split_gaps(
     # Only ranks matter here, so every model may be a score.
     data = Records(records, columns, populations, models, horizon, seed)
     settings = Settings(list(models), [], [], [], {}, [], None, False, replicates, seed, threads)
-    found = []
-    # Populations may hold the same people.
-    done: dict[tuple[str, bytes, bytes], list[tuple[Any, ...]]] = {}
+    # Populations may hold the same people, and a group is in several pairs.
+    pairs: dict[_PairKey, tuple[np.ndarray, np.ndarray]] = {}
+    places: list[tuple[tuple[str, ...], _PairKey]] = []
+    known: _Concordances = {}
+    for subgrouping in divide(data, subgroups, reference_groups or {}):
+        keys = subgrouping.keys
+        for model, risk in data.risks.items() if subgrouping.is_detailed else ():
+            scored = [rows[~np.isnan(risk[rows])] for rows in subgrouping.rows]
+            for own, other in subgrouping.gaps() if any(rows.size for rows in scored) else ():
+                key = model, digest(scored[own]), digest(scored[other])
+                pairs[key] = scored[own], scored[other]
+                places.append(((subgrouping.population, keys[own], keys[other], model), key))
 
-    def parts(model: str, own: np.ndarray, other: np.ndarray) -> list[tuple[Any, ...]]:
-        key = model, digest(own), digest(other)
-        if key not in done:
-            pair = _Pair(data, own, other, data.risks[model], settings)
-            place = data.order[pair.rows]
-            ages = records[age].iloc[place].to_numpy(float) if age else None
-            traits = [records[name].iloc[place] for name in predictors[model]]
-            done[key] = list(pair.table(traits, ages))
-        return done[key]
+    def parts(key: _PairKey, threads: int) -> list[tuple[Any, ...]]:
+        pair = _Pair(data, *pairs[key], key[0], replace(settings, threads=threads), known)
+        place = data.order[pair.rows]
+        ages = records[age].iloc[place].to_numpy(float) if age else None
+        return list(pair.table([records[name].iloc[place] for name in predictors[key[0]]], ages))
 
-    with threadpool_limits(1), np.errstate(all="ignore"):
-        for subgrouping in divide(data, subgroups, reference_groups or {}):
-            keys = subgrouping.keys
-            for model, risk in data.risks.items() if subgrouping.is_detailed else ():
-                scored = [rows[~np.isnan(risk[rows])] for rows in subgrouping.rows]
-                for own, other in subgrouping.gaps() if any(rows.size for rows in scored) else ():
-                    names = subgrouping.population, keys[own], keys[other], model
-                    found += [(*names, *row) for row in parts(model, scored[own], scored[other])]
+    with threadpool_limits(1):
+        done = dict(in_parallel(parts, {key: own.size + other.size for key, (own, other) in pairs.items()}, threads))
+    found = [(*names, *row) for names, key in places for row in done[key]]
     return pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[5:-1], float))
 
 
@@ -104,8 +110,11 @@ class _Side:
 class _Pair:
     """One model in a group and in the group that it is compared with."""
 
-    def __init__(self, data: Records, own: np.ndarray, other: np.ndarray, risk: np.ndarray, settings: Settings) -> None:
-        self.data, self.settings, self.risk = data, settings, risk
+    def __init__(
+        self, data: Records, own: np.ndarray, other: np.ndarray, model: str, settings: Settings, known: _Concordances
+    ) -> None:
+        self.data, self.settings, self.model, self.known = data, settings, model, known
+        self.risk = risk = data.risks[model]
         self.rows = np.concatenate([own, other])
         self.is_own = np.arange(self.rows.size) < own.size
         self.cells = [
@@ -135,7 +144,7 @@ class _Pair:
         terms = np.column_stack([np.zeros(share.size), *(terms_of(values, 2, share) for values in traits)])
         score = shared_score(terms, self.risk[self.rows], self.is_own, share)
         terms = np.hstack([terms, terms_of(score, 3, share)])
-        gap = self._gap()
+        gap = self._gap(self.model, [side.scored.ranking for side in self.sides])
         yield self._row("gap", gap)
         balance = Balance.fit(terms, self.is_own, share)
         rest, reason = self._gap_after(balance)
@@ -149,18 +158,20 @@ class _Pair:
         if np.isnan(ages).any():
             yield self._row("age_as_model", gap * np.nan, "some ages are missing")
         else:
-            yield self._row("age_as_model", self._gap([rank(ages[side.part]) for side in self.sides]))
+            yield self._row("age_as_model", self._gap(None, [rank(ages[side.part]) for side in self.sides]))
 
     def _row(self, part: str, draws: np.ndarray, reason: str = "", overlap: float = np.nan) -> tuple[Any, ...]:
         test, _ = wald_family(draws[None], np.array([min(cell.df for cell in self.cells)]))
         note = reason or "; ".join(["no comparable pairs"] if np.isnan(draws[0]) else cautions(*self.cells))
         return part, test.estimate[0], test.lower[0], test.upper[0], test.p[0], overlap, note
 
-    def _gap(self, rankings: list[Ranking] | None = None) -> np.ndarray:
-        """The estimate, then its replicates."""
-        rankings = rankings or [side.scored.ranking for side in self.sides]
-        own, other = (self._replicated(side, ranking) for side, ranking in zip(self.sides, rankings, strict=True))
-        return own + other
+    def _gap(self, model: str | None, rankings: list[Ranking]) -> np.ndarray:
+        """The estimate, then its replicates. A `model` of None is age."""
+        keys = [(model, digest(side.rows)) for side in self.sides]
+        for key, side, ranking in zip(keys, self.sides, rankings, strict=True):
+            if key not in self.known:
+                self.known[key] = side.sign * self._replicated(side, ranking)
+        return self.known[keys[0]] - self.known[keys[1]]
 
     def _gap_after(self, balance: Balance) -> tuple[np.ndarray, str]:
         """The gap at a common case mix, or why there is none. A replicate's weights are one Newton step away."""

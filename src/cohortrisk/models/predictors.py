@@ -1,7 +1,7 @@
 """How a study names the predictors of a model to be fitted."""
 
 from itertools import product
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -27,10 +27,7 @@ class Predictor(Settings):
     reference: str | None = None
     """The level of a category that the others are compared with; the first by default."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_text(cls, given: Any) -> Any:
-        return {"term": given} if isinstance(given, str) else given
+    bare_key = "term"
 
     @field_validator("knots")
     @classmethod

@@ -1,8 +1,6 @@
 """The part of a study that decides which records it has, and so what assembly needs to know."""
 
-from typing import Any
-
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.study.designs import AnyDesign
@@ -22,10 +20,7 @@ class Criterion(Settings):
     cohorts: OneOrMore[Name] = Field([])
     """The cohorts that it applies to. By default, all."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_text(cls, given: Any) -> Any:
-        return {"keep": given} if isinstance(given, str) else given
+    bare_key = "keep"
 
 
 class Population(Settings):

@@ -30,10 +30,7 @@ class Derived(Settings):
     cut: OneOrMore[float] = Field([], max_length=100)
     """Rising values that divide it into groups. Each value starts the group above it."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_text(cls, given: Any) -> Any:
-        return {"sql": given} if isinstance(given, str) else given
+    bare_key = "sql"
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

@@ -10,6 +10,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from cohortrisk.cohorts.sources import sha256_of
 from cohortrisk.config.vocabulary import VOCABULARY_FILE
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -111,8 +112,7 @@ def file_hash(file: Path, cache_folder: Path) -> str:
     state = (str(file.resolve()), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     remembered = cache_folder / f"{digest(repr(state))}.sha256"
     if not remembered.exists():
-        with file.open("rb") as stream:
-            write_whole(remembered, hashlib.file_digest(stream, "sha256").hexdigest())
+        write_whole(remembered, sha256_of(file))
     return remembered.read_text()
 
 

@@ -46,9 +46,7 @@ def publish(planned: PlannedStudy) -> JobSettings:
         "described": [*study.mapped_variables, *derived],
         "published": paper,
         "exams": {cohort: mapping.exam_names for cohort, mapping in study.cohorts.items()},
-        "other_outcomes": {
-            cohort: _other_outcomes(mapping, study.outcome) for cohort, mapping in study.cohorts.items()
-        },
+        "other_outcomes": {cohort: other_outcomes(mapping, study.outcome) for cohort, mapping in study.cohorts.items()},
         "sources": {
             cohort: {name: mapping.source_of(name) for name in mapping.variable_names}
             | {columns.STATUS: mapping.source_of(study.outcome, outcome=True)}
@@ -72,7 +70,7 @@ def _is_term(text: str, inputs: list[str]) -> bool:
         return False
 
 
-def _other_outcomes(mapping: Mapping, outcome: str) -> list[str]:
+def other_outcomes(mapping: Mapping, outcome: str) -> list[str]:
     """The flow leaves out their counts. Under a name that a table or variable shares, it cannot tell whose they are."""
     return sorted(mapping.outcomes.keys() - {outcome, *mapping.all_tables, *mapping.variable_names})
 
