@@ -46,5 +46,5 @@ def run(quick: bool) -> list[Comparison]:
                 theirs,
                 goal=None if quick else 1,
             )
-            for equation in ("pce", "prevent_ascvd")
+            for equation in ("pce", "prevent_ascvd", "calcium")
         ]
