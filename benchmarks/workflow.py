@@ -62,22 +62,24 @@ def cohortrisk(folder: Path, *arguments: str | Path) -> Measured:
 def _stroke_beside_r(folder: Path) -> Iterator[Comparison]:
     # The first run harmonizes, and compiles the kernels.
     cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
-    for made in ("work", "results"):
-        shutil.rmtree(folder / made / "stroke")
-    ours = cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
-
     records = pd.read_parquet(folder / "work/stroke/records.parquet")
     records.rename(columns=lambda name: name.lstrip("_")).to_csv(folder / "records.csv", index=False)
     files = shipped_files("equations")
     formulas = {name: read_yaml(files[name])["formula"] for name in ("pce", "framingham_stroke", "regards_stroke")}
     (folder / "equations.json").write_text(json.dumps(formulas))
-    theirs = measure_r("stroke.R", folder, CORES, 1000)
+    turns = []
+    for _ in range(3):
+        for made in ("work", "results"):
+            shutil.rmtree(folder / made / "stroke")
+        ours = cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
+        turns.append((ours, measure_r("stroke.R", folder, CORES, 1000)))
+    ours, theirs = (sorted(side, key=lambda one: one.seconds)[1] for side in zip(*turns, strict=True))
 
     metrics = pd.read_csv(folder / "results/stroke/metrics.tsv", sep="\t")
     concordance = metrics.query("population == 'regards' and subgroup == 'all' and metric == 'uno_c'")
     gain = concordance.set_index("model")["estimate"] - pd.Series(theirs.reported["uno_c"])
     accuracy = "our C less R's: " + ", ".join(f"{name} {gain[name]:+.4f}" for name in ("pce", "coxnet", "forest"))
-    work = "`stroke`, harmonized tables to `metrics.tsv`"
+    work = "`stroke`, harmonized tables to `metrics.tsv` (median of 3)"
     yield Comparison(work, "an R script, analytic intervals", ours, theirs, 2, accuracy)
     with_bootstrap = replace(theirs, seconds=theirs.reported["with_bootstrap"])
     yield Comparison(work, f"the same, 1,000 replicates ({2 * CORES} timed)", ours, with_bootstrap, 20)

@@ -8,6 +8,7 @@ import signal
 import stat
 import subprocess
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -233,3 +234,15 @@ def test_a_study_file_stored_with_the_first_release_still_runs(tmp_path):
     assert metrics.query("model == 'guideline'")["estimate"].isna().all()
     for text in (printed, (tmp_path / "results/study/report.html").read_text()):
         assert "scores nobody, because no mapping gives hdl, sbp" in text
+
+
+def test_an_interrupted_run_says_so(tmp_path):
+    study = write_study(tmp_path, bootstrap=20_000)
+    default_signal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"start_new_session": True, "stderr": subprocess.PIPE, "text": True, "preexec_fn": default_signal}
+    with subprocess.Popen(snakemake_command(tmp_path, study), **options) as running:
+        while running.poll() is None and not (tmp_path / "work/clinic/.partial.evaluation").exists():
+            time.sleep(0.01)
+        os.killpg(running.pid, signal.SIGINT)
+        assert "The run was interrupted" in running.communicate()[1]
+    assert not results_of(tmp_path)

@@ -66,6 +66,8 @@ def failures(plan: Plan, since: float) -> str:
 
 def _problems_in(log: Path) -> list[str]:
     lines = log.read_text(errors="replace").splitlines()
+    if "KeyboardInterrupt" in lines:
+        return [f"{PROBLEM_PREFIX}The run was interrupted. Run it again to go on from where it stopped."]
     if any(line.startswith("Traceback") for line in lines):
         return [f"{PROBLEM_PREFIX}A step failed unexpectedly: {lines[-1]} The details are in {log.absolute()}."]
     return [line for line in lines if line.startswith(PROBLEM_PREFIX)]
