@@ -85,7 +85,7 @@ hazard <- sum(baseline$hazard[baseline$time <= horizon])
 records[!trains, coxnet := 1 - exp(-hazard * exp(score[!trains] - mean(score[trains])))]
 
 grow <- function(rows, trees) {
-  ranger(x = x[rows, ], y = y[rows], num.trees = trees, min.bucket = 50, time.interest = seq(0.25, 12, by = 0.25),
+  ranger(x = x[rows, ], y = y[rows], num.trees = trees, min.bucket = 75, time.interest = seq(0.25, 12, by = 0.25),
          oob.error = FALSE, num.threads = cores, verbose = FALSE)
 }
 forest_risk <- function(forest, rows, trees) {

@@ -16,7 +16,7 @@ class Forest(Learner):
     kind: Literal["forest"]
     trees: OneOrMore[Annotated[int, Field(ge=1, le=10_000)]] = Field([200], min_length=1)
     """The number of trees. From a list, the one with the best Harrell's C in held-out people is chosen."""
-    min_leaf: int = Field(50, ge=1)
+    min_leaf: int = Field(75, ge=1)
     """About the fewest training rows in a leaf. Small training sets get smaller leaves."""
 
     def fit(self, task: Task) -> Fit:
