@@ -77,7 +77,7 @@ def test_nhanes_scores_everyone_eligible_and_recalibration_removes_the_excess(sh
         ("recurrence_fairness", "neutral", 4230),
         ("local_prevent", "prevent_adapted", 38_130),
         ("calcium", "model3", 6757),
-        ("stroke_revisited", "forest", 27_032),
+        ("stroke_revisited", "forest", 8255 + 23_013 + 27_032),  # Every cohort but MESA.
         ("nhanes_race", "stratified", 12_569),
         ("nhanes_cycles", "pce", 13_089),
     ],
@@ -87,7 +87,8 @@ def test_a_study_runs_by_name(shipped_run, study, model, records):
     concordance = one_row(read_metrics(folder, study), model=model, metric="uno_c")
     assert concordance.n == records
     assert 0.6 < concordance.lower < concordance.estimate < concordance.upper < 0.9
-    assert ("SIMULATED" in (folder / "results" / study / "report.html").read_text()) == ("nhanes" not in study)
+    after_styles = (folder / "results" / study / "report.html").read_text().partition("<body")[2]
+    assert ("SIMULATED" in after_styles) == ("nhanes" not in study)
 
 
 @pytest.mark.ci
