@@ -37,7 +37,7 @@ rule refit_model:
     params:
         settings=refit_settings,
     shell:
-        "launch refit --records {input.records:q} --risks {output.risks:q}" " < {params.settings:q} 2> {log:q}"
+        "launch refit --records {input.records:q} --risks {output.risks:q} < {params.settings:q} 2> {log:q}"
 
 
 rule collect_predictions:

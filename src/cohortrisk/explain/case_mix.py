@@ -170,7 +170,7 @@ class _Pair:
         keys = [(model, digest(side.rows)) for side in self.sides]
         for key, side, ranking in zip(keys, self.sides, rankings, strict=True):
             if key not in self.known:
-                self.known[key] = side.sign * self._replicated(side, ranking)
+                self.known[key] = self._replicated(side, ranking)
         return self.known[keys[0]] - self.known[keys[1]]
 
     def _gap_after(self, balance: Balance) -> tuple[np.ndarray, str]:
@@ -182,20 +182,20 @@ class _Pair:
             return nothing, FEW_IN_COMMON
         influence = balance.influence(np.sum([side.sign * _gradient(side, balance) for side in self.sides], axis=0))
         own, other = (
-            self._replicated(side, side.scored.ranking, balance.tilt[side.part], influence[side.part])
+            self._replicated(side, side.scored.ranking, balance.tilt[side.part], side.sign * influence[side.part])
             for side in self.sides
         )
-        return own + other, ""
+        return own - other, ""
 
     def _replicated(
         self, side: _Side, ranking: Ranking, tilt: np.ndarray | float = 1.0, influence: np.ndarray | None = None
     ) -> np.ndarray:
-        """What one group adds to a gap."""
+        """One group's C, with its part in the noise of the weights if `influence` is given."""
         followup = side.scored.followup
         total = followup.weight.sum()
 
         def measure(block: Block) -> dict[str, np.ndarray]:
-            own = side.sign * concordances(Block(followup, block.counts, block.weight * tilt), ranking)[0]
+            own = concordances(Block(followup, block.counts, block.weight * tilt), ranking)[0]
             return {"draws": own if influence is None else own + block.sums(influence)[0] / total}
 
         return replicate(measure, followup, side.rows, self.data, self.settings)["draws"]
