@@ -8,7 +8,8 @@ dependencies:
   - python-duckdb=1.5.1
   - pyyaml=6.0.3
   - pooch=1.9.0
-  - pyreadstat=1.2.7
   - python-calamine=0.6.1
   - scipy=1.17.1
   - tqdm=4.70.1
+  - pip
+  - pip: [pyreadstat==1.3.9]
