@@ -24,26 +24,24 @@ localrules:
     collect_predictions,
     collect_repairs,
     write_report,
+    deliver_tables,
 
 
 rule all:
     default_target: True
     input:
-        metrics=expand("results/{study}/metrics.tsv", study=PLAN.studies),
         reports=expand("results/{study}/report.html", study=PLAN.studies),
+        # Snakemake makes a deleted file again only if it is asked for.
+        steps=[path for study in PLAN.studies for path in outputs_of_every_step(study)],
 
 
 onstart:
-    with problems_as_messages():
-        workspace.back_up_results(PLAN)
     start_preloader()
 
 
 onsuccess:
-    workspace.drop_backups(PLAN)
     print(terminal.summaries(PLAN))
 
 
 onerror:
-    workspace.restore_results(PLAN)
     print(terminal.failures(PLAN, since=STARTED), file=sys.stderr)

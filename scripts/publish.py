@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortrisk.job import JobSettings, Output, remove, run
+from cohortrisk.job import JobSettings, Output, run
 from cohortrisk.publish.people import read_people
-from cohortrisk.publish.results import MADE_FROM_RESULTS, Work, publish
-from cohortrisk.publish.tsv import write_tsv
+from cohortrisk.publish.results import Work, publish
+from cohortrisk.publish.tsv import file_of, write_tsv
 
 
 def tables_in(folders: list[Path]) -> dict[str, pd.DataFrame]:
@@ -26,15 +26,8 @@ def publish_results(
     marker: list[Path],
     ladder: list[Path],
     ladder_fits: list[Path],
-    metrics: Output,
-    contrasts: Output,
-    replication: Output,
-    provenance: Output,
-    study: Output,
-    tables: Output,
-    models: Output,
+    shareable: Output,
     description: Output,
-    stamp: Output,
 ) -> None:
     """Write all that may be shared of a study, with small counts suppressed."""
     cohorts = list(settings["study"]["cohorts"])
@@ -49,22 +42,21 @@ def publish_results(
     )
     results = publish(work, settings)
 
-    for folder in (tables, models, description):
+    models = shareable / "models"
+    for folder in (shareable, shareable / "tables", models, description):
         folder.mkdir()
-    at_the_top = {"metrics": metrics, "contrasts": contrasts, "replication": replication}
     for name, table in results.tables.items():
-        write_tsv(table, at_the_top.get(name, tables / f"{name}.tsv"))
+        write_tsv(table, shareable / file_of(name))
     for name, table in results.unsuppressed.items():
         table.to_parquet(description / f"{name}.parquet", index=False)
     inputs = {cohort: json.loads(file.read_text()) for cohort, file in zip(cohorts, hashes, strict=True)}
-    documents = {provenance: settings["provenance"] | {"inputs": inputs}, study: results.study}
+    documents = {shareable / "provenance.json": settings["provenance"] | {"inputs": inputs}}
+    documents[shareable / "study.json"] = results.study
     documents |= {models / f"{name}.json": saved for name, saved in results.models.items()}
     for path, content in documents.items():
         path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-    for file in (file for folder in marker for file in folder.iterdir() if file.suffix in (".json", ".xlsx")):
+    for file in (file for folder in marker for file in folder.glob("[!.]*") if file.suffix in (".json", ".xlsx")):
         shutil.copyfile(file, models / file.name)
-    remove(*(metrics.with_name(name) for name in MADE_FROM_RESULTS))
-    stamp.touch()
 
 
 if __name__ == "__main__":

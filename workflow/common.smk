@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from snakemake.settings.types import DeploymentMethod
 
@@ -22,7 +23,8 @@ logging.raiseExceptions = False
 
 with problems_as_messages():
     PLAN = make_plan(config, workflow.overwrite_configfiles or [])
-    workspace.prepare(PLAN)
+    if workflow.is_main_process:
+        workspace.prepare(PLAN)
     COHORTS = PLAN.cohorts
     DELIVERED = {key: cohort.delivered_files() for key, cohort in COHORTS.items()}
     PUBLISHING = {name: publishing.publish(planned) for name, planned in PLAN.studies.items()}
@@ -122,6 +124,19 @@ def refitted_risks(wildcards):
         model=settings["learning_models"],
         batch=range(settings["batches"]),
     )
+
+
+def outputs_of_every_step(study):
+    """Each output of each job behind a study's report."""
+    wildcards = SimpleNamespace(study=study)
+    once = [rules.assemble_study, rules.collect_predictions, rules.evaluate_models, rules.publish_results]
+    paths = expand([path for rule in once for path in rule.output], study=study)
+    for pattern in rules.harmonize_cohort.output:
+        paths += of_each_cohort(pattern)(wildcards)
+    for pattern in rules.fit_model.output:
+        paths += of_each_fit(pattern, also=[MAIN_FOLD])(wildcards)
+    made = [str(cohort.folder) for cohort in PLAN.studies[study].cohorts.values() if cohort.is_made_by_the_run]
+    return [*paths, *made, *refitted_risks(wildcards)]
 
 
 def check_settings(wildcards, input):

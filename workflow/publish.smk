@@ -13,15 +13,8 @@ rule publish_results:
         ladder=if_asked("repairs", rules.evaluate_repairs.output.tables),
         ladder_fits=of_each_fit(rules.fit_model.output.details, explaining.collect_repairs),
     output:
-        metrics="results/{study}/metrics.tsv",
-        contrasts="results/{study}/contrasts.tsv",
-        replication="results/{study}/replication.tsv",
-        provenance="results/{study}/provenance.json",
-        study="results/{study}/study.json",
-        tables=directory("results/{study}/tables"),
-        models=directory("results/{study}/models"),
+        shareable=directory("work/{study}/shareable"),
         description=directory("work/{study}/description"),
-        stamp="work/{study}/published",
     log:
         "work/{study}/logs/publish.log",
     conda:
@@ -36,7 +29,5 @@ rule publish_results:
         "launch publish --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}"
         " --hashes {input.hashes:q} --fits {input.fits:q} --predictions {input.predictions:q}"
         " --stages {input.stages:q} {input.case_mix:q} --ladder {input.ladder:q} --ladder-fits {input.ladder_fits:q}"
-        " --metrics {output.metrics:q} --contrasts {output.contrasts:q}"
-        " --replication {output.replication:q} --provenance {output.provenance:q} --study {output.study:q}"
-        " --tables {output.tables:q} --models {output.models:q} --description {output.description:q}"
-        " --marker {input.marker:q} --stamp {output.stamp:q} < {params.settings:q} 2> {log:q}"
+        " --shareable {output.shareable:q} --description {output.description:q}"
+        " --marker {input.marker:q} < {params.settings:q} 2> {log:q}"

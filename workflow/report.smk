@@ -1,16 +1,16 @@
 from cohortrisk.publish.notes import SIMULATED_WARNING
 
 
+# Files in `results/` are flagged `update`, so that Snakemake does not delete them before their successors exist.
 rule write_report:
     input:
-        study=rules.publish_results.output.study,
-        published=rules.publish_results.output.stamp,
+        shareable=rules.publish_results.output.shareable,
     output:
-        page=report("results/{study}/report.html", caption="captions/page.rst", category="{study}"),
-        workbook=report("results/{study}/tables.xlsx", caption="captions/workbook.rst", category="{study}"),
-        figures=report(
-            directory("results/{study}/figures"),
-            patterns=["{figure}.svg"],
+        page=report(update("results/{study}/report.html"), caption="captions/page.rst", category="{study}"),
+        workbook=report(update("results/{study}/tables.xlsx"), caption="captions/workbook.rst", category="{study}"),
+        folder=report(
+            directory("work/{study}/report"),
+            patterns=["figures/{figure}.svg"],
             caption="captions/figure.rst",
             category="{study}",
             subcategory="Figures",
@@ -24,8 +24,30 @@ rule write_report:
         mem_mb=scaled(2000, 0),
         runtime=scaled(10, 0),
     params:
-        settings=lambda wildcards: jobs.settings_file("report", {}),
+        settings=lambda wildcards: jobs.settings_file("report", jobs.owner(PLAN.studies[wildcards.study])),
+        results=subpath(output.page, parent=True),
         data=lambda wildcards: SIMULATED_WARNING * PLAN.studies[wildcards.study].is_simulated,
     shell:
-        "launch report --study {input.study:q} --page {output.page:q} --workbook {output.workbook:q}"
-        " --figures {output.figures:q} 2> {log:q}"
+        "launch report --shareable {input.shareable:q} --folder {output.folder:q} --results {params.results:q}"
+        " < {params.settings:q} 2> {log:q}"
+
+
+# Only for a run that asks for a table, and not for the report.
+rule deliver_tables:
+    input:
+        shareable=rules.publish_results.output.shareable,
+    output:
+        [update(f"results/{{study}}/{name}") for name in workspace.TABLE_TARGETS],
+    log:
+        "work/{study}/logs/deliver.log",
+    conda:
+        "../envs/report.yaml"
+    threads: workflow.cores  # So that it never runs beside the report's job.
+    resources:
+        mem_mb=scaled(200, 0),
+        runtime=scaled(5, 0),
+    params:
+        settings=lambda wildcards: jobs.settings_file("deliver", jobs.owner(PLAN.studies[wildcards.study])),
+        results=subpath(output[0], parent=True),
+    shell:
+        "launch deliver --shareable {input.shareable:q} --results {params.results:q} < {params.settings:q} 2> {log:q}"

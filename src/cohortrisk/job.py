@@ -10,11 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
+from cohortrisk.delivery import draft_of, files_in
 from cohortrisk.errors import problems_as_messages
 
 Output = Annotated[Path, "output"]
 """A file or folder that takes its real name only once the step has finished."""
 JobSettings = dict[str, Any]
+_CONTENTS = ".contents"
 
 
 def run(step: Callable[..., None]) -> None:
@@ -37,16 +39,24 @@ def run(step: Callable[..., None]) -> None:
     if "settings" in parameters:
         arguments["settings"] = json.load(sys.stdin)
     outputs = {name: arguments[name] for name in parameters if parameters[name].annotation == Output}
-    drafts = {name: path.with_name(f".partial.{path.name}") for name, path in outputs.items()}
+    drafts = {name: draft_of(path) for name, path in outputs.items()}
     try:
         with problems_as_messages():
             remove(*drafts.values())
             step(**arguments | drafts)
             for name, path in outputs.items():
+                if drafts[name].is_dir():
+                    (drafts[name] / _CONTENTS).write_text(json.dumps(list(files_in([drafts[name]]))))
                 remove(path)
                 drafts[name].rename(path)
     finally:
         remove(*drafts.values())
+
+
+def is_whole(folder: Path) -> bool:
+    """False for a job's output that has lost some of its files."""
+    listing = folder / _CONTENTS
+    return not listing.is_file() or all((folder / name).exists() for name in json.loads(listing.read_bytes()))
 
 
 def remove(*paths: Path) -> None:

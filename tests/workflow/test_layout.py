@@ -13,7 +13,7 @@ from workflow_helpers import REPOSITORY
 from cohortrisk.workflow.fingerprint import files_behind
 
 SOURCE = REPOSITORY / "src" / "cohortrisk"
-ORDER = "errors columns groups phrases job sql config metrics cohorts simulate models evaluate explain study publish"
+ORDER = "errors columns groups phrases delivery job sql config metrics cohorts simulate models evaluate explain study publish"
 ORDER = [*ORDER.split(), "report", "workflow", "commands", "cli", "__main__"]
 CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib"}
 RULES = dict(

@@ -1,7 +1,6 @@
 """Find a cohort's files."""
 
 import csv
-import hashlib
 import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
@@ -100,8 +99,3 @@ def _missing_consent_groups(files: dict[str, list[Path]]) -> list[str]:
         for name, present in groups.items()
         if present and everyone - present
     ]
-
-
-def sha256_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -23,9 +23,6 @@ from cohortrisk.publish.suppress import suppressed
 from cohortrisk.publish.tripod import checklist
 from cohortrisk.publish.wording import data_wording
 
-MADE_FROM_RESULTS = ("report.html", "figures", "tables.xlsx")
-"""What later steps add to a study's results, and new tables make stale."""
-
 
 @dataclass(frozen=True)
 class Work:

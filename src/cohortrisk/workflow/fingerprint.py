@@ -10,8 +10,9 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from cohortrisk.cohorts.sources import sha256_of
+from cohortrisk.cohorts.unchanged import state_of
 from cohortrisk.config.vocabulary import VOCABULARY_FILE
+from cohortrisk.delivery import sha256_of
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _IMPORT = re.compile(r"^ *(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
@@ -107,10 +108,7 @@ def _data_files(folder: Path) -> Iterator[Path]:
 
 def file_hash(file: Path, cache_folder: Path) -> str:
     """A data file's SHA-256, read again only once the file system has seen the file change."""
-    status = file.stat()
-    # Unlike the modification time, the change time cannot be set back.
-    state = (str(file.resolve()), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    remembered = cache_folder / f"{digest(repr(state))}.sha256"
+    remembered = cache_folder / f"{digest(str(file.resolve()), repr(state_of(file)))}.sha256"
     if not remembered.exists():
         write_whole(remembered, sha256_of(file))
     return remembered.read_text()

@@ -49,6 +49,10 @@ def simulate(cohort: Cohort) -> JobSettings:
     return {"definition": file_hash(cohort.standin, SETTINGS)}
 
 
+def owner(planned: PlannedStudy) -> JobSettings:
+    return {"study_file_id": planned.file_id, "simulated": planned.is_simulated}
+
+
 def download(cohort: Cohort) -> JobSettings:
     return {"mapping": cohort.mapping}
 

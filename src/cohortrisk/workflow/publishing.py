@@ -22,8 +22,6 @@ from cohortrisk.workflow.fingerprint import code_digest, digest, library_version
 from cohortrisk.workflow.jobs import reported_populations
 from cohortrisk.workflow.plan import PlannedStudy
 
-_STEPS_BEHIND_RESULTS = ("harmonize", "assemble", "fit", "refit", "collect", "evaluate", "case_mix", "publish")
-
 
 def publish(planned: PlannedStudy) -> JobSettings:
     study = planned.study
@@ -83,7 +81,7 @@ def _id_columns(study: Study) -> list[str]:
 def _provenance(planned: PlannedStudy) -> dict[str, Any]:
     resolved = planned.study.model_dump()
     resolved |= {key: Path(resolved[key]) for key in ("extends", "published") if resolved[key]}
-    scripts = (shipped.ROOT / "scripts" / f"{step}.py" for step in _STEPS_BEHIND_RESULTS)
+    scripts = sorted((shipped.ROOT / "scripts").glob("*.py"))
     return {
         "study_file_id": planned.file_id,
         "simulated": planned.is_simulated,

@@ -1,52 +1,104 @@
-"""The folders of a run: `work/` stays private, and `results/` is never lost, mixed or taken over."""
+"""The folders of a run. Ours in `work/` are private, and nothing of the user's is taken over."""
 
-import json
 import os
 import shutil
 from pathlib import Path
 
+from cohortrisk.delivery import Receipt, check_replaceable, is_delivered
 from cohortrisk.errors import InputError
-from cohortrisk.job import remove
-from cohortrisk.workflow.plan import Plan, PlannedStudy
+from cohortrisk.job import is_whole
+from cohortrisk.workflow.plan import DOWNLOADS, STANDINS, Plan, PlannedStudy
 
 WORK = Path("work")
 RESULTS = Path("results")
 SETTINGS = WORK / "_settings"
 HISTORY = Path(".snakemake/cohortrisk.history")
 """As old as Snakemake's record of what each job was run with. Without that record everything reruns."""
+TABLE_TARGETS = ("metrics.tsv", "contrasts.tsv", "replication.tsv", "provenance.json")
+REPORT_TARGETS = ("report.html", "tables.xlsx")
+
+_SHARED_FOLDERS = [SETTINGS, STANDINS, DOWNLOADS, WORK / "_cohorts", WORK / "_logs", WORK / "_library"]
+_MARK = "# Written by cohortrisk. This folder holds data about individuals.\n*\n"
 
 
 def prepare(plan: Plan) -> None:
+    folders = [*_SHARED_FOLDERS, *(WORK / name for name in plan.studies)]
+    for folder in folders:
+        _check_is_ours(folder)
     for study in plan.studies.values():
         _check_results_are_its_own(study)
-    WORK.mkdir(mode=0o700, exist_ok=True)
-    if WORK.stat().st_mode & 0o077:
-        WORK.chmod(0o700)
+
+    if not WORK.exists():
+        WORK.mkdir(mode=0o700)
     # Settings are written while Snakemake plans the jobs, where it answers any failure with a traceback.
     if shutil.disk_usage(WORK).free < 2**20:
         raise InputError(f"The disk that holds {WORK.absolute()} is full. Free some space, and run again.")
-    SETTINGS.mkdir(exist_ok=True)
-    HISTORY.parent.mkdir(exist_ok=True)
-    for file, text in [(WORK / ".gitignore", "*\n"), (HISTORY, "")]:
-        if not file.exists():
-            file.write_text(text)
+    for folder in (folder for folder in folders if not _is_marked(folder)):
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o700)
+        (folder / ".gitignore").write_text(_MARK)
+    if not HISTORY.exists():
+        HISTORY.parent.mkdir(exist_ok=True)
+        HISTORY.touch()
+
+    for folder in [*STANDINS.iterdir(), *DOWNLOADS.iterdir()]:
+        _remove_unless_whole(folder)
+    for name in plan.studies:
+        _outdate_what_is_incomplete(name)
+
+
+def _is_marked(folder: Path) -> bool:
+    return (folder / ".gitignore").is_file() and (folder / ".gitignore").read_bytes() == _MARK.encode()
+
+
+def _check_is_ours(folder: Path) -> None:
+    if blocking := next((path for path in (WORK, folder) if path.is_file()), None):
+        raise InputError(f"{blocking} is a file, where cohortrisk needs a folder. Move it, or run in another folder.")
+    if _is_marked(folder) or not folder.exists() or not any(folder.iterdir()):
+        return
+    # Version 0.2 marked no folder.
+    is_of_earlier_run = any(SETTINGS.glob("harmonize-*.json")) and (
+        folder in _SHARED_FOLDERS or (folder / "logs" / "assemble.log").exists()
+    )
+    if not is_of_earlier_run:
+        raise InputError(
+            f"{folder} was not made by cohortrisk, which needs that name for its own files. "
+            "Move it, or run in another folder."
+        )
 
 
 def _check_results_are_its_own(study: PlannedStudy) -> None:
     folder = RESULTS / study.name
-    if not (folder / "provenance.json").exists():
-        return
-    earlier = json.loads((folder / "provenance.json").read_text())
-    if earlier.get("study_file_id") != study.file_id:
+    earlier = Receipt.read(folder)
+    if earlier and earlier.study_file_id != study.file_id:
         raise InputError(
             f"{folder} holds the results of another study file called {study.name}, and {study.path} would "
             f"overwrite them. Rename that file, run in another folder, or move {folder} away."
         )
-    if study.is_simulated and not earlier["simulated"]:
+    if earlier and study.is_simulated and not earlier.simulated:
         raise InputError(
             f"{folder} holds results from real data, and a run on stand-ins would overwrite them. "
             f"Name the real files under `data`, or move {folder} away."
         )
+    # Snakemake takes any file with one of these names for its own. It deletes one whose job was interrupted.
+    check_replaceable([*TABLE_TARGETS, *REPORT_TARGETS], folder, earlier)
+
+
+def _remove_unless_whole(folder: Path) -> None:
+    """Snakemake does not look inside an output that is a folder."""
+    if not is_whole(folder):
+        shutil.rmtree(folder)
+
+
+def _outdate_what_is_incomplete(study: str) -> None:
+    for folder in (WORK / study).rglob("*/"):
+        _remove_unless_whole(folder)
+    tables, report = WORK / study / "shareable", WORK / study / "report"
+    for targets, sources in [(TABLE_TARGETS, [tables]), (REPORT_TARGETS, [tables, report])]:
+        if not (sources[-1].exists() and is_delivered(sources, RESULTS / study)):
+            for file in (RESULTS / study / name for name in targets):
+                if file.exists():
+                    os.utime(file, (1, 1))  # Older than its inputs, so Snakemake makes it again.
 
 
 def library_for_conda() -> Path:
@@ -54,47 +106,6 @@ def library_for_conda() -> Path:
     link = WORK / "_library" / "cohortrisk"
     package = Path(__file__).resolve().parents[1]
     if link.resolve() != package:
-        link.parent.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(package)
     return link.parent.absolute()
-
-
-def _backup_of(study: str) -> Path:
-    return WORK / study / "earlier_results"
-
-
-def back_up_results(plan: Plan) -> None:
-    """Snakemake deletes a job's outputs before it starts, so a full disk would otherwise lose them."""
-    for study in plan.studies:
-        # A backup left by a killed run is the last whole result, unless that run got to its end.
-        if (RESULTS / study).exists() and (_is_complete(study) or not _backup_of(study).exists()):
-            draft = _backup_of(study).with_suffix(".partial")
-            remove(draft)
-            try:
-                shutil.copytree(RESULTS / study, draft)
-            except OSError as error:
-                remove(draft)
-                raise InputError(f"{RESULTS / study} cannot be backed up. Is the disk full? {error}") from None
-            remove(_backup_of(study))
-            draft.rename(_backup_of(study))
-
-
-def restore_results(plan: Plan) -> None:
-    """After a failure, put back the results of each study that did not get to its end."""
-    for study in plan.studies:
-        if _backup_of(study).exists() and not _is_complete(study):
-            remove(RESULTS / study)
-            shutil.move(_backup_of(study), RESULTS / study)
-            # One output older than its inputs makes the next run publish again.
-            (WORK / study / "published").touch()
-            os.utime(WORK / study / "published", (1, 1))
-    drop_backups(plan)
-
-
-def drop_backups(plan: Plan) -> None:
-    remove(*map(_backup_of, plan.studies))
-
-
-def _is_complete(study: str) -> bool:
-    return all((RESULTS / study / name).exists() for name in ("metrics.tsv", "report.html"))
