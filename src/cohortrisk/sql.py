@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MAX_EXPRESSION_LENGTH = 10_000
+_SELECT = "select "
 
 # An allow-list keeps out aggregates, whose value would depend on who else is in the table, and
 # functions that are random, read the clock or build huge values.
@@ -26,7 +27,8 @@ FUNCTIONS = frozenset(
     ifnull nullif list_value list_avg list_sum list_min list_max list_count list_contains
     concat contains ends_with left length lower ltrim regexp_full_match regexp_matches regexp_extract
     right rtrim split_part starts_with substr substring trim upper
-    date_diff datediff date_part day month year make_date strptime try_strptime to_days to_months to_years
+    date_diff datediff date_sub datesub date_part day month year make_date strptime try_strptime
+    to_days to_months to_years
     """.split()  # noqa: SIM905
 )
 _ROW_WISE_NODES = frozenset(
@@ -88,8 +90,8 @@ def parse(expression: str) -> Expression:
         raise InputError(f"An expression may have at most {MAX_EXPRESSION_LENGTH:,} characters.")
     # Only text that parses both bare and enclosed is free of stray brackets, aliases and clauses.
     _syntax_tree(expression, expression)
-    nodes = list(_nodes(syntax_tree(expression)))
-    for node in nodes:
+    parts = list(nodes(syntax_tree(expression)))
+    for node in parts:
         if node["type"] == "OPERATOR_TRY":
             raise InputError(f"`{expression}` needs no `try`: a calculation with no answer is missing already.")
         if node["class"] not in _ROW_WISE_NODES:
@@ -97,8 +99,8 @@ def parse(expression: str) -> Expression:
         function = node.get("function_name")
         if function and not node["is_operator"] and function not in FUNCTIONS:
             raise InputError(f"`{expression}` uses the unknown function '{function}'. {suggest(function, FUNCTIONS)}")
-    references = (tuple(node["column_names"]) for node in nodes if node["class"] == "COLUMN_REF")
-    handles_missing = any(node["type"] in _TESTS_FOR_MISSING for node in nodes)
+    references = (tuple(node["column_names"]) for node in parts if node["class"] == "COLUMN_REF")
+    handles_missing = any(node["type"] in _TESTS_FOR_MISSING for node in parts)
     return Expression(tuple(dict.fromkeys(references)), handles_missing)
 
 
@@ -107,9 +109,15 @@ def syntax_tree(expression: str) -> dict[str, Any]:
     return _syntax_tree(enclose(expression), expression)
 
 
+def text_between(expression: str, first: dict[str, Any], second: dict[str, Any]) -> str:
+    """What was typed from one node of the expression's tree up to another. An operator's node is at its sign."""
+    query = (_SELECT + enclose(expression)).encode()  # DuckDB counts bytes.
+    return query[first["query_location"] : second["query_location"]].decode(errors="ignore")
+
+
 def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:
     # A literal, because binding a parameter makes DuckDB import pandas.
-    query = f"select json_serialize_sql({literal('select ' + text)})"
+    query = f"select json_serialize_sql({literal(_SELECT + text)})"
     try:
         parsed = json.loads(_shared_connection().sql(query).fetchall()[0][0])
     except (duckdb.Error, RecursionError):
@@ -122,7 +130,7 @@ def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:
     return selected[0][0]
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+def nodes(tree: Any) -> Iterator[dict[str, Any]]:
     pending = [tree]
     while pending:
         item = pending.pop()

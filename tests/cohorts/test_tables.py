@@ -79,7 +79,7 @@ def test_a_hospital_extract(tmp_path):
           diagnoses: {file: diagnoses.csv, rows: many}
         baseline: {value: 2007-01-01}
         variables:
-          age: {sql: "date_diff('year', born, baseline)"}
+          age: {sql: "date_sub('year', born, baseline)"}
           hdl: {table: labs, where: test = 'HDL' and taken < baseline, take: last, from: result, missing: 999}
           recent: {table: labs, where: taken between baseline - interval 1 year and baseline, take: count}
           smoker: {table: labs, where: test = 'smoking', take: first, from: result}

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from cohortrisk import sql
+from cohortrisk.config.misreadings import misreadings
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
 
@@ -63,13 +64,15 @@ def _check_name(name: str) -> str:
     return name
 
 
-def _check_expression(text: str) -> str:
+def _check_expression(text: str, info: ValidationInfo) -> str:
     try:
         sql.parse(text)
     except InputError:
         if not text.isidentifier():
             raise
         return sql.identifier(text)  # A variable named as a word of SQL's own, such as `select` or `group`.
+    if info.context and info.context.get("is_hand_written") and (problems := misreadings(text)):
+        raise InputError(*problems)
     return text
 
 
@@ -86,10 +89,11 @@ Sql = Annotated[str, AfterValidator(_check_expression)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
 
 
-def validate(schema: type[S], content: Any, source: Path) -> S:
+def validate(schema: type[S], content: Any, source: Path, *, is_hand_written: bool = True) -> S:
     """Check what the file `source` holds, reporting every problem with its key."""
+    context = {"folder": source.resolve().parent, "is_hand_written": is_hand_written}
     try:
-        return schema.model_validate(content, context={"folder": source.resolve().parent})
+        return schema.model_validate(content, context=context)
     except ValidationError as error:
         problems = (
             ": ".join(filter(None, [str(source), _key_path(detail["loc"], content), sentence]))

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from cohortrisk.config.settings import Name, Settings, folder_of, load
+from cohortrisk.config.settings import Name, Settings, folder_of, load, validate
 from cohortrisk.config.shipped import locate, shipped_files
 from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.formulas import Formula
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+FITTED = "Not verified outside the study that fitted it."
+"""Every release has put this in a saved model's `verification`, so it tells one from a hand-written file."""
 
 
 class Input(Settings):
@@ -77,8 +80,11 @@ class Equation(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_later_formats(cls, given: Any) -> Any:
+    def _read_format(cls, given: Any) -> Any:
         version = given.get("format") if isinstance(given, dict) else None
+        if isinstance(version, str) and version.isdecimal():
+            version = int(version)
+            given = given | {"format": version}
         if isinstance(version, int) and version > FORMAT:
             raise InputError(f"This file has format {version}, from a later release. Upgrade cohortrisk.")
         return given
@@ -115,7 +121,9 @@ class Equation(Settings):
 
 def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
     """A shipped equation by its name, or an equation or saved model by its path."""
-    return load(Equation, locate(name_or_path, "equations", relative_to, "equation"))
+    path = locate(name_or_path, "equations", relative_to, "equation")
+    content = read_yaml(path)
+    return validate(Equation, content, path, is_hand_written=FITTED not in str(content.get("verification")))
 
 
 def _by_name_or_path(given: Any, info: ValidationInfo) -> Any:
