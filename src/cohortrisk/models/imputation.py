@@ -1,8 +1,10 @@
 """A study's rule for missing predictors. `impute.py` applies it."""
 
-from typing import Literal, Self
+from contextlib import suppress
+from math import isfinite
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.config.vocabulary import vocabulary
@@ -10,29 +12,41 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.formulas import names_in
 
 
-def check_values(name: str, values: list[float | str]) -> None:
-    """Refuse typed values that a variable of the vocabulary cannot take."""
+def number_in(value: float | str) -> float | str:
+    """A number that was typed in quotation marks, as a number. Other text stays as it is."""
+    with suppress(ValueError):
+        if isfinite(float(value)):
+            return float(value)
+    return value
+
+
+def checked_value(name: str, value: float | str) -> float | str:
+    """A typed value, unless it is one that a variable of the vocabulary cannot take."""
     if not (variable := vocabulary().get(name)):
-        return
-    low, high = variable.plausible or (0, 1)
-    for value in values:
-        if variable.levels and value not in variable.levels:
+        return value
+    if variable.levels:
+        if value not in variable.levels:
             raise InputError(f"'{value}' is not a value of {name}. {suggest(value, variable.levels)}")
-        if not variable.levels and (isinstance(value, str) or not low <= value <= high):
-            raise InputError(f"{name} takes a number from {low:g} to {high:g}, not '{value}'.")
+        return value
+    low, high = variable.plausible or (0, 1)
+    value = number_in(value)
+    if isinstance(value, str) or not low <= value <= high:
+        raise InputError(f"{name} takes a number from {low:g} to {high:g}, not '{value}'.")
+    return value
+
+
+def _checked_values(values: dict[str, float | str]) -> dict[str, float | str]:
+    return {name: checked_value(name, value) for name, value in values.items()}
+
+
+ValueOfEach = Annotated[dict[Name, float | str], AfterValidator(_checked_values)]
 
 
 class Fill(Settings):
-    values: dict[Name, float | str]
+    values: ValueOfEach
     """The value that each variable takes where it is missing; 1 or 0 for yes or no."""
     where: Sql | None = None
     """The rows that this holds for; all by default."""
-
-    @model_validator(mode="after")
-    def _check_values(self) -> Self:
-        for name, value in self.values.items():
-            check_values(name, [value])
-        return self
 
 
 class Imputation(Settings):

@@ -9,7 +9,7 @@ from cohortrisk import sql
 from cohortrisk.columns import COHORT, WEIGHT
 from cohortrisk.errors import InputError
 from cohortrisk.models.calculate import TERM_MEAN_GROUP
-from cohortrisk.models.imputation import Imputation
+from cohortrisk.models.imputation import Imputation, number_in
 from cohortrisk.models.labels import label_of
 from cohortrisk.models.task import Task
 
@@ -60,6 +60,7 @@ def _with_fixed_values(rows: pd.DataFrame, rule: Imputation, names: list[str]) -
 
 def _fill(rows: pd.DataFrame, name: str, value: float | str, applies: pd.Series) -> None:
     column = rows[name]
+    value = number_in(value) if pd.api.types.is_numeric_dtype(column) else value
     if isinstance(value, str) == pd.api.types.is_numeric_dtype(column):
         raise InputError(f"{name} cannot be filled with '{value}': one is a number and the other is text.")
     if isinstance(column.dtype, pd.CategoricalDtype) and value not in column.cat.categories:

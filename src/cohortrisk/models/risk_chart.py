@@ -5,11 +5,11 @@ from __future__ import annotations
 from math import prod
 from typing import TYPE_CHECKING, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from cohortrisk.config.settings import Name, Settings
 from cohortrisk.errors import InputError
-from cohortrisk.models.imputation import check_values
+from cohortrisk.models.imputation import ValueOfEach, checked_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,8 +24,13 @@ class RiskChart(Settings):
     """The variables down the chart with their values, outermost first; 1 or 0 for yes or no."""
     columns: dict[Name, list[float | str]] = Field(min_length=1)
     """The variables across it."""
-    fixed: dict[Name, float | str] = {}
+    fixed: ValueOfEach = {}
     """The value of each other input."""
+
+    @field_validator("rows", "columns")
+    @classmethod
+    def _check_axes(cls, axes: dict[str, list[float | str]]) -> dict[str, list[float | str]]:
+        return {name: [checked_value(name, value) for value in values] for name, values in axes.items()}
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -34,8 +39,6 @@ class RiskChart(Settings):
             raise InputError("A variable may be under only one of `rows`, `columns` and `fixed`.")
         if not 0 < prod(map(len, values.values())) <= MAX_CELLS:
             raise InputError(f"A risk chart has from 1 to {MAX_CELLS:,} cells.")
-        for name, given in values.items():
-            check_values(name, given)
         return self
 
     def _values(self) -> dict[str, list[float | str]]:

@@ -10,7 +10,7 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations import NamedEquation
 from cohortrisk.models.formulas import Update
-from cohortrisk.models.imputation import check_values
+from cohortrisk.models.imputation import checked_value
 from cohortrisk.models.pretest import update_of
 
 
@@ -28,8 +28,8 @@ class Examples(Settings):
     def _check_people(self) -> Self:
         if {len(person) for person in self.people} != {len(set(self.columns))}:
             raise InputError("Give each of the `people` one value for each of the `columns`, and each column once.")
-        for name, *values in zip(self.columns, *self.people, strict=True):
-            check_values(str(name), values)
+        for person in self.people:
+            person[:] = map(checked_value, self.columns, person)
         if self.published:
             update_of(self.published)
         return self

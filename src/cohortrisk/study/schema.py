@@ -27,8 +27,10 @@ def _in_years(given: Any) -> Any:
         given = " ".join(f"{amount} {unit}" for unit, amount in given.items())
     if not isinstance(given, str):
         return given
-    if match := re.fullmatch(r"(\d+\.?\d*) *(day|month|year)s?", given.strip().lower()):
-        return float(match[1]) / _PER_YEAR[match[2]]
+    if match := re.fullmatch(
+        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(?:(day|month|year)s?)?", given.strip().lower()
+    ):
+        return float(match[1]) / _PER_YEAR[match[2] or "year"]
     raise InputError(f"'{given}' is not a length of time. Write years as a number, or `30 days`, or `6 months`.")
 
 
