@@ -70,4 +70,35 @@ def test_repeats_rival_columns_and_unclear_dates_are_asked_about(tmp_path):
 @pytest.mark.parametrize("text", ["a,b\n1,2\n", 'sex,"x\nseed: 2",{y}\n"# z\u2028: [",true,3\n'])
 def test_any_table_gives_a_readable_draft(tmp_path, text):
     _, study, cohort = draft(tmp_path, text, "2024: it's.csv")
-    assert (cohort["id"], cohort["file"], study["seed"]) == (TO_FILL_IN, "../2024: it's.csv", 1)
+    assert (cohort.get("id"), cohort["file"], study["seed"]) == (None, "../2024: it's.csv", 1)
+
+
+def test_the_day_of_an_exam_is_not_proposed_as_follow_up(tmp_path):
+    """The layout of Framingham's teaching set."""
+    text = "RANDID,TIME,PERIOD,CVD,TIMECVD,TIMEDTH\n1,0,1,1,6438,8766\n1,4628,3,1,6438,8766\n2,0,1,0,8766,8766\n"
+    path, _, cohort = draft(tmp_path, text)
+    assert (cohort["id"], cohort["exam"], cohort["outcomes"]["event"]["time"]) == ("RANDID", TO_FILL_IN, TO_FILL_IN)
+    assert "follow-up: TIME, TIMECVD, TIMEDTH?" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "proposed"),
+    [
+        ("id,fu_days\n1,30\n2,45\n", "time", "fu_days"),
+        ("id,time\n1,30\n2,45\n", "time", TO_FILL_IN),
+        ("id,duration\n1,30\n2,45\n", "time", TO_FILL_IN),
+        ("id,days_to_visit\n1,30\n2,45\n", "time", TO_FILL_IN),
+        ("id,fu_days,days_to_stroke\n1,30,12\n2,45,\n", "time", TO_FILL_IN),
+        ("id,fu_months\n1,0\n1,6\n2,0\n2,12\n", "time", TO_FILL_IN),
+        ("id,time_to_event\n1,30\n2,\n3,45\n", "time", TO_FILL_IN),
+        ("id,birth_date,index_date,last_seen\n1,1950-01-01,2010-01-01,2015-01-01\n", "end", "last_seen"),
+        ("id,stroke_date,index_date,last_seen\n1,2012-01-01,2010-01-01,2015-01-01\n", "end", TO_FILL_IN),
+    ],
+)
+def test_follow_up_is_proposed_only_where_it_can_be_nothing_else(tmp_path, text, key, proposed):
+    assert draft(tmp_path, text)[2]["outcomes"]["event"][key] == proposed
+
+
+@pytest.mark.parametrize(("title", "proposed"), [("hhid", TO_FILL_IN), ("lipid", None), ("site_id", None)])
+def test_a_column_that_may_hold_ids_is_asked_about(tmp_path, title, proposed):
+    assert draft(tmp_path, f"{title},age\n5,50\n5,60\n")[2].get("id") == proposed

@@ -53,7 +53,8 @@ def test_the_manuals_several_exams(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("file: a.csv", "The key 'id' is required"),
+        ("file: a.csv, exam: visit", "The key 'id' is required to tell whose exam"),
+        ("tables: {a: a.csv, b: b.csv}", "The key 'id' is required to join"),
         ("id: ID", "Give either `file` or `tables`"),
         ("file: a.csv, id: ID, encoding: klingon", "Unknown encoding"),
         ("file: a.csv, id: ID, date_format: dd/mm/yyyy", "Unknown date format"),

@@ -10,18 +10,20 @@ import numpy as np
 
 from cohortrisk.cohorts import plausibility
 from cohortrisk.cohorts.column import Column
+from cohortrisk.cohorts.mapping import ROW_NUMBER
 from cohortrisk.cohorts.outcomes import unit_in_name
 from cohortrisk.cohorts.readers import read_file, table_from_options
 from cohortrisk.cohorts.sheet import Wanted
 from cohortrisk.cohorts.sources import split_name
 from cohortrisk.cohorts.spelling import TRUTH, key
-from cohortrisk.cohorts.usual_names import USUAL_LEVELS, roles_of
+from cohortrisk.cohorts.usual_names import roles_of, usual_levels
 from cohortrisk.config.settings import TO_FILL_IN
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.vocabulary import Variable, vocabulary
 from cohortrisk.config.yaml_files import read_yaml
 
 _MOST_VALUES_LISTED = 20  # More may be names or free text, which do not belong in a file that is shared.
+_MOST_WITHOUT_FOLLOW_UP = 0.1
 
 Candidates = dict[str, Column]
 """The columns that may play one role, by name."""
@@ -62,13 +64,14 @@ def draft_study(file: Path, study_folder: Path, encoding: str | None = None, she
 
     cohort = [f"file: {_quoted(os.path.relpath(file.resolve(), study_folder.resolve()), tidy=False)}"]
     cohort += [f"{option}: {_quoted(given, tidy=False)}" for option, given in options.items() if given]
-    cohort += _identity(found.get("id", {}))
+    cohort += _identity(found)
     if any(_has_unclear_dates(column) for role in ("start", "end") for column in found.get(role, {}).values()):
         cohort.append(f'date_format: {TO_FILL_IN} # Such as "%d/%m/%Y" or "%m/%d/%y".')
     lines = [line for name in variables for line in _variable(name, vocabulary()[name], found[name])]
     lines += [f"{name}: {_quoted(title)}" for title, name in score_names.items()]
     cohort += ["variables:" if lines else "variables: {}", *_indented(lines, 2)]
-    if others := [title for title in sheet.header if title.strip() and title not in sheet.columns]:
+    placed = {title for role, columns in found.items() if not role.startswith("maybe_") for title in columns}
+    if others := [title for title in sheet.header if title.strip() and title not in placed]:
         cohort += ["  # Other columns, which you may add under a name of your own:"]
         cohort += [f"  #   {_listed(others[start : start + 6])}" for start in range(0, len(others), 6)]
     return _STUDY.format(
@@ -100,10 +103,11 @@ def _as_name(text: str) -> str:
     return re.sub(r"\W+", "_", text.lower()).strip("_")[:50] or "cohort"
 
 
-def _choice(candidates: Candidates, what: str) -> str:
-    """The only candidate, or a marker with what there is to choose from."""
-    if len(candidates) == 1:
-        return _listed(candidates)
+def _choice(likely: Candidates, what: str, doubtful: Candidates | None = None) -> str:
+    """The only candidate if it is a likely one, or else a marker with what there is to choose from."""
+    if len(likely) == 1 and not doubtful:
+        return _listed(likely)
+    candidates = likely | (doubtful or {})
     return f"{TO_FILL_IN} # The column of {what}{f': {_listed(candidates)}?' if candidates else '.'}"
 
 
@@ -115,8 +119,14 @@ def _few_values(column: Column) -> list[str] | None:
     return sorted({key(label): label for label in labels}.values())
 
 
-def _identity(candidates: Candidates) -> Iterator[str]:
-    yield f"id: {_choice(candidates, 'IDs')}"
+def _identity(found: dict[str, Candidates]) -> Iterator[str]:
+    candidates = found.get("id", {})
+    if candidates:
+        yield f"id: {_choice(candidates, 'IDs')}"
+    elif "maybe_id" in found:
+        yield f"id: {_choice({}, 'IDs', found['maybe_id'])} Or {ROW_NUMBER}, if each row is another person."
+    else:
+        yield "# No column of IDs was found, so each row is another person. If not, add `id: COLUMN`."
     if len(candidates) == 1 and next(iter(candidates.values())).counts.max() > 1:
         yield f"exam: {TO_FILL_IN} # IDs repeat. Name the column that tells exams apart, or remove the repeats."
 
@@ -153,7 +163,9 @@ def _map(name: str, column: Column, known: Variable) -> Iterator[str]:
     if values is None:
         yield f"map: {TO_FILL_IN} # It has many values. Say which of {', '.join(choices)} each is."
     elif not all(key(value) in (known.levels or TRUTH) for value in values):
-        usual = {level: level for level in choices} | USUAL_LEVELS.get(name, {})
+        usual = {level: level for level in choices} | {
+            key(text): level for text, level in usual_levels(name, values).items()
+        }
         if not known.levels:  # Beside other codes, 1 and 0 may mean anything.
             usual |= {word: choices[not truth] for word, truth in TRUTH.items() if not word.isdigit()}
         yield f"map: # To {', '.join(choices)}, or null for missing."
@@ -161,18 +173,25 @@ def _map(name: str, column: Column, known: Variable) -> Iterator[str]:
 
 
 def _follow_up(found: dict[str, Candidates]) -> Iterator[str]:
-    times, starts, ends = (
-        {title: column for title, column in found.get(role, {}).items() if column.guess_type() == kind}
-        for role, kind in [("time", "number"), ("start", "date"), ("end", "date")]
-    )
-    if not times and (starts or ends):
+    def holding(kind: str, role: str) -> Candidates:
+        return {title: column for title, column in found.get(role, {}).items() if column.guess_type() == kind}
+
+    times, starts, ends = holding("number", "time"), holding("date", "start"), holding("date", "end")
+    doubtful_times = holding("number", "maybe_time") | {t: c for t, c in times.items() if _is_unlike_follow_up(c)}
+    if not times and (starts and ends if doubtful_times else starts or ends):
         yield f"start: {_choice(starts, 'the date on which follow-up starts')}"
-        yield f"end: {_choice(ends, 'the date of the event, or else of last contact')}"
+        # Last contact ends follow-up only for those without an event, whose date may have a column of its own.
+        yield f"end: {_choice(ends, 'the date of the event, or else of last contact', holding('date', 'maybe_end'))}"
         return
     yield "# Or give the dates `start` and `end`; or, for a plain yes or no, only `status`."
-    yield f"time: {_choice(times, 'the length of follow-up')}"
-    unit = unit_in_name(*times) if len(times) == 1 else None
+    yield f"time: {_choice(times, 'the length of follow-up', doubtful_times)}"
+    unit = unit_in_name(*times) if len(times) == 1 and not doubtful_times else None
     yield f"unit: {unit or f'{TO_FILL_IN} # days, weeks, months or years'}"
+
+
+def _is_unlike_follow_up(column: Column) -> bool:
+    """The time of an exam is often zero, and the time to an event is blank for those without one."""
+    return bool((~(column.floats() > 0)).mean() > _MOST_WITHOUT_FOLLOW_UP)
 
 
 def _status(candidates: Candidates) -> Iterator[str]:

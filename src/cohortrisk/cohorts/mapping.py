@@ -18,6 +18,7 @@ from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
 
 ONLY_TABLE = "file"
+ROW_NUMBER = "_row"
 
 
 def _absolute(path: Path, info: ValidationInfo) -> Path:
@@ -47,7 +48,8 @@ class _Reading(Settings):
     """Keys that a mapping gives for all of its tables, and that a table may give for itself."""
 
     id: OneOrMore[str] = []
-    """The column that identifies a person, always read as text. Of several, the first that exists."""
+    """The column that identifies a person, always read as text. Of several, the first that exists.
+    Without it, or with `_row`, each row of a cohort's only table is another person."""
     missing: OneOrMore[Code] = []
     """Codes that mean missing in every column."""
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
@@ -91,6 +93,11 @@ class Table(_Reading):
         if any(not 1 <= first <= last for first, last in self.positions.values()):
             raise InputError("Write `positions` as [first, last], counting from 1.")
         return self
+
+    @property
+    def numbers_its_rows(self) -> bool:
+        """Whether a row's number stands for its ID."""
+        return self.id in ([], [ROW_NUMBER])
 
 
 class Exam(Settings):
@@ -156,8 +163,9 @@ class Mapping(_Reading):
         if self.exams and (self.exam or self.baseline):
             yield "With `exams`, leave out `exam`, and give `baseline` in each exam."
         for name, table in self.all_tables.items():
-            if not table.id:
-                yield "The key 'id' is required: name the column that identifies a person."
+            if table.numbers_its_rows and (len(self.all_tables) > 1 or self.exam):
+                needs = "to tell whose exam a row is" if self.exam else "to join tables"
+                yield f"The key 'id' is required {needs}: name the column that identifies a person."
             if name == VARIABLES:
                 yield f"A table cannot be called '{VARIABLES}'."
             if table.find and not (self.folder or self.restricted or self.download):

@@ -1,18 +1,27 @@
-"""What exports usually call things. These only propose; a mapping never relies on them."""
+"""What exports usually call things. `score` reads these levels; for a mapping, they only propose or warn."""
 
 import re
+from collections.abc import Iterable
 
 from cohortrisk.config.vocabulary import vocabulary
 
-# Patterns for a whole name in lower case, without separators.
+# Patterns for a whole name in lower case, without separators. A `maybe_` role is for names that often mean
+# something else: `time` is also the day of an exam.
 _DRUG = "(treatment|treated|treat|tx|rx|meds?|medications?|drugs?|therapy)"
 _PRIOR = "(prior|previous|prev|history(of)?|hx(of)?)"
+_NOT_A_PERSON = "site|hospital|cent(er|re)|clinic|practice|provider|.*(lipid|acid|oid|valid|covid|aid|morbid|carotid)$"
 _USUAL_NAMES = {
-    "id": "(patient|pat|pt|person|subject|participant|study|record|member)?(id|identifier)|mrn|seqn|patient(no|number)",
-    "time": "((followup|fu|survival|surv|os)(time)?|time(toevent)?|tte|duration)(in)?(days|weeks|months|years|yrs)?"
-    "|(days|months|years)((of)?(followup|fu)|followed|to.+)",
+    "id": "(patient|pat|pt|person|subject|participant|study|record|member)?(id|identifier)|mrn|seqn|patient(no|number)"
+    "|(rand|u?subj|p|e)id",
+    "maybe_id": f"(?!{_NOT_A_PERSON}).+(id|identifier)|id(no|num|number|code)"
+    "|(patient|pat|subject|subj|person|participant)(no|nr|num|number|code|key)?|(case|record)(no|nr|num|number)",
+    "time": "((followup|fu|survival|surv|os)(time)?|timetoevent|tte)(in)?(days|weeks|months|years|yrs)?"
+    "|(days|months|years)((of)?(followup|fu)|followed|toevent)",
+    "maybe_time": "time.*|.*time(in)?(days|weeks|months|years|yrs)?|duration(in)?(days|weeks|months|years|yrs)?"
+    "|(days|weeks|months|years)(to.+)?|.+(days|months)",
     "start": "(start|index|baseline|entry|enrol+ment|exam|visit)(date|dt)?|dateof(entry|exam|visit|enrol+ment)",
     "end": "(end|exit|censor(ing)?|last(contact|seen|visit|followup|fu)|(endof)?followup(end)?)(date|dt)?",
+    "maybe_end": "(?!.*birth)(.+(date|dt)|date.+)|dod",
     "status": "(event|outcome|vital)?status|(event|outcome)(type|code)?|(ascvd|cvd|mace)(event)?|dea(d|th)|died"
     "|readmi(t|tted|ssion).*",
     "risk": ".*(risk|score|prob|probability|prediction)(pct|percent)?",
@@ -43,12 +52,31 @@ _USUAL_NAMES = {
 }
 _UNIT = "(mgdl|mmoll?|umoll?|mmhg|kgm2)?"
 
-USUAL_LEVELS = {
-    "sex": {"f": "female", "woman": "female", "m": "male", "man": "male"},
-    "race": {"african_american": "black", "black_or_african_american": "black", "caucasian": "white"}
-    | {"hispanic_or_latino": "hispanic", "latino": "hispanic"},
-    "smoker": {"current": "yes", "former": "no", "past": "no", "never": "no"},
+# Patterns for a whole value, likewise. The races are those of the US Office of Management and Budget.
+_NOT_HISPANIC = "(no[nt]hispanic((or)?latin[oax])?|nh)?"
+_RACES = {
+    "black": "black|(black(or)?)?africanamerican|africanamerican(or)?black",
+    "white": "white|(white(or)?)?caucasian|caucasian(or)?white",
+    "asian": "asian(american)?",
+    "other": "(some)?other(race)?|americanindian((or|and)?alaskan?native)?|alaskan?native|nativeamerican"
+    "|nativehawaiian|(nativehawaiian(or|and)?)?(other)?pacificislander|middleeastern(or)?northafrican"
+    "|twoormoreraces|morethanonerace|multiracial",
 }
+_USUAL_LEVELS = {
+    "sex": {"female": "f|woman", "male": "m|man"},
+    "race": {level: f"{_NOT_HISPANIC}({names})(alone)?{_NOT_HISPANIC}" for level, names in _RACES.items()}
+    | {"hispanic": "hispanic|(hispanic(or)?)?latin(o|a|oa|x)|mexicanamerican|otherhispanic"},
+    "smoker": {"yes": "current(smoker)?", "no": "(former|past|ex|never)(smoker)?|nonsmoker|neversmoked"},
+}
+
+
+def usual_levels(variable: str, texts: Iterable[str]) -> dict[str, str]:
+    """The level that each of a column's texts plainly stands for, if any."""
+    spelled = {text: re.sub(r"[\W_]", "", text.lower()) for text in texts}
+    if variable == "sex" and {"h", "hombre", "homem"} & {*spelled.values()}:  # Then M is mujer or mulher.
+        return {}
+    patterns = _USUAL_LEVELS.get(variable, {})
+    return {text: level for text in spelled for level in patterns if re.fullmatch(patterns[level], spelled[text])}
 
 
 def roles_of(title: str) -> list[str]:
@@ -57,4 +85,5 @@ def roles_of(title: str) -> list[str]:
     patterns = {name: name.replace("_", "") for name in vocabulary()}
     patterns |= {role: f"{patterns.get(role, usual)}|{usual}" for role, usual in _USUAL_NAMES.items()}
     roles = [role for role, pattern in patterns.items() if re.fullmatch(f"({pattern}){_UNIT}", spelled)]
-    return [role for role in roles if role in vocabulary()] or roles
+    sure = [role for role in roles if not role.startswith("maybe_")]
+    return [role for role in sure if role in vocabulary()] or sure or roles
