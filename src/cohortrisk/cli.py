@@ -25,10 +25,16 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--encoding", help="of the file's text; UTF-8 by default")
         command.add_argument("--sheet", metavar="NAME", help="which sheet to read, if several of a workbook hold data")
 
+    def add_overwrite(command: argparse.ArgumentParser) -> None:
+        command.add_argument(
+            "--overwrite", action="store_true", help="also replace a file that is yours, or that you have changed"
+        )
+
     init = command("init", "write a commented study file, with an example cohort or drafted from your own")
     init.add_argument("folder", metavar="DIR", type=Path, help="where study.yaml goes")
     init.add_argument("--from", dest="source", metavar="FILE", type=Path, help="your cohort's table")
     add_reading_options(init)
+    add_overwrite(init)
 
     check = command("check", "read a study's data, fit nothing, and report every problem")
     check.add_argument("study", metavar="STUDY", help=_STUDY_HELP)
@@ -45,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("--equation", metavar="NAME", required=True, help="a shipped equation, or a saved model's file")
     score.add_argument("--output", metavar="FILE", type=Path, required=True, help="the rows, with risk and note added")
     score.add_argument("--extrapolate", action="store_true", help="also score people outside the validated ranges")
+    add_overwrite(score)
     add_reading_options(score)
     score.add_argument("--decimal", metavar="MARK", help="a point or a comma, where 1,234 or 1.234 leaves it open")
     score.add_argument(
@@ -56,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         "--equation", metavar="NAME", required=True, help="such as calcium, or a saved update's file"
     )
     calculator.add_argument("--output", metavar="FILE", type=Path, required=True, help="the workbook, ending in .xlsx")
+    add_overwrite(calculator)
 
     command("equations", "list the shipped equations with their outcomes, inputs, ranges and verification")
     return parser

@@ -20,9 +20,22 @@ def test_init_writes_an_example_that_passes_its_check_and_overwrites_nothing(tmp
     printed = cohortrisk("check", "example/study.yaml", cwd=tmp_path)
     assert "SIMULATED" in printed
     assert "No problems found" in printed
+    cohortrisk("init", "example", cwd=tmp_path)
     (tmp_path / "example/study.yaml").write_text("my work")
     assert "exists already" in cohortrisk("init", "example", cwd=tmp_path, fails=True)
     assert (tmp_path / "example/study.yaml").read_text() == "my work"
+    cohortrisk("init", "example", "--overwrite", cwd=tmp_path)
+    assert "horizon:" in (tmp_path / "example/study.yaml").read_text()
+
+
+def test_a_calculator_replaces_only_itself_unasked(tmp_path):
+    command, workbook = ["calculator", "--equation", "calcium", "--output", "c.xlsx"], tmp_path / "c.xlsx"
+    workbook.write_text("my work")
+    assert "--overwrite" in cohortrisk(*command, cwd=tmp_path, fails=True)
+    assert workbook.read_text() == "my work"
+    cohortrisk(*command, "--overwrite", cwd=tmp_path)
+    cohortrisk(*command, cwd=tmp_path)
+    assert pd.ExcelFile(workbook).sheet_names == ["Calculator", "Workings"]
 
 
 def test_init_takes_the_sheet_and_names_a_mistyped_encoding(tmp_path):

@@ -186,3 +186,77 @@ def test_other_formats_and_text_that_looks_like_a_formula(score, tmp_path):
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
     assert [(cell.value, cell.data_type) for cell in (cells[0], cells[10])] == [("007", "s"), ("=1+1", "s")]
     assert "\t'=1+1\t-1.5\t'-1e1+A1\t0.06" in gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode()
+
+
+LAB_HEADER = "age,sex,total_cholesterol,hdl,sbp,bp_treatment,statin,smoker,diabetes,egfr,creatinine"
+LAB_WOMAN = "55,F,213,50,120,0,0,0,0,{},{}"
+CALCULATED = "egfr was calculated from creatinine by CKD-EPI 2021"
+
+
+@pytest.mark.parametrize("reported", ["", ">60", "> 90", "≥60", "see comment", "999"])
+def test_creatinine_stands_in_for_an_egfr_that_is_no_number(score, reported):
+    rows = [LAB_WOMAN.format(75.4988, ""), LAB_WOMAN.format(75.4988, 2), *[LAB_WOMAN.format(reported, 0.9)] * 20]
+    scored = score(LAB_HEADER, *rows, equation="prevent_ascvd")
+    assert list(scored.risk) == approx([0.0203630] * 22, abs=1e-7)
+    assert list(scored.note) == ["", "", *[CALCULATED] * 20]
+
+
+def test_without_a_usable_creatinine_the_row_says_what_it_lacks(score):
+    rows = [LAB_WOMAN.format(90, 0.9), LAB_WOMAN.format(">60", ""), LAB_WOMAN.format("", "lysed")]
+    scored = score(LAB_HEADER, *rows, equation="prevent_ascvd")
+    assert list(scored.risk.notna()) == [True, False, False]
+    assert scored.note[1] == "egfr is not a number from 1 to 250 (mL/min/1.73m2); creatinine is missing"
+    assert scored.note[2] == "egfr is missing; creatinine is not a number from 0.1 to 25 (mg/dL)"
+
+
+def test_creatinine_in_another_unit_is_never_used(score):
+    scored = score(LAB_HEADER, LAB_WOMAN.format(90, 70), LAB_WOMAN.format("", 80), equation="prevent_ascvd")
+    assert list(scored.note) == ["", "egfr is missing"]
+    with pytest.raises(InputError, match="umol/L"):
+        score(LAB_HEADER, LAB_WOMAN.format("", 80), equation="prevent_ascvd")
+
+
+@pytest.mark.parametrize(
+    ("level", "spellings"),
+    [
+        (
+            "male,black,0",
+            ["M,Black or African American,never", "m,African-American,Former", "Man,Non-Hispanic Black,N"],
+        ),
+        (
+            "female,black,1",
+            ["F,Black/African American,Current", 'Woman,"Black, not Hispanic or Latino",current smoker'],
+        ),
+        ("female,white,0", ["f,Caucasian,0", "F,White alone,0", "F,Hispanic or Latino,0", "F,Non-Hispanic Asian,0"]),
+        ("male,other,0", ["M,American Indian or Alaska Native,0", "M,Native Hawaiian or Other Pacific Islander,0"]),
+    ],
+)
+def test_usual_wordings_give_their_levels_risk(score, level, spellings):
+    header = "sex,race,smoker,age,total_cholesterol,hdl,sbp,bp_treatment,diabetes"
+    expected, *risks = score(header, *(f"{start},55,213,50,120,0,0" for start in [level, *spellings])).risk
+    assert risks == approx([expected] * len(spellings))
+
+
+def test_wordings_that_leave_doubt_are_not_guessed(score):
+    races = ["Not Hispanic or Latino", "Non-Black", "Black Hispanic", "Declined"]
+    assert score(HEADER, *(MAN.replace("black", race) for race in races)).risk.isna().all()
+    assert score(HEADER, MAN.replace("male", "H"), MAN.replace("male", "M")).risk.isna().all()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.xlsx", "out.parquet"])
+def test_only_an_unchanged_output_is_replaced_unasked(score, tmp_path, name):
+    score(HEADER, MAN)
+    source, output = tmp_path / "people.csv", tmp_path / name
+    output.write_text("id,risk,note\n1,0.1,mine\n")
+    with pytest.raises(InputError, match=r"exists already.*--overwrite"):
+        score_file(source, "pce", output)
+    assert output.read_text() == "id,risk,note\n1,0.1,mine\n"
+
+    score_file(source, "pce", output, overwrite=True)
+    score(HEADER, MAN, MAN)
+    assert score_file(source, "pce", output).scored == 2
+    output.write_bytes(output.read_bytes() + b"my remark\n")
+    with pytest.raises(InputError, match="exists already"):
+        score_file(source, "pce", output)
+    with pytest.raises(InputError, match="is an input"):
+        score_file(source, "pce", source, overwrite=True)

@@ -5,10 +5,13 @@ from pathlib import Path
 from cohortrisk.errors import InputError
 from cohortrisk.models.calculator import write_calculator
 from cohortrisk.models.equations import load_equation
+from cohortrisk.models.output_file import writing
 
 
-def calculator(equation: str, output: Path) -> None:
+def calculator(equation: str, output: Path, overwrite: bool) -> None:
     if output.suffix.lower() != ".xlsx" or not output.parent.is_dir():
         raise InputError(f"--output: {output} must end in .xlsx, in a folder that exists.")
-    write_calculator(load_equation(equation), output)
+    model = load_equation(equation)
+    with writing(output, overwrite) as partial:
+        write_calculator(model, partial)
     print(f"Wrote {output}.")

@@ -1,7 +1,9 @@
 """`cohortrisk init`: a study file to start from."""
 
+import os
 import shlex
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cohortrisk.cohorts.draft import draft_study
 from cohortrisk.config.settings import TO_FILL_IN
@@ -10,16 +12,17 @@ from cohortrisk.errors import InputError
 from cohortrisk.simulate.write import write_standin
 
 
-def init(folder: Path, source: Path | None, encoding: str | None, sheet: str | None) -> None:
+def init(folder: Path, source: Path | None, encoding: str | None, sheet: str | None, overwrite: bool) -> None:
     study = folder / "study.yaml"
-    for file in [study] if source else [study, folder / "patients.csv"]:
-        if file.exists():
-            raise InputError(f"{file} exists already. Choose another folder, or move that file away.")
-    text = draft_study(source, folder, encoding, sheet) if source else (CONFIG / "example_study.yaml").read_text()
+    contents = {study.name: draft_study(source, folder, encoding, sheet).encode()} if source else _example()
+    for name, content in contents.items():
+        file = folder / name
+        if os.path.lexists(file) and not overwrite and not (file.is_file() and file.read_bytes() == content):
+            raise InputError(f"{file} exists already. Choose another folder, or add --overwrite to replace it.")
     folder.mkdir(parents=True, exist_ok=True)
-    if not source:
-        write_standin(CONFIG / "standins" / "example.yaml", folder)
-    study.write_text(text, encoding="utf-8")
+    for name, content in contents.items():
+        (folder / name).unlink(missing_ok=True)  # Or a link would be followed, to a file that was not named.
+        (folder / name).write_bytes(content)
 
     if source:
         print(f"Wrote {study}. Read it through, replace each {TO_FILL_IN}, and then:")
@@ -27,3 +30,11 @@ def init(folder: Path, source: Path | None, encoding: str | None, sheet: str | N
         print(f"Wrote {study} and a simulated cohort, {folder / 'patients.csv'}. Next:")
     for command in ("check", "run"):
         print(f"  cohortrisk {command} {shlex.quote(str(study))}")
+
+
+def _example() -> dict[str, bytes]:
+    """The example's files, by name."""
+    with TemporaryDirectory() as folder:
+        write_standin(CONFIG / "standins" / "example.yaml", Path(folder))
+        cohort = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    return {"study.yaml": (CONFIG / "example_study.yaml").read_bytes(), **cohort}

@@ -38,6 +38,7 @@ def score_file(
     output: Path,
     *,
     extrapolate: bool = False,
+    overwrite: bool = False,
     encoding: str | None = None,
     pretest: str | None = None,
     sheet: str | None = None,
@@ -47,10 +48,11 @@ def score_file(
 
     `equation` is a shipped name or a model file's path. A row that lacks an input gets no risk; nor does
     one outside the validated ranges, unless `extrapolate`. `pretest` is the equation whose risk an update starts from.
-    `encoding`, `sheet` and `decimal` mean what they do in a mapping.
+    `encoding`, `sheet` and `decimal` mean what they do in a mapping. Unless `overwrite`, the only file that is
+    replaced is an earlier output that nobody has changed.
     """
     model = load_equation(equation)
-    check_output(output, inputs=[file, Path(equation)])
+    check_output(output, [file, Path(equation), Path(pretest or equation)], overwrite)
     reading = table_from_options(file, encoding=encoding, sheet=sheet, decimal=decimal)
     sought = {*map(name_key, [*vocabulary(), *model.inputs])}
     rows = _without_empty_rows(read_file(file, reading, Wanted(lambda name: name in sought, with_the_rest=True)))
@@ -63,7 +65,8 @@ def score_file(
     ]
     is_usable = np.ones(len(people), dtype=bool)
     for flag in flags if extrapolate else [*flags, *outside]:
-        is_usable &= ~flag.rows
+        if flag.prevents_scoring:
+            is_usable &= ~flag.rows
     results = _calculate(model.formula, people, is_usable)
     # Before the test, an update gives only the risks by category.
     is_scored = np.isfinite(results.get("risk_if_0", results["risk"]))
@@ -73,7 +76,7 @@ def score_file(
 
     names, renamed = _names_beside(list(rows.columns), [*results, "note"])
     added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, len(people))]
-    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, source=file)
+    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, file, overwrite)
 
     scored = int(is_scored.sum())
     counts = sorted(((int(flag.rows.sum()), flag.note) for flag in flags), reverse=True)

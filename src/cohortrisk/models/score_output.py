@@ -1,8 +1,6 @@
 """Write scored rows, whole or not at all."""
 
 import gzip
-import os
-import tempfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,6 +10,7 @@ from cohortrisk.cohorts.column import as_text
 from cohortrisk.cohorts.limits import is_gzipped
 from cohortrisk.cohorts.sources import split_name
 from cohortrisk.errors import InputError
+from cohortrisk.models.output_file import check_may_write, writing
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _WORKBOOK_ROWS = 2**20 - 1
@@ -21,7 +20,7 @@ _NEGATIVE_NUMBER = r"^-[\d.]+([eE][-+]?\d+)?$"
 _ROWS_AT_ONCE = 20_000
 
 
-def check_output(output: Path, inputs: list[Path]) -> None:
+def check_output(output: Path, inputs: list[Path], overwrite: bool) -> None:
     if split_name(output)[1] not in _SEPARATORS and output.suffix.lower() not in (".parquet", ".xlsx"):
         raise InputError(
             f"{output} cannot be written. End its name in .csv, .tsv (either with .gz), .xlsx or .parquet."
@@ -30,24 +29,19 @@ def check_output(output: Path, inputs: list[Path]) -> None:
         raise InputError(f"The folder {output.parent} does not exist.")
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input, and would be overwritten. Give the output another name.")
+    check_may_write(output, overwrite)
 
 
-def write_rows(table: pa.Table, output: Path, source: Path) -> None:
+def write_rows(table: pa.Table, output: Path, source: Path, overwrite: bool) -> None:
     """The file is about individuals, so only its owner may read it."""
-    try:
-        with tempfile.TemporaryDirectory(dir=output.parent, prefix=".cohortrisk-") as folder:
-            partial = Path(folder, "scored")
-            if output.suffix.lower() == ".parquet":
-                _write_parquet(table, partial)
-            elif output.suffix.lower() == ".xlsx":
-                _write_workbook(table, partial)
-            else:
-                _write_text(table, partial, output, guard_formulas=split_name(source)[1] not in _SEPARATORS)
-            partial.chmod(0o600)
-            partial.replace(output)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else "is the disk full?"
-        raise InputError(f"{output} cannot be written: {reason}") from None
+    with writing(output, overwrite) as partial:
+        if output.suffix.lower() == ".parquet":
+            _write_parquet(table, partial)
+        elif output.suffix.lower() == ".xlsx":
+            _write_workbook(table, partial)
+        else:
+            _write_text(table, partial, output, guard_formulas=split_name(source)[1] not in _SEPARATORS)
+        partial.chmod(0o600)
 
 
 def _write_parquet(table: pa.Table, path: Path) -> None:
