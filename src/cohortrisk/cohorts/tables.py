@@ -17,6 +17,7 @@ from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.mapping import Table
 from cohortrisk.cohorts.readers import read_file
 from cohortrisk.cohorts.references import FILE_NAME
+from cohortrisk.cohorts.row_numbers import may_be_forgotten_id, row_numbers
 from cohortrisk.cohorts.sheet import Sheet, Wanted, name_key
 from cohortrisk.cohorts.spelling import Spelling, key
 from cohortrisk.errors import InputError, suggest
@@ -65,11 +66,18 @@ def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findin
     wildcards = [pattern for alias in exact for pattern in patterns.get(alias, [])]
 
     def is_sought(found: str) -> bool:
-        return found in exact or any(fnmatchcase(found, pattern) for pattern in wildcards)
+        return (
+            found in exact
+            or any(fnmatchcase(found, pattern) for pattern in wildcards)
+            or may_be_forgotten_id(table, found)
+        )
 
     sheets = {path: sheet for path in paths if (sheet := read_file(path, table, Wanted(is_sought))).header}
     source = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    ids = _stack(sheets, list(map(name_key, table.id)), table.id[0], source, table)
+    if table.numbers_its_rows:
+        ids = row_numbers(sheets, table, source)
+    else:
+        ids = _stack(sheets, list(map(name_key, table.id)), table.id[0], source, table)
     ids = replace(ids, values=replace(ids.values, are_ids=True)).without_blanks()
     columns: dict[str, Column | InputError] = {}
     for column in names:
