@@ -73,3 +73,4 @@ outcomes:
       - {sql: case when cardiovascular_death then deaths.date end}
     competing_at: deaths.date   # A death of any other or unknown cause; on the same day, the event wins.
     exclude: zero_or_negative   # Those who died or left before the index date have no outcome.
+    may_exclude_most: true   # In long records, most deaths may come before the index date.

@@ -56,7 +56,7 @@ def test_start_and_end_in_the_usual_spellings(tmp_path, start, end, keys):
         ("{start: A, end: B, status: S}", ["31/01/10,2012-01-01,0"], "unclear. Give `date_format`"),
         ("{start: A, end: B, status: S}", ["13/01/2010,,0", "01/13/2010,,0"], "2 rows have a date whose day"),
         ("{start: A, end: B, status: S}", ["2010-02-30,2012-01-01,0"], "1 row has something that is not a date"),
-        ("{start: A, end: B, status: S}", ["2010-01-01,9999-12-31,0"], "list it under `missing`"),
+        ("{start: A, end: B, status: S}", ["2010-01-01,9999-12-31,0"], '`missing: ["9999-12-31"]`'),
         ("{start: A, end: B, status: S}", ["2010-01-01,40209,0"], "`date_format: excel`"),
     ],
 )

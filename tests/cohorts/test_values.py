@@ -79,7 +79,6 @@ def test_a_column_is_recoded(tmp_path, name, definition, given, expected):
         ("sbp", "X", ["120", "pending"], "1 row has text where a number belongs ('pending')"),
         ("x", "X", ["0.1", "0.2", "<0.05"], "text where a number belongs"),
         ("egfr", "{from: X, map: {'>90': 90}}", [">90", ">60", "50"], "text where a number belongs ('>60')"),
-        ("x", "X", ["12%", "7.5%"], "text where a number belongs"),
         ("x", "X", ["1", "2", "inf"], "text where a number belongs"),
         ("x", "{sql: X > 140}", ["120", "150", "high"], "text where a number belongs ('high')"),
         ("x", "X", ["1,234", "2,500"], "Give the decimal mark"),

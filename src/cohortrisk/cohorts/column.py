@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -33,6 +34,8 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         return array.cast(pa.date32(), safe=False)
     if pa.types.is_float64(array.type):
         return pc.if_else(pc.is_nan(array), None, array)
+    if pa.types.is_decimal(array.type):  # So that the ID 1001.00 joins with 1001.
+        return pc.replace_substring_regex(array.cast(pa.string()), r"^(0)E-\d+$|\.0+$", r"\1")
     return array.cast(pa.string())  # As text, long integers keep their digits and float32's 0.1 stays 0.1.
 
 
@@ -146,11 +149,14 @@ class Column:
         return self.without(self.values.spelled_as(word for word in words if word not in spared))
 
     def has_code(self, codes: Collection[str]) -> np.ndarray:
-        """Which values are among the codes, by their text, number or label."""
+        """Which values are among the codes, by their text, number, date or label."""
         keys = {spelling.key(code) for code in codes}
         keys |= {code for code, label in self.values.spelling.labels.items() if spelling.key(label) in keys}
         numbers = [float(code) for code in keys if code.lstrip("-").replace(".", "", 1).isdecimal()]
         found = self.values.spelled_as(codes)
+        dates = [code for code in codes if re.fullmatch(r"\d{4}-\d\d-\d\d", code)]
+        if dates and self.values.is_text and (is_date := spelling.look_like_dates(self.values.texts)).any():
+            found = found | is_date & np.isin(self.values.dates[0], spelling.read_dates(pa.array(dates), None)[0])
         return found | np.isin(self.values.numbers[0], numbers) if numbers else found
 
     def replacing(self, new_values: pa.Array | np.ndarray) -> Column:
@@ -205,14 +211,16 @@ class Column:
             if all(labels):
                 return "category"
         numbers, is_ambiguous = self.values.numbers
+        is_last_day = numbers == 9999_12_31  # Like 0, it stands for no date among dates written as 20100131.
+        counts = np.where(is_last_day, 0, counts)
         if 2 * counts[np.isfinite(numbers) | is_ambiguous].sum() >= counts.sum():
-            could_be_dates = ((numbers[used] > 1850_00_00) & (numbers[used] < 2200_00_00)).all()
+            used = used[(numbers[used] != 0) & ~is_last_day[used]]
+            could_be_dates = len(used) and ((numbers[used] > 1850_00_00) & (numbers[used] < 2200_00_00)).all()
             return "date" if could_be_dates and np.isfinite(self.values.dates[0][used]).all() else "number"
         texts = self.values.texts.take(used)
         if 2 * counts[used][spelling.look_like_dates(texts)].sum() >= counts.sum():
             return "date"
-        is_percent = spelling.matches(texts, r"^[\d.,]+ ?%$")
-        return "number" if 2 * counts[used][is_percent].sum() >= counts.sum() else "category"
+        return "category"
 
     def as_numbers(self) -> Column:
         column = self.without_blanks(dashes=True)
@@ -228,7 +236,27 @@ class Column:
             "text where a number belongs",
             "Correct it, list it under `missing` or give it a number in `map`; for a category, say `type: category`.",
         )
+        column.check_percent_signs()
         return column.replacing(numbers)
+
+    def check_percent_signs(self) -> None:
+        """12.5% is read as 12.5, which is safe only where nothing may be taken for a fraction."""
+        if not self.values.is_text:
+            return
+        is_used = self.counts > 0
+        has_sign = is_used & spelling.matches(self.values.texts, spelling.PERCENT_SIGN)
+        if not has_sign.any():
+            return
+        sizes = np.abs(self.values.numbers[0])
+        self.refuse(
+            ~has_sign & (sizes > 0) & (sizes <= 1),
+            "a number up to 1 among percentages, which may be a fraction or a percentage",
+            "Write the whole column in one way: give all of its cells a percent sign or format, or none.",
+            quote=False,
+        )
+        if 0 < np.nan_to_num(sizes[is_used]).max() <= 1:
+            remedy = "Without the sign they would pass for fractions: save them as such, with 0.005 for 0.5%."
+            self.refuse(has_sign, "a percentage, and none is above 1%", remedy, quote=False)
 
     def as_yes_no(self) -> Column:
         column = self.without_blanks(dashes=True)
@@ -248,12 +276,38 @@ class Column:
             f"Correct it, or list it under `missing`. {remedy}, or `sas` or `excel` for counts of days.",
             quote=False,
         )
+        column.refuse(
+            column._swapped_by_a_spreadsheet(),
+            "a date whose day and month Excel has probably swapped: it converted the dates with a day of 12 or "
+            "less, in its own order, and left the others as text",
+            "No setting undoes that. Use the original export, without opening it in Excel.",
+            quote=False,
+        )
         return column.replacing(spelling.dates_from_days(days))
+
+    def _swapped_by_a_spreadsheet(self) -> np.ndarray:
+        """Which dates were converted, if days above 12 part the column's two spellings, but for a few edits."""
+        none = np.zeros(self.null + 1, bool)
+        if not self.values.is_text:
+            return none
+        is_typed = spelling.matches(self.values.texts, r"^\d\d?[-/.]\d\d?[-/.]\d")
+        typed, converted = self.counts * is_typed, self.counts * ~is_typed
+        if not typed.any() or not converted.any():
+            return none
+        dates = spelling.dates_from_days(self.values.dates[0])
+        day, month = (part(dates).to_numpy(zero_copy_only=False) for part in (pc.day, pc.month))
+        is_parted = min(np.average(day > 12, weights=typed), np.average(day <= 12, weights=converted)) > 0.9
+        return ~is_typed & (day <= 12) & (day != month) & is_parted
 
     def as_moments(self) -> Column:
         """Dates if that is what it holds, and otherwise numbers on the cohort's own clock."""
-        is_dates = self.values.spelling.date_format in spelling.DAY_ZERO or self.guess_type() == "date"
-        return self.as_dates() if is_dates else self.as_numbers()
+        return self.as_dates() if self.holds_dates() else self.as_numbers()
+
+    def holds_dates(self) -> bool:
+        if self.values.spelling.date_format in spelling.DAY_ZERO:
+            return True
+        # Where few people have an event, most cells may hold Excel's day zero.
+        return self.without(self.values.spelled_as(["0", "00:00:00"])).guess_type() == "date"
 
     @property
     def is_dates(self) -> bool:

@@ -1,11 +1,18 @@
 """How a mapping defines one value, and one outcome."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError
+
+# Names of columns in which 1 often means no event, as in a trial's CNSR.
+_CENSORING_FLAG = re.compile(
+    r"cnsr|censor|censur|zensi|cens(?![a-z])|cens(fl|ind)|event\W?_?free|(?<![a-z])no_? ?event"
+)
+_SURVIVAL_FLAG = re.compile(r"alive|surviv(ed|or)|living")
 
 
 def _spell_truth(given: Any) -> Any:
@@ -84,7 +91,7 @@ class Outcome(Settings):
     end: Value | None = None
     """Date or day on which follow-up ends."""
     unit: Literal["days", "weeks", "months", "years"] | None = None
-    """By default years for `time`, and days where `start` and `end` are numbers."""
+    """By default years for `time`, and days where `start` and `end` are numbers. Dates need none."""
     status: Value | None = None
     """How follow-up ended, as a code."""
     event: OneOrMore[Code] = ["1"]
@@ -101,6 +108,8 @@ class Outcome(Settings):
     """A category that tells kinds of event apart."""
     exclude: Literal["negative", "zero_or_negative"] | None = None
     """Follow-up that makes the outcome unknown. Otherwise negative follow-up stops the run."""
+    may_exclude_most: bool = False
+    """Go on even if most events, competing events or censored records are excluded or have no follow-up."""
     cut_at_next_exam: bool = False
     """Censor each record at the person's next exam, so that no event counts twice."""
 
@@ -119,7 +128,18 @@ class Outcome(Settings):
         codes = [code.lower() for code in (*self.event, *self.competing, *self.censored)]
         if len(set(codes)) < len(codes):
             raise InputError("`event`, `competing` and `censored` ([0] by default) may not share a code.")
+        self._check_default_codes()
         return self
+
+    def _check_default_codes(self) -> None:
+        if not self.status or self.status.map or {"event", "censored"} & self.model_fields_set:
+            return
+        column = self.status.column or ""
+        if _CENSORING_FLAG.search(column.lower()) or (_SURVIVAL_FLAG.search(column.lower()) and not self.is_yes_no):
+            raise InputError(
+                f"The status '{column}' is named like a censoring flag, where 1 means no event. Give its codes: "
+                "`event: [0]` and `censored: [1]` if so, or `event: [1]` if 1 is the event."
+            )
 
     @property
     def is_yes_no(self) -> bool:

@@ -54,6 +54,11 @@ def count_lines(path: Path) -> int:
     return lines + (last != b"\n")
 
 
+def column_number(letters: bytes) -> int:
+    """A sheet's column A is 1, and AA is 27."""
+    return sum((c - 64) * 26**i for i, c in enumerate(letters[::-1]))
+
+
 def check_workbook(path: Path, content: Path) -> None:
     """The reader holds every cell up to the farthest one in use, so a single stray cell can be too much."""
     too_large = InputError(
@@ -71,7 +76,7 @@ def check_workbook(path: Path, content: Path) -> None:
                 while block := member.read(1 << 22):
                     block, tail = tail + block, block[-100:]
                     for letters in set(re.findall(rb' r="([A-Z]+)\d', block)):
-                        width = max(width, sum((c - 64) * 26**i for i, c in enumerate(letters[::-1])))
+                        width = max(width, column_number(letters))
                     rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})', block))])
                     if rows * width > MAX_WORKBOOK_CELLS:
                         raise too_large

@@ -15,6 +15,8 @@ from cohortrisk.errors import InputError
 PER_YEAR = {"days": DAYS_PER_YEAR, "weeks": DAYS_PER_YEAR / 7, "months": 12.0, "years": 1.0}
 LONGEST_FOLLOW_UP = 100
 OLDEST_AGE = 125
+_FEWEST_LOST = 5
+_RECORDS_WITH = {EVENT: "an event", COMPETING: "a competing event", CENSORED: "no event"}
 
 
 @dataclass
@@ -44,19 +46,62 @@ def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
     else:
         return FollowUp(unknown, status, unknown, 1)
 
-    if outcome.exclude:
-        is_excluded = length < 0 if outcome.exclude == "negative" else length <= 0
-        step = f"Outcome unknown: follow-up is {outcome.exclude.replace('_', ' ')}"
-        records.findings.count(records.exam, name, step, is_excluded.sum())
-        length = np.where(is_excluded, np.nan, length)
-    elif negative := (length < 0).sum():
-        records.findings.problems.append(
-            f"{source}: {rows_have(negative)} negative follow-up. Correct it, or say `exclude: negative`."
-        )
+    if not outcome.may_exclude_most:
+        _check_missing_follow_up(length, status, source, records)
+    length = _without_excluded(name, outcome, length, status, source, records)
     years = length / PER_YEAR[unit]
     _check_unit(years, unit, source, records)
     is_known = ~np.isnan(years + status)
     return FollowUp(np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit])
+
+
+def _without_excluded(
+    name: str, outcome: Outcome, length: np.ndarray, status: np.ndarray, source: str, records: Records
+) -> np.ndarray:
+    rule = outcome.exclude or "negative"
+    is_excluded = length < 0 if rule == "negative" else length <= 0
+    if not is_excluded.any():
+        return length
+    words = rule.replace("_", " ")
+    found = f"{source}: {rows_have(is_excluded.sum())} {words} follow-up."
+    status = np.where(np.isnan(length), np.nan, status)
+    loss = _most_lost(is_excluded, status)
+    # A placeholder for an event's date turns everyone without the event into someone with it.
+    if outcome.event_at and is_excluded.sum() >= _FEWEST_LOST and not (status[~is_excluded] == CENSORED).any():
+        loss = loss or "everyone who may have had no event"
+    if loss and not outcome.may_exclude_most:
+        records.findings.problems.append(
+            f"{found} Leaving them out would remove {loss}, and bias every risk. Look for swapped columns, and for "
+            "a code or date that stands for no event: list that under `missing`. Only if their follow-up really "
+            f"ended before it began, say `exclude: {rule}` with `may_exclude_most: true`."
+        )
+    elif not outcome.exclude:
+        records.findings.problems.append(f"{found} Correct it, or say `exclude: negative`.")
+    records.findings.count(records.exam, name, f"Outcome unknown: follow-up is {words}", is_excluded.sum())
+    return np.where(is_excluded, np.nan, length)
+
+
+def _check_missing_follow_up(length: np.ndarray, status: np.ndarray, source: str, records: Records) -> None:
+    """Follow-up that is missing for one kind of ending, and not for the others, would bias every risk."""
+    is_missing = np.isnan(length)
+    if not (loss := _most_lost(is_missing, status)):
+        return
+    shares = [is_missing[status == kind].mean() for kind in _RECORDS_WITH if (status == kind).any()]
+    if max(shares) > 2 * min(shares):
+        records.findings.problems.append(
+            f"{source}: follow-up is missing for {loss}. Leaving them out would bias every risk. Give them their "
+            "last contact, as with `sql: coalesce(...)` or `if_missing`. Only if they are not part of the cohort, "
+            "say `may_exclude_most: true`."
+        )
+
+
+def _most_lost(is_lost: np.ndarray, status: np.ndarray) -> str | None:
+    """In words, the kind of ending that would lose most of its records."""
+    for kind, words in _RECORDS_WITH.items():
+        lost = is_lost[status == kind]
+        if lost.sum() >= _FEWEST_LOST and lost.mean() > 0.5:
+            return f"{lost.sum():,} of the {len(lost):,} records with {words}"
+    return None
 
 
 def unit_in_name(column: str) -> str | None:
@@ -66,6 +111,12 @@ def unit_in_name(column: str) -> str | None:
 
 
 def _status(column: Column, outcome: Outcome) -> np.ndarray:
+    label = column.label("1")
+    if outcome.event == ["1"] and label.lower().startswith("censor"):
+        raise InputError(
+            f"{column.source}: the code 1 is taken for the event, but is labelled '{label}'. "
+            "Give the codes or labels under `event` and `censored`."
+        )
     lists = {CENSORED: outcome.censored, EVENT: outcome.event, COMPETING: outcome.competing}
     meanings: dict[str, str | None] = {code: str(status) for status, codes in lists.items() for code in codes}
     remedy = "List it under `event`, `competing` or `censored`, or under the status's `missing`."
@@ -84,8 +135,7 @@ def _between(
             f"{by_kind[True].source} holds dates, but {by_kind[False].source} holds numbers. If they count "
             "days as SAS or Excel does, say `date_format: sas` or `date_format: excel`."
         )
-    if True in by_kind and outcome.unit not in (None, "days"):
-        raise InputError(f"{end.source} holds dates, so the outcome '{name}' takes no `unit`.")
+    unit = "days" if True in by_kind else outcome.unit or "days"
 
     stop = last_seen = end.floats()
     if outcome.event_at:
@@ -98,7 +148,7 @@ def _between(
             records.findings.count(records.exam, name, step, (moment > last_seen).sum())
             is_earlier = ~np.isnan(moment) & ~(moment > stop)
             stop, status = np.where(is_earlier, moment, stop), np.where(is_earlier, kind, status)
-    return start.floats(), stop, status, f"{start.source} to {end.source}", outcome.unit or "days"
+    return start.floats(), stop, status, f"{start.source} to {end.source}", unit
 
 
 def _check_unit(years: np.ndarray, unit: str, source: str, records: Records) -> None:

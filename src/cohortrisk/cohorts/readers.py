@@ -1,6 +1,8 @@
 """Read the wanted columns of one file, whatever its format."""
 
+import codecs
 import csv
+import mmap
 import re
 import shutil
 import tempfile
@@ -9,26 +11,31 @@ import zlib
 from datetime import date
 from pathlib import Path
 from typing import Any
+from uuid import UUID
+from xml.etree.ElementTree import ParseError
 
-import numpy as np
 import pyarrow as pa
 
 from cohortrisk.cohorts import limits
+from cohortrisk.cohorts.column import rows_have
 from cohortrisk.cohorts.delimited import read_delimited, read_fixed_width
 from cohortrisk.cohorts.mapping import Table
 from cohortrisk.cohorts.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
 from cohortrisk.cohorts.sources import absence_of, split_name
-from cohortrisk.cohorts.spelling import DAY_ZERO, dates_from_days, decimal_mark_in, key
+from cohortrisk.cohorts.spelling import decimal_mark_in, key
+from cohortrisk.cohorts.stored_dates import stored_dates
+from cohortrisk.cohorts.workbook_cells import Remarks, remarks_on
 from cohortrisk.config.settings import validate
 from cohortrisk.errors import InputError, suggest
 
 _STATISTICAL = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
-# Families of SAS formats, with how many of their units make a day.
-_SAS_DATES = {
-    "DATE|(DDMMYY|MMDDYY|YYMMDD)[BCDNPS]?|MONYY|(WORD|WEEK)DAT[EX]|NLDATE|(B|E|IS)8601DA": 1,
-    "DATETIME|DATEAMPM|MDYAMPM|DTDATE|NLDATM|(B|E|IS)8601D[NT]": 86_400,
-}
+_XPT_MEMBER = re.compile(rb"HEADER RECORD\*{7}MEMB(ER|V8)  HEADER RECORD")
+_ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh"}
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".rda", ".zip", ".json", ".ncbi_enc")
+
+
+class _Percent(float):
+    """A workbook's fraction, to be read as the percentage that it shows."""
 
 
 def table_from_options(path: Path, **options: str | None) -> Table:
@@ -63,6 +70,7 @@ def read_file(path: Path, table: Table, wanted: Wanted) -> Sheet:
         zlib.error,
         zipfile.BadZipFile,
         csv.Error,
+        ParseError,
         pa.ArrowException,
     ) as error:
         raise _unreadable(path, table, error) from None
@@ -70,7 +78,7 @@ def read_file(path: Path, table: Table, wanted: Wanted) -> Sheet:
 
 def _unreadable(path: Path, table: Table, error: Exception) -> InputError:
     """A library's own message may quote a row, so it is not passed on."""
-    if isinstance(error, UnicodeError) or any(sign in str(error) for sign in ("UTF8", "encoding")):
+    if isinstance(error, UnicodeError) or any(sign in str(error) for sign in ("UTF8", "encoding", "character set")):
         return InputError(
             f"{path.name} is not text in {table.encoding or 'UTF-8'}. Give its `encoding` (--encoding to init and "
             "score), such as windows-1252 for Excel's plain CSV and SAS on Windows, or utf-16."
@@ -101,11 +109,35 @@ def _read_parquet(path: Path, content: Path, wanted: Wanted) -> Sheet:
         limits.check_shape(path, rows=file.metadata.num_rows)
         header = file.schema_arrow.names
         names = [header[position] for position in choose(path, header, wanted)]
-        for name in names:
-            if pa.types.is_nested(kind := file.schema_arrow.field(name).type) or pa.types.is_duration(kind):
-                raise InputError(f"{path.name}, column '{name}': save it as numbers, text or dates, not {kind}.")
         table = file.read(names, use_threads=False)
-    return Sheet(header, {name: table[name] for name in names})
+    return Sheet(header, {name: _parquet_column(table[name], f"{path.name}, column '{name}'") for name in names})
+
+
+def _parquet_column(column: pa.ChunkedArray, source: str) -> pa.Array | pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type) and not pa.types.is_string(column.type.value_type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    unusable = InputError(f"{source}: save it as numbers, text or dates, not {kind}.")
+    if isinstance(kind, pa.UuidType):
+        return _uuid_texts(column.cast(kind.storage_type))
+    if isinstance(kind, pa.JsonType | pa.Bool8Type):
+        return column.cast(kind.storage_type)
+    # Other extensions, such as pandas's periods, store numbers that do not mean what they say.
+    if isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind) or pa.types.is_duration(kind):
+        raise unusable
+    if kind in (pa.binary(), pa.large_binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(kind):
+        try:
+            return column.cast(pa.string())
+        except pa.ArrowInvalid:
+            if kind != pa.binary(16):  # How some programs write a UUID.
+                raise unusable from None
+            return _uuid_texts(column)
+    return column
+
+
+def _uuid_texts(column: pa.ChunkedArray) -> pa.Array:
+    encoded = column.dictionary_encode().combine_chunks()
+    return pa.array([str(UUID(bytes=raw)) for raw in encoded.dictionary.to_pylist()], pa.string()).take(encoded.indices)
 
 
 def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
@@ -113,38 +145,52 @@ def _read_statistical(path: Path, content: Path, table: Table, wanted: Wanted) -
 
     kind = _STATISTICAL[split_name(path)[1]]
     read = getattr(pyreadstat, f"read_{kind}")
-    if kind == "xport" and content.stat().st_size % 80:  # It is made of 80-byte records and has no row count.
-        raise EOFError
+    if kind == "xport":
+        _check_transport(path, content)
+    encoding = table.encoding and _iconv_name(table.encoding)
     try:
-        _, about = read(str(content), metadataonly=True, encoding=table.encoding)
+        _, about = read(str(content), metadataonly=True, encoding=encoding)
         limits.check_shape(path, rows=about.number_rows or 0)
         names = list(choose(path, about.column_names, wanted).values())
         if not names:
             return Sheet(about.column_names, {})
-        frame, _ = read(str(content), usecols=names, encoding=table.encoding)
+        frame, _ = read(str(content), usecols=names, encoding=encoding, disable_datetime_conversion=True)
     except (pyreadstat.ReadstatError, OverflowError) as error:
         raise _unreadable(path, table, error) from None
     labels = {
         name: {key(str(code)): label for code, label in by_code.items()}
         for name, by_code in about.variable_value_labels.items()
     }
-    columns = {name: pa.array(frame[name], from_pandas=True) for name in names}
-    for name, column in columns.items():
-        if about.readstat_variable_types[name] == "float" and pa.types.is_floating(column.type):
+    sheet = Sheet(about.column_names, {name: pa.array(frame[name], from_pandas=True) for name in names}, labels)
+    for name, column in sheet.columns.items():
+        try:
+            dates = stored_dates(column, kind, about.original_variable_types[name] or "")
+        except InputError as error:
+            sheet.problems[name] = str(error)
+            continue
+        if dates is not None:
+            sheet.columns[name] = dates
+        elif about.readstat_variable_types[name] == "float" and pa.types.is_floating(column.type):
             # Stata's default type holds 0.35 as 0.3499999940, which would fall below a threshold of 0.35.
-            columns[name] = column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
-        elif kind in ("sas7bdat", "xport") and pa.types.is_floating(column.type):
-            columns[name] = _sas_numbers_or_dates(column, about.original_variable_types[name] or "")
-    return Sheet(about.column_names, columns, labels)
+            sheet.columns[name] = column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+    return sheet
 
 
-def _sas_numbers_or_dates(column: pa.Array, sas_format: str) -> pa.Array:
-    """pyreadstat knows only a few widths of SAS's date formats: DATE9, but not MMDDYY10 or DATETIME22.3."""
-    for family, per_day in _SAS_DATES.items():
-        if re.fullmatch(rf"({family})[\d.]*", sas_format, re.IGNORECASE):
-            days = np.floor(column.to_numpy(zero_copy_only=False) / per_day) + DAY_ZERO["sas"].astype(int)
-            return dates_from_days(days)
-    return column
+def _iconv_name(encoding: str) -> str:
+    """ReadStat decodes with iconv, which lacks some of Python's spellings, such as latin-1."""
+    name = codecs.lookup(encoding).name.replace("_", "-")
+    return _ICONV_NAMES.get(name, name)
+
+
+def _check_transport(path: Path, content: Path) -> None:
+    """An XPT file has no row count, so ReadStat would take a second data set for more rows of the first."""
+    size = content.stat().st_size
+    if not size or size % 80:  # It is made of 80-byte records.
+        raise EOFError
+    with content.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as records:
+        members = sum(found.start() % 80 == 0 for found in _XPT_MEMBER.finditer(records))
+    if members > 1:
+        raise InputError(f"{path.name} holds {members} data sets (members). Export each to a file of its own.")
 
 
 def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> Sheet:
@@ -167,15 +213,43 @@ def _read_workbook(path: Path, content: Path, table: Table, wanted: Wanted) -> S
                     f"{path.name} has data on '{name}' and on '{others[0]}'. "
                     "Choose with `sheet` (--sheet to init and score)."
                 )
-            header, *rows = workbook.get_sheet_by_name(name).to_python()[headers[name][1] :] or [[]]
+            chosen = workbook.get_sheet_by_name(name)
+            header, *rows = chosen.to_python()[headers[name][1] :] or [[]]
+            top_row, left_column = chosen.start or (0, 0)
     except CalamineError as error:
         raise _unreadable(path, table, error) from None
     titles = [_cell_text(cell) for cell in header]
-    cells = {title: [row[position] for row in rows] for position, title in choose(path, titles, wanted).items()}
+    remarks, first_row = remarks_on(content, name), top_row + headers[name][1] + 1
+    cells, problems = {}, {}
+    for position, title in choose(path, titles, wanted).items():
+        remarked = remarks.get(left_column + position, Remarks())
+        cells[title] = _as_shown([row[position] for row in rows], remarked, first_row)
+        if count := sum(row >= first_row for row in remarked.uncalculated):
+            problems[title] = (
+                f"{rows_have(count)} a formula that was never calculated. "
+                "Open the workbook in Excel, recalculate it and save it."
+            )
     first_cells = (cell for column in cells.values() for cell in column[:HEADER_WITHIN_ROWS])
     mark = decimal_mark_in(cell for cell in first_cells if isinstance(cell, str))
     columns = {title: _workbook_column(column, table.decimal or mark or ".") for title, column in cells.items()}
-    return Sheet(titles, columns, decimal_seen=mark)
+    return Sheet(titles, columns, decimal_seen=mark, problems=problems)
+
+
+def _as_shown(cells: list[Any], remarks: Remarks, first_row: int) -> list[Any]:
+    """With errors by name. Cells formatted as percent hold fractions, and stay so unless the others are in percent."""
+    for row, error in remarks.errors.items():
+        if 0 <= row - first_row < len(cells):
+            cells[row - first_row] = error
+    percent = {row - first_row for row in remarks.percent}
+    others = (cell for i, cell in enumerate(cells) if i not in percent)
+    if percent and any(abs(cell) > 1 if type(cell) in (int, float) else _is_typed_percent(cell) for cell in others):
+        return [_Percent(cell) if i in percent and type(cell) in (int, float) else cell for i, cell in enumerate(cells)]
+    return cells
+
+
+def _is_typed_percent(cell: Any) -> bool:
+    """Text with a percent sign, or a number above 1 that was stored as text."""
+    return isinstance(cell, str) and bool(re.fullmatch(r"\s*([\d.,]+\s*%|[1-9]\d*[.,]\d+|[2-9]|[1-9]\d+)\s*", cell))
 
 
 def _workbook_column(cells: list[Any], decimal: str) -> pa.Array:
@@ -189,6 +263,8 @@ def _workbook_column(cells: list[Any], decimal: str) -> pa.Array:
 
 
 def _cell_text(cell: Any, decimal: str = ".") -> str:
+    if isinstance(cell, _Percent):
+        return f"{cell * 100:.15g}%".replace(".", decimal)
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() else str(cell).replace(".", decimal)
     return str(cell)

@@ -13,8 +13,9 @@ from cohortrisk.cohorts import plausibility
 from cohortrisk.cohorts.column import Column, Values
 from cohortrisk.cohorts.definitions import Value, ValueType
 from cohortrisk.cohorts.mapping import known_unit
+from cohortrisk.cohorts.placeholders import check_placeholders
 from cohortrisk.cohorts.sheet import name_key
-from cohortrisk.cohorts.spelling import TRUTH, key
+from cohortrisk.cohorts.spelling import EXCEL_ERRORS, TRUTH, key
 from cohortrisk.config.vocabulary import Variable
 from cohortrisk.errors import InputError
 
@@ -32,6 +33,9 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
     kind = known.type if known else value.type or expected
     if value.map:
         column = _mapped_numbers(column, value, count) if kind == "number" else _mapped(column, value, known, count)
+    if column.values.is_text:
+        remedy = "Correct the formula, or list the error under `missing`."
+        column.refuse(column.values.spelled_as(EXCEL_ERRORS), "an error from Excel", remedy)
     if kind == "code":
         return column
     if not value.map:
@@ -39,10 +43,10 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
     match kind or column.guess_type():
         case "number" | "duration":
             return _numbers(column.as_numbers(), value, known, count, is_duration=kind == "duration")
-        case "moment":
-            column = column.as_moments()
-            return column if column.is_dates else _numbers(column, value, known, count)
-        case "date":
+        case "moment" if not column.holds_dates():
+            return _numbers(column.as_numbers(), value, known, count)
+        case "date" | "moment":
+            check_placeholders(column)
             return column.as_dates()
         case "yes_no" if kind or not (value.plausible or value.missing_outside):
             return column.as_yes_no()

@@ -33,10 +33,17 @@ class Sheet:
     columns: dict[str, pa.Array | pa.ChunkedArray]
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
     decimal_seen: str | None = None
+    problems: dict[str, str] = field(default_factory=dict)
+    """Why a column's values cannot be trusted. That matters only once it is used."""
+
+    def values(self, title: str, path: Path) -> pa.Array | pa.ChunkedArray:
+        if title in self.problems:
+            raise InputError(f"{path.name}, column '{title}': {self.problems[title]}")
+        return self.columns[title]
 
     def column(self, title: str, path: Path, decimal: str | None = None) -> Column:
         how = Spelling(decimal, decimal_seen=self.decimal_seen, labels=self.labels.get(title, {}))
-        return Column.of(self.columns[title], f"{path.name}, column '{title}'", how)
+        return Column.of(self.values(title, path), f"{path.name}, column '{title}'", how)
 
 
 @lru_cache(maxsize=10_000)

@@ -11,20 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 SAS_MISSING = [".", "._", *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")]
-MISSING = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "#null!", *SAS_MISSING]
+EXCEL_MISSING = ["#n/a", "#null!"]
+EXCEL_ERRORS = ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!"]
+MISSING = ["na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", *EXCEL_MISSING, *SAS_MISSING]
 MISSING += ["missing", "unknown", "?"]
 # These are no number, date or truth value, but they can be a category's level.
 MISSING_UNLESS_CATEGORY = ["-", "--", "\N{EN DASH}", "\N{EM DASH}"]
 # A lone T is left out: ARIC writes it for missing in columns of 0 and 1.
 TRUTH = dict.fromkeys(["1", "yes", "y", "true"], 1.0) | dict.fromkeys(["0", "no", "n", "false"], 0.0)
 EITHER_MARK = ".,"
+PERCENT_SIGN = r"[ \x{a0}\x{202f}]?[%\x{ff05}]$"
 DAY_ZERO = {"sas": np.datetime64("1960-01-01"), "excel": np.datetime64("1899-12-30")}
 
 _NUMBER = (
     r"^[-+]?((\d+|[1-9]\d{{0,2}}([{group} '\x{{a0}}\x{{202f}}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
     r"([eE][-+]?\d+)?$"
 )
-_PLAINLY_DECIMAL = re.compile(r"\s*-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|0([.,])\d+)\s*")
+_PLAINLY_DECIMAL = re.compile(r"\s*-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|0([.,])\d+)\s*%?\s*")
 _CLOCK = r"(?i)[ T:]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?$"
 _DATE_SHAPE = r"(?i)^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(\d{1,2}\W*[a-z]{3,9}|[a-z]{3,9}\W+\d{1,2}\W)\W*\d{2,4})\b"
 # By the mark seen in a file: those that leave a column of 1.234 or 1,234 in doubt.
@@ -69,7 +72,7 @@ def read_numbers(texts: pa.Array, spelling: Spelling) -> tuple[np.ndarray, np.nd
             return texts.cast(pa.float64()).to_numpy(zero_copy_only=False), is_ambiguous
         except pa.ArrowInvalid:
             pass
-    texts = pc.replace_substring(texts, "\N{MINUS SIGN}", "-")
+    texts = pc.replace_substring_regex(pc.replace_substring(texts, "\N{MINUS SIGN}", "-"), PERCENT_SIGN, "")
     with_point = matches(texts, _NUMBER.format(mark=".", group=","))
     with_comma = matches(texts, _NUMBER.format(mark=",", group="."))
     decimal = spelling.decimal

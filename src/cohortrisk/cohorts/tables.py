@@ -19,7 +19,7 @@ from cohortrisk.cohorts.readers import read_file
 from cohortrisk.cohorts.references import FILE_NAME
 from cohortrisk.cohorts.row_numbers import may_be_forgotten_id, row_numbers
 from cohortrisk.cohorts.sheet import Sheet, Wanted, name_key
-from cohortrisk.cohorts.spelling import Spelling, key
+from cohortrisk.cohorts.spelling import EXCEL_MISSING, Spelling, key
 from cohortrisk.errors import InputError, suggest
 
 
@@ -99,7 +99,7 @@ def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findin
 
 def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, source: str, table: Table) -> Column:
     titles = {path: _title(path, sheet, patterns, name) for path, sheet in sheets.items()}
-    arrays = [plain(sheets[path].columns[title]) for path, title in titles.items()]
+    arrays = [plain(sheets[path].values(title, path)) for path, title in titles.items()]
     if len({array.type for array in arrays}) > 1:
         arrays = list(map(as_text, arrays))
     chunks = [chunk for array in arrays for chunk in getattr(array, "chunks", [array])]
@@ -155,4 +155,9 @@ def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: Findings) ->
         step = f"Rows left out: not in the cohort by {', '.join(sql.parse(table.keep).names)}"
         findings.count(None, name, step, (~is_kept).sum())
         loaded = loaded.only(is_kept)
+    for title, column in loaded.columns.items():
+        if isinstance(column, Column) and column.values.is_text and not column.values.are_ids:
+            step = f"Values of {title} read as missing: Excel's #N/A or #NULL!"
+            is_error = column.values.spelled_as(EXCEL_MISSING)
+            findings.count(None, name, step, column.counts[is_error].sum() if is_error.any() else 0)
     return loaded
