@@ -8,6 +8,7 @@ from metrics_helpers import estimates, simulate
 from cohortrisk.evaluate import estimation
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.weights import quantiles
 
 SETTINGS = {"subgroups": [["race"]], "thresholds": [0.1, 0.2], "metrics": METRICS, "replicates": 100}
 
@@ -43,6 +44,12 @@ def test_row_order_threads_and_block_width(records, design, monkeypatch):
 def test_rescaled_weights(records, weight):
     rescaled = records.assign(**{weight: records[weight] * 1234.567})
     assert_same(run(records, weight=weight), run(rescaled, weight=weight), rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize("error", [-1e-13, 0, 1e-13])
+def test_rounding_in_the_weights_moves_no_quantile_off_its_row(error):
+    values = np.linspace(0, 1, 555)
+    assert quantiles(values, np.full(555, 1 + error), [0.5]).item() == values[277]
 
 
 def test_whole_weights_equal_repeated_rows(records):

@@ -125,7 +125,8 @@ def test_a_level_unseen_in_training_is_unscored_with_a_note():
 def test_a_level_without_events_gets_no_zero_risk(level):
     rows = R.alone.assign(_status=R.alone._status * (R.alone.stage != level))
     result = run(COX, rows)
-    assert result.predictions.risk.min() > 0.005
+    assert result.predictions.risk[rows.stage == level].between(1e-4, 0.02).all()
+    assert len(coefficients(result)) == 5
     assert "would be infinite" in result.notes[0]
 
 

@@ -125,10 +125,10 @@ def test_a_level_with_few_people_is_not_shared_even_as_the_reference(rows, level
     assert len(two_stage(FIXED, rows.assign(race=race), min_cell=1).extent.coefficients) == 7
 
 
-def test_a_separating_term_scores_nobody_and_says_why(rows):
+def test_a_separating_term_is_kept_by_firths_penalty(rows):
     result = run(FIXED, rows.assign(smoker=rows["smoker"] * rows["_status"]), horizon=0)
-    assert result.predictions["risk"].isna().all()
-    assert "only people with the outcome" in result.notes[0]
+    assert result.predictions["risk"][rows["smoker"] * rows["_status"] == 1].between(0.5, 1, "neither").all()
+    assert "Firth's penalty" in result.notes[0]
 
 
 def test_censoring_and_huge_searches_are_refused(rows):

@@ -71,7 +71,7 @@ class Balance:
     def fit(cls, terms: np.ndarray, is_own: np.ndarray, share: np.ndarray) -> "Balance":
         x = _orthonormal(terms, share)
         size = x.shape[1]
-        _, at_fit, _ = maximize(lambda trial: _likelihood(x, is_own, share, trial), np.zeros(size), np.ones(size), 100)
+        _, at_fit, _ = maximize(lambda trial: _likelihood(x, is_own, share, trial), np.zeros(size))
         return cls(x, is_own, share, np.abs(at_fit.slope), at_fit.information)
 
     @property

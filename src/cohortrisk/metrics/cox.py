@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.metrics.newton import Objective, independent_columns, maximize
+from cohortrisk.metrics.newton import FIRTH_STEPS, Objective, add_firth_penalty, maximize, orthonormal
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 
 
@@ -78,7 +78,7 @@ class PartialLikelihood(Objective):
         linear = coefficients @ x
         self.hazard = np.exp(linear)
         weighted = sets.weight * self.hazard
-        denominator = sets.denominators(weighted)
+        self.denominator = denominator = sets.denominators(weighted)
         self.value = float(self.event_weight @ linear - term_weight @ np.log(denominator))
 
         first, gone = term_weight / denominator, sets.fraction_gone
@@ -102,6 +102,28 @@ class PartialLikelihood(Objective):
         expected = self.x * self.exposure - sets.while_at_risk(self.mean_jump, self.mean_jump_gone)
         return sets.event * (self.x - mean_x.take(sets.step, axis=-1)) - self.hazard * expected
 
+    def log_determinant_slope(self, covariance: np.ndarray) -> np.ndarray:
+        """The derivatives of the information's log determinant, which are third moments within the risk sets."""
+        sets, gone = self.sets, self.sets.fraction_gone
+
+        def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+            return (covariance @ first * second).sum(axis=0)
+
+        weighted, square = sets.weight * self.hazard, products(self.x, self.x)
+        mean_square = sets.denominators(weighted * square) / self.denominator
+        square_of_mean = (
+            products(self.x_at_risk, self.x_at_risk)[sets.term_step]
+            - 2 * gone * products(self.x_at_risk, self.x_tied)[sets.term_step]
+            + gone**2 * products(self.x_tied, self.x_tied)[sets.term_step]
+        ) / self.denominator**2
+        per_term = (2 * square_of_mean - mean_square) * sets.term_weight / self.denominator
+        per_row = (
+            square * self.exposure
+            - 2 * products(self.x, sets.while_at_risk(self.mean_jump, self.mean_jump_gone))
+            + sets.while_at_risk(sets.over_terms(per_term), sets.over_terms(per_term * gone))
+        )
+        return self.x @ (weighted * per_row)
+
 
 @dataclass(frozen=True)
 class CoxFit:
@@ -114,15 +136,21 @@ class CoxFit:
     converged: bool
     """False where a coefficient runs off to infinity, as for a level without events."""
     likelihood: PartialLikelihood
-    """At the fit, over the kept columns."""
+    """At the fit, over an orthonormal basis of the kept columns."""
+    basis_coefficients: np.ndarray
+    to_original: np.ndarray
+    """Turns coefficients of that basis into those of the columns."""
     row_count: int
 
     @cached_property
+    def basis_covariance(self) -> np.ndarray:
+        return np.linalg.pinv(self.likelihood.information, hermitian=True)
+
+    @property
     def covariance(self) -> np.ndarray:
         """The inverse information, with NaN for columns that are not kept."""
-        covariance = np.full((self.kept.size, self.kept.size), np.nan)
-        covariance[np.ix_(self.kept, self.kept)] = np.linalg.pinv(self.likelihood.information)
-        return covariance
+        covariance = self.to_original @ self.basis_covariance @ self.to_original.T
+        return np.where(np.outer(self.kept, self.kept), covariance, np.nan)
 
     def baseline(self) -> tuple[np.ndarray, np.ndarray]:
         """The event times, and Efron's cumulative hazard at each."""
@@ -132,14 +160,14 @@ class CoxFit:
         """Per unit of each row's weight, the change in the log of the last baseline hazard (first column)
         and in the kept coefficients."""
         at, sets = self.likelihood, self.likelihood.sets
-        on_coefficients = self.covariance[np.ix_(self.kept, self.kept)] @ at.score_residuals()
+        on_coefficients = self.basis_covariance @ at.score_residuals()
         on_baseline = (
             sets.event * (at.jump / sets.deaths)[sets.step]
             - at.hazard * sets.while_at_risk(at.curvature[0], at.curvature[1])
             - at.mean_jump.sum(axis=1) @ on_coefficients
         )
         influence = np.zeros((self.row_count, 1 + len(on_coefficients)))
-        influence[sets.rows] = np.vstack([on_baseline / at.jump.sum(), on_coefficients]).T
+        influence[sets.rows] = np.vstack([on_baseline / at.jump.sum(), self.to_original[self.kept] @ on_coefficients]).T
         return influence
 
 
@@ -149,24 +177,31 @@ def risk_sets(time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None
     return RiskSets(time, np.asarray(event, dtype=bool), weight)
 
 
-def fit_cox(x: ArrayLike, time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None) -> CoxFit:
-    """Fit to `x` (rows by predictors); `event` is true or false."""
-    return fit_to_risk_sets(np.asarray(x, dtype=float), risk_sets(time, event, weight))
+def fit_cox(
+    x: ArrayLike, time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None, *, firth: bool = False
+) -> CoxFit:
+    """Fit to `x` (rows by predictors); `event` is true or false. `firth` adds Firth's penalty."""
+    return fit_to_risk_sets(np.asarray(x, dtype=float), risk_sets(time, event, weight), firth=firth)
 
 
-def fit_to_risk_sets(x: np.ndarray, sets: RiskSets, start: np.ndarray | None = None) -> CoxFit:
+def fit_to_risk_sets(x: np.ndarray, sets: RiskSets, *, firth: bool = False) -> CoxFit:
     centred = np.ascontiguousarray(x.T.take(sets.rows, axis=1))
     means = centred @ sets.weight / sets.weight.sum()
     varies = np.ptp(centred, axis=1) > 1e-12 * np.abs(means)
     centred -= means[:, None]
     centred[~varies] = 0
-    kept = independent_columns(centred @ centred.T)
-    centred = centred[kept]
-    coefficients = np.zeros(kept.size) if start is None else np.where(kept, start, 0.0)
-    coefficients[kept], likelihood, converged = maximize(
-        lambda trial: PartialLikelihood(sets, centred, trial), coefficients[kept], centred.std(axis=1)
-    )
-    return CoxFit(coefficients, kept, means, converged, likelihood, len(x))
+    kept, to_original = orthonormal(centred, sets.weight)
+    basis = to_original.T @ centred
+    del centred
+
+    def objective(trial: np.ndarray) -> PartialLikelihood:
+        at = PartialLikelihood(sets, basis, trial)
+        if firth:
+            add_firth_penalty(at, at.log_determinant_slope)
+        return at
+
+    found, likelihood, converged = maximize(objective, np.zeros(len(basis)), FIRTH_STEPS if firth else 100)
+    return CoxFit(to_original @ found, kept, means, converged, likelihood, found, to_original, len(x))
 
 
 def baseline_hazard(

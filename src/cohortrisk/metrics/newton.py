@@ -8,7 +8,12 @@ import numpy as np
 
 _MOST_HALVINGS = 30
 _SMALL_STEP = 1e-8
-_LONGEST_STEP = 5.0
+_LONGEST_FIRST_STEP = 5.0
+_NO_INFORMATION = 1e-9
+_ALIASED = 1e-9
+"""The share of a column's length that rounding may leave after earlier columns are taken out of it."""
+FIRTH_STEPS = 500
+"""The information leaves out the penalty's curvature, so these fits settle more slowly."""
 
 
 @dataclass
@@ -24,47 +29,76 @@ AnyObjective = TypeVar("AnyObjective", bound=Objective)
 
 
 def maximize(
-    objective: Callable[[np.ndarray], AnyObjective], start: np.ndarray, spread: np.ndarray, most_steps: int = 30
+    objective: Callable[[np.ndarray], AnyObjective], start: np.ndarray, most_steps: int = 100
 ) -> tuple[np.ndarray, AnyObjective, bool]:
     """The best coefficients, the objective there, and whether they settled.
 
-    `spread` is each predictor's typical size, so that steps are judged on the linear predictor's scale.
+    The terms should be `orthonormal`, so that steps are judged on the linear predictor's scale, and the information
+    vanishes only where a coefficient runs off to infinity.
     """
     with np.errstate(all="ignore"):
-        coefficients, current = start, objective(start)
+        coefficients, current, longest = start, objective(start), _LONGEST_FIRST_STEP
         if not start.size:
             return coefficients, current, True
+        if not _is_finite(current):
+            return coefficients, current, False
         for _ in range(most_steps):
-            scaled = current.information / np.outer(spread, spread)
-            if not np.isfinite(scaled).all():
-                break
-            step, _, rank, _ = np.linalg.lstsq(scaled, current.score / spread, rcond=1e-11)
-            length = np.abs(step).max()
-            if length < _SMALL_STEP:
-                has_information = np.diag(scaled).min() > 1e-9
-                return coefficients, current, bool(rank == start.size and has_information)
-            step *= min(1, _LONGEST_STEP / length) / spread
+            step, _, rank, singular_values = np.linalg.lstsq(current.information, current.score, rcond=1e-12)
+            if (np.abs(step) < _SMALL_STEP * np.maximum(np.abs(coefficients), 1)).all():
+                return coefficients, current, bool(rank == start.size and singular_values[-1] > _NO_INFORMATION)
+            step *= min(1, longest / np.abs(step).max())
             for _ in range(_MOST_HALVINGS):
                 trial = objective(coefficients + step)
-                is_finite = np.isfinite(trial.value) and np.isfinite(trial.information).all()
-                if is_finite and trial.value >= current.value - 1e-12 * abs(current.value):
+                if _is_progress(current, trial, step):
                     break
                 step /= 2
             else:
                 break
+            # An outlier inflates its term's spread, and the coefficient then has far to go.
+            longest = max(longest, 2 * np.abs(step).max())
             coefficients, current = coefficients + step, trial
     return coefficients, current, False
 
 
-def independent_columns(cross_products: np.ndarray) -> np.ndarray:
-    """Which columns are not zero or a combination of earlier ones, given their cross-products."""
-    left = cross_products.copy()
-    kept = np.zeros(len(left), dtype=bool)
-    for column in range(len(left)):
-        if left[column, column] > 1e-10 * cross_products[column, column]:
-            kept[column] = True
-            left -= np.outer(left[column], left[column]) / left[column, column]
-    return kept
+def _is_finite(at: Objective) -> bool:
+    return bool(np.isfinite(at.value) and np.isfinite(at.score).all() and np.isfinite(at.information).all())
+
+
+def _is_progress(current: Objective, trial: Objective, step: np.ndarray) -> bool:
+    """No lower, and not so far past the peak that steps would swing from side to side."""
+    is_no_lower = trial.value >= current.value - 1e-10 * abs(current.value)
+    return bool(_is_finite(trial) and is_no_lower and trial.score @ step >= -(current.score @ step) / 2)
+
+
+def orthonormal(x: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which terms (rows of `x`) are not zero or a combination of earlier ones, and a matrix `to_original`.
+
+    `to_original.T @ x` are orthogonal terms of mean square 1, and `to_original @` their coefficients are those of `x`.
+    Cross-products would not do: they lose half the digits, and a calendar year's powers differ only in the last few.
+    """
+    triangle = np.asarray(np.linalg.qr((x * np.sqrt(weight / weight.sum())).T, mode="r"))
+    directions, kept = np.zeros_like(triangle.T), np.zeros(len(x), dtype=bool)
+    for term, column in enumerate(triangle.T):
+        left = column - (directions @ column) @ directions
+        left -= (directions @ left) @ directions  # Again, for what rounding left.
+        if (length := np.linalg.norm(left)) > _ALIASED * np.linalg.norm(column):
+            directions[term], kept[term] = left / length, True
+    to_original = np.zeros((len(x), kept.sum()))
+    to_original[kept] = np.linalg.inv(np.triu(directions[kept] @ triangle[:, kept]))
+    return kept, to_original
+
+
+def add_firth_penalty(at: Objective, slope: Callable[[np.ndarray], np.ndarray]) -> None:
+    """Add half the log determinant of the information, which keeps every coefficient finite (Firth 1993).
+
+    `slope` gives the log determinant's derivatives from the inverse of the information.
+    """
+    sign, log_determinant = np.linalg.slogdet(at.information)
+    if sign > 0 and np.isfinite(log_determinant):
+        at.value += float(log_determinant) / 2
+        at.score = at.score + slope(np.linalg.inv(at.information)) / 2
+    else:
+        at.value = -np.inf
 
 
 class SumOverRows(Objective):
@@ -84,3 +118,12 @@ def logistic_parts(log_odds: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarra
     odds_against = np.exp(np.minimum(-sign * log_odds, 700))
     chance_against = odds_against / (1 + odds_against)
     return -np.log1p(odds_against), sign * chance_against, chance_against / (1 + odds_against)
+
+
+def firth_logistic(coefficients: np.ndarray, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> SumOverRows:
+    """The logistic log likelihood with Firth's penalty. `x` is terms by rows."""
+    log_odds = coefficients @ x
+    parts = logistic_parts(log_odds, outcome)
+    at, skew = SumOverRows(parts, x, weight), -weight * parts[2] * np.tanh(log_odds / 2)
+    add_firth_penalty(at, lambda covariance: x @ (skew * (covariance @ x * x).sum(axis=0)))
+    return at

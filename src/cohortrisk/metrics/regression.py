@@ -2,26 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from cohortrisk.metrics.cox import RiskSets, fit_to_risk_sets
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.incidence import pseudo_observations
-from cohortrisk.metrics.newton import SumOverRows, logistic_parts, maximize
+from cohortrisk.metrics.links import CLOGLOG, LOGIT, Link, inside_bounds
+from cohortrisk.metrics.newton import SumOverRows, firth_logistic, logistic_parts, maximize, orthonormal
 from cohortrisk.metrics.scored import Scored
 
 _NO_FIT = "the calibration model does not converge"
-
-
-class Link(NamedTuple):
-    of_risk: Callable[[np.ndarray], np.ndarray]
-    to_risk: Callable[[np.ndarray], np.ndarray]
-
-
-CLOGLOG = Link(lambda risk: np.log(-np.log1p(-risk)), lambda linear: -np.expm1(-np.exp(linear)))
-LOGIT = Link(lambda risk: np.log(risk / (1 - risk)), lambda linear: 1 / (1 + np.exp(-linear)))
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -38,33 +30,26 @@ class Fit:
         return self.coefficients[:, None] + sums(self.influence)
 
 
-def inside_bounds(scored: Scored) -> np.ndarray:
-    """Risks with 0 and 1 moved halfway to the nearest other risk, so that their logarithms exist."""
-    risk = scored.risk
-    inside = risk[(risk > 0) & (risk < 1)]
-    lowest, highest = inside.min(initial=0.5), inside.max(initial=0.5)
-    return np.clip(risk, lowest / 2, min((1 + highest) / 2, np.nextafter(1, 0)))
-
-
 def calibration_link(scored: Scored) -> Link:
     return LOGIT if scored.is_yes_no else CLOGLOG
 
 
 def linked_risk(scored: Scored) -> np.ndarray:
-    return calibration_link(scored).of_risk(inside_bounds(scored))
+    return calibration_link(scored).of_risk(inside_bounds(scored.risk))
 
 
-def fit_calibration(scored: Scored, terms: np.ndarray) -> Fit:
+def fit_calibration(scored: Scored, terms: np.ndarray, *, firth: bool = False) -> Fit:
     """Regress the outcome on `terms` (terms by records), the first of which is the `linked_risk`.
 
     Cox's model, pseudo-observations where events compete, or logistic regression for a yes or no.
+    `firth` adds Firth's penalty, which pseudo-observations lack.
     """
     followup = scored.followup
     if scored.is_yes_no:
-        return fit_logistic(followup, with_intercept(terms))
+        return (_fit_firth_logistic if firth else fit_logistic)(followup, with_intercept(terms))
     if followup.has_competing:
         return fit_pseudo_observations(followup, with_intercept(terms))
-    fit = fit_to_risk_sets(terms.T, followup.once(_risk_sets))
+    fit = fit_to_risk_sets(terms.T, followup.once(_risk_sets), firth=firth)
     if not (fit.converged and fit.kept.all()):
         raise NotEstimable(_NO_FIT)
     influence = fit.influence()
@@ -90,6 +75,13 @@ def fit_logistic(followup: Followup, x: np.ndarray, offset: np.ndarray | float =
         return logistic_parts(linear + offset, followup.is_event)
 
     return Fit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
+
+
+def _fit_firth_logistic(followup: Followup, x: np.ndarray) -> Fit:
+    def objective(trial: np.ndarray, basis: np.ndarray) -> SumOverRows:
+        return firth_logistic(trial, basis, followup.is_event, followup.complete_weight)
+
+    return Fit(*_solve(objective, x, followup.complete_weight, np.zeros(len(x))), True)
 
 
 def fit_linear(followup: Followup, x: np.ndarray) -> Fit:
@@ -122,12 +114,21 @@ def fit_pseudo_observations(followup: Followup, x: np.ndarray, offset: np.ndarra
 def _fit(
     contributions: _Contributions, x: np.ndarray, weight: np.ndarray, start: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    coefficients, at_fit, converged = maximize(
-        lambda trial: SumOverRows(contributions(trial @ x), x, weight),
-        start,
-        np.sqrt((x**2).mean(axis=1)),
-        most_steps=200,
+    return _solve(lambda trial, basis: SumOverRows(contributions(trial @ basis), basis, weight), x, weight, start)
+
+
+def _solve(
+    objective: Callable[[np.ndarray, np.ndarray], SumOverRows], x: np.ndarray, weight: np.ndarray, start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients and their influence. `objective` takes coefficients and the terms that they multiply."""
+    kept, to_original = orthonormal(x, weight)
+    if not kept.all():
+        raise NotEstimable(_NO_FIT)
+    basis = to_original.T @ x
+    found, at_fit, converged = maximize(
+        lambda trial: objective(trial, basis), np.linalg.solve(to_original, start), _MOST_STEPS
     )
     if not converged:
         raise NotEstimable(_NO_FIT)
-    return coefficients, np.ascontiguousarray((np.linalg.solve(at_fit.information, x) * at_fit.slope).T)
+    influence = to_original @ np.linalg.inv(at_fit.information) @ basis * at_fit.slope
+    return to_original @ found, np.ascontiguousarray(influence.T)

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 MOST_REPEATS = 1000
+_SUM_ERROR = 1e-6
+"""More than rounding leaves in a sum of weights, and far less than one row."""
 
 
 def in_common_unit(weight: ArrayLike) -> np.ndarray:
@@ -32,6 +34,8 @@ def quantiles(ascending: np.ndarray, weight: np.ndarray, shares: ArrayLike) -> n
     """R's default quantiles of sorted values, each repeated `weight` times."""
     cumulative = np.cumsum(weight)
     position = (cumulative[-1] - 1) * np.asarray(shares)
-    whole = np.floor(position + 1e-9)
-    below, above = ascending.take(np.searchsorted(cumulative, [whole, whole + 1], "right"), mode="clip")
-    return below + (above - below) * np.maximum(position - whole, 0)
+    whole = np.floor(position + _SUM_ERROR)
+    places = np.searchsorted(cumulative, np.array([whole, whole + 1]) + _SUM_ERROR, "right")
+    below, above = ascending.take(places, mode="clip")
+    # A quantile that falls on a value must equal it: a hair above, and that row would change bins.
+    return below + (above - below) * np.where(position - whole > _SUM_ERROR, position - whole, 0)

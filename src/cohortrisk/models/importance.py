@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import WEIGHT
-from cohortrisk.models.calculate import risk_of, with_base
-from cohortrisk.models.formulas import BASE_CLOGLOG, Form
+from cohortrisk.metrics.links import CLOGLOG, inside_bounds
+from cohortrisk.models.calculate import risk_of
+from cohortrisk.models.formulas import Form
 from cohortrisk.models.labels import label_of
 
 _PEOPLE = 2000
+_VALUES_AT_ONCE = 4_000_000
 
 
 def importance(formula: Form, rows: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
@@ -22,9 +24,19 @@ def importance(formula: Form, rows: pd.DataFrame, names: list[str], seed: int) -
         rows[names].iloc[random.choice(len(rows), _PEOPLE, p=weight / weight.sum())].reset_index(drop=True)
         for _ in range(2)
     )
-    swapped = [pd.DataFrame({**people, name: donors[name]}) for name in names]
-    versions = pd.concat([people, *swapped], ignore_index=True)
-    log_hazard = with_base(versions, risk_of(formula, versions))[BASE_CLOGLOG].to_numpy().reshape(-1, _PEOPLE)
-    change = pd.DataFrame(log_hazard[1:] - log_hazard[0]).pow(2).mean(axis=1)
+    risk = risk_of(formula, people)
+    log_hazard = CLOGLOG.of_risk(inside_bounds(risk))
+
+    def changes(swapped: list[str]) -> pd.Series:
+        versions = people.take(np.tile(np.arange(_PEOPLE), len(swapped))).reset_index(drop=True)
+        for name in swapped:
+            versions[name] = pd.concat([(donors if one == name else people)[name] for one in swapped]).array
+        moved = CLOGLOG.of_risk(inside_bounds(risk_of(formula, versions), among=risk)).reshape(-1, _PEOPLE)
+        return pd.DataFrame(moved - log_hazard).pow(2).mean(axis=1)
+
+    # Each swap is a copy of every variable, so all at once would take memory in the square of their number.
+    at_once = max(_VALUES_AT_ONCE // people.size, 1)
+    batches = (names[first : first + at_once] for first in range(0, len(names), at_once))
+    change = pd.concat(map(changes, batches), ignore_index=True)
     table = pd.DataFrame({"variable": names, "label": map(label_of, names), "share": change / change.sum()})
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)

@@ -11,13 +11,13 @@ from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.calculate import check_are_fractions, risk_of
-from cohortrisk.models.equations import FORMAT, Equation, Input
+from cohortrisk.models.equations import FITTED, FORMAT, Equation, Input
 from cohortrisk.models.formulas import Form
 from cohortrisk.models.importance import importance
 from cohortrisk.models.impute import impute
 from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.risk_chart import RiskChart
-from cohortrisk.models.task import CannotFit, Task
+from cohortrisk.models.task import CannotFit, Remedy, Task
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Result:
     notes: list[str]
     saved: dict[str, Any] | None
     """The content of a model file, for a fitted model that can be written as one."""
+    remedies: frozenset[Remedy] = frozenset()
 
 
 def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
@@ -75,10 +76,10 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         if model.can_be_saved and (model.learns or model.reads_scored_outcomes):
             learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
             if learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() >= task.min_cell:
-                saved = model_file(model, fit.formula, task, learned_from)
+                saved = model_file(model, fit.formula, task, learned_from, fit.remedies)
             else:
                 notes.append("The model is not saved, because it rests on too few events to be shared.")
-    return Result(predictions, tables, list(dict.fromkeys(notes)), saved)
+    return Result(predictions, tables, list(dict.fromkeys(notes)), saved, fit.remedies if fit else frozenset())
 
 
 def _renumbered(task: Task) -> Task:
@@ -123,7 +124,9 @@ def _chart_table(model: Model, formula: Form, chart: RiskChart) -> pd.DataFrame:
     return pd.DataFrame({**axes, "risk": risk_of(formula, people), "out_of_range": _is_out_of_range(model, people)})
 
 
-def model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> dict[str, Any]:
+def model_file(
+    model: Model, formula: Form, task: Task, rows: pd.DataFrame, remedies: frozenset[Remedy] = frozenset()
+) -> dict[str, Any]:
     def described(name: str) -> Input:
         if name in model.limits() or name in vocabulary():
             return model.limits().get(name, Input())
@@ -132,13 +135,14 @@ def model_file(model: Model, formula: Form, task: Task, rows: pd.DataFrame) -> d
             return Input(type="category", levels=list(people.index) if people.min() >= task.min_cell else None)
         return Input(type="yes_no" if rows[name].dropna().isin([0, 1]).all() else "number")
 
+    method = " ".join([model.describe(), *(remedy.note for remedy in sorted(remedies))])
     return Equation(
         format=FORMAT,
         label=model.label or f"Fitted {model.kind} model",
         citation=task.source,
         outcome=task.outcome,
         horizon=task.horizon,
-        verification=f"Not verified outside the study that fitted it. {model.describe()}",
+        verification=f"{FITTED} {method}",
         inputs={name: described(name) for name in formula.reads()},
         formula=formula,
     ).model_dump(mode="json", exclude_defaults=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from cohortrisk.models.imputation import Imputation
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 FEW_EVENTS = 11
 """With fewer events than this, a group gets no fit of its own."""
+NO_FINITE_FIT = "it does not converge even with Firth's penalty, as where terms are many and events are few"
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,28 @@ class Task:
         return max(self.min_cell, FEW_EVENTS)
 
 
+class Remedy(StrEnum):
+    """What a fit did in place of the method that was asked for, which had no answer."""
+
+    FIRTH = "firth"
+
+    @property
+    def note(self) -> str:
+        return _REMEDY_NOTES[self]
+
+
+_REMEDY_NOTES = {
+    Remedy.FIRTH: "A coefficient would be infinite, as for a level with no events, so the fit uses Firth's penalty."
+}
+
+
 @dataclass(frozen=True)
 class Fit:
     formula: Form
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    remedies: frozenset[Remedy] = frozenset()
+    """Those used in any part of the model: a cause, a group or a wrapped model."""
 
 
 class CannotFit(Exception):

@@ -5,23 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from cohortrisk.metrics.followup import Block, NotEstimable
-from cohortrisk.metrics.regression import (
-    CLOGLOG,
-    LOGIT,
-    Fit,
-    fit_linear,
-    fit_logistic,
-    fit_pseudo_observations,
-    inside_bounds,
-    with_intercept,
-)
+from cohortrisk.metrics.links import CLOGLOG, LOGIT, inside_bounds
+from cohortrisk.metrics.regression import Fit, fit_linear, fit_logistic, fit_pseudo_observations, with_intercept
 from cohortrisk.metrics.scored import Measure, Scored
 
 
 def prepare(scored: Scored) -> Measure:
     followup = scored.followup
     followup.require_both_outcomes()
-    risk, ones = inside_bounds(scored), np.ones((1, followup.size))
+    risk, ones = inside_bounds(scored.risk), np.ones((1, followup.size))
     logit = LOGIT.of_risk(risk)
     regressions: dict[tuple[str, ...], Callable[[], Fit]] = {
         ("logistic_intercept",): lambda: fit_logistic(followup, ones, logit),

@@ -20,7 +20,8 @@ _SHARES = np.array([0.5, 0.9])
 class Curve:
     """The outcome regressed on a restricted cubic spline of the linked risk, with three knots.
 
-    It falls back to a straight line where ties merge the knots, or the spline does not converge.
+    A spline with an infinite coefficient, as where the lowest of three risks has no events, gets Firth's penalty.
+    It falls back to a straight line where ties merge the knots, or there is still no fit.
     """
 
     def __init__(self, scored: Scored) -> None:
@@ -33,8 +34,11 @@ class Curve:
         try:
             self.fit = fit_calibration(scored, self.terms(linked))
         except NotEstimable:
-            self.is_straight = True
-            self.fit = fit_calibration(scored, self.terms(linked))
+            line = fit_calibration(scored, linked[None])  # Where even this has no fit, there is no curve.
+            try:
+                self.fit = fit_calibration(scored, self.terms(linked), firth=True)
+            except NotEstimable:
+                self.is_straight, self.fit = True, line
 
     def terms(self, linked: np.ndarray) -> np.ndarray:
         if self.is_straight:

@@ -10,7 +10,7 @@ from cohortrisk.models.base import Model
 from cohortrisk.models.calculate import risk_of
 from cohortrisk.models.fitting.sample import place_in_deck
 from cohortrisk.models.formulas import Adjusted, Form
-from cohortrisk.models.task import Fit, Task
+from cohortrisk.models.task import Fit, Remedy, Task
 
 _FOLDS = 5
 
@@ -30,7 +30,13 @@ def honest_risks(model: Model, fit: Fit, task: Task, rows: pd.DataFrame) -> np.n
     return risk
 
 
-def adjusted(base: Fit, adjustment: Form, tables: dict[str, pd.DataFrame], notes: list[str]) -> Fit:
+def adjusted(
+    base: Fit,
+    adjustment: Form,
+    tables: dict[str, pd.DataFrame],
+    notes: list[str],
+    remedies: frozenset[Remedy] = frozenset(),
+) -> Fit:
     # Not validated, since a forest is no formula that a file could hold.
     formula = Adjusted.model_construct(form="adjusted", base=base.formula, adjustment=adjustment)  # type: ignore[arg-type]
-    return Fit(formula, base.tables | tables, base.notes + notes)
+    return Fit(formula, base.tables | tables, base.notes + notes, base.remedies | remedies)

@@ -12,7 +12,7 @@ from cohortrisk.metrics.cox import baseline_hazard
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.formulas import ProportionalHazards, Score, Step
-from cohortrisk.models.task import FEW_EVENTS, Task
+from cohortrisk.models.task import FEW_EVENTS, Remedy, Task
 
 MOST_STEPS = 20
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -25,6 +25,7 @@ class Learned(Generic[T]):
     value: T
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    remedies: frozenset[Remedy] = frozenset()
 
 
 def fit_per_cause(sample: Sample, task: Task, learn: Callable[[Sample, bool], Learned[T]]) -> Learned[list[T]]:
@@ -40,7 +41,8 @@ def fit_per_cause(sample: Sample, task: Task, learn: Callable[[Sample, bool], Le
         if competing < FEW_EVENTS:
             notes.append("Competing events are too few to model, so everyone gets the same hazard of them.")
     tables = stacked({cause: result.tables for cause, result in learned.items()}, "cause")
-    return Learned([result.value for result in learned.values()], tables, notes)
+    remedies = frozenset(remedy for result in learned.values() for remedy in result.remedies)
+    return Learned([result.value for result in learned.values()], tables, notes, remedies)
 
 
 def stacked(tables: dict[str, dict[str, pd.DataFrame]], key: str) -> dict[str, pd.DataFrame]:

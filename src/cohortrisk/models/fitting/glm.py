@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
 from cohortrisk.metrics.catalog import TAIL
-from cohortrisk.metrics.newton import SumOverRows, independent_columns, logistic_parts, maximize
-from cohortrisk.models.task import CannotFit
+from cohortrisk.metrics.newton import FIRTH_STEPS, SumOverRows, firth_logistic, logistic_parts, maximize, orthonormal
+from cohortrisk.metrics.weights import in_common_unit
+from cohortrisk.models.task import NO_FINITE_FIT, CannotFit, Remedy
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,40 @@ class Regression:
     kept: np.ndarray
     """False for a column that is a combination of earlier ones."""
     residual_sd: float | None = None
+    remedies: frozenset[Remedy] = frozenset()
 
 
 def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: np.ndarray | None = None) -> Regression:
+    """Maximum likelihood, or Firth's fit where that has an infinite coefficient."""
+    if outcome.all() or not outcome.any():
+        raise CannotFit("the rows hold only people with the outcome or only people without it")
+    weight = in_common_unit(weight)
     basis, kept, to_original = _orthonormal(x, weight)
-    first = np.zeros(kept.sum()) if start is None else np.linalg.solve(to_original[kept], start[kept])
-    coefficients, _, converged = maximize(
-        lambda trial: SumOverRows(logistic_parts(basis @ trial, outcome), basis.T, weight), first, np.ones(len(first))
+    zeros = np.zeros(kept.sum())
+    first = zeros if start is None else (weight * (x @ start)) @ basis / weight.sum()
+    found, _, converged = maximize(
+        lambda trial: SumOverRows(logistic_parts(basis @ trial, outcome), basis.T, weight), first
     )
+    if converged:
+        return Regression(to_original @ found, kept)
+    found, _, converged = maximize(lambda trial: firth_logistic(trial, basis.T, outcome, weight), zeros, FIRTH_STEPS)
     if not converged:
-        raise CannotFit("a term, or a level of one, has only people with the outcome or only people without it")
-    return Regression(to_original @ coefficients, kept)
+        raise CannotFit(NO_FINITE_FIT)
+    coefficients = to_original @ found
+    # The penalty pulls every risk toward a half, so the intercept is fitted again without it.
+    coefficients[0] += logistic_shift(basis @ found, outcome, weight)
+    return Regression(coefficients, kept, remedies=frozenset([Remedy.FIRTH]))
+
+
+def logistic_shift(log_odds: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> float:
+    """What to add to the log odds for the mean risk to be the observed one."""
+    ones, share = np.ones((1, len(outcome))), weight / weight.sum()
+    # Where those of highest risk make up the observed share, the likelihood is never flat.
+    start = -np.quantile(log_odds, share @ ~outcome, weights=share, method="inverted_cdf")
+    shift, _, _ = maximize(
+        lambda trial: SumOverRows(logistic_parts(log_odds + trial, outcome), ones, share), np.array([start])
+    )
+    return float(shift[0])
 
 
 def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> Regression:
@@ -49,6 +73,7 @@ def inference(
     fitted = x @ fit.coefficients if is_linear else expit(x @ fit.coefficients)
     weight = weight / weight.mean()
     covariance = np.linalg.inv((basis.T * weight * (1 if is_linear else fitted * (1 - fitted))) @ basis)
+    from_information = np.diag(to_original @ covariance @ to_original.T)
     clusters, cluster = np.unique(cluster, return_inverse=True)
     if len(clusters) < len(x) or np.ptp(weight):
         spare = max(len(clusters) - 1, 1)
@@ -57,7 +82,9 @@ def inference(
     else:
         spare = len(x) - fit.kept.sum()
         covariance *= (fit.residual_sd or 1) ** 2
-    error = np.where(fit.kept, np.sqrt(np.diag(to_original @ covariance @ to_original.T)), np.nan)
+    variance = np.diag(to_original @ covariance @ to_original.T)
+    # A level without events has almost no residuals, which would make its coefficient look certain.
+    error = np.where(fit.kept, np.sqrt(np.maximum(variance, from_information) if fit.remedies else variance), np.nan)
     degrees = spare if is_linear else np.inf
     reach = error * stdtrit(degrees, 1 - TAIL)
     p = 2 * stdtr(degrees, -np.abs(fit.coefficients / error))
@@ -73,9 +100,7 @@ def _orthonormal(x: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndar
     means = weight @ x
     means[0] = 0
     centred = x - means
-    products = (centred.T * weight) @ centred
-    kept = independent_columns(products)
-    rotation = np.eye(len(kept))[:, kept] @ np.linalg.inv(np.linalg.cholesky(products[np.ix_(kept, kept)])).T
+    kept, rotation = orthonormal(centred.T, weight)
     to_original = rotation.copy()
     to_original[0] -= means @ rotation
     return centred @ rotation, kept, to_original

@@ -88,6 +88,7 @@ def fit_logistic_model(model: LogisticModel, task: Task) -> Fit:
     sample = terms.sample
     fit = glm.fit_logistic(sample.x, sample.event, sample.weight)
     notes += terms.design.notes + notes_on_rows_left_out(task.train, sample)
+    notes += [remedy.note for remedy in fit.remedies]
     notes += [
         f"{column.label} is left out, because it adds nothing to the other terms."
         for column, kept in zip(terms.design.columns, fit.kept[1:], strict=True)
@@ -96,16 +97,16 @@ def fit_logistic_model(model: LogisticModel, task: Task) -> Fit:
     tables = {}
     if task.with_tables and not terms.describes_few(task.min_cell):
         tables["coefficients"] = _centred_table(terms, fit)
-    return Fit(Logistic(form="logistic", where=terms.design.where, **terms.score(fit)), tables, notes)
+    return Fit(Logistic(form="logistic", where=terms.design.where, **terms.score(fit)), tables, notes, fit.remedies)
 
 
 def _centred_table(terms: Terms, uncentred: glm.Regression) -> pd.DataFrame:
     """As for the other kinds: a main effect is for the numbers that it interacts with at their means."""
     sample = replace(terms.sample, x=np.column_stack([terms.sample.x[:, 0], terms.design.matrix(terms.rows)]))
     table = terms.table(glm.fit_logistic(sample.x, sample.event, sample.weight), sample, sample.event)
-    return table.assign(
-        cause="event", odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index]
-    )
+    with np.errstate(over="ignore"):  # Powers of a calendar year have huge coefficients.
+        odds_ratio = np.exp(table["coefficient"])
+    return table.assign(cause="event", odds_ratio=odds_ratio, uncentred=uncentred.coefficients[table.index])
 
 
 def with_searched_terms(model: LogisticModel, limits: Search, task: Task) -> tuple[LogisticModel, pd.DataFrame]:

@@ -33,7 +33,8 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
     design = learn_design(model, task)
     sample = sample_of(rows, design.matrix(rows), task, model.max_follow_up)
     training = sample.training
-    varies = np.ptp(training.x, axis=0) > 1e-9
+    # Against its own size, since a predictor may be in any unit.
+    varies = np.ptp(training.x, axis=0) > 1e-12 * np.abs(training.x[0] + design.centring[1])
     columns = [column for column, kept in zip(design.columns, varies, strict=True) if kept]
     notes = design.notes + notes_on_rows_left_out(rows, sample)
     notes += [
@@ -53,10 +54,10 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
         tables = dict(learned.tables)
         if task.with_tables and of_cause.people_with(EVENT) >= task.min_cell:
             tables["coefficients"] = _table(design, values, errors, of_cause.training, task.horizon)
-        return Learned(values, tables, learned.notes)
+        return Learned(values, tables, learned.notes, learned.remedies)
 
     learned = fit_per_cause(sample, task, learn)
-    return Fit(_formula(design, learned.value, training, task), learned.tables, notes + learned.notes)
+    return Fit(_formula(design, learned.value, training, task), learned.tables, notes + learned.notes, learned.remedies)
 
 
 def _formula(design: Design, causes: list[np.ndarray], training: Sample, task: Task) -> Form:

@@ -11,12 +11,13 @@ from cohortrisk.models.fitting.causes import stacked
 from cohortrisk.models.fitting.design import operand
 from cohortrisk.models.fitting.groups import Group, groups_of
 from cohortrisk.models.formulas import Strata
-from cohortrisk.models.task import CannotFit, Fit, Task
+from cohortrisk.models.task import CannotFit, Fit, Remedy, Task
 
 
 def fit_in_groups(model: Model, by: list[str], task: Task) -> Fit:
     strata: list[Any] = []
     tables, notes = {}, []
+    remedies: frozenset[Remedy] = frozenset()
     for group in groups_of(task.train, by):
         try:
             fit = model.fit(_within(group, task))
@@ -27,10 +28,11 @@ def fit_in_groups(model: Model, by: list[str], task: Task) -> Fit:
         strata.append(fit.formula.model_copy(update={"where": where}))
         tables[group.label] = fit.tables
         notes += [f"In the group ({group.label}): {note}" for note in fit.notes]
+        remedies |= fit.remedies
     if not strata:
         raise CannotFit("no group has enough events")
     # Not validated, since a forest is no formula that a file could hold.
-    return Fit(Strata.model_construct(form="strata", strata=strata), stacked(tables, "stratum"), notes)
+    return Fit(Strata.model_construct(form="strata", strata=strata), stacked(tables, "stratum"), notes, remedies)
 
 
 def _within(group: Group, task: Task) -> Task:

@@ -10,7 +10,7 @@ from cohortrisk.models.fitting.logistic import Terms, with_searched_terms
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.formulas import Logistic, LogNormal
 from cohortrisk.models.kinds.logistic import LogisticModel
-from cohortrisk.models.task import CannotFit, Task
+from cohortrisk.models.task import CannotFit, Remedy, Task
 
 MEASURES = ["cross_validated_c", "cross_validated_r2", "residual_sd"]
 
@@ -21,6 +21,7 @@ class TwoStageFit:
     extent: LogNormal
     tables: dict[str, pd.DataFrame]
     """`coefficients` by stage, `fit`, and `search` if there was one."""
+    remedies: frozenset[Remedy] = frozenset()
 
 
 def fit_two_stage(model: LogisticModel, marker: str, task: Task) -> TwoStageFit:
@@ -44,11 +45,12 @@ def fit_two_stage(model: LogisticModel, marker: str, task: Task) -> TwoStageFit:
     tables["coefficients"] = pd.concat(stages, ignore_index=True)
     explained = _cross_validated_r2(with_any, amount, folds.fold[everyone.event])
     tables["fit"] = pd.DataFrame([[folds.c_statistic(everyone.x), explained, extent.residual_sd]], columns=MEASURES)
-    tables["fit"]["note"] = ""
+    tables["fit"]["note"] = " ".join(remedy.note for remedy in presence.remedies)
     return TwoStageFit(
         Logistic(form="logistic", where=terms.design.where, **terms.score(presence)),
         LogNormal(residual_sd=extent.residual_sd, **terms.score(extent)),
         tables,
+        presence.remedies,
     )
 
 

@@ -13,11 +13,11 @@ from cohortrisk.models.wrapper import Wrapper
 
 
 class Recalibrated(Wrapper):
-    """Shifts a model's log cumulative hazard until its mean risk is the observed risk."""
+    """Shifts a model's log cumulative hazard, or log odds for a yes or no, until its mean risk is the observed risk."""
 
     kind: Literal["recalibrated"]
     method: Literal["level", "slope"] = "level"
-    """`slope` first rescales the log cumulative hazard by a Cox fit, and then sets the level."""
+    """`slope` first rescales the risks by a Cox fit, or a logistic one for a yes or no, and then sets the level."""
     by: OneOrMore[Sql] = []
     """Variables or expressions whose groups are each recalibrated on their own."""
     fit_on: Literal["training", "scored"] = "training"

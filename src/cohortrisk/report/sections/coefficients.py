@@ -38,7 +38,9 @@ def blocks(results: Results) -> Iterator[Block]:
         ("recalibration", "Recalibration"),
         ["Group", "Slope", "Shift"],
         lambda row: [row.group, *(Cell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
-        "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk)).",
+        "The slope and shift apply to the log odds."
+        if results.study["outcome"]["is_yes_no"]
+        else "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk)).",
     )
     yield _table(
         results,
