@@ -8,7 +8,7 @@ from cohortrisk.models.equations import load_equation
 from cohortrisk.models.output_file import writing
 
 
-def calculator(equation: str, output: Path, overwrite: bool) -> None:
+def calculator(equation: str, output: Path, overwrite: bool = False) -> None:
     if output.suffix.lower() != ".xlsx" or not output.parent.is_dir():
         raise InputError(f"--output: {output} must end in .xlsx, in a folder that exists.")
     model = load_equation(equation)
