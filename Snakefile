@@ -11,8 +11,6 @@ include: "workflow/harmonize.smk"
 include: "workflow/assemble.smk"
 include: "workflow/fit.smk"
 include: "workflow/evaluate.smk"
-include: "workflow/explain.smk"
-include: "workflow/marker.smk"
 include: "workflow/publish.smk"
 include: "workflow/report.smk"
 
@@ -21,8 +19,6 @@ include: "workflow/report.smk"
 localrules:
     simulate_cohort,
     download_cohort,
-    collect_predictions,
-    collect_repairs,
     write_report,
     deliver_tables,
 
@@ -33,10 +29,6 @@ rule all:
         reports=expand("results/{study}/report.html", study=PLAN.studies),
         # Snakemake makes a deleted file again only if it is asked for.
         steps=[path for study in PLAN.studies for path in outputs_of_every_step(study)],
-
-
-onstart:
-    start_preloader()
 
 
 onsuccess:

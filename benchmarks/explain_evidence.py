@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.evidence import print_tables
+from cohortrisk.evaluate.case_mix import split_gaps
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.explain.case_mix import split_gaps
-from cohortrisk.explain.heterogeneity import random_effects
-from cohortrisk.explain.precision import detectable_gaps, events_needed
+from cohortrisk.evaluate.pooling import random_effects
+from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 
 HORIZON, STRATA, TRUTH_SIZE = 10, 30, 2_000_000
 PREDICTORS = ["age", "pressure", "lipids", "smoker"]

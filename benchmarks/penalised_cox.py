@@ -41,6 +41,7 @@ def fit_ours(folder: Path, settings: dict, threads: int = 1) -> None:
     from cohortrisk.models.registry import schema_of
     from cohortrisk.models.run import fit_and_predict
     from cohortrisk.models.task import Task
+    from cohortrisk.target import Target
 
     train, test = (
         pd.read_csv(folder / name)
@@ -53,7 +54,9 @@ def fit_ours(folder: Path, settings: dict, threads: int = 1) -> None:
     for rows in (train.sort_values("_status").iloc[:: max(len(train) // 500, 1)], train):
         with threadpool_limits(1):
             start = time.perf_counter()
-            result = fit_and_predict(model, Task(rows, None, 10, threads=threads, with_tables=False), test)
+            result = fit_and_predict(
+                model, Task(rows, None, Target("event", True, (10,)), threads=threads, with_tables=False), test
+            )
     print(json.dumps({"seconds": time.perf_counter() - start}))
     result.predictions[["risk"]].to_csv(folder / "ours.csv", index=False)
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import Comparison, measure_python, measure_r
-from cohortrisk.models.fitting.logistic import with_searched_terms
-from cohortrisk.models.fitting.sample import place_in_deck
+from cohortrisk.models.fitting.sample import stratified_order
 from cohortrisk.models.kinds.logistic import LogisticModel, Search
 from cohortrisk.models.task import Task
+from cohortrisk.target import Target
 
 
 def run(quick: bool) -> list[Comparison]:
@@ -22,7 +22,7 @@ def run(quick: bool) -> list[Comparison]:
         random = np.random.default_rng(rows)
         x = np.hstack([random.normal(size=(rows, continuous)), random.random((rows, yes_no)) < 0.3])
         outcome = random.logistic(size=rows) < 0.5 * x.sum(axis=1) + 0.2 * x[:, 0] ** 2 + 0.4 * x[:, 1] * x[:, -1] - 1
-        fold = place_in_deck(np.arange(rows), outcome, seed=1) % 10
+        fold = stratified_order(np.arange(rows), outcome, seed=1) % 10
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "people.csv")
             pd.DataFrame(x).add_prefix("x").assign(outcome=outcome.astype(int), fold=fold).to_csv(file, index=False)
@@ -38,5 +38,5 @@ if __name__ == "__main__":
     model = LogisticModel.model_validate({"kind": "logistic", "predictors": list(people.filter(like="x"))})
     people = people.assign(_person=people.index, _weight=1.0, _time=0.0, _status=people["outcome"])
     start = time.perf_counter()
-    _, tried = with_searched_terms(model, Search(), Task(people, None, horizon=0))
+    _, tried = model.with_searched_terms(Search(), Task(people, None, Target("any", False)), None)
     print(json.dumps({"seconds": time.perf_counter() - start, "c": tried["cross_validated_c"][0]}))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.timing import HERE, Comparison
 from benchmarks.workflow import cohortrisk
 from cohortrisk.config.shipped import shipped_files
-from cohortrisk.job import remove
+from cohortrisk.workflow.script import remove
 
 NHANES = HERE.parents[1] / "shared" / "data" / "nhanes"
 RUNS = HERE.parent / "work" / "_benchmarks"

@@ -23,7 +23,7 @@ cohorts:
       ascvd: {time: fu_days, unit: days, status: outcome, event: [1], competing: [2]}   # 0 is censored
 
 outcome: ascvd
-horizon: 10                        # years; or write `30 days`
+horizon: 10                        # years; or write `30 days`, or a list
 
 # `as_is` scores everyone with models that need no fitting. To fit one too, use
 # {kind: cross_validation} or {kind: split}.

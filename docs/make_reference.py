@@ -28,7 +28,7 @@ forms of the keys.
 def json_schema() -> Schema:
     # Reading docstrings would slow every job, so it is turned on here, before any class of settings is defined.
     Settings.model_config["use_attribute_docstrings"] = True
-    from cohortrisk.models.equations import Equation
+    from cohortrisk.models.equations.format import Equation
     from cohortrisk.models.registry import kind_names, schema_of
     from cohortrisk.study.schema import Study
 

@@ -12,6 +12,5 @@ dependencies:
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - xgboost=3.2.0=cpu*
-  - xlsxwriter=3.2.9
   - pip
   - pip: [glmstar==0.6.0]

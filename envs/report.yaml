@@ -6,4 +6,8 @@ dependencies:
   - numpy=2.4.6
   - pandas=2.3.3
   - pillow=12.3.0
+  - pydantic=2.14.1
+  - python-duckdb=1.5.1
+  - pyarrow=25.0.0
+  - pyyaml=6.0.3
   - xlsxwriter=3.2.9

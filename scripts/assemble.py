@@ -2,19 +2,24 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortrisk.job import JobSettings, Output, run
+from cohortrisk.evaluate.levels import with_levels
 from cohortrisk.study.assemble import assemble
-from cohortrisk.study.checks import Checks
-from cohortrisk.study.sample import Sample
+from cohortrisk.study.checks import check_models
+from cohortrisk.study.selection import Selection
+from cohortrisk.study.variables import with_derived
+from cohortrisk.workflow.job_settings import CheckJob
+from cohortrisk.workflow.script import Output, run
 
 
 def assemble_study(
-    settings: JobSettings, checks: Path, cohorts: list[Path], records: Output, folds: Output, flow: Output
+    settings: Selection, checks: Path, cohorts: list[Path], records: Output, folds: Output, flow: Output
 ) -> None:
     """Stack a study's cohorts, apply eligibility, make the folds, and check that the models suit the records."""
-    sample = Sample.model_validate(settings["sample"])
-    assembled = assemble(dict(zip(sample.cohorts, map(pd.read_parquet, cohorts), strict=True)), sample)
-    Checks.model_validate_json(checks.read_text()).apply(assembled.records)
+    assembled = assemble(dict(zip(settings.cohorts, map(pd.read_parquet, cohorts), strict=True)), settings)
+    wanted = CheckJob.model_validate_json(checks.read_text())
+    readable = with_derived(assembled.records, wanted.variables)
+    check_models(readable, wanted.models, wanted.target, wanted.sources)
+    with_levels(readable, wanted.subgroups)
     assembled.records.to_parquet(records, index=False)
     assembled.folds.to_parquet(folds, index=False)
     assembled.flow.to_parquet(flow, index=False)

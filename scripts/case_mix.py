@@ -1,15 +1,25 @@
 from pathlib import Path
 
-from cohortrisk.explain.case_mix import split_gaps
-from cohortrisk.job import JobSettings, Output, run
-from cohortrisk.study.evaluation import engine_arguments
+import pandas as pd
+
+from cohortrisk.evaluate.case_mix import split_gaps
+from cohortrisk.files.tables import write_tables
+from cohortrisk.study.predictions import risk_column
+from cohortrisk.workflow.job_inputs import scored_records
+from cohortrisk.workflow.job_settings import CaseMixJob
+from cohortrisk.workflow.script import Output, run
 
 
-def case_mix(settings: JobSettings, records: Path, predictions: Path, threads: int, tables: Output) -> None:
-    """Split each gap in Uno's C into case mix and the rest, with nothing suppressed yet."""
-    tables.mkdir()
-    table = split_gaps(**engine_arguments(settings, records, predictions), threads=threads)
-    table.to_parquet(tables / "case_mix.parquet", index=False)
+def case_mix(settings: CaseMixJob, records: Path, predictions: Path, threads: int, tables: Output) -> None:
+    """Split each gap in Uno's C into case mix and the rest."""
+    inputs = {"age"}.union(*settings.predictors.values())
+    rows, arguments = scored_records(settings, records, predictions, *inputs)
+    splits = [
+        split_gaps(rows, models, at, **arguments, predictors=settings.predictors, age=settings.age, threads=threads)
+        for at in settings.target.horizons
+        if (models := {name: risk_column(name, at) for name, own in settings.horizons.items() if at in own})
+    ]
+    write_tables({"case_mix": pd.concat(splits)}, tables)
 
 
 if __name__ == "__main__":

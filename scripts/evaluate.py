@@ -1,17 +1,55 @@
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from cohortrisk.job import JobSettings, Output, run
-from cohortrisk.study.evaluation import evaluate_study
+import numpy as np
+
+from cohortrisk.evaluate.evaluation import evaluate
+from cohortrisk.files.tables import write_tables
+from cohortrisk.study.predictions import FOLD, risk_column
+from cohortrisk.target import Horizon
+from cohortrisk.workflow.job_inputs import scored_records
+from cohortrisk.workflow.job_settings import EvaluateJob
+from cohortrisk.workflow.script import Output, run
 
 
-def evaluate(
-    settings: JobSettings, records: Path, predictions: Path, refits: list[Path], threads: int, tables: Output
+def refitted_risks(job: EvaluateJob, files: list[Path], horizon: Horizon) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each replicate's risks from the refitted models. `files` go by model and then by batch."""
+    by_model = {
+        model: [one for file in own for one in np.load(file, mmap_mode="r")[:, job.horizons[model].index(horizon)]]
+        for model, own in zip(job.refitted, np.array(files).reshape(len(job.refitted), -1), strict=True)
+        if horizon in job.horizons[model]
+    }
+    for replicate, risks in enumerate(zip(*by_model.values(), strict=True), start=1):
+        yield replicate, dict(zip(by_model, risks, strict=True))
+
+
+def evaluate_models(
+    settings: EvaluateJob, records: Path, predictions: Path, refits: list[Path], threads: int, tables: Output
 ) -> None:
-    """Estimate every metric and contrast from the predictions, with nothing suppressed yet."""
-    tables.mkdir()
-    for name, table in evaluate_study(settings, records, predictions, refits, threads).items():
-        table.to_parquet(tables / f"{name}.parquet", index=False)
+    """Estimate every metric and contrast from the predictions, exactly."""
+    rows, arguments = scored_records(settings, records, predictions)
+    models: dict[str, Any] = {
+        name: {at: risk_column(name, at) for at in own} for name, own in settings.horizons.items()
+    }
+    evaluated = evaluate(
+        rows,
+        models,
+        settings.target.years,
+        **arguments,
+        metrics=settings.metrics,
+        thresholds=settings.thresholds,
+        categories=settings.categories,
+        reference_model=settings.reference_model,
+        compared_with=settings.compared_with,
+        scores=settings.scores,
+        fitted_to_scored=settings.fitted_to_scored,
+        fold=FOLD if settings.within_folds else None,
+        refits={at: refitted_risks(settings, refits, at) for at in settings.target.horizons} if refits else None,
+        threads=threads,
+    )
+    write_tables(evaluated, tables)
 
 
 if __name__ == "__main__":
-    run(evaluate)
+    run(evaluate_models)

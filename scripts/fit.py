@@ -1,22 +1,22 @@
-import json
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
-from cohortrisk.job import JobSettings, Output, run
-from cohortrisk.study.fitting import Fitting
+from cohortrisk.models.folds import fit_on_folds, write_fits
+from cohortrisk.study.predictions import risks_table
+from cohortrisk.workflow.job_inputs import task_of
+from cohortrisk.workflow.job_settings import FitJob
+from cohortrisk.workflow.script import Output, run
 
 
-def fit(
-    settings: JobSettings, records: Path, folds: Path, fold: str, threads: int, risks: Output, details: Output
-) -> None:
-    """Fit one model on one fold, and score the fold's people with it."""
-    fitting = Fitting.model_validate(settings)
-    result = fitting.on_fold(fitting.read(records), pd.read_parquet(folds, columns=[fold])[fold], threads)
-    result.predictions.reset_index(names="record").to_parquet(risks, index=False)
-    tables = {name: table.to_dict("list") for name, table in result.tables.items()}
-    described = {"model": fitting.name, "fold": fold, "notes": result.notes, "tables": tables}
-    details.write_text(json.dumps(described | {"saved": result.saved}))
+def fit(settings: FitJob, records: Path, folds: Path, threads: int, folder: Output) -> None:
+    """Fit one model on some folds, and score each fold's people with it."""
+    ((name, model),) = settings.models.items()
+    roles = pd.read_parquet(folds, columns=settings.folds)
+    fitted = fit_on_folds(name, model, task_of(settings, records, threads), dict(roles))
+    write_fits([fitted], folder)
+    pq.write_table(risks_table(name, fitted.predictions, settings.evaluated_folds), folder / "risks.parquet")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,17 @@
 import json
-from pathlib import Path
 
 from cohortrisk.cohorts.harmonize import harmonize
-from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.sources import source_files
-from cohortrisk.cohorts.unchanged import unchanged
-from cohortrisk.job import JobSettings, Output, run
+from cohortrisk.files.unchanged import unchanged
+from cohortrisk.workflow.job_settings import CohortJob
+from cohortrisk.workflow.script import Output, run
 
 
-def harmonize_cohort(settings: JobSettings, threads: int, table: Output, counts: Output, hashes: Output) -> None:
+def harmonize_cohort(settings: CohortJob, threads: int, table: Output, counts: Output, hashes: Output) -> None:
     """Turn a cohort's files into one row per person and exam."""
-    mapping = Mapping.model_validate(settings["mapping"])
-    folder = settings["folder"] and Path(settings["folder"])
+    mapping, folder = settings.mapping, settings.folder
     files = source_files(mapping, folder)
-    with unchanged(files, settings["contents"]) as read:
+    with unchanged(files, settings.contents) as read:
         harmonized = harmonize(mapping, folder, threads)
     harmonized.table.to_parquet(table, index=False)
     harmonized.counts.to_parquet(counts, index=False)

@@ -3,20 +3,23 @@ from pathlib import Path
 import numpy as np
 
 from cohortrisk import columns
-from cohortrisk.job import JobSettings, Output, run
 from cohortrisk.metrics.resampling import Resampler
-from cohortrisk.study.fitting import Fitting
+from cohortrisk.models.folds import fit_on_resample
+from cohortrisk.workflow.job_inputs import task_of
+from cohortrisk.workflow.job_settings import FitJob
+from cohortrisk.workflow.script import Output, run
 
 
-def refit(settings: JobSettings, records: Path, risks: Output) -> None:
+def refit(settings: FitJob, records: Path, risks: Output) -> None:
     """Repeat a model's whole fit in a batch of bootstrap samples, and score everyone each time."""
-    fitting = Fitting.model_validate(settings)
-    rows = fitting.read(records)
-    units = (rows[name].to_numpy() if name in rows else None for name in (columns.CLUSTER, columns.STRATUM))
-    resampler = Resampler(fitting.seed, rows[columns.PERSON].to_numpy(), *units)
-    by_replicate = np.lib.format.open_memmap(risks, "w+", float, (len(fitting.replicates), len(rows)))
-    for position, replicate in enumerate(fitting.replicates):
-        by_replicate[position] = fitting.on_resample(rows, resampler.counts(replicate))
+    ((name, model),) = settings.models.items()
+    task = task_of(settings, records)
+    rows = task.train
+    resampler = Resampler(task.seed, rows[columns.PERSON], rows.get(columns.CLUSTER), rows.get(columns.STRATUM))
+    shape = len(settings.replicates), len(model.horizons(task.target)), len(rows)
+    by_replicate = np.lib.format.open_memmap(risks, "w+", float, shape)
+    for position, replicate in enumerate(settings.replicates):
+        by_replicate[position] = fit_on_resample(name, model, task, resampler.counts(replicate))
     by_replicate.flush()
 
 

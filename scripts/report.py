@@ -1,15 +1,18 @@
 from pathlib import Path
 
-from cohortrisk.delivery import Receipt, deliver
-from cohortrisk.job import JobSettings, Output, run
+from cohortrisk.files.delivery import Receipt, deliver
 from cohortrisk.report.build import write_report
+from cohortrisk.workflow.script import Output, run
 
 
-def report(settings: JobSettings, shareable: Path, folder: Output, results: Path) -> None:
-    """Write the page, the workbook and the figures, and put them in `results/` together with the tables."""
-    folder.mkdir()
-    write_report(shareable, folder / "report.html", folder / "tables.xlsx", folder / "figures")
-    deliver([shareable, folder], results, Receipt(**settings))
+def report(settings: Receipt | None, shareable: Path, folder: Output, results: Path) -> None:
+    """Write the page, the workbook and the figures, and put them in `results/` together with the tables.
+
+    An exact report has no receipt, and stays in `work/`.
+    """
+    write_report(shareable, folder)
+    if settings:
+        deliver([shareable, folder], results, settings)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from cohortrisk.job import Output, run
 from cohortrisk.simulate.write import write_standin
+from cohortrisk.workflow.script import Output, run
 
 
 def simulate(definition: Path, folder: Output) -> None:

@@ -13,10 +13,21 @@ from pydantic import TypeAdapter
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.task import Task
+from cohortrisk.target import Target
 
 HORIZON = 10
 REFERENCE = Path(__file__).parent / "reference"
 PCE = {"kind": "equation", "equation": "pce"}
+YES_NO = Target("the outcome", is_timed=False)
+
+
+def timed(horizon):
+    return Target("the outcome", is_timed=True, years=tuple(np.ravel(horizon).tolist()))
+
+
+def as_saved(result):
+    """As its file holds it."""
+    return result.saved.model_dump(mode="json", exclude_defaults=True)
 
 
 def model(**settings):
@@ -63,7 +74,8 @@ def people(n, seed=1, death_rate=0.0, event_rate=0.015):
 def run(settings, train, rows=None, runner=fit_and_predict, **task):
     """Fit on `train`, which may be None, and score `rows`, which are the training rows by default."""
     rows = (train if rows is None else rows).drop(columns=["_time", "_status"], errors="ignore")
-    task = {"tune": None, "horizon": HORIZON} | task
+    is_timed = train is None or "_time" in train
+    task = {"tune": None, "target": timed(task.pop("horizon", HORIZON)) if is_timed else YES_NO} | task
     return runner(model(**settings), Task(rows.head(0) if train is None else train, **task), rows)
 
 

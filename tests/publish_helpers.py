@@ -1,20 +1,18 @@
-"""Made-up cohorts taken through evaluation and publishing in one process, and read back from their files."""
+"""Made-up cohorts taken through the workflow's own scripts in one process, and read back from their files."""
 
 import json
+import runpy
 
 import numpy as np
 import pandas as pd
 import yaml
-from pydantic_core import to_jsonable_python
+from workflow_helpers import REPOSITORY
 
-from cohortrisk.cohorts.harmonize import harmonize
-from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.publish.people import People, Scored
-from cohortrisk.publish.results import Work, publish
-from cohortrisk.publish.tsv import read_tsv, write_tsv
-from cohortrisk.study.assemble import assemble
-from cohortrisk.study.subgroups import with_levels
-from cohortrisk.workflow import jobs, publishing
+from cohortrisk.files.schemas import file_of
+from cohortrisk.files.tables import read_tables
+from cohortrisk.files.tsv import read_tsv
+from cohortrisk.workflow import jobs
+from cohortrisk.workflow.job_settings import CohortJob
 from cohortrisk.workflow.plan import make_plan
 
 HORIZON = 10
@@ -55,60 +53,63 @@ def with_group(people, size, events, **values):
     return people
 
 
+def write_cohorts(folder, people, mapping=None, **changes):
+    folder.mkdir(parents=True, exist_ok=True)
+    cohorts = {}
+    for name, own in people.groupby("cohort"):
+        own.to_csv(folder / f"{name}.csv", index=False)
+        outcomes = {"stroke": {"time": "time", "unit": "years", "status": "status", "event": [1]}}
+        variables = {name: name for name in [*VARIABLES, "risk_c", "chart_number"] if name in people}
+        cohorts[name] = {"file": f"{name}.csv", "id": "MRN", "variables": variables}
+        cohorts[name] |= {"outcomes": outcomes} | (mapping or {})
+    models = {name: {"kind": "column", "column": column} for name, column in MODELS.items()}
+    study = {"cohorts": cohorts, "outcome": "stroke", "horizon": HORIZON, "models": models, "bootstrap": 20}
+    study |= {"subgroups": [["race"]], "thresholds": [0.15]} | changes
+    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    return folder / "study.yaml"
+
+
+def step(script, function):
+    return runpy.run_path(REPOSITORY / "scripts" / f"{script}.py")[function]
+
+
 class Run:
-    """`true` has evaluation's tables, and indexing gives the published ones."""
+    """`true` has the exact tables, and indexing gives the published ones."""
 
     def __init__(self, folder, people, mapping=None, **changes):
-        folder.mkdir(parents=True, exist_ok=True)
-        cohorts = {}
-        for name, own in people.groupby("cohort"):
-            own.to_csv(folder / f"{name}.csv", index=False)
-            outcomes = {"stroke": {"time": "time", "unit": "years", "status": "status", "event": [1]}}
-            cohorts[name] = {"file": f"{name}.csv", "id": "MRN", "variables": {v: v for v in VARIABLES}}
-            cohorts[name] |= {"outcomes": outcomes} | (mapping or {})
-        models = {name: {"kind": "column", "column": column} for name, column in MODELS.items()}
-        study = {"cohorts": cohorts, "outcome": "stroke", "horizon": HORIZON, "models": models, "bootstrap": 20}
-        study |= {"subgroups": [["race"]], "thresholds": [0.15]} | changes
-        (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-        planned = make_plan({"studies": [str(folder / "study.yaml")]}).studies["study"]
-        self.settings = json.loads(json.dumps(to_jsonable_python(publishing.publish(planned))))
-        self.work = self._work(planned.study)
-        self.true, self.records, self.folder = self.work.tables, self.work.people.records, folder
-        self.results = publish(self.work, self.settings)
-        for name, table in self.results.tables.items():
-            write_tsv(table, folder / f"{name}.tsv")
-
-    def _work(self, study):
-        harmonized = {name: harmonize(mapping, None) for name, mapping in study.cohorts.items()}
-        assembled = assemble({name: one.table for name, one in harmonized.items()}, jobs.sample_of(study))
-        records, nobody = assembled.records, np.zeros(len(assembled.records), dtype=bool)
-        populations = jobs.reported_populations(study)
-        tables = evaluate(
-            with_levels(records, study.subgroups),
-            models=MODELS,
-            horizon=HORIZON,
-            time="_time",
-            status="_status",
-            weight="_weight",
-            populations={name: records["_population"].isin(parts).to_numpy() for name, parts in populations.items()},
-            subgroups=study.subgroups,
-            thresholds=study.thresholds,
-            categories=study.risk_categories or None,
-            replicates=study.bootstrap,
+        planned = make_plan({"studies": [str(write_cohorts(folder, people, mapping, **changes))]}).studies["study"]
+        study, self.folder = planned.study, folder / "shareable"
+        tables, counts, hashes = ([folder / f"{name}.{kind}" for name in study.cohorts] for kind in "tch")
+        for mapping, *outputs in zip(study.cohorts.values(), tables, counts, hashes, strict=True):
+            step("harmonize", "harmonize_cohort")(CohortJob(mapping=mapping, folder=None, contents=[]), 1, *outputs)
+        names = "checks records folds flow predictions equations evaluation description"
+        checks, records, folds, flow, predictions, equations, evaluation, description = map(
+            folder.joinpath, names.split()
         )
-        scored = {name: Scored(records[column].to_numpy(), ~nobody, nobody, nobody) for name, column in MODELS.items()}
-        counts = {name: one.counts for name, one in harmonized.items()}
-        return Work(People(records, scored, self.settings), assembled.flow, counts, [], tables)
+        checks.write_text(jobs.check(study).model_dump_json())
+        step("assemble", "assemble_study")(jobs.assemble(study), checks, tables, records, folds, flow)
+        fits, (batch,) = [folder / f"fit_{name}" for name in jobs.learners(study)], jobs.fold_batches(planned).values()
+        for name, fit in zip(jobs.learners(study), fits, strict=True):
+            step("fit", "fit")(jobs.fit(planned, [name], batch), records, folds, 1, fit)
+        step("predict", "predict")(jobs.collect(planned), records, folds, fits, predictions, equations)
+        step("evaluate", "evaluate_models")(jobs.evaluate(study), records, predictions, [], 1, evaluation)
+        made = [equations, *fits], predictions, [evaluation]
+        step("publish", "publish_results")(
+            jobs.publish(planned), records, flow, counts, hashes, *made, self.folder, description
+        )
+        self.true, self.predictions = read_tables([evaluation, description, *fits]), pd.read_parquet(predictions)
 
     def __getitem__(self, name):
-        return read_tsv(self.folder / f"{name}.tsv")
+        return read_tsv(self.folder / file_of(name))
+
+    def document(self, name):
+        return json.loads((self.folder / f"{name}.json").read_text())
 
     def text(self):
-        files = "".join(file.read_text() for file in self.folder.glob("*.tsv"))
-        return files + json.dumps([self.results.study, self.settings["provenance"]])
+        return "".join(file.read_text() for file in self.folder.rglob("*") if file.is_file())
 
 
-def rows(table, **keys):
+def rows(table, /, **keys):
     keys = {"population": "all"} | keys
     return table[(table[list(keys)] == pd.Series(keys)).all(axis=1)]
 

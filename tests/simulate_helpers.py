@@ -38,7 +38,7 @@ def describe(rows, line, horizon=10):
     if line.metric == "n":
         return len(rows)
     if line.metric == "events":
-        rows = rows[(rows["status"] == columns.EVENT) & (rows["follow_up"] <= horizon)]
+        rows = rows[(rows["status"] == 1) & (rows["follow_up"] <= horizon)]
         return (rows[line.variable] == line.level).sum() if line.variable else len(rows)
     values = rows[line.variable] if line.variable in rows else sql.calculate(rows, {"_": line.variable})["_"]
     if columns.after_baseline(line.variable) in rows:

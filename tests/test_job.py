@@ -8,7 +8,7 @@ import pytest
 SCRIPT = """
 import os, signal
 from cohortrisk.errors import InputError
-from cohortrisk.job import Output, run
+from cohortrisk.workflow.script import Output, run
 
 def step(ending: str, table: Output):
     table.write_text("the first half")

@@ -17,6 +17,6 @@ rule assemble_study:
         settings=study_settings("assemble", jobs.assemble),
         checks=check_settings,
     shell:
-        "launch assemble --cohorts {input.cohorts:q} --records {output.records:q}"
+        "step assemble --cohorts {input.cohorts:q} --records {output.records:q}"
         " --folds {output.folds:q} --flow {output.flow:q} --checks {params.checks:q}"
         " < {params.settings:q} 2> {log:q}"

@@ -12,8 +12,8 @@ from snakemake.settings.types import DeploymentMethod
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import problems_as_messages
 from cohortrisk.models.predictors import Learner
-from cohortrisk.study.designs import MAIN_FOLD
-from cohortrisk.workflow import explaining, jobs, launch, preloader, preloading, publishing, terminal, workspace
+from cohortrisk.study.designs import Optimism
+from cohortrisk.workflow import jobs, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
 
 STARTED = time.time()
@@ -27,7 +27,7 @@ with problems_as_messages():
         workspace.prepare(PLAN)
     COHORTS = PLAN.cohorts
     DELIVERED = {key: cohort.delivered_files() for key, cohort in COHORTS.items()}
-    PUBLISHING = {name: publishing.publish(planned) for name, planned in PLAN.studies.items()}
+    PUBLISHING = {name: jobs.publish(planned) for name, planned in PLAN.studies.items()}
 
 STUDIES = {name: planned.study for name, planned in PLAN.studies.items()}
 MADE = {cohort.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
@@ -39,10 +39,9 @@ if USES_CONDA:
 else:
     INTERPRETER = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH"
 VARIABLES = " ".join(f"{name}={value}" for name, value in jobs.ENVIRONMENT.items())
-LAUNCH, SCRIPTS = launch.__file__, ROOT / "scripts"
+SCRIPTS = ROOT / "scripts"
 shell.prefix(
-    "set -euo pipefail; export {INTERPRETER} {VARIABLES}; "
-    'launch() {{ python -IS {LAUNCH:q} {SCRIPTS:q}/"$1".py "${{@:2}}"; }}; '
+    "set -euo pipefail; export {INTERPRETER} {VARIABLES}; " 'step() {{ python {SCRIPTS:q}/"$1".py "${{@:2}}"; }}; '
 )
 
 
@@ -52,18 +51,6 @@ wildcard_constraints:
     model="[^/]+",
     fold="[^/.]+",
     batch=r"\d+",
-
-
-def start_preloader():
-    """Only where jobs share Snakemake's machine and environment, and where forking is safe."""
-    if workflow.local_exec and not USES_CONDA and sys.platform == "linux":
-        to_run = [
-            job for level in workflow.dag.toposorted() for job in level if job.is_shell and workflow.dag.needrun(job)
-        ]
-        fits = [job.wildcards for job in to_run if job.wildcards.get("model")]
-        scripts = [job.rule.shellcmd.split()[1] for job in to_run]
-        models = [STUDIES[fit.study].model_named(fit.model) for fit in fits]
-        preloader.start(preloading.module_groups(scripts, models), jobs.ENVIRONMENT)
 
 
 def study_settings(script, settings_of):
@@ -76,7 +63,8 @@ def cohort_settings(script, settings_of, cohorts):
 
 
 def fit_settings(wildcards):
-    return jobs.settings_file("fit", jobs.fit(PLAN.studies[wildcards.study], wildcards.model))
+    planned = PLAN.studies[wildcards.study]
+    return jobs.settings_file("fit", jobs.fit(planned, [wildcards.model], jobs.fold_batches(planned)[wildcards.fold]))
 
 
 def refit_settings(wildcards):
@@ -99,44 +87,33 @@ def of_each_cohort(pattern):
     ]
 
 
-def of_each_fit(pattern, fits_of=jobs.collect, also=()):
-    """By model, and within a model by fold: those that are evaluated, and those in `also`."""
-
-    def paths(wildcards):
-        fits = fits_of(STUDIES[wildcards.study])
-        folds = list(dict.fromkeys([*fits["folds"], *also]))
-        return expand(pattern, study=wildcards.study, model=fits["models"], fold=folds)
-
-    return paths
+def each_fit(wildcards):
+    planned = PLAN.studies[wildcards.study]
+    models, batches = jobs.learners(planned.study), list(jobs.fold_batches(planned))
+    return expand(rules.fit_model.output.folder, study=wildcards.study, model=models, fold=batches)
 
 
-def if_asked(key, pattern):
-    """An input only for a study that has this key."""
-    return lambda wildcards: expand(pattern, study=wildcards.study) if getattr(STUDIES[wildcards.study], key) else []
+def case_mix_if_asked(wildcards):
+    return expand(rules.split_gaps.output.tables, study=wildcards.study) if STUDIES[wildcards.study].case_mix else []
 
 
 def refitted_risks(wildcards):
     """By model, and within a model by batch. Only the optimism design has any."""
-    settings = jobs.evaluate(STUDIES[wildcards.study])
-    return expand(
-        rules.refit_model.output.risks,
-        study=wildcards.study,
-        model=settings["learning_models"],
-        batch=range(settings["batches"]),
-    )
+    study = STUDIES[wildcards.study]
+    batches = range(len(study.design.batches)) if isinstance(study.design, Optimism) else []
+    return expand(rules.refit_model.output.risks, study=wildcards.study, model=jobs.learners(study), batch=batches)
 
 
 def outputs_of_every_step(study):
     """Each output of each job behind a study's report."""
     wildcards = SimpleNamespace(study=study)
     once = [rules.assemble_study, rules.collect_predictions, rules.evaluate_models, rules.publish_results]
+    once += [rules.write_exact_report] if PLAN.exact_report else []
     paths = expand([path for rule in once for path in rule.output], study=study)
     for pattern in rules.harmonize_cohort.output:
         paths += of_each_cohort(pattern)(wildcards)
-    for pattern in rules.fit_model.output:
-        paths += of_each_fit(pattern, also=[MAIN_FOLD])(wildcards)
     made = [str(cohort.folder) for cohort in PLAN.studies[study].cohorts.values() if cohort.is_made_by_the_run]
-    return [*paths, *made, *refitted_risks(wildcards)]
+    return [*paths, *made, *each_fit(wildcards), *refitted_risks(wildcards), *case_mix_if_asked(wildcards)]
 
 
 def check_settings(wildcards, input):
@@ -151,13 +128,13 @@ def check_settings(wildcards, input):
 def fit_threads(wildcards, input):
     """A small forest spends most of its job on imports, while a second core could fit another model."""
     records = Path(input.records)  # Snakemake asks again once it exists.
-    is_parallel = STUDIES[wildcards.study].model_named(wildcards.model).uses_threads and records.exists()
+    is_parallel = STUDIES[wildcards.study].all_models[wildcards.model].uses_threads and records.exists()
     return min(1 + records.stat().st_size // 2_000_000, 8) if is_parallel else 1
 
 
 def fit_priority(wildcards):
     """Slow fits start first, and quick ones fill the other cores."""
-    return sum(isinstance(part, Learner) for part in STUDIES[wildcards.study].model_named(wildcards.model).parts())
+    return sum(isinstance(part, Learner) for part in STUDIES[wildcards.study].all_models[wildcards.model].parts())
 
 
 def scaled(base, per_input_mb):

@@ -16,5 +16,26 @@ rule evaluate_models:
     params:
         settings=study_settings("evaluate", jobs.evaluate),
     shell:
-        "launch evaluate --records {input.records:q} --predictions {input.predictions:q}"
+        "step evaluate --records {input.records:q} --predictions {input.predictions:q}"
         " --refits {input.refits:q} --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"
+
+
+rule split_gaps:
+    input:
+        records=rules.assemble_study.output.records,
+        predictions=rules.collect_predictions.output.predictions,
+    output:
+        tables=directory("work/{study}/case_mix"),
+    log:
+        "work/{study}/logs/case_mix.log",
+    conda:
+        "../envs/evaluate.yaml"
+    threads: 8
+    resources:
+        mem_mb=scaled(2000, 50),
+        runtime=scaled(15, 0.5),
+    params:
+        settings=study_settings("case_mix", jobs.case_mix),
+    shell:
+        "step case_mix --records {input.records:q} --predictions {input.predictions:q}"
+        " --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"

@@ -3,8 +3,7 @@ rule fit_model:
         records=rules.assemble_study.output.records,
         folds=rules.assemble_study.output.folds,
     output:
-        risks="work/{study}/fits/{model}/{fold}.parquet",
-        details="work/{study}/fits/{model}/{fold}.json",
+        folder=directory("work/{study}/fits/{model}/{fold}"),
     log:
         "work/{study}/logs/fit/{model}/{fold}.log",
     priority: fit_priority
@@ -17,8 +16,8 @@ rule fit_model:
     params:
         settings=fit_settings,
     shell:
-        "launch fit --records {input.records:q} --folds {input.folds:q} --fold {wildcards.fold:q}"
-        " --threads {threads} --risks {output.risks:q} --details {output.details:q} < {params.settings:q} 2> {log:q}"
+        "step fit --records {input.records:q} --folds {input.folds:q} --threads {threads}"
+        " --folder {output.folder:q} < {params.settings:q} 2> {log:q}"
 
 
 rule refit_model:
@@ -37,25 +36,27 @@ rule refit_model:
     params:
         settings=refit_settings,
     shell:
-        "launch refit --records {input.records:q} --risks {output.risks:q} < {params.settings:q} 2> {log:q}"
+        "step refit --records {input.records:q} --risks {output.risks:q} < {params.settings:q} 2> {log:q}"
 
 
 rule collect_predictions:
     input:
         records=rules.assemble_study.output.records,
-        risks=of_each_fit(rules.fit_model.output.risks),
+        folds=rules.assemble_study.output.folds,
+        fits=each_fit,
     output:
         predictions="work/{study}/predictions.parquet",
+        folder=directory("work/{study}/equations"),
     log:
-        "work/{study}/logs/collect.log",
+        "work/{study}/logs/predict.log",
     conda:
-        "../envs/tables.yaml"
+        "../envs/models.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(1000, 5),
-        runtime=scaled(5, 0.01),
+        mem_mb=scaled(2000, 60),
+        runtime=scaled(10, 0.1),
     params:
-        settings=study_settings("collect", jobs.collect),
+        settings=lambda wildcards: jobs.settings_file("predict", jobs.collect(PLAN.studies[wildcards.study])),
     shell:
-        "launch collect --records {input.records:q} --risks {input.risks:q}"
-        " --predictions {output.predictions:q} < {params.settings:q} 2> {log:q}"
+        "step predict --records {input.records:q} --folds {input.folds:q} --fits {input.fits:q}"
+        " --predictions {output.predictions:q} --folder {output.folder:q} < {params.settings:q} 2> {log:q}"

@@ -15,7 +15,7 @@ rule simulate_cohort:
     params:
         settings=cohort_settings("simulate", jobs.simulate, MADE),
     shell:
-        "launch simulate --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}"
+        "step simulate --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}"
 
 
 # The files go to a cache that outlives the job, so that a broken download resumes where it stopped.
@@ -31,9 +31,9 @@ rule download_cohort:
         mem_mb=scaled(500, 0),
         runtime=scaled(60, 0),
     params:
-        settings=cohort_settings("download", jobs.download, MADE),
+        settings=cohort_settings("download", jobs.cohort, MADE),
     shell:
-        "launch download --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2"
+        "step download --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2"
 
 
 rule harmonize_cohort:
@@ -53,7 +53,7 @@ rule harmonize_cohort:
         mem_mb=scaled(2000, 12),
         runtime=scaled(10, 0.02),
     params:
-        settings=cohort_settings("harmonize", jobs.harmonize, COHORTS),
+        settings=cohort_settings("harmonize", jobs.cohort, COHORTS),
     shell:
-        "launch harmonize --threads {threads} --table {output.table:q} --counts {output.counts:q}"
+        "step harmonize --threads {threads} --table {output.table:q} --counts {output.counts:q}"
         " --hashes {output.hashes:q} < {params.settings:q} 2> {log:q}"

@@ -4,14 +4,11 @@ rule publish_results:
         flow=rules.assemble_study.output.flow,
         counts=of_each_cohort(rules.harmonize_cohort.output.counts),
         hashes=of_each_cohort(rules.harmonize_cohort.output.hashes),
-        fits=of_each_fit(rules.fit_model.output.details, also=[MAIN_FOLD]),
+        fits=each_fit,
+        equations=rules.collect_predictions.output.folder,
         predictions=rules.collect_predictions.output.predictions,
-        # Folders of Parquet tables. Only those with a rule in `publish/results.py` get through.
-        stages=[rules.evaluate_models.output.tables],
-        case_mix=if_asked("case_mix", rules.split_gaps.output.tables),
-        marker=if_asked("marker", rules.model_marker.output.folder),
-        ladder=if_asked("repairs", rules.evaluate_repairs.output.tables),
-        ladder_fits=of_each_fit(rules.fit_model.output.details, explaining.collect_repairs),
+        evaluation=rules.evaluate_models.output.tables,
+        case_mix=case_mix_if_asked,
     output:
         shareable=directory("work/{study}/shareable"),
         description=directory("work/{study}/description"),
@@ -26,8 +23,19 @@ rule publish_results:
     params:
         settings=lambda wildcards: jobs.settings_file("publish", PUBLISHING[wildcards.study]),
     shell:
-        "launch publish --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}"
-        " --hashes {input.hashes:q} --fits {input.fits:q} --predictions {input.predictions:q}"
-        " --stages {input.stages:q} {input.case_mix:q} --ladder {input.ladder:q} --ladder-fits {input.ladder_fits:q}"
-        " --shareable {output.shareable:q} --description {output.description:q}"
-        " --marker {input.marker:q} < {params.settings:q} 2> {log:q}"
+        "step publish --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}"
+        " --hashes {input.hashes:q} --fits {input.equations:q} {input.fits:q} --predictions {input.predictions:q}"
+        " --stages {input.evaluation:q} {input.case_mix:q} --shareable {output.shareable:q}"
+        " --description {output.description:q} < {params.settings:q} 2> {log:q}"
+
+
+use rule publish_results as write_exact_tables with:
+    output:
+        shareable=directory("work/{study}/exact_tables"),
+        description=temp(directory("work/{study}/exact_description")),
+    log:
+        "work/{study}/logs/exact_tables.log",
+    params:
+        settings=lambda wildcards: jobs.settings_file(
+            "publish", jobs.publish(PLAN.studies[wildcards.study], exact=True)
+        ),

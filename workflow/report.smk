@@ -1,4 +1,4 @@
-from cohortrisk.publish.notes import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING
 
 
 # Files in `results/` are flagged `update`, so that Snakemake does not delete them before their successors exist.
@@ -26,10 +26,22 @@ rule write_report:
     params:
         settings=lambda wildcards: jobs.settings_file("report", jobs.owner(PLAN.studies[wildcards.study])),
         results=subpath(output.page, parent=True),
-        data=lambda wildcards: SIMULATED_WARNING * PLAN.studies[wildcards.study].is_simulated,
+        data=lambda wildcards: SIMULATED_WARNING if PLAN.studies[wildcards.study].is_simulated else "",
     shell:
-        "launch report --shareable {input.shareable:q} --folder {output.folder:q} --results {params.results:q}"
+        "step report --shareable {input.shareable:q} --folder {output.folder:q} --results {params.results:q}"
         " < {params.settings:q} 2> {log:q}"
+
+
+use rule write_report as write_exact_report with:
+    input:
+        shareable=rules.write_exact_tables.output.shareable,
+    output:
+        folder=directory("work/{study}/exact"),
+    log:
+        "work/{study}/logs/exact_report.log",
+    params:
+        settings=lambda wildcards: jobs.settings_file("report", None),
+        results=subpath(output.folder, parent=True),
 
 
 # Only for a run that asks for a table, and not for the report.
@@ -50,4 +62,4 @@ rule deliver_tables:
         settings=lambda wildcards: jobs.settings_file("deliver", jobs.owner(PLAN.studies[wildcards.study])),
         results=subpath(output[0], parent=True),
     shell:
-        "launch deliver --shareable {input.shareable:q} --results {params.results:q} < {params.settings:q} 2> {log:q}"
+        "step deliver --shareable {input.shareable:q} --results {params.results:q} < {params.settings:q} 2> {log:q}"

@@ -1,3 +1,3 @@
-from cohortrisk.cli import main
+from cohortrisk.commands.cli import main
 
 main()

@@ -3,6 +3,9 @@
 A variable's name cannot start with an underscore, so `time`, `weight` and `risk` stay free for users.
 """
 
+from enum import IntFlag
+from typing import Any
+
 # Text columns that identify a record. Expressions and subgroups may use them like variables.
 COHORT = "cohort"
 ID = "id"
@@ -25,8 +28,26 @@ EVENT_TYPE = "_event_type"
 EVERYONE = "all"
 HELD_OUT = "held_out"
 
-CENSORED, EVENT, COMPETING = 0, 1, 2
+# What descriptions add to a cohort's variables.
+RECORDS, YEARS_FOLLOWED, WITH_EVENT, WITH_COMPETING = "_records", "_follow_up", "_events", "_competing"
+
+MAIN_FOLD = "main"
+"""The fit whose coefficients are reported and saved. Where several folds score, it is a further fit to everyone."""
 DAYS_PER_YEAR = 365.25
+
+
+class Role(IntFlag):
+    """What a record does in a fold."""
+
+    TRAIN = 1
+    TUNE = 2
+    SCORED = 4
+    REPORTED = 8
+    """Scored only by models that learn nothing, for which no one needs to be held out."""
+
+    def among(self, roles: Any) -> Any:
+        """For an array of roles, whether each holds this one."""
+        return roles & int(self) != 0
 
 
 def of_outcome(column: str, outcome: str) -> str:

@@ -1,7 +1,10 @@
 """Small pieces of wording that models, tables and the report share."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+
+SIMULATED_WARNING = "SIMULATED stand-in data: these numbers show how the workflow behaves, and are not findings."
+SIMULATED_NOTE = "Simulated data, not a finding"
+NOTE_SEPARATOR = "; "
 
 
 def capitalized(text: str) -> str:
@@ -20,11 +23,6 @@ def threshold_label(threshold: float) -> str:
     return f"{threshold * 100:.6g}%" if 0 < threshold < 1 else f"{threshold:g}"
 
 
-def within_horizon(what: str, study: Mapping[str, Any]) -> str:
-    """Such as "stroke within 10 years". What is present at the exam has no horizon."""
-    return " within ".join(filter(None, [what, study["horizon_label"]]))
-
-
 def listed(names: Iterable[str], most: int | None = 6) -> str:
     """A, B and C, with semicolons where the names hold commas."""
     items = list(names)
@@ -37,4 +35,4 @@ def listed(names: Iterable[str], most: int | None = 6) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' if count != 1 else ''}"

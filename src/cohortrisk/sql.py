@@ -39,7 +39,7 @@ _TESTS_FOR_MISSING |= {"COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
 
 
 @dataclass(frozen=True)
-class Expression:
+class Parsed:
     """What a checked expression reads. A reference is `(column,)` or `(table, column)`, as typed."""
 
     references: tuple[tuple[str, ...], ...]
@@ -84,7 +84,7 @@ def enclose(expression: str) -> str:
 
 
 @cache
-def parse(expression: str) -> Expression:
+def parse(expression: str) -> Parsed:
     """Check that the text is a single calculation on one row, and find the columns that it reads."""
     if len(expression) > MAX_EXPRESSION_LENGTH:
         raise InputError(f"An expression may have at most {MAX_EXPRESSION_LENGTH:,} characters.")
@@ -101,7 +101,7 @@ def parse(expression: str) -> Expression:
             raise InputError(f"`{expression}` uses the unknown function '{function}'. {suggest(function, FUNCTIONS)}")
     references = (tuple(node["column_names"]) for node in parts if node["class"] == "COLUMN_REF")
     handles_missing = any(node["type"] in _TESTS_FOR_MISSING for node in parts)
-    return Expression(tuple(dict.fromkeys(references)), handles_missing)
+    return Parsed(tuple(dict.fromkeys(references)), handles_missing)
 
 
 def syntax_tree(expression: str) -> dict[str, Any]:

@@ -11,9 +11,9 @@ import pyreadstat
 import pytest
 from cohorts_helpers import cells, days, refusal, run, write_mapping
 
-from cohortrisk.cohorts import limits
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.errors import InputError
+from cohortrisk.files import limits
 
 CLEAN = """\
 MRN,Age,Gender,TC,Smokes,fu,outcome,Note

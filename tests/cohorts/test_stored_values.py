@@ -14,8 +14,8 @@ import pytest
 import xlsxwriter
 from cohorts_helpers import cells, counted, one_column, refusal, run
 
-from cohortrisk.cohorts.readers import read_file, table_from_options
-from cohortrisk.cohorts.sheet import Wanted
+from cohortrisk.files.readers import read_file, reading_options
+from cohortrisk.files.sheet import Wanted
 
 CASES = Path(__file__).with_name("cases")
 ONE_COLUMN = "{file: %s, id: ID, variables: {x: X}}"
@@ -38,7 +38,7 @@ def test_rows_deleted_in_sas_stay_deleted(shared, tmp_path, name, live_rows, gzi
         content, path = path.read_bytes(), tmp_path / "d.sas7bdat.gz"
         path.write_bytes(gzip.compress(content))
     for wanted in (Wanted(bool), Wanted(lambda title: title.endswith("2"))):
-        sheet = read_file(path, table_from_options(path), wanted)
+        sheet = read_file(path, reading_options(path), wanted)
         assert {len(column) for column in sheet.columns.values()} == {live_rows}
 
 

@@ -9,7 +9,7 @@ from workflow_helpers import clinic_mapping, clinic_patients, cohortrisk, write_
 
 
 def test_help_and_version_load_no_heavy_library():
-    listing = "import sys, cohortrisk.cli; print(*sys.modules)"
+    listing = "import sys, cohortrisk.commands.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True).stdout.split()
     assert {"numpy", "pydantic", "snakemake"}.isdisjoint(loaded)
     assert cohortrisk("--version", cwd=".").startswith("cohortrisk 0.")

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts_helpers import cells, refusal, run
-from models_helpers import people
+from models_helpers import as_saved, people
 from models_helpers import run as fit
 from pytest import approx
 from workflow_helpers import write_study
@@ -14,7 +14,7 @@ from cohortrisk import sql
 from cohortrisk.config.misreadings import misreadings
 from cohortrisk.config.settings import load
 from cohortrisk.errors import InputError
-from cohortrisk.models.equations import load_equation
+from cohortrisk.models.equations.format import load_equation
 from cohortrisk.models.score import score_file
 from cohortrisk.simulate.definition import Standin
 from cohortrisk.study.load import load_study
@@ -106,11 +106,11 @@ def test_a_standin_is_refused(tmp_path):
 def test_a_saved_model_keeps_its_risks_but_a_written_equation_is_refused(tmp_path):
     rows, path = people(100, 2), tmp_path / "model.json"
     result = fit({"kind": "cox", "predictors": ["log(sbp)", "-age^2"]}, people(2000), rows)
-    path.write_text(json.dumps(result.saved))
+    path.write_text(json.dumps(as_saved(result)))
     rows.to_csv(tmp_path / "people.csv", index=False)
     score_file(tmp_path / "people.csv", str(path), tmp_path / "scored.csv")
     assert list(pd.read_csv(tmp_path / "scored.csv").risk) == approx(list(result.predictions.risk), rel=1e-12)
 
-    path.write_text(json.dumps(result.saved | {"verification": "Typed from the paper."}))
+    path.write_text(json.dumps(as_saved(result) | {"verification": "Typed from the paper."}))
     with pytest.raises(InputError, match=re.escape("In `log(sbp)`, `log` has base 10")):
         load_equation(str(path))

@@ -7,7 +7,7 @@ from cohortrisk.config.settings import validate
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError
-from cohortrisk.models.equations import Equation
+from cohortrisk.models.equations.format import Equation
 from cohortrisk.study.load import load_study
 
 
@@ -36,7 +36,7 @@ def test_so_does_an_equation_or_a_mapping(folder, schema):
 @pytest.mark.parametrize(("horizon", "years"), [("5", 5), (" 2.5 ", 2.5), (".5", 0.5), ("6 months", 0.5)])
 def test_a_quoted_horizon_is_in_years(tmp_path, horizon, years):
     models = {"vendor": {"kind": "column", "column": "vendor_risk"}}
-    assert load_study(tmp_path / write_study(tmp_path, horizon=horizon, models=models)).study.horizon == years
+    assert load_study(tmp_path / write_study(tmp_path, horizon=horizon, models=models)).study.horizon == [years]
 
 
 @pytest.mark.parametrize("horizon", ["five", "-5", "nan", "5,5"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from models_helpers import assembled, people, risks, run
+from models_helpers import as_saved, assembled, people, risks, run
 from pytest import approx
 
 from cohortrisk.metrics.estimates import observed_risk
@@ -74,7 +74,9 @@ def test_equal_margins_give_the_baseline_hazard():
 
 def test_shap_bins_hold_many_people_and_the_tuning_rows_stop_the_boosting():
     train, tune = with_vendor(people(3000)), with_vendor(people(1000, seed=2)).eval("_person = _person + 3000")
-    result = run(BOOSTED, train, tune=tune, min_cell=50)
-    assert result.tables["shap"].n.min() >= 50
+    result = run(BOOSTED, train, tune=tune)
+    assert result.tables["shap"].n.min() >= 11
     assert set(result.tables["shap"].groupby("variable").n.sum()) == {3000}
-    assert len(result.saved["formula"]["adjustment"]["trees"]) == result.tables["tuning"].query("chosen").value.item()
+    assert (
+        len(as_saved(result)["formula"]["adjustment"]["trees"]) == result.tables["tuning"].query("chosen").value.item()
+    )

@@ -11,12 +11,12 @@ from pytest import approx
 from cohortrisk import sql
 from cohortrisk.commands.calculator import calculator
 from cohortrisk.errors import InputError
-from cohortrisk.models.calculate import by_category, risk_of
-from cohortrisk.models.calculator import write_calculator
-from cohortrisk.models.equations import load_equation
+from cohortrisk.models.equations.calculator import write_calculator
+from cohortrisk.models.equations.format import load_equation
+from cohortrisk.models.equations.pretest import with_pretest
+from cohortrisk.models.equations.risks import by_category, risk_of
+from cohortrisk.models.equations.spreadsheet import formula_of
 from cohortrisk.models.labels import label_of, label_of_value
-from cohortrisk.models.pretest import with_pretest
-from cohortrisk.models.spreadsheet import formula_of
 
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 MAN = {"age": 75, "sex": "Male ", "race": "white", "sbp": 120, "total_cholesterol": 170, "hdl": 80, "cac": 50}

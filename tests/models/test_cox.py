@@ -149,7 +149,7 @@ def test_few_competing_events_share_one_hazard():
     rows = people(1000)
     rows.loc[rows.index[rows._status == 0][:3], ["_time", "_status"]] = [2.0, 2]
     result = run(SIMULATED, rows)
-    assert "Competing events are too few" in result.notes[0]
+    assert "Competing events by some horizon are too few" in result.notes[0]
     assert result.predictions.risk.mean() == approx(observed_risk(rows._time, rows._status, 10), rel=0.02)
 
 

@@ -3,7 +3,7 @@ import pytest
 from models_helpers import PCE, assembled, risks, run
 from pytest import approx
 
-from cohortrisk.models.equations import list_equations, load_equation, shipped_equations
+from cohortrisk.models.equations.format import list_equations, load_equation, shipped_equations
 from cohortrisk.models.score import score_file
 
 PERSON = {"age": 55, "total_cholesterol": 213, "hdl": 50, "sbp": 120, "bp_treatment": 0, "smoker": 0, "diabetes": 0}
@@ -25,7 +25,7 @@ PREVENT_OUTCOMES = {"total_cvd": "cvd", "ascvd": "ascvd", "heart_failure": "hf",
 
 def risk(equation, person, **settings):
     rows = assembled(**{name: [value] for name, value in person.items()})
-    return risks({"kind": "equation", "equation": equation, **settings}, None, rows)[0]
+    return risks({"kind": "equation", "equation": equation, **settings}, None, rows, horizon=[10, 30])[0]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_user_adds_an_equation_by_writing_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format: 1", "format: 2", "from a later release"),
+        ("format: 1", "format: 3", "from a later release"),
         ("(age - 50)", "(agee - 50)", "reads 'agee', which is not under `inputs`. Did you mean 'age'"),
         ("(age - 50)", "getenv('HOME')", "unknown function"),
         ("form: logistic, intercept: -3, coefficients: {(age - 50) / 10: 1}", "form: expression, risk: age", "0 to 1"),

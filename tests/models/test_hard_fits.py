@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
-from models_helpers import REFERENCE, assembled, coefficients, people, risks, run
+from models_helpers import REFERENCE, as_saved, assembled, coefficients, people, risks, run
 from pytest import approx
 from scipy.optimize import minimize
 
@@ -75,7 +75,7 @@ def test_a_level_without_events_leaves_the_other_contrasts(reference):
     assert harrell_c(rows._time, rows._status == 1, risk, 5) == approx(0.767, abs=0.001)
     assert result.remedies == {Remedy.FIRTH}
     assert result.notes == [Remedy.FIRTH.note]
-    assert "Firth" in result.saved["verification"]
+    assert "Firth" in as_saved(result)["verification"]
 
 
 @pytest.mark.parametrize("wrapper", [{"kind": "recalibrated"}, {"kind": "stratified", "by": "age > 60"}])

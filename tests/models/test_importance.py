@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from pytest import approx
 
-from cohortrisk.models.formulas import ProportionalHazards
+from cohortrisk.models.equations.formulas import ProportionalHazards
 from cohortrisk.models.importance import importance
 
 

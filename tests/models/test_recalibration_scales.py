@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from metrics_helpers import estimates
-from models_helpers import people, run
+from models_helpers import as_saved, people, run
 from pytest import approx
 from scipy.special import expit, logit
 
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.models.calculate import risk_of
-from cohortrisk.models.equations import Equation
+from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.equations.risks import risk_of
 from cohortrisk.models.task import Remedy
 
 LEVEL = {"kind": "recalibrated", "model": {"kind": "column", "column": "vendor"}}
@@ -19,11 +19,11 @@ SLOPE = LEVEL | {"method": "slope"}
 def yes_no(size=3000):
     rows = people(size, event_rate=0.06)
     happened = np.random.default_rng(0).random(size) < rows.true_risk
-    return rows.assign(_time=10.0, _status=happened.astype(int), vendor=expit(2 * logit(rows.true_risk) - 1))
+    return rows.drop(columns="_time").assign(_status=happened.astype(int), vendor=expit(2 * logit(rows.true_risk) - 1))
 
 
 def metrics(rows, risk):
-    records = rows.assign(time=rows._time, status=rows._status, true=risk)
+    records = rows.assign(time=rows.get("_time", 10.0), status=rows._status, true=risk)
     return estimates(evaluate(records, ["true"], 10, replicates=0))
 
 
@@ -50,13 +50,13 @@ def test_the_fitted_slope_is_the_metric_with_risks_of_zero_and_one(rows, lowest)
     assert result.tables["recalibration"].slope.item() == approx(metrics(rows, rows.vendor).calibration_slope)
     assert result.predictions.risk.notna().all()
     alone = rows[rows.vendor == lowest]
-    saved = Equation.model_validate(result.saved).formula
+    saved = Equation.model_validate(as_saved(result)).formula
     assert risk_of(saved, alone) == approx(result.predictions.risk[alone.index].to_numpy())
 
 
 def test_a_saved_recalibration_does_not_hold_the_lowest_risk():
     rows = yes_no().assign(vendor=lambda rows: rows.vendor.clip(lower=0.04246))
-    (definition,) = run(SLOPE, rows).saved["formula"]["adjustment"]["define"].values()
+    (definition,) = as_saved(run(SLOPE, rows))["formula"]["adjustment"]["define"].values()
     assert "= 0 then 2e-02 " in definition
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from models_helpers import PCE, people, risks, run
+from models_helpers import PCE, as_saved, people, risks, run
 from pytest import approx
 
 from cohortrisk.models.score import score_file
@@ -38,19 +38,19 @@ def test_a_saved_model_gives_the_same_risks_in_a_study_and_in_score(kind, death_
     train["_time"] += np.random.default_rng(1).random(2000) / 1000
     result = run(MODELS[kind], train, test)
     saved, expected = tmp_path / "model.json", result.predictions.risk.to_numpy()
-    saved.write_text(json.dumps(result.saved))
+    saved.write_text(json.dumps(as_saved(result)))
 
     assert (risks({"kind": "equation", "equation": str(saved)}, None, test) == expected).all()
     test.assign(site=test.site.str.upper()).to_csv(tmp_path / "people.csv", index=False)
     score_file(tmp_path / "people.csv", str(saved), tmp_path / "scored.csv")
     assert pd.read_csv(tmp_path / "scored.csv").risk.to_numpy() == approx(expected, rel=1e-12)
-    assert not set(numbers_in(result.saved)) & {*train._time, *train.true_risk}
+    assert not set(numbers_in(as_saved(result))) & {*train._time, *train.true_risk}
 
 
 def test_steps_knots_and_splits_keep_away_from_individuals():
     rows = people(400, death_rate=0.05, event_rate=0.03).assign(age=lambda rows: rows.age + rows.true_risk)
     spline = {"kind": "cox", "predictors": {"term": "age", "knots": 7}}
-    saved = run(spline, rows).saved
+    saved = as_saved(run(spline, rows))
     assert 1 < len(saved["formula"]["steps"]) <= ((rows._status == 1) & (rows._time <= 10)).sum() // 11
     assert saved["inputs"] == {"age": {}}
     assert not any(
@@ -58,11 +58,9 @@ def test_steps_knots_and_splits_keep_away_from_individuals():
     )
 
 
-def test_a_model_of_few_events_is_not_saved():
-    result = run({"kind": "cox", "predictors": "age"}, people(30))
-    assert result.saved is None
-    assert "coefficients" not in result.tables
-    assert "too few events to be shared" in result.notes[-1]
+def test_a_model_says_how_few_events_it_rests_on():
+    rows = people(30)
+    assert run({"kind": "cox", "predictors": "age"}, rows).support == (rows._status == 1).sum() < 11
 
 
 def test_a_stored_file_of_format_1_still_gives_its_risks(tmp_path):

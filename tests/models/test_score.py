@@ -141,7 +141,7 @@ def test_a_long_numeric_id_keeps_its_digits(score, tmp_path):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
 def test_any_text_survives_a_round_trip(score, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("cohortrisk.models.score_output._ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("cohortrisk.models.score.output._ROWS_AT_ONCE", 2)
     texts = ["plain", "", "a,b", 'a "b"', "a\tb", "a\nb", "a\rb", "é", " a "]
     rows = score(HEADER, *[MAN] * len(texts)).drop(columns=["risk", "note"])
     rows.assign(**{'a,\t"name"': texts}).to_parquet(tmp_path / "in.parquet")
@@ -169,7 +169,7 @@ def test_a_failed_write_keeps_the_earlier_output(score, tmp_path, monkeypatch):
 
     score(HEADER, MAN)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    monkeypatch.setattr("cohortrisk.models.score_output._write_text", fill_the_disk)
+    monkeypatch.setattr("cohortrisk.models.score.output._write_text", fill_the_disk)
     with pytest.raises(InputError, match="No space left"):
         score(HEADER, MAN)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -5,14 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from models_helpers import assembled, model, people, run
+from models_helpers import assembled, people, run
 from pytest import approx
 
 from cohortrisk.errors import InputError
 from cohortrisk.models.fitting import logistic
 from cohortrisk.models.fitting.search import Folds, search
-from cohortrisk.models.fitting.two_stage import fit_two_stage
-from cohortrisk.models.task import CannotFit, Task
+from cohortrisk.models.imputation import Imputation
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 R = json.loads((REFERENCE / "two_stage.json").read_text())
@@ -24,23 +23,26 @@ FIXED = MAIN | {"interactions": [["smoker", "sbp"]]}
 def rows(monkeypatch):
     """R's people, dealt into R's folds."""
     table = pd.read_csv(REFERENCE / "two_stage.csv")
-    monkeypatch.setattr(logistic, "place_in_deck", lambda person, *_: table["fold"].to_numpy()[person])
-    return assembled(**table, _time=0.0, _status=(table["cac"] > 0).astype("int8"))
+    monkeypatch.setattr(logistic, "stratified_order", lambda person, *_: table["fold"].to_numpy()[person])
+    return assembled(**table, _status=(table["cac"] > 0).astype("int8"))
 
 
-def two_stage(settings, rows, **task):
-    return fit_two_stage(model(**settings), "cac", Task(rows, None, horizon=0, **task))
+def two_stage(settings, rows):
+    update = {"cut_points": [100], "relative_risks": [1, 2, 3], "years": 10}
+    return run(
+        settings | {"kind": "two_stage", "marker": "cac", "update": update}, rows, imputation=Imputation(method="none")
+    )
 
 
 @pytest.mark.parametrize("stage", ["presence", "extent"])
 def test_each_stage_equals_glm_or_lm(rows, stage):
-    ours = two_stage(FIXED, rows).tables["coefficients"].query("stage == @stage")
+    ours = two_stage(FIXED, rows).tables["marker_coefficients"].query("stage == @stage")
     for column, theirs in R[stage].items():
         assert ours[column].tolist() == approx(theirs, rel=1e-6)
 
 
 def test_cross_validated_measures_equal_rs(rows):
-    ours = two_stage(FIXED, rows).tables["fit"].iloc[0]
+    ours = two_stage(FIXED, rows).tables["marker_fit"].iloc[0]
     for name in ("cross_validated_c", "cross_validated_r2", "residual_sd"):
         assert ours[name] == approx(R[name], abs=1e-9)
 
@@ -49,7 +51,7 @@ def test_cross_validated_measures_equal_rs(rows):
 @pytest.mark.parametrize("scale", [1, 1000])
 def test_a_survey_has_geepacks_errors_at_any_scale_of_weights(rows, stage, scale):
     survey = rows.assign(_weight=rows["weight"] * scale, _cluster=rows["cluster"])
-    ours, theirs = two_stage(FIXED, survey).tables["coefficients"].query("stage == @stage"), R["survey"][stage]
+    ours, theirs = two_stage(FIXED, survey).tables["marker_coefficients"].query("stage == @stage"), R["survey"][stage]
     assert ours["coefficient"].tolist() == approx(theirs["coefficient"], rel=1e-5)
     errors = np.array(theirs["error"]) * np.sqrt(theirs["clusters"] / (theirs["clusters"] - 1))
     quantile = {"presence": 1.959964, "extent": 2.022691}[stage]  # The latter is t with 39 degrees of freedom.
@@ -60,10 +62,10 @@ def test_the_search_chooses_as_fitting_every_candidate_in_r_does(rows):
     best = max(R["candidates"], key=lambda one: (round(one["c"], 3), -one["size"], one["c"]))
     assert best["added"] == "age:race + sbp:smoker + I(age^2)"
     fit = two_stage(MAIN | {"search": {}}, rows)
-    tried = fit.tables["search"]
+    tried = fit.tables["marker_search"]
     assert tried["label"][0] == "Age \u00d7 Race; Systolic blood pressure \u00d7 Current smoker; Age squared"
     assert tried["candidates"][0] == len(R["candidates"]) > len(tried)
-    assert fit.tables["fit"]["cross_validated_c"][0] == approx(best["c"], abs=1e-9)
+    assert fit.tables["marker_fit"]["cross_validated_c"][0] == approx(best["c"], abs=1e-9)
     assert set(tried["cross_validated_c"].round(8)) <= {round(one["c"], 8) for one in R["candidates"]}
     assert {"age^2", "sbp * smoker"} <= fit.extent.coefficients.keys() & fit.presence.coefficients.keys()
 
@@ -93,7 +95,7 @@ def test_c_counts_weighted_pairs_and_halves_ties():
 
 
 def test_the_model_scores_with_rs_coefficients_and_never_needs_the_amount(rows):
-    result = run(FIXED, rows.drop(columns="cac"), horizon=0)
+    result = run(FIXED, rows.drop(columns="cac"))
     person = rows.iloc[0]
     values = [1, person.age, person.sbp, person.smoker, person.race == "hispanic", person.race == "white"]
     log_odds = np.dot([*values, person.smoker * person.sbp], R["presence"]["coefficient"])
@@ -105,7 +107,7 @@ def test_the_model_scores_with_rs_coefficients_and_never_needs_the_amount(rows):
 
 def test_a_far_origin_changes_no_risk(rows):
     near, far = (
-        run(MAIN | {"predictors": [year, f"({year})^2", "smoker"]}, rows, horizon=0).predictions["risk"].to_numpy()
+        run(MAIN | {"predictors": [year, f"({year})^2", "smoker"]}, rows).predictions["risk"].to_numpy()
         for year in ("age / 5", "2000 + age / 5")
     )
     assert far == approx(near, abs=1e-6)
@@ -113,20 +115,23 @@ def test_a_far_origin_changes_no_risk(rows):
 
 def test_rows_that_lack_a_term_leave_both_stages(rows):
     gaps = rows.assign(sbp=rows["sbp"].mask(rows.index % 7 == 0))
-    assert two_stage(FIXED, gaps).extent == two_stage(FIXED, gaps.dropna().reset_index(drop=True)).extent
+    assert (
+        two_stage(FIXED, gaps).update.formula.extent
+        == two_stage(FIXED, gaps.dropna().reset_index(drop=True)).update.formula.extent
+    )
 
 
 @pytest.mark.parametrize("level", ["asian", "other"])
 def test_a_level_with_few_people_is_not_shared_even_as_the_reference(rows, level):
     race = pd.Categorical(rows["race"].astype(str).mask(rows.index < 14, level))
-    with pytest.raises(CannotFit, match="too few people"):
-        two_stage(FIXED, rows.assign(race=race))
-    assert "coefficients" not in run(FIXED, rows.assign(race=race), horizon=0).tables
-    assert len(two_stage(FIXED, rows.assign(race=race), min_cell=1).extent.coefficients) == 7
+    result = two_stage(FIXED, rows.assign(race=race))
+    assert len(result.update.formula.extent.coefficients) == 7
+    for name in ("coefficients", "marker_coefficients"):
+        assert 0 < result.support == result.tables[name].set_index("term").people.filter(like="race").min() < 11
 
 
 def test_a_separating_term_is_kept_by_firths_penalty(rows):
-    result = run(FIXED, rows.assign(smoker=rows["smoker"] * rows["_status"]), horizon=0)
+    result = run(FIXED, rows.assign(smoker=rows["smoker"] * rows["_status"]))
     assert result.predictions["risk"][rows["smoker"] * rows["_status"] == 1].between(0.5, 1, "neither").all()
     assert "Firth's penalty" in result.notes[0]
 
@@ -136,4 +141,4 @@ def test_censoring_and_huge_searches_are_refused(rows):
         run(MAIN, people(500))
     many = [f"ln(age + {shift})" for shift in range(15)]
     with pytest.raises(InputError, match="the limit is 250,000"):
-        run({"kind": "logistic", "predictors": many, "search": {}}, rows, horizon=0)
+        run({"kind": "logistic", "predictors": many, "search": {}}, rows)

@@ -5,9 +5,9 @@ from models_helpers import people
 from pytest import approx
 
 from cohortrisk.errors import InputError
-from cohortrisk.models.calculate import by_category, risk_of
-from cohortrisk.models.categories import category_probabilities, in_own_category, post_test_risks
-from cohortrisk.models.equations import Equation, load_equation
+from cohortrisk.models.equations.categories import category_probabilities, in_own_category, post_test_risks
+from cohortrisk.models.equations.format import Equation, load_equation
+from cohortrisk.models.equations.risks import by_category, risk_of
 from cohortrisk.models.score import score_file
 
 SHIPPED = {"model1": "calcium_pretest_only", "model2_inferred": "calcium_age_sex", "model3_printed": "calcium"}

@@ -4,7 +4,7 @@ from models_helpers import PCE, model, people, risks, run
 from pytest import approx
 
 from cohortrisk.metrics.estimates import observed_risk
-from cohortrisk.models.fitting.recalibration import _level
+from cohortrisk.models.kinds.recalibrated import _level
 
 COX = {"kind": "cox", "predictors": ["age", "sbp"]}
 VENDOR = {"kind": "column", "column": "vendor"}
@@ -65,7 +65,7 @@ def test_a_small_or_new_group_gets_everyones_recalibration():
     assert result.predictions.risk[:40].to_numpy() == approx(
         risks({"kind": "recalibrated", "model": PCE}, train, rows)[:40]
     )
-    assert result.notes[0].startswith("The group (site: b) has too few events")
+    assert result.notes[0].startswith("The group (site: b) gets everyone's recalibration, because")
 
 
 def test_only_the_named_departure_reads_the_scored_outcomes():

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cohortrisk.publish.notes import APPROXIMATE
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.drawing import text_width, wrap
 from cohortrisk.report.claims import is_gap, misestimation
@@ -26,11 +25,9 @@ def test_a_ratio_must_be_further_from_one_among_more_groups():
     assert [misestimation(ratio(z * 0.1, 0.1), 10) for z in (-2.9, -2.7, 2.7, 2.9)] == ["over", None, None, "under"]
 
 
-@pytest.mark.parametrize(
-    "change", [{"p_adjusted": 0.06}, {"lower": -0.01}, {"lower": nan}, {"note": "unreliable: few events"}]
-)
+@pytest.mark.parametrize("change", [{"p_adjusted": 0.06}, {"lower": -0.01}, {"lower": nan}, {"status": "unreliable"}])
 def test_a_gap_needs_an_adjusted_p_an_interval_and_enough_events(change):
-    gap = {"estimate": 0.1, "lower": 0.02, "upper": 0.18, "p_adjusted": 0.04, "note": ""}
+    gap = {"estimate": 0.1, "lower": 0.02, "upper": 0.18, "p_adjusted": 0.04, "status": "ok"}
     assert is_gap(SimpleNamespace(**gap))
     assert not is_gap(SimpleNamespace(**gap | change))
 
@@ -55,10 +52,10 @@ def test_the_summary_does_not_deny_a_gap_that_only_the_range_shows(results):
     assert first.startswith("No gap in Uno's C from a reference group") and "from “Black” to “White”" in first
 
 
-def test_an_approximate_value_gets_no_more_digits_than_were_published():
-    cell = estimate_cell(Estimate(0.104, 0.0771, 0.132, APPROXIMATE), "observed")
-    assert str(cell) == "10.4% (7.71\N{EN DASH}13.2)"
-    assert estimate_cell(Estimate(0.1, note=APPROXIMATE), "brier").text == "0.100"
+def test_a_value_gets_no_more_digits_than_were_published():
+    assert str(estimate_cell(Estimate(0.1, 0.08, 0.13, decimals=2), "observed")) == "10% (8\N{EN DASH}13)"
+    assert estimate_cell(Estimate(0.1, decimals=3), "brier").text == "0.100"
+    assert estimate_cell(Estimate(status="bounded", at_least=0.88, at_most=1), "npv").text == "88% or more"
     assert estimate_cell(Estimate(0.1), "brier").text == "0.1000"
 
 

@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 from PIL import Image, ImageColor
 from report_helpers import FORMULA, MARKUP
-from workflow_helpers import REPOSITORY, one_row, read_metrics, snakemake
+from workflow_helpers import one_row, read_metrics, snakemake
 
 from cohortrisk.report.build import write_report
 from cohortrisk.report.charts.style import WARNING
@@ -47,10 +47,10 @@ def test_the_workbook_holds_the_estimates_and_no_formula(results):
 
 
 def test_another_run_writes_the_same_bytes(results, tmp_path):
-    outputs = {"page": "report.html", "workbook": "tables.xlsx", "figures": "figures"}
-    command = [sys.executable, REPOSITORY / "scripts/report.py", "--study", results / "planted/study.json"]
-    command += [f"--{option}={name}" for option, name in outputs.items()]
-    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
+    script = "import sys, pathlib, cohortrisk.report.build as b; b.write_report(*map(pathlib.Path, sys.argv[1:]))"
+    tmp_path /= "report"
+    command = [sys.executable, "-c", script, results / "planted", tmp_path]
+    subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
     files = [file.relative_to(tmp_path) for file in tmp_path.rglob("*.*")]
     assert len(files) > 10
     assert [file for file in files if (tmp_path / file).read_bytes() != (results / "planted" / file).read_bytes()] == []
@@ -61,7 +61,8 @@ def test_a_simulated_run_is_marked_everywhere(results, tmp_path):
     assert "SIMULATED" not in "".join(texts_of(published / "figures/forest.svg"))
     study = json.loads((published / "study.json").read_text())
     (published / "study.json").write_text(json.dumps(study | {"simulated": True}))
-    write_report(published, tmp_path / "report.html", tmp_path / "tables.xlsx", tmp_path / "figures")
+    tmp_path /= "report"
+    write_report(published, tmp_path)
 
     assert "<title>SIMULATED" in (tmp_path / "report.html").read_text()
     assert all(sheet["A2"].value.startswith("SIMULATED") for sheet in openpyxl.load_workbook(tmp_path / "tables.xlsx"))

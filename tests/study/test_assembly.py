@@ -4,12 +4,12 @@ import pytest
 from workflow_helpers import COX, VENDOR, clinic_mapping, clinic_patients, write_study
 
 from cohortrisk.cohorts.harmonize import harmonize
+from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
+from cohortrisk.evaluate.levels import with_levels
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models
-from cohortrisk.study.designs import Role, having
 from cohortrisk.study.load import load_study
-from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
 from cohortrisk.workflow import jobs
 
@@ -18,7 +18,7 @@ EXTERNAL = {"kind": "external", "train": ["first"], "test": ["second"]}
 
 def assembled(folder, patients=None, **changes):
     study = load_study(write_study(folder, patients=patients, **changes)).study
-    return assemble({name: harmonize(mapping).table for name, mapping in study.cohorts.items()}, jobs.sample_of(study))
+    return assemble({name: harmonize(mapping).table for name, mapping in study.cohorts.items()}, jobs.assemble(study))
 
 
 def two_cohorts(folder, first, second, design=EXTERNAL):
@@ -82,8 +82,8 @@ def test_a_split_has_its_shares_among_those_with_and_without_an_event(tmp_path):
 
 def test_cross_validation_scores_everyone_once_and_never_where_they_train(tmp_path):
     folds = assembled(tmp_path, design={"kind": "cross_validation", "folds": 3}).folds.drop(columns="main")
-    scored = np.array([having(roles, Role.SCORED) for _, roles in folds.items()])
-    trained = np.array([having(roles, Role.TRAIN) for _, roles in folds.items()])
+    scored = np.array([Role.SCORED.among(roles) for _, roles in folds.items()])
+    trained = np.array([Role.TRAIN.among(roles) for _, roles in folds.items()])
     assert (scored.sum(axis=0) == 1).all()
     assert (scored != trained).all()
 

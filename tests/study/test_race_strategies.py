@@ -6,8 +6,9 @@ from workflow_helpers import COX, clinic_patients, one_row, write_study
 
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.evaluate.evaluation import evaluate
+from cohortrisk.models.folds import fit_on_folds
+from cohortrisk.models.task import Task
 from cohortrisk.study.assemble import assemble
-from cohortrisk.study.fitting import Fitting
 from cohortrisk.workflow import jobs
 from cohortrisk.workflow.plan import make_plan
 
@@ -25,12 +26,13 @@ def test_the_neutral_model_is_miscalibrated_only_where_a_race_effect_is_planted(
     patients["fu_days"] = np.ceil(patients["fu_days"] / np.where(patients["Race"] == "Black", hazard_ratio, 1))
     file = write_study(tmp_path, patients=patients, design={"kind": "cross_validation"}, models=MODELS)
     planned = make_plan({"studies": str(file)}).studies["clinic"]
-    assembled = assemble({"clinic": harmonize(planned.study.cohorts["clinic"]).table}, jobs.sample_of(planned.study))
+    assembled = assemble({"clinic": harmonize(planned.study.cohorts["clinic"]).table}, jobs.assemble(planned.study))
     records, risks = assembled.records, assembled.records.assign(**dict.fromkeys(MODELS, np.nan))
     for name in MODELS:
-        fitting = Fitting.model_validate(jobs.fit(planned, name))
-        for _, roles in assembled.folds.drop(columns="main").items():
-            risks.update({name: fitting.on_fold(records, roles, threads=1).predictions["risk"]})
+        roles = dict(assembled.folds.drop(columns="main"))
+        fitted = fit_on_folds(name, planned.study.models[name], Task(records, None, planned.study.target), roles)
+        for predictions in fitted.predictions.values():
+            risks.update({name: predictions["risk"]})
     tables = evaluate(risks, list(MODELS), 10, time="_time", status="_status", subgroups=["race"], metrics=["oe_ratio"])
 
     for name in MODELS:

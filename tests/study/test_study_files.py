@@ -62,7 +62,7 @@ def test_a_mistake_is_named_with_its_file_and_remedy(tmp_path, changes, message)
 
 @pytest.mark.parametrize(("given", "years"), [(10, 10), ("30 days", 30 / 365.25), ({"months": 6}, 0.5), ("1 Year", 1)])
 def test_a_horizon_may_have_a_unit(tmp_path, given, years):
-    assert load_study(write_study(tmp_path, horizon=given)).study.horizon == years
+    assert load_study(write_study(tmp_path, horizon=given)).study.horizon == [years]
 
 
 def test_a_predictor_may_be_named_as_a_word_of_sql(tmp_path):

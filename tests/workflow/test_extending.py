@@ -14,7 +14,7 @@ KIND = """
 from typing import Literal
 
 from cohortrisk.models.base import Model
-from cohortrisk.models.formulas import Expression
+from cohortrisk.models.equations.formulas import Expression
 from cohortrisk.models.task import Fit
 
 
@@ -25,9 +25,9 @@ class ByAge(Model):
         return ["age"]
 
     def fit(self, task):
-        return Fit(Expression(form="expression", risk=f"age / {2 * task.train['age'].max()}"))
+        return Fit({10: Expression(form="expression", risk=f"age / {2 * task.train['age'].max()}")})
 
-    def describe(self):
+    def describe(self, target):
         return "Age over twice the highest."
 """
 

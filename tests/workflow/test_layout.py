@@ -1,20 +1,20 @@
 """What keeps the tree in order: one-way imports, pins that agree, and rules that are complete."""
 
 import ast
+import graphlib
 import re
 import sys
 import tomllib
+from collections import Counter
 from importlib.metadata import packages_distributions
 
 import pytest
 import yaml
 from workflow_helpers import REPOSITORY
 
-from cohortrisk.workflow.fingerprint import files_behind
-
 SOURCE = REPOSITORY / "src" / "cohortrisk"
-ORDER = "errors columns groups phrases delivery job sql config metrics cohorts simulate models evaluate explain study publish"
-ORDER = [*ORDER.split(), "report", "workflow", "commands", "cli", "__main__"]
+ORDER = "errors columns groups phrases target sql config metrics files cohorts simulate models evaluate study"
+ORDER = [*ORDER.split(), "disclosure", "plots", "report", "workflow", "commands", "__main__"]
 CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib"}
 RULES = dict(
     re.findall(
@@ -28,6 +28,7 @@ def imports_of(file):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            assert not node.level, file
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
@@ -44,6 +45,21 @@ def test_imports_run_one_way():
         used = {parts[1] for parts in imports_of(file) if parts[0] == "cohortrisk"} - {package}
         allowed = [] if package in ("metrics", "__init__") else ORDER[: ORDER.index(package)]
         assert used <= set(allowed), file
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {("cohortrisk", *file.relative_to(SOURCE).with_suffix("").parts): file for file in SOURCE.rglob("*.py")}
+    graph = {
+        name: {one for parts in imports_of(file) for one in (tuple(parts), tuple(parts[:-1])) if one in modules}
+        for name, file in modules.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(modules)
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(file.read_text()) for file in SOURCE.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_only_the_command_line_knows_of_snakemake():
@@ -66,7 +82,7 @@ def test_a_rule_is_complete(rule):
 
 def test_every_library_that_the_jobs_import_is_pinned():
     pinned = {name for environment in (REPOSITORY / "envs").glob("*.yaml") for name in pins_of(environment)}
-    files = {file for script in (REPOSITORY / "scripts").glob("*.py") for file in files_behind(script)}
+    files = [file for file in SOURCE.rglob("*.py") if file.name not in ("run.py", "progress.py")]
     imported = {parts[0] for file in files if file.suffix == ".py" for parts in imports_of(file)}
     providers = packages_distributions()
     for module in imported - {"cohortrisk", "markupsafe", *sys.stdlib_module_names}:

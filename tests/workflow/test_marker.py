@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from models_helpers import model
 from pytest import approx
 from workflow_helpers import REPOSITORY, cohortrisk, one_row, read_metrics, snakemake
 
 from cohortrisk.errors import InputError
-from cohortrisk.publish.marker import FROM_PUBLISHED
+from cohortrisk.report.replication import FROM_PUBLISHED
 from cohortrisk.study.load import load_study
-from cohortrisk.study.marker_fits import check_outcome
 
 STUDY = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/calcium.md").read_text(), re.S)[1])
 
@@ -53,9 +53,10 @@ def test_the_distribution_is_close_to_the_truth_and_shows_no_small_bin(clinic):
     assert set(table["subgroup"]) == {"all", "sex=female", "sex=male"}
     men, bins = patients.query("Sex == 'male'")["Agatston"], table.query("subgroup == 'sex=male'")
     counts = [(men == 0).sum(), *np.histogram(np.log(men[men > 0]), [-np.inf, *bins["log_to"][1:]])[0]]
-    shown = (bins["share"] * len(men)).to_numpy()
-    assert shown == approx(counts, abs=10) and shown.round().tolist() != counts
-    assert not ((shown > 0) & (shown < 10.5)).any()
+    shares, is_shown = np.array(counts) / len(men), bins["share"].notna().to_numpy()
+    assert bins["share"][is_shown].tolist() == approx(shares[is_shown], abs=0.005)
+    assert ((bins["at_least"] <= shares) & (shares <= bins["at_most"]) | is_shown).all()
+    assert not bins["count"].between(1, 10).any()
     assert (patients["Agatston"] > np.exp(bins["log_from"].max())).sum() >= 11
 
 
@@ -84,7 +85,7 @@ def test_the_report_shows_both_stages_and_no_horizon(clinic):
         ({"marker": {"variable": "cac", "calculator": "local"}}, "need `update`"),
         ({"marker": STUDY["marker"] | {"calculator": "locl"}}, "Did you mean 'local'"),
         ({"marker": STUDY["marker"] | {"examples": {"local": {"columns": ["age"], "people": [[60]]}}}}, "sex, smoker"),
-        ({"cohorts": {"mesa": "mesa"}, "outcome": "chd"}, "horizon: It must be above zero"),
+        ({"cohorts": {"mesa": "mesa"}, "outcome": "chd"}, "must be above zero"),
     ],
 )
 def test_mistakes_in_the_study_are_named(tmp_path, changes, message):
@@ -95,7 +96,9 @@ def test_mistakes_in_the_study_are_named(tmp_path, changes, message):
 @pytest.mark.parametrize("results", [[0, 0.0], [5, 5.0], [0, np.nan], [-1, 5.0]])
 def test_the_outcome_must_be_a_marker_above_zero(results):
     with pytest.raises(InputError, match="not in 1 rows"):
-        check_outcome(pd.DataFrame({"cac": results, "_status": [0, 1]}), "cac")
+        model(kind="two_stage", predictors="age", marker="cac")._check_outcome(
+            pd.DataFrame({"cac": results, "_status": [0, 1]})
+        )
 
 
 @pytest.mark.slow

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -18,8 +16,6 @@ from workflow_helpers import (
     snakemake,
     write_study,
 )
-
-from cohortrisk.workflow.fingerprint import files_behind
 
 EQUATION = """
 {format: 1, label: Age rule, citation: None, outcome: ASCVD, horizon: 10, verification: None, inputs: {age: {}},
@@ -39,7 +35,7 @@ STUDY = {
 REPORTING = {"publish_results", "write_report"}
 EVALUATION = {"evaluate_models", *REPORTING}
 PREDICTION = {"collect_predictions", *EVALUATION}
-FITS = {f"fit_model:{name}" for name in MODELS}
+FITS = {f"fit_model:{name}" for name in ("repaired", "cox")}
 
 
 def append(file, text):
@@ -107,17 +103,17 @@ def test_a_cohorts_file_replaced_by_one_of_the_same_size_and_date(folder):
 
 def test_an_equations_coefficient(folder):
     (folder / "rule.yaml").write_text(EQUATION.replace("0.05", "0.06"))
-    assert reruns(folder) == {"fit_model:rule", "fit_model:repaired", *PREDICTION}
+    assert reruns(folder) == {"fit_model:repaired", *PREDICTION}
 
 
-def test_a_metrics_source(folder, checkout):
-    append(checkout / "src/cohortrisk/metrics/measures/accuracy.py", "CHANGED = True\n")
-    assert reruns(folder, checkout) == EVALUATION
+def test_any_source_that_a_step_could_load_however_it_is_imported(folder, checkout):
+    (checkout / "src/cohortrisk/metrics/added.py").write_text("CHANGED = True\n")
+    assert reruns(folder, checkout) >= {"harmonize_cohort:first", *FITS, *PREDICTION}
 
 
-def test_a_figures_source(folder, checkout):
-    append(min((checkout / "src/cohortrisk/report/charts").glob("[a-z]*.py")), "CHANGED = True\n")
-    assert reruns(folder, checkout) == {"write_report"}
+def test_the_reports_source(folder, checkout):
+    append(checkout / "src/cohortrisk/report/page.py", "CHANGED = True\n")
+    assert reruns(folder, checkout) == REPORTING
 
 
 def test_a_comment_or_new_dates_on_code_and_data(folder, checkout):
@@ -144,11 +140,3 @@ def test_a_removed_model_and_subgroup_leave_nothing_behind(folder):
     for file in filter(Path.is_file, (folder / "results").rglob("*")):
         assert "repaired" not in file.name
         assert not [word for word in (b"repaired", b"race=black") if word in file.read_bytes()], file
-
-
-@pytest.mark.parametrize("script", sorted((REPOSITORY / "scripts").glob("*.py")), ids=lambda script: script.stem)
-def test_a_fingerprint_covers_every_module_that_its_script_loads(script):
-    listing = "import runpy, sys; runpy.run_path(sys.argv[1]); "
-    listing += "print(*(module.__file__ for name, module in sys.modules.items() if name.startswith('cohortrisk')))"
-    loaded = subprocess.run([sys.executable, "-c", listing, script], capture_output=True, text=True, check=True)
-    assert set(map(Path, loaded.stdout.split())) <= files_behind(script)

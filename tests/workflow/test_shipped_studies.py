@@ -48,8 +48,12 @@ def test_scrambling_the_outcomes_of_regards_changes_no_fit_or_prediction(shipped
     regards.loc[known.index, outcome] = known.sample(frac=1, random_state=1).to_numpy()
     regards.to_parquet(file)
 
-    assert snakemake(folder, "stroke", "work/stroke/predictions.parquet").count("rule fit_model") == 8
-    records, *made = ["records.parquet", "predictions.parquet", *(f"fits/{model}/main.json" for model in STROKE_MODELS)]
+    assert snakemake(folder, "stroke", "work/stroke/predictions.parquet").count("rule fit_model") == 2
+    records, *made = [
+        "records.parquet",
+        "predictions.parquet",
+        *(f"fits/{model}/main/tuning.parquet" for model in ("coxnet", "forest")),
+    ]
     is_unchanged = {
         name: (folder / "work/stroke" / name).read_bytes() == (original / "work/stroke" / name).read_bytes()
         for name in [records, *made]

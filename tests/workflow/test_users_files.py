@@ -11,9 +11,9 @@ import time
 import pytest
 from workflow_helpers import clinic_patients, run_to_metrics, snakemake, snakemake_command, write_study
 
-from cohortrisk.cohorts.unchanged import unchanged
-from cohortrisk.delivery import RECEIPT, sha256_of
 from cohortrisk.errors import InputError
+from cohortrisk.files.delivery import RECEIPT, sha256_of
+from cohortrisk.files.unchanged import unchanged
 
 OWN = ["results/clinic/figures/mine.png", "results/clinic/tables/mine.tsv", "results/clinic/models/mine.json"]
 

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError
+from cohortrisk.files.options import ValueType
 
 # Names of columns in which 1 often means no event, as in a trial's CNSR.
 _CENSORING_FLAG = re.compile(
@@ -21,7 +22,6 @@ def _spell_truth(given: Any) -> Any:
 
 Code = Annotated[str, BeforeValidator(_spell_truth)]
 """What a cell may hold. It matches whatever the letter case, and `1` matches `1.0`."""
-ValueType = Literal["number", "yes_no", "category", "date"]
 
 
 class Value(Settings):

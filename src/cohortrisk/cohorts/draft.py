@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from cohortrisk.cohorts import plausibility
-from cohortrisk.cohorts.column import Column
-from cohortrisk.cohorts.mapping import ROW_NUMBER
 from cohortrisk.cohorts.outcomes import unit_in_name
-from cohortrisk.cohorts.readers import read_file, table_from_options
-from cohortrisk.cohorts.sheet import Wanted
-from cohortrisk.cohorts.sources import split_name
-from cohortrisk.cohorts.spelling import TRUTH, key
+from cohortrisk.cohorts.table_settings import ROW_NUMBER
 from cohortrisk.cohorts.usual_names import roles_of, usual_levels
 from cohortrisk.config.settings import TO_FILL_IN
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.vocabulary import Variable, vocabulary
 from cohortrisk.config.yaml_files import read_yaml
+from cohortrisk.files.column import Column
+from cohortrisk.files.options import split_name
+from cohortrisk.files.readers import read_file, reading_options
+from cohortrisk.files.sheet import Wanted
+from cohortrisk.files.spelling import TRUTH, key
 
 _MOST_VALUES_LISTED = 20  # More may be names or free text, which do not belong in a file that is shared.
 _MOST_WITHOUT_FOLLOW_UP = 0.1
@@ -38,7 +38,7 @@ cohorts:
       event:
 {outcome}
 outcome: event
-horizon: {marker} # Years over which risk is predicted.
+horizon: {marker} # Years over which risk is predicted, or a list of them. A yes/no outcome needs none.
 design: {{kind: as_is}} # Score the models as they stand; `cross_validation` also fits new ones.
 models:
 {models}
@@ -53,7 +53,7 @@ seed: 1
 def draft_study(file: Path, study_folder: Path, encoding: str | None = None, sheet_name: str | None = None) -> str:
     """The text of a study file to be saved in `study_folder`."""
     options = {"encoding": encoding, "sheet": sheet_name}
-    sheet = read_file(file, table_from_options(file, **options), Wanted(lambda name: bool(roles_of(name))))
+    sheet = read_file(file, reading_options(file, **options), Wanted(lambda name: bool(roles_of(name))))
     found: dict[str, Candidates] = {}
     for title in sheet.columns:
         for role in roles_of(title):

@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cohortrisk import sql
-from cohortrisk.cohorts.column import Column
-from cohortrisk.cohorts.spelling import DAY_ZERO, TRUTH, Spelling, key, matches
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column
+from cohortrisk.files.spelling import DAY_ZERO, TRUTH, Spelling, key, matches
 
 Lookup = Callable[[tuple[str, ...]], Column]
 CheckQuantity = Callable[[tuple[str, ...], Column], None]

@@ -12,16 +12,17 @@ import pyarrow.compute as pc
 
 from cohortrisk import columns
 from cohortrisk.cohorts import joins, outcomes
-from cohortrisk.cohorts.column import Column, rows_have
 from cohortrisk.cohorts.definitions import Value
-from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.cohorts.records import Records
+from cohortrisk.cohorts.problems import ProblemList
+from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
 from cohortrisk.cohorts.sources import table_files
 from cohortrisk.cohorts.tables import Loaded, load
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column, rows_have
+from cohortrisk.metrics.states import EVENT
 
 Built = dict[str, np.ndarray | pd.Categorical]
 """Columns of the harmonized table, by name."""
@@ -45,7 +46,7 @@ class PartlyHarmonized(InputError):
 def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) -> Harmonized:
     """Read and check the files, raising one InputError with every problem found."""
     pa.set_cpu_count(threads)
-    findings = Findings()
+    findings = ProblemList()
     people, person, built = _build(mapping, _load(mapping, folder, findings), findings)
     pa.default_memory_pool().release_unused()  # Arrow would keep the files' memory, which NumPy cannot use.
     order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
@@ -54,7 +55,7 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
     return Harmonized(table, _count_table(mapping, findings))
 
 
-def _build(mapping: Mapping, tables: dict[str, Loaded], findings: Findings) -> tuple[pa.Array, np.ndarray, Built]:
+def _build(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) -> tuple[pa.Array, np.ndarray, Built]:
     """The distinct IDs, each record's place among them, and the other columns, exam after exam."""
     exams = []
     for exam in mapping.exam_names:
@@ -83,7 +84,7 @@ def _build(mapping: Mapping, tables: dict[str, Loaded], findings: Findings) -> t
     return next(iter(tables.values())).people[0], person, built
 
 
-def _count_table(mapping: Mapping, findings: Findings) -> pd.DataFrame:
+def _count_table(mapping: Mapping, findings: ProblemList) -> pd.DataFrame:
     totals: Counter[tuple[str | None, str, str]] = Counter()
     for exam, subject, step, count in findings.counts:
         totals[None if mapping.exam else exam, subject, step] += count
@@ -91,7 +92,7 @@ def _count_table(mapping: Mapping, findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["exam", "variable", "step", "count"]).astype({"count": int})
 
 
-def _load(mapping: Mapping, folder: Path | None, findings: Findings) -> dict[str, Loaded]:
+def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[str, Loaded]:
     specs, read = mapping.all_tables, mapping.columns_read()
     tables = {}
     for name, paths in table_files(mapping, folder).items():
@@ -117,17 +118,17 @@ def _load(mapping: Mapping, folder: Path | None, findings: Findings) -> dict[str
     return tables
 
 
-def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: Findings) -> Records:
+def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: ProblemList) -> MappedRecords:
     names = mapping.names[exam]
     rows = np.argsort(tables[names.first_table].people[1], kind="stable")
     if mapping.exams:
-        is_absent = Records(exam, names, tables, rows, Findings()).variable(BASELINE).is_missing
+        is_absent = MappedRecords(exam, names, tables, rows, ProblemList()).variable(BASELINE).is_missing
         findings.count(exam, BASELINE, "People who did not attend", is_absent.sum())
         rows = rows[~is_absent]
-    return Records(exam, names, tables, rows, findings)
+    return MappedRecords(exam, names, tables, rows, findings)
 
 
-def _exam_column(mapping: Mapping, exams: list[Records], person: np.ndarray) -> pd.Categorical:
+def _exam_column(mapping: Mapping, exams: list[MappedRecords], person: np.ndarray) -> pd.Categorical:
     sizes = [len(records.rows) for records in exams]
     exam = pd.Categorical.from_codes(np.repeat(np.arange(len(exams)), sizes), pd.Index(mapping.exam_names))
     remedy = "Remove the repeats or, if they are repeated exams, name the column that says which: `exam: COLUMN`."
@@ -145,7 +146,7 @@ def _exam_column(mapping: Mapping, exams: list[Records], person: np.ndarray) -> 
     return exam
 
 
-def _variable(name: str, exams: list[Records]) -> Built:
+def _variable(name: str, exams: list[MappedRecords]) -> Built:
     parts = []
     for records in exams:
         with records.findings.collecting():
@@ -167,7 +168,7 @@ def _variable(name: str, exams: list[Records]) -> Built:
     return {name: values, columns.after_baseline(name): later}
 
 
-def _design_column(name: str, value: Value, exams: list[Records]) -> np.ndarray | pd.Categorical:
+def _design_column(name: str, value: Value, exams: list[MappedRecords]) -> np.ndarray | pd.Categorical:
     what = name.removeprefix("_")
     parts = [records.evaluate(value, what, "number" if name == columns.WEIGHT else "code") for records in exams]
     parts = [part.without_blanks() for part in parts]
@@ -179,7 +180,7 @@ def _design_column(name: str, value: Value, exams: list[Records]) -> np.ndarray 
     return np.concatenate([part.floats() for part in parts]) if name == columns.WEIGHT else _categorical(parts, [])
 
 
-def _outcome(mapping: Mapping, name: str, exams: list[Records], person: np.ndarray) -> Built:
+def _outcome(mapping: Mapping, name: str, exams: list[MappedRecords], person: np.ndarray) -> Built:
     outcome = mapping.outcomes[name]
     parts = [outcomes.follow_up(name, outcome, records) for records in exams]
     years, status, start = (np.concatenate([getattr(p, f) for p in parts]) for f in ("years", "status", "start"))
@@ -199,7 +200,7 @@ def _outcome(mapping: Mapping, name: str, exams: list[Records], person: np.ndarr
     if outcome.event_type:
         types = [records.evaluate(outcome.event_type, name, "category") for records in exams]
         event_type = _categorical(types, _map_order([outcome.event_type]))
-        event_type[follow.status != columns.EVENT] = np.nan
+        event_type[follow.status != EVENT] = np.nan
         built[columns.of_outcome(columns.EVENT_TYPE, name)] = event_type.remove_unused_categories()
     return built
 

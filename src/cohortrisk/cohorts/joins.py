@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cohortrisk.cohorts.column import Column, rows_have
-from cohortrisk.cohorts.findings import Findings
-from cohortrisk.cohorts.mapping import Table
+from cohortrisk.cohorts.problems import ProblemList
+from cohortrisk.cohorts.table_settings import Table
 from cohortrisk.cohorts.tables import Loaded
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column, rows_have
 
 
 def _positions(texts: pa.Array, among: pa.Array) -> np.ndarray:
@@ -28,7 +28,7 @@ def _rows_by_position(loaded: Loaded, positions: np.ndarray, size: int, remedy: 
     return found
 
 
-def link_people(name: str, table: Table, loaded: Loaded, first: Loaded, findings: Findings) -> np.ndarray:
+def link_people(name: str, table: Table, loaded: Loaded, first: Loaded, findings: ProblemList) -> np.ndarray:
     """Each row's person (-1 if not in the cohort) or, with one row per person, each person's row."""
     people, _ = first.people
     ids = loaded.ids
@@ -68,7 +68,7 @@ def _check_spelling(ids: Column, is_stranger: np.ndarray, people: pa.Array, foun
         ids.refuse(is_stranger, f"an ID, and none of them is in {other}", "Check `id` in both tables.")
 
 
-def link_codes(name: str, loaded: Loaded, described: Column, findings: Findings) -> np.ndarray:
+def link_codes(name: str, loaded: Loaded, described: Column, findings: ProblemList) -> np.ndarray:
     """For each value of the described column, its row in the list of codes."""
     codes, position = loaded.people
     rows = _rows_by_position(loaded, position, len(codes), "A list of codes has each code once.")

@@ -1,103 +1,21 @@
 """The schema of a mapping: which files a cohort has, and how they become variables and outcomes."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Self
 
-from pydantic import AfterValidator, ValidationInfo, model_validator
+from pydantic import model_validator
 
 from cohortrisk import columns
-from cohortrisk.cohorts.definitions import Code, Outcome, Value
+from cohortrisk.cohorts.definitions import Outcome, Value
 from cohortrisk.cohorts.references import BASELINE, VARIABLES, Names, Reference
-from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql, folder_of
+from cohortrisk.cohorts.table_settings import Table, TableDefaults
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.files.options import Location
 
 ONLY_TABLE = "file"
-ROW_NUMBER = "_row"
-
-
-def _absolute(path: Path, info: ValidationInfo) -> Path:
-    return (folder_of(info) / path.expanduser()).resolve()
-
-
-def _check_encoding(encoding: str) -> str:
-    try:
-        "".encode(encoding)
-    except (LookupError, ValueError):
-        raise InputError(f"Unknown encoding '{encoding}'. Usual ones: windows-1252, utf-16.") from None
-    return encoding
-
-
-def _check_date_format(given: str) -> str:
-    example = datetime(2010, 1, 31, tzinfo=UTC)
-    with suppress(ValueError, re.error):
-        if given in ("sas", "excel") or datetime.strptime(example.strftime(given), given).year == example.year:
-            return given
-    raise InputError(f'Unknown date format \'{given}\'. Write it like "%d/%m/%Y" or "%m/%d/%y", or as sas or excel.')
-
-
-Location = Annotated[Path, AfterValidator(_absolute)]
-
-
-class _Reading(Settings):
-    """Keys that a mapping gives for all of its tables, and that a table may give for itself."""
-
-    id: OneOrMore[str] = []
-    """The column that identifies a person, always read as text. Of several, the first that exists.
-    Without it, or with `_row`, each row of a cohort's only table is another person."""
-    missing: OneOrMore[Code] = []
-    """Codes that mean missing in every column."""
-    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
-    """Of text in the files; by default UTF-8, or what a SAS, Stata or SPSS file says of itself."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark, where numbers such as 1,234 leave it open."""
-    date_format: Annotated[str, AfterValidator(_check_date_format)] | None = None
-    """Such as `"%d/%m/%Y"`, where the dates leave it open; or `sas` or `excel` for day counts."""
-    sheet: str | None = None
-    """Which sheet of a workbook to read, if several hold data."""
-    partial: bool | None = None
-    """A joined table may lack some people of the first table, and hold others."""
-
-
-class Table(_Reading):
-    """One table of a cohort, from one file or from several stacked. A bare path stands for `file`."""
-
-    file: OneOrMore[Location] = []
-    """Its path, or paths to stack."""
-    find: OneOrMore[str] = []
-    """In place of `file`: a pht number or name to find in the cohort's folder; `a | b` takes either."""
-    rows: Literal["one", "many"] = "one"
-    """How many rows a person may have."""
-    date: str | None = None
-    """With `rows: many`, the column of dates or days that `first` and `last` go by."""
-    keep: Sql | None = None
-    """Which rows belong to the cohort."""
-    columns: dict[str, OneOrMore[str]] = {}
-    """A name for a column that files call by several; `*`, `?` and `[0-9]` are wildcards."""
-    positions: dict[str, tuple[int, int]] = {}
-    """For a fixed-width file, each column's first and last character, counting from 1."""
-    describes: str | None = None
-    """For a list of codes, such as drugs: the `TABLE.COLUMN` whose codes its `id` holds."""
-
-    bare_key = "file"
-
-    @model_validator(mode="after")
-    def _check_keys(self) -> Self:
-        if bool(self.file) == bool(self.find):
-            raise InputError("Give either `file` or `find`.")
-        if any(not 1 <= first <= last for first, last in self.positions.values()):
-            raise InputError("Write `positions` as [first, last], counting from 1.")
-        return self
-
-    @property
-    def numbers_its_rows(self) -> bool:
-        """Whether a row's number stands for its ID."""
-        return self.id in ([], [ROW_NUMBER])
 
 
 class Exam(Settings):
@@ -113,7 +31,7 @@ class Exam(Settings):
     """With `cut_at_next_exam`, where to cut follow-up for those who missed the next exam."""
 
 
-class Mapping(_Reading):
+class Mapping(TableDefaults):
     """How a cohort's files become one row per person and exam."""
 
     label: str | None = None
@@ -190,7 +108,9 @@ class Mapping(_Reading):
         tables = self.tables or {ONLY_TABLE: Table(file=self.file, keep=self.keep)}
         return {
             name: table.model_copy(
-                update={key: getattr(self, key) for key in _Reading.model_fields if getattr(table, key) in (None, [])}
+                update={
+                    key: getattr(self, key) for key in TableDefaults.model_fields if getattr(table, key) in (None, [])
+                }
             )
             for name, table in tables.items()
         }
@@ -243,6 +163,10 @@ class Mapping(_Reading):
             found.update(*map(names.behind, sources))
         return found
 
+    def other_outcomes(self, outcome: str) -> list[str]:
+        """The flow leaves out their counts, unless a table or variable shares the name."""
+        return sorted(self.outcomes.keys() - {outcome, *self.all_tables, *self.variable_names})
+
     def source_of(self, name: str, *, outcome: bool = False) -> str:
         """The files and columns behind a variable or outcome, for a message."""
         outcome = outcome or (name in self.outcomes and name not in self.variable_names)
@@ -251,7 +175,7 @@ class Mapping(_Reading):
         for table_name, table in self.all_tables.items():
             if found := [f"'{column}'" for owner, column in behind if owner == table_name]:
                 files = ", ".join([path.name for path in table.file] or table.find)
-                places.append(f"{files}, column{'s' * (len(found) > 1)} {', '.join(found)}")
+                places.append(f"{files}, column{'s' if len(found) > 1 else ''} {', '.join(found)}")
         return "; ".join(places) or "the mapping"
 
     def restates_outcome(self, variable: str, outcome: str) -> bool:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohortrisk.cohorts.column import Column, rows_have
 from cohortrisk.cohorts.definitions import Outcome, Value
 from cohortrisk.cohorts.recode import translate
-from cohortrisk.cohorts.records import Records
+from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
-from cohortrisk.columns import CENSORED, COMPETING, DAYS_PER_YEAR, EVENT
+from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column, rows_have
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 PER_YEAR = {"days": DAYS_PER_YEAR, "weeks": DAYS_PER_YEAR / 7, "months": 12.0, "years": 1.0}
 LONGEST_FOLLOW_UP = 100
@@ -28,7 +29,7 @@ class FollowUp:
     per_year: float
 
 
-def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
+def follow_up(name: str, outcome: Outcome, records: MappedRecords) -> FollowUp:
     unknown = np.full(len(records.rows), np.nan)
     status = unknown
     unit: str
@@ -56,7 +57,7 @@ def follow_up(name: str, outcome: Outcome, records: Records) -> FollowUp:
 
 
 def _without_excluded(
-    name: str, outcome: Outcome, length: np.ndarray, status: np.ndarray, source: str, records: Records
+    name: str, outcome: Outcome, length: np.ndarray, status: np.ndarray, source: str, records: MappedRecords
 ) -> np.ndarray:
     rule = outcome.exclude or "negative"
     is_excluded = length < 0 if rule == "negative" else length <= 0
@@ -81,7 +82,7 @@ def _without_excluded(
     return np.where(is_excluded, np.nan, length)
 
 
-def _check_missing_follow_up(length: np.ndarray, status: np.ndarray, source: str, records: Records) -> None:
+def _check_missing_follow_up(length: np.ndarray, status: np.ndarray, source: str, records: MappedRecords) -> None:
     """Follow-up that is missing for one kind of ending, and not for the others, would bias every risk."""
     is_missing = np.isnan(length)
     if not (loss := _most_lost(is_missing, status)):
@@ -124,7 +125,7 @@ def _status(column: Column, outcome: Outcome) -> np.ndarray:
 
 
 def _between(
-    name: str, outcome: Outcome, last: Value, status: np.ndarray, records: Records
+    name: str, outcome: Outcome, last: Value, status: np.ndarray, records: MappedRecords
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, str, str]:
     """Start, end and status where follow-up is given by dates or days; and their source and unit."""
     start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
@@ -151,7 +152,7 @@ def _between(
     return start.floats(), stop, status, f"{start.source} to {end.source}", unit
 
 
-def _check_unit(years: np.ndarray, unit: str, source: str, records: Records) -> None:
+def _check_unit(years: np.ndarray, unit: str, source: str, records: MappedRecords) -> None:
     is_too_long = years > LONGEST_FOLLOW_UP
     with records.findings.collecting():
         if "age" in records.names.values and not is_too_long.any():

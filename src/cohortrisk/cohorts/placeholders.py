@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 
-from cohortrisk.cohorts.column import Column, rows_have
-from cohortrisk.cohorts.spelling import matches
 from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column, rows_have
+from cohortrisk.files.spelling import matches
 
 # Day zero of SAS, Stata and Unix. Many people were really born on these.
 _RECENT = np.array(["1960-01-01", "1969-12-31", "1970-01-01"], "datetime64[D]").astype(float)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cohortrisk.cohorts.column import Column
 from cohortrisk.config.vocabulary import Variable
+from cohortrisk.files.column import Column
 
 _NINES = [10**digits - 1 for digits in range(2, 9)]
 _HIGH_CODES = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 777, 888, 997, 998, 7777, 8888, 9997, 9998]

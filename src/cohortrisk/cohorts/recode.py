@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from cohortrisk.cohorts import plausibility
-from cohortrisk.cohorts.column import Column, Values
 from cohortrisk.cohorts.definitions import Value, ValueType
 from cohortrisk.cohorts.mapping import known_unit
 from cohortrisk.cohorts.placeholders import check_placeholders
-from cohortrisk.cohorts.sheet import name_key
-from cohortrisk.cohorts.spelling import EXCEL_ERRORS, TRUTH, key
 from cohortrisk.config.vocabulary import Variable
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column, Values
+from cohortrisk.files.sheet import name_key
+from cohortrisk.files.spelling import EXCEL_ERRORS, TRUTH, key
 
 Count = Callable[[str, SupportsInt], None]
 Expected = ValueType | Literal["moment", "duration", "code"] | None

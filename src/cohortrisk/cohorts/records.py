@@ -9,17 +9,17 @@ import pyarrow as pa
 
 from cohortrisk import sql
 from cohortrisk.cohorts import expressions
-from cohortrisk.cohorts.column import Column
 from cohortrisk.cohorts.definitions import Value
-from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.kidney import ckd_epi_2021
 from cohortrisk.cohorts.plausibility import check_sentinels
+from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.recode import Expected, fill_missing, recode
 from cohortrisk.cohorts.references import BASELINE, FORMULA_INPUTS, VARIABLES, Names, Reference
 from cohortrisk.cohorts.searches import summarize
 from cohortrisk.cohorts.tables import Loaded
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ class Scope:
 
 
 @dataclass
-class Records:
+class MappedRecords:
     exam: str
     names: Names
     tables: dict[str, Loaded]
     rows: np.ndarray
     """Of the first table, in order of person."""
-    findings: Findings
+    findings: ProblemList
     _variables: dict[str, Column | InputError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

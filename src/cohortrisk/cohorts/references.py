@@ -10,7 +10,7 @@ from cohortrisk.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from cohortrisk.cohorts.definitions import Value
-    from cohortrisk.cohorts.mapping import Table
+    from cohortrisk.cohorts.table_settings import Table
 
 VARIABLES = "variables"
 BASELINE = "baseline"

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from cohortrisk.cohorts.column import Column
-from cohortrisk.cohorts.mapping import ROW_NUMBER, Table
-from cohortrisk.cohorts.sheet import Sheet
+from cohortrisk.cohorts.table_settings import ROW_NUMBER, Table
 from cohortrisk.cohorts.usual_names import roles_of
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column
+from cohortrisk.files.sheet import Sheet
 
 
 def may_be_forgotten_id(table: Table, title: str) -> bool:

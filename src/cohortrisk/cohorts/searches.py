@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cohortrisk.cohorts.column import Column
 from cohortrisk.errors import InputError
+from cohortrisk.files.column import Column
 
 
 def summarize(

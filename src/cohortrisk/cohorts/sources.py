@@ -8,18 +8,11 @@ from pathlib import Path
 
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.config.shipped import CONFIG
-from cohortrisk.errors import InputError, suggest
+from cohortrisk.errors import InputError
+from cohortrisk.files.options import SUFFIXES, absence_of, split_name
 
-# Where a delivery holds one table in several formats, the earliest here is read.
-SUFFIXES = (".sas7bdat", ".xpt", ".parquet", ".dta", ".sav", ".zsav", ".csv", ".tsv", ".txt", ".dat", ".xlsx")
 MANIFESTS = CONFIG / "cohorts"
 _DBGAP_NAME = re.compile(r"phs\d+\.v\d+\.(?P<table>pht\d+)\.v\d+\.p\d+\.(?P<consent>c\d+\.)?")
-
-
-def split_name(path: Path) -> tuple[str, str]:
-    """A file's stem and suffix in lower case, leaving out `.gz`."""
-    name = Path(path.name.lower().removesuffix(".gz"))
-    return name.stem, name.suffix
 
 
 def manifest(name: str) -> list[dict[str, str]]:
@@ -63,12 +56,6 @@ def table_files(mapping: Mapping, folder: Path | None) -> dict[str, list[Path]]:
     if problems := problems or _missing_consent_groups(files):
         raise InputError(*problems)
     return files
-
-
-def absence_of(path: Path) -> str:
-    """A sentence on a file that does not exist, with its likeliest neighbour."""
-    neighbours = [other.name for other in path.parent.glob("*") if split_name(other)[1] in SUFFIXES]
-    return f"The file {path} does not exist. {suggest(path.name, neighbours) if neighbours else ''}".strip()
 
 
 def _find(wanted: str, candidates: list[Path]) -> list[Path]:

@@ -12,15 +12,15 @@ import pyarrow.compute as pc
 
 from cohortrisk import sql
 from cohortrisk.cohorts import expressions
-from cohortrisk.cohorts.column import Column, as_text, plain, rows_have
-from cohortrisk.cohorts.findings import Findings
-from cohortrisk.cohorts.mapping import Table
-from cohortrisk.cohorts.readers import read_file
+from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.references import FILE_NAME
 from cohortrisk.cohorts.row_numbers import may_be_forgotten_id, row_numbers
-from cohortrisk.cohorts.sheet import Sheet, Wanted, name_key
-from cohortrisk.cohorts.spelling import EXCEL_MISSING, Spelling, key
+from cohortrisk.cohorts.table_settings import Table
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.files.column import Column, as_text, plain, rows_have
+from cohortrisk.files.readers import read_file
+from cohortrisk.files.sheet import Sheet, Wanted, name_key
+from cohortrisk.files.spelling import EXCEL_MISSING, Spelling, key
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Loaded:
         return texts.take(first), ranks[self.ids.codes]
 
 
-def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findings: Findings) -> Loaded:
+def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findings: ProblemList) -> Loaded:
     """Stack a table's files, keeping the columns that are read."""
     patterns = {name_key(alias): list(map(name_key, names)) for alias, names in table.columns.items()}
     names = sorted(set(read))
@@ -72,7 +72,9 @@ def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findin
             or may_be_forgotten_id(table, found)
         )
 
-    sheets = {path: sheet for path in paths if (sheet := read_file(path, table, Wanted(is_sought))).header}
+    sheets = {
+        path: sheet for path in paths if (sheet := read_file(path, table, Wanted(is_sought), table.positions)).header
+    }
     source = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     if table.numbers_its_rows:
         ids = row_numbers(sheets, table, source)
@@ -130,7 +132,7 @@ def _title(path: Path, sheet: Sheet, patterns: list[str] | None, name: str) -> s
     raise InputError(f"{path.name} has no column '{name}'. {hint}")
 
 
-def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: Findings) -> Loaded:
+def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) -> Loaded:
     """Without empty rows, those that `keep` leaves out, and the codes for missing."""
     with findings.collecting():
         is_summary = loaded.ids.values.spelled_as(["total", "totals", "grand total", "sum", "mean", "average"])

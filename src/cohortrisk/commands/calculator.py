@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from cohortrisk.errors import InputError
-from cohortrisk.models.calculator import write_calculator
-from cohortrisk.models.equations import load_equation
-from cohortrisk.models.output_file import writing
+from cohortrisk.files.output_file import writing
+from cohortrisk.models.equations.calculator import write_calculator
+from cohortrisk.models.equations.format import load_equation
 
 
 def calculator(equation: str, output: Path, overwrite: bool = False) -> None:

@@ -6,20 +6,22 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.cohorts.findings import Findings
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
+from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.errors import InputError
+from cohortrisk.evaluate.levels import with_levels
 from cohortrisk.groups import UNKNOWN, subgroup_key
-from cohortrisk.publish.notes import SIMULATED_WARNING
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import assemble
-from cohortrisk.study.checks import Checks, check_models, scale_problems
+from cohortrisk.study.checks import check_models, scale_problems
 from cohortrisk.study.schema import Study
-from cohortrisk.study.subgroups import with_levels
 from cohortrisk.study.variables import with_derived
+from cohortrisk.target import Horizon
 from cohortrisk.workflow import jobs
+from cohortrisk.workflow.job_settings import CheckJob
 from cohortrisk.workflow.plan import Cohort, PlannedStudy, make_plan
-from cohortrisk.workflow.publishing import other_outcomes
 from cohortrisk.workflow.terminal import aligned
 
 
@@ -28,24 +30,24 @@ def check(study: str, data: list[str]) -> None:
         raise InputError(f"Write `--data {malformed[0]}` as COHORT=DIR.")
     folders = dict(entry.split("=", 1) for entry in data)
     (planned,) = make_plan({"studies": study, "data": folders}).studies.values()
-    checks = Checks.model_validate(jobs.check(planned.study))
+    checks = jobs.check(planned.study)
     records, flow = _assemble(planned, checks)
     records = with_derived(records, checks.variables)
 
-    findings = Findings()
+    findings = ProblemList()
     with findings.collecting():
-        check_models(records, checks.models, checks.horizon, checks.sources)
+        check_models(records, checks.models, checks.target, checks.sources)
     with findings.collecting():
         summary = _by_subgroup(with_levels(records, checks.subgroups), planned.study)
-        print(*[SIMULATED_WARNING] * planned.is_simulated, flow, f"{summary}\n", sep="\n\n")
+        print(*([SIMULATED_WARNING] if planned.is_simulated else []), flow, f"{summary}\n", sep="\n\n")
     findings.stop_if_any()
-    verdict = "No problems found in the data. These counts are not suppressed, so share results/ and not this text."
+    verdict = "No problems found in the data. These counts are exact, so share results/ and not this text."
     print(*planned.study.cautions, verdict, sep="\n")
 
 
-def _assemble(planned: PlannedStudy, checks: Checks) -> tuple[pd.DataFrame, str]:
+def _assemble(planned: PlannedStudy, checks: CheckJob) -> tuple[pd.DataFrame, str]:
     """The eligible records, and a text on what was changed or left out on the way."""
-    findings = Findings()
+    findings = ProblemList()
     tables, changes = {}, []
     for name, cohort in planned.cohorts.items():
         with findings.collecting():
@@ -54,19 +56,20 @@ def _assemble(planned: PlannedStudy, checks: Checks) -> tuple[pd.DataFrame, str]
             except PartlyHarmonized as error:
                 tables[name] = error.table
                 raise
-            counts = counts[~counts["variable"].isin(other_outcomes(cohort.mapping, planned.study.outcome))]
+            counts = counts[~counts["variable"].isin(cohort.mapping.other_outcomes(planned.study.outcome))]
             totals = counts.groupby(["variable", "step"], sort=False)["count"].sum()
             changes += [f"{name}: {step} ({variable}): {count:,}" for (variable, step), count in totals.items()]
     if not findings.problems:
         with findings.collecting():
             # Deaths are not losses to follow-up, even where the study censors them.
-            sample = jobs.sample_of(planned.study).model_copy(update={"competing_as_censoring": False})
+            sample = jobs.assemble(planned.study).model_copy(update={"competing_as_censoring": False})
             assembled = assemble(tables, sample)
     if findings.problems:
         for table in tables.values():
             findings.problems += scale_problems(table, checks.models, checks.sources)
     findings.stop_if_any()
-    flow = aligned([assembled.flow.columns, *assembled.flow.to_numpy()])
+    steps = assembled.flow.drop(columns="people")
+    flow = aligned([steps.columns, *steps.to_numpy()])
     return assembled.records, "\n".join([*changes, "", flow]) if changes else flow
 
 
@@ -85,28 +88,32 @@ def _harmonize(cohort: Cohort) -> Harmonized:
 def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
     inputs = dict.fromkeys(name for model in study.usable_models.values() for name in model.inputs())
     is_missing = pd.DataFrame({name: records[name].isna() for name in inputs}, records.index)
-    follow_up = records[[columns.PERSON, columns.TIME, columns.STATUS]]
+    follow_up, horizon = records.filter([columns.PERSON, columns.TIME, columns.STATUS]), study.target.main_horizon
+    timed = ["competing", "median years", "lost to follow-up"] if horizon else []
     lines = [
-        ["subgroup", "people", "records", "events", "competing", "median years", "lost to follow-up", "missing"],
-        [columns.EVERYONE, *_follow_up(follow_up, study.horizon), _most_missing(is_missing)],
+        ["subgroup", "people", "records", "events", *timed, "missing"],
+        [columns.EVERYONE, *_follow_up(follow_up, horizon), _most_missing(is_missing)],
     ]
-    for names in [[columns.POPULATION]] * (len(study.population_names) > 1) + study.subgroups:
+    for names in ([[columns.POPULATION]] if len(study.population_names) > 1 else []) + study.subgroups:
         for levels, rows in follow_up.groupby([records[name] for name in names], observed=True, dropna=False):
             known = (UNKNOWN if pd.isna(level) else level for level in levels)
             key = subgroup_key({name.lstrip("_"): level for name, level in zip(names, known, strict=True)})
-            lines.append([key, *_follow_up(rows, study.horizon), _most_missing(is_missing.loc[rows.index])])
-    footnote = "Events, and losses to follow-up, are those by the horizon. Missing values are of models' inputs."
+            lines.append([key, *_follow_up(rows, horizon), _most_missing(is_missing.loc[rows.index])])
+    footnote = "Events, and losses to follow-up, are those by the main horizon. " if horizon else ""
+    footnote += "Missing values are of models' inputs."
     return f"{aligned(lines)}\n{footnote}"
 
 
-def _follow_up(rows: pd.DataFrame, horizon: float) -> list[str]:
+def _follow_up(rows: pd.DataFrame, horizon: Horizon) -> list[str]:
+    if horizon is None:
+        return [*map(str, [rows[columns.PERSON].nunique(), len(rows), (rows[columns.STATUS] == EVENT).sum()])]
     time, status = rows[columns.TIME], rows[columns.STATUS]
-    events = (((status == kind) & (time <= horizon)).sum() for kind in (columns.EVENT, columns.COMPETING))
-    lost = ((status == columns.CENSORED) & (time < horizon)).mean()
+    events = (((status == kind) & (time <= horizon)).sum() for kind in (EVENT, COMPETING))
+    lost = ((status == CENSORED) & (time < horizon)).mean()
     return [*map(str, [rows[columns.PERSON].nunique(), len(rows), *events]), f"{time.median():.2f}", f"{lost:.1%}"]
 
 
 def _most_missing(is_missing: pd.DataFrame) -> str:
     shares = is_missing.mean().loc[lambda share: share > 0].sort_values(ascending=False)
     listed = [f"{name} {share:.1%}" for name, share in shares.head(3).items()]
-    return ", ".join(listed + [f"and {len(shares) - 3} more"] * (len(shares) > 3)) or "none"
+    return ", ".join(listed + ([f"and {len(shares) - 3} more"] if len(shares) > 3 else [])) or "none"

@@ -2,7 +2,7 @@
 
 from shutil import get_terminal_size
 
-from cohortrisk.models.equations import list_equations
+from cohortrisk.models.equations.format import list_equations
 
 
 def equations() -> None:

@@ -8,11 +8,11 @@ from io import StringIO
 from pathlib import Path
 
 from snakemake.cli import args_to_api, parse_args
-from snakemake.logging import logger
+from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import InputError
-from cohortrisk.workflow.progress import Progress
+from cohortrisk.workflow import progress
 
 _SLURM_PROFILE = "profiles/slurm"
 
@@ -33,9 +33,7 @@ def run(study: str, options: list[str]) -> None:
     if arguments.cores is None and arguments.jobs is None:
         arguments.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
 
-    progress = Progress()
-    if not (arguments.dryrun or arguments.verbose):
-        logger.addFilter(progress)
-    succeeded = args_to_api(arguments, parser)
-    progress.close()
-    sys.exit(not succeeded)
+    if not (arguments.dryrun or arguments.verbose or arguments.logger):
+        LoggerPluginRegistry().register_plugin("progress", progress)
+        arguments.logger = ["progress"]
+    sys.exit(not args_to_api(arguments, parser))

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from cohortrisk import sql
+from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.config.misreadings import misreadings
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
@@ -76,6 +77,21 @@ def _check_expression(text: str, info: ValidationInfo) -> str:
     return text
 
 
+_PER_YEAR = {"day": DAYS_PER_YEAR, "month": 12, "year": 1}
+
+
+def _in_years(given: Any) -> Any:
+    if isinstance(given, dict) and len(given) == 1:
+        given = " ".join(f"{amount} {unit}" for unit, amount in given.items())
+    if not isinstance(given, str):
+        return given
+    if match := re.fullmatch(
+        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(?:(day|month|year)s?)?", given.strip().lower()
+    ):
+        return float(match[1]) / _PER_YEAR[match[2] or "year"]
+    raise InputError(f"'{given}' is not a length of time. Write years as a number, or `30 days`, or `6 months`.")
+
+
 def _as_list(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
@@ -86,6 +102,7 @@ S = TypeVar("S", bound=BaseModel)
 Name = Annotated[str, AfterValidator(_check_name)]
 """Safe in a file name, a command and a subgroup's key."""
 Sql = Annotated[str, AfterValidator(_check_expression)]
+Years = Annotated[float, BeforeValidator(_in_years)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
 
 

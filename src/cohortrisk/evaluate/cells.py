@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cohortrisk.evaluate.options import Key, Options, Subject
 from cohortrisk.evaluate.records import Records
-from cohortrisk.evaluate.settings import Key, Settings, Subject
 from cohortrisk.evaluate.subgroups import Subgrouping
-from cohortrisk.evaluate.tables import Rows
+from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.metrics.catalog import FEW_EVENTS
 
 # The subject of results about the records alone, such as their cumulative incidence.
@@ -70,7 +70,7 @@ Layout = dict[Subject, list[Cell]]
 
 
 def plan(
-    records: Records, subgroupings: list[Subgrouping], settings: Settings, *, detail: bool
+    records: Records, subgroupings: list[Subgrouping], options: Options, *, detail: bool
 ) -> tuple[list[Cell], list[Layout]]:
     """The distinct cells, and where each subgrouping finds them."""
     cells: dict[bytes, Cell] = {}
@@ -89,10 +89,10 @@ def plan(
     layouts = []
     for subgrouping in subgroupings:
         detailed = detail and subgrouping.is_detailed
-        singles = [(model,) for model in settings.models]
+        singles = [(model,) for model in options.models]
         by_gaps: dict[frozenset[bytes], list[Cell]] = {}
         layout = {}
-        for subject in [OUTCOMES, *singles, *settings.pairs(every=subgrouping.is_detailed)]:
+        for subject in [OUTCOMES, *singles, *options.pairs(every=subgrouping.is_detailed)]:
             gaps = frozenset(gaps_in[model] for model in subject if model in gaps_in)
             if gaps not in by_gaps:
                 by_gaps[gaps] = [cell_of(rows, subject) for rows in subgrouping.rows]

@@ -7,10 +7,11 @@ from itertools import groupby
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates, Layout
-from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note
-from cohortrisk.evaluate.settings import Key, Settings, Subject
+from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note, statuses
+from cohortrisk.evaluate.options import Key, Options, Subject
 from cohortrisk.evaluate.subgroups import Subgrouping
-from cohortrisk.evaluate.tables import Rows
+from cohortrisk.evaluate.table_builder import Rows
+from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, range_key
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.inference import (
@@ -55,21 +56,21 @@ class _Stack:
         return _Stack(self.draws - other.draws, self.apparent - other.apparent, self.denominators, reasons)
 
 
-def contrast_rows(subgrouping: Subgrouping, layout: Layout, settings: Settings) -> Iterator[Rows]:
+def contrast_rows(subgrouping: Subgrouping, layout: Layout, options: Options) -> Iterator[Rows]:
     for subject, cells in layout.items():
         if not subject:
             continue
         names = dict(zip(("model", "versus_model"), subject, strict=False))
-        for rows in _contrasts_of(subject, cells, subgrouping, settings):
+        for rows in _contrasts_of(subject, cells, subgrouping, options):
             yield {"population": subgrouping.population, **names, **rows}
 
 
-def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping, settings: Settings) -> Iterator[Rows]:
-    keys, groups = _contrasted_keys(subject, settings), subgrouping.keys
+def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping, options: Options) -> Iterator[Rows]:
+    keys, groups = _contrasted_keys(subject, options), subgrouping.keys
     is_pair = len(subject) == 2
     if is_pair and subgrouping.is_detailed:
         for group, cell in zip(groups, cells, strict=True):
-            yield {"subgroup": group, **_paired_measures(cell, subject, settings.seed)}
+            yield {"subgroup": group, **_paired_measures(cell, subject, options.seed)}
     if not keys:
         return
     stacks = [_Stack.of(cells, model, keys) for model in subject]
@@ -78,12 +79,12 @@ def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping,
         if any(cell.is_survey for cell in cells):
             is_paired = [METRICS[name].share_of in ("records", "events", "nonevents") for name, _ in keys]
             changes = np.where(is_paired, values.draws[..., 0], 0)
-            values.draws = steady_small_changes(values.draws, changes, values.denominators, settings.seed)
+            values.draws = steady_small_changes(values.draws, changes, values.denominators, options.seed)
         for group, rows in zip(groups, _tested(values, keys, [[cell] for cell in cells]), strict=True):
             yield {"contrast": "model", "subgroup": group, **rows}
     else:
         values = stacks[0]
-        values.draws = steady_extreme_shares(values.draws, values.denominators, settings.seed)
+        values.draws = steady_extreme_shares(values.draws, values.denominators, options.seed)
         is_distance = [METRICS[name].is_distance for name, _ in keys]
         values.draws[:, is_distance] = steady_distances(values.draws[:, is_distance])
 
@@ -98,13 +99,13 @@ def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping,
             yield {"contrast": f"range{suffix}", "subgroup": range_key(subgrouping.name), **rows}
 
 
-def _contrasted_keys(subject: Subject, settings: Settings) -> list[Key]:
-    keys = [key for key in settings.keys(subject[:1]) if METRICS[key[0]].contrasted]
+def _contrasted_keys(subject: Subject, options: Options) -> list[Key]:
+    keys = [key for key in options.keys(subject[:1]) if METRICS[key[0]].contrasted]
     if len(subject) == 1:
         return keys
     # The observed risk is the same for both models, and a score's cut-off is not a risk threshold.
-    has_score = settings.has_score(subject)
-    shared = settings.keys(subject[1:])
+    has_score = options.has_score(subject)
+    shared = options.keys(subject[1:])
     return [key for key in keys if key in shared and key[0] != "observed" and not (has_score and key[1] is not None)]
 
 
@@ -149,6 +150,7 @@ def _tested(differences: _Stack, keys: list[Key], sides: list[list[Cell]]) -> It
             **{name: values[index].copy() for name, values in test._asdict().items()},
             **_counts(cells[0], cells[-1]),
             "note": [note(value, [reason], shared, count, replicates) for value, reason, count in each],
+            "status": statuses(test.estimate[index], *cells),
             "p_adjusted": adjusted[index],
             "failed_replicates": failed[index],
             "apparent": differences.apparent[index],
@@ -170,7 +172,8 @@ def _ranges(stacks: list[_Stack], keys: list[Key], cells: list[Cell], subgroupin
         rows: Rows = key_columns([keys[column] for column in columns]) | {"failed_replicates": 0}
         rows |= {name: sum(cells[group].counts[name] for group in used) for name in ("n", "events")}
         if used.size < 2:
-            yield rows | {"note": "fewer than two groups have enough events for an estimate"}
+            reason = "fewer than two groups have enough events for an estimate"
+            yield rows | {"note": reason, "status": Status.NOT_ESTIMABLE.value}
             continue
         chosen, df = np.ix_(used, columns), min(cells[group].df for group in used)
         draws = [stack.draws[chosen] for stack in stacks]

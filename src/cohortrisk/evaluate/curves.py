@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohortrisk.evaluate.tables import Rows
+from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.metrics.followup import Block, Followup
 from cohortrisk.metrics.inference import percentile_interval, widen_extreme_shares
 from cohortrisk.metrics.measures.smooth_calibration import Curve, coefficients_in
@@ -18,7 +18,7 @@ _LEAST_CURVE_END = 0.3
 _TIME_STEPS = 10
 
 
-class Exhibit(NamedTuple):
+class ReplicatedTable(NamedTuple):
     """Rows of tables that need replicates."""
 
     measure: Callable[[Block], np.ndarray]
@@ -39,7 +39,7 @@ def observed_band(draws: np.ndarray, records: np.ndarray | int, df: float) -> Ro
     return {"observed": draws[:, 0].copy(), "lower": limits[0], "upper": limits[1]}
 
 
-def calibration_curve(scored: Scored, df: float) -> Exhibit:
+def calibration_curve(scored: Scored, df: float) -> ReplicatedTable:
     curve, followup = scored.once(Curve), scored.followup
     low, high = scored.quantiles(np.array([0.01, 0.99]))
     grid = RISK_GRID[np.searchsorted(RISK_GRID, low) : np.searchsorted(RISK_GRID, high, "right")]
@@ -58,10 +58,10 @@ def calibration_curve(scored: Scored, df: float) -> Exhibit:
         band = {"observed": draws[:, 0].copy(), "lower": lower, "upper": upper}
         return {"calibration_curve": {"risk": grid, **band, **counts}}
 
-    return Exhibit(lambda block: block.once(coefficients_in, curve), tabulate)
+    return ReplicatedTable(lambda block: block.once(coefficients_in, curve), tabulate)
 
 
-def incidence(followup: Followup, df: float) -> Exhibit:
+def incidence(followup: Followup, df: float) -> ReplicatedTable:
     times = np.append(followup.horizon * np.arange(1, _TIME_STEPS) / _TIME_STEPS, followup.horizon)
     ends = np.searchsorted(followup.time, times, "right")
     steps = [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
@@ -80,7 +80,7 @@ def incidence(followup: Followup, df: float) -> Exhibit:
         draws[(at_risk == 0) & (not followup.reaches_horizon)] = np.nan
         return {"incidence": {"time": times, **observed_band(draws, followup.size, df), **counts}}
 
-    return Exhibit(measure, tabulate)
+    return ReplicatedTable(measure, tabulate)
 
 
 def risk_distribution(scored: Scored) -> Rows:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.settings import Key
-from cohortrisk.evaluate.tables import Rows
+from cohortrisk.evaluate.options import Key
+from cohortrisk.evaluate.table_builder import Rows
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import FEW_EVENTS, METRICS
 from cohortrisk.metrics.followup import NO_EVENTS
 from cohortrisk.metrics.inference import NOISE_DISTANCE, deviations, failures, percentile_interval, widen_extreme_shares
@@ -27,6 +28,11 @@ def cautions(*cells: Cell) -> list[str]:
     if any(cell.df == 0 for cell in cells):
         found.append("no interval from a single cluster")
     return found
+
+
+def statuses(estimates: np.ndarray, *cells: Cell) -> list[str]:
+    estimated = Status.UNRELIABLE if any(cell.is_thin for cell in cells) else Status.OK
+    return np.where(np.isnan(estimates), Status.NOT_ESTIMABLE.value, estimated.value).tolist()
 
 
 def note(estimate: float, reasons: Iterable[str], cautions: list[str], failed: int, replicates: int) -> str:
@@ -60,6 +66,7 @@ def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows
             note(value, [reason], shared, count, replicates)
             for value, reason, count in zip(estimate.tolist(), estimates.notes, failed.tolist(), strict=True)
         ],
+        "status": statuses(estimate, cell),
         "se": se,
         "failed_replicates": failed,
         "apparent": np.nan if estimates.apparent is None else estimates.apparent,

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.evaluate import curves, risk_groups
+from cohortrisk.evaluate.cell_results import store_results
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, Estimates
-from cohortrisk.evaluate.curves import Exhibit
-from cohortrisk.evaluate.keeping import keep
+from cohortrisk.evaluate.curves import ReplicatedTable
+from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
-from cohortrisk.evaluate.settings import Settings, Subject
-from cohortrisk.metrics.discovery import measure_module
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.scored import Measure, Scored
 
@@ -27,7 +26,7 @@ NOBODY_SCORED = "nobody here was scored"
 def estimate_cell(
     cell: Cell,
     records: Records,
-    settings: Settings,
+    options: Options,
     grid: np.ndarray,
     risks: Mapping[str, np.ndarray],
     counts: np.ndarray | float = 1.0,
@@ -36,26 +35,26 @@ def estimate_cell(
     subjects = [subject for subject in cell.subjects if subject != OUTCOMES]
     if not (records.weight[cell.rows] * counts).any():
         for subject in subjects:
-            keys = settings.keys(subject)
+            keys = options.keys(subject)
             reason = "the weights are all zero" if cell.rows.size else NOBODY_SCORED
-            cell.estimates[subject] = Estimates.empty(keys, settings.replicates, reason)
+            cell.estimates[subject] = Estimates.empty(keys, options.replicates, reason)
         return
 
     followup = records.followup(cell.rows, counts)
     scored = {}
     for (model,) in (subject for subject in subjects if len(subject) == 1):
-        has_curves = cell.subjects[model,] and model not in settings.scores
+        has_curves = cell.subjects[model,] and model not in options.scores
         scored[model] = Scored(
             followup,
             risks[model][cell.rows],
-            np.union1d(settings.cutoffs(model), grid if has_curves else []),
-            settings.category_cuts,
+            np.union1d(options.cutoffs(model), grid if has_curves else []),
+            options.category_cuts,
             None if records.fold is None else records.fold[cell.rows],
             records.is_yes_no,
-            frozenset(settings.metrics),
+            frozenset(options.metrics),
         )
-    measures = {subject: _prepare([scored[model] for model in subject], settings, subject) for subject in subjects}
-    exhibits = _exhibits(cell, followup, scored, records, settings)
+    measures = {subject: _prepare([scored[model] for model in subject], options, subject) for subject in subjects}
+    exhibits = _exhibits(cell, followup, scored, records, options)
 
     def measure_all(block: Block) -> dict[Any, Any]:
         with np.errstate(all="ignore"):
@@ -65,20 +64,20 @@ def estimate_cell(
                     values |= {(subject, name): value for name, value in family(block).items()}
         return values
 
-    draws = replicate(measure_all, followup, cell.rows, records, settings)
+    draws = replicate(measure_all, followup, cell.rows, records, options)
     for subject in subjects:
-        metrics = settings.applicable(subject)
+        metrics = options.applicable(subject)
         values = {metric.name: draws[subject, metric.name] for metric in metrics if (subject, metric.name) in draws}
-        keep(cell, subject, [scored[model] for model in subject], values, settings)
+        store_results(cell, subject, [scored[model] for model in subject], values, options)
     for index, (subject, exhibit) in enumerate(exhibits):
         cell.tables.setdefault(subject, []).extend(exhibit.tabulate(draws[index]).items())
 
 
-def _prepare(scored: list[Scored], settings: Settings, subject: Subject) -> list[Measure]:
+def _prepare(scored: list[Scored], options: Options, subject: Subject) -> list[Measure]:
     families: dict[ModuleType, list[str]] = {}
-    for metric in settings.applicable(subject):
+    for metric in options.applicable(subject):
         if scored[0].thresholds.size or not metric.needs_threshold:
-            families.setdefault(measure_module(metric.measure), []).append(metric.name)
+            families.setdefault(metric.module, []).append(metric.name)
     measures = []
     for module, names in families.items():
         try:
@@ -90,12 +89,12 @@ def _prepare(scored: list[Scored], settings: Settings, subject: Subject) -> list
 
 
 def _exhibits(
-    cell: Cell, followup: Followup, scored: dict[str, Scored], records: Records, settings: Settings
-) -> list[tuple[Subject, Exhibit]]:
+    cell: Cell, followup: Followup, scored: dict[str, Scored], records: Records, options: Options
+) -> list[tuple[Subject, ReplicatedTable]]:
     exhibits = []
     if cell.subjects.get(OUTCOMES) and not records.is_yes_no:
         exhibits.append((OUTCOMES, curves.incidence(followup, cell.df)))
-    models = [model for model in scored if cell.subjects[model,] and model not in settings.scores]
+    models = [model for model in scored if cell.subjects[model,] and model not in options.scores]
     is_simple = bool(models) and records.are_simple(cell.rows)
     for model in models:
         own = []
@@ -103,7 +102,7 @@ def _exhibits(
             own.append(curves.calibration_curve(scored[model], cell.df))
         for grouping in scored[model].once(risk_groups.groupings):
             arguments = scored[model], grouping, cell.df
-            is_fitted = model in settings.fitted_to_scored
+            is_fitted = model in options.fitted_to_scored
             own.append(risk_groups.calibration_groups(*arguments))
             own.append(risk_groups.calibration_tests(*arguments, is_simple=is_simple, is_fitted=is_fitted))
         exhibits += [((model,), exhibit) for exhibit in own]
@@ -115,13 +114,13 @@ def replicate(
     followup: Followup,
     rows: np.ndarray,
     records: Records,
-    settings: Settings,
+    options: Options,
 ) -> dict[Any, Any]:
     """Each value as observed and then in every replicate, along its last axis; NaN where not finite.
 
     A replicate's arithmetic does not depend on its block, so neither do the results.
     """
-    resampler, replicates = records.resampler, settings.replicates
+    resampler, replicates = records.resampler, options.replicates
     draws = measure(followup.as_observed())
     for key, value in draws.items():
         if isinstance(value, np.ndarray):
@@ -132,7 +131,7 @@ def replicate(
     # Wide blocks spare Python's overhead in small cells; narrow ones bound the memory of large ones.
     column_bytes = rows.size + 8 * (int(followup.run[-1]) + 3 * int(followup.event_times_passed[-1]))
     widest = 1024 if rows.size < 4000 else 512 if rows.size < 30_000 else 256 if rows.size < 100_000 else 128
-    widest = min(widest, 32 * ceil(max(replicates, 1) / settings.threads / 32))
+    widest = min(widest, 32 * ceil(max(replicates, 1) / options.threads / 32))
     width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, 32, widest))
     weight = followup.weight * resampler.scale[rows]
 
@@ -143,7 +142,7 @@ def replicate(
             array[..., first : first + width] = values[key]
 
     firsts = range(1, replicates + 1, width)
-    threads = min(settings.threads, len(firsts), int(_ALL_BLOCKS_BYTES / (column_bytes * width)))
+    threads = min(options.threads, len(firsts), int(_ALL_BLOCKS_BYTES / (column_bytes * width)))
     if threads > 1:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, firsts))

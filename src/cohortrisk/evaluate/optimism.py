@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
-from cohortrisk.evaluate.settings import Settings, Subject
 from cohortrisk.metrics.catalog import METRICS
 
 Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
@@ -18,9 +18,9 @@ Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
 Performance = dict[tuple[Cell, Subject], dict[int, np.ndarray]]
 
 
-def measure_refits(refits: Refits, cells: list[Cell], records: Records, settings: Settings) -> Performance:
+def measure_refits(refits: Refits, cells: list[Cell], records: Records, options: Options) -> Performance:
     """How each replicate's models do on the resample that they were fitted to, and on the original records."""
-    settings = replace(settings, replicates=0, metrics=list(filter(_judges_performance, settings.metrics)))
+    options = replace(options, replicates=0, metrics=list(filter(_judges_performance, options.metrics)))
     performance: Performance = {}
     seen = []
     for replicate, given in refits:
@@ -38,8 +38,8 @@ def measure_refits(refits: Refits, cells: list[Cell], records: Records, settings
                 rows = rows[~np.isnan(risks[model][rows])]
             drawn = rows[counts[rows] > 0]
             resample, original = (Cell(part, cell.counts, cell.df, wanted) for part in (drawn, rows))
-            estimate_cell(resample, records, settings, np.empty(0), risks, counts[drawn])
-            estimate_cell(original, records, settings, np.empty(0), risks)
+            estimate_cell(resample, records, options, np.empty(0), risks, counts[drawn])
+            estimate_cell(original, records, options, np.empty(0), risks)
             for subject in subjects:
                 both = [side.estimates[subject].draws[:, 0] for side in (resample, original)]
                 performance.setdefault((cell, subject), {})[replicate] = np.array(both)

@@ -14,6 +14,7 @@ from cohortrisk.metrics.followup import Followup
 from cohortrisk.metrics.resampling import Resampler, label_codes
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, time_order
 from cohortrisk.metrics.weights import in_common_unit
+from cohortrisk.target import Horizon
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,10 @@ class Records:
         columns: Columns,
         populations: Mapping[str, ArrayLike] | None,
         scores: Iterable[str],
-        horizon: float,
+        horizon: Horizon,
         seed: int,
     ) -> None:
+        horizon = horizon or 1  # Without times, the estimators need only that everyone has the same.
         numbers = _checked_numbers(frame, columns, set(scores))
         size = len(frame)
         masks = {EVERYONE: np.ones(size, dtype=bool)} if populations is None else _masks(populations, size)
@@ -78,7 +80,7 @@ class Records:
         self.is_yes_no = bool((followed == followed[0]).all() and self.time[0] == horizon)
         self.risks = {model: numbers[name][order] for model, name in columns.risks.items()}
         self.populations = {name: mask[order] for name, mask in masks.items()}
-        self.labels = {name: (codes[order], levels) for name, (codes, levels) in labels.items()}
+        self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
         self.fold = None if fold is None else fold[order]
         self.resampler = Resampler(
             seed,

@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from cohortrisk.evaluate.curves import Exhibit, bin_counts, observed_band
-from cohortrisk.evaluate.tables import Rows
+from cohortrisk.evaluate.curves import ReplicatedTable, bin_counts, observed_band
+from cohortrisk.evaluate.table_builder import Rows
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.calibration_tests import greenwood_covariance, merge_thin_groups, wald_test
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
@@ -42,7 +43,7 @@ def _risk_by_group(block: Block, scored: Scored, grouping: str) -> tuple[np.ndar
     return risk_by_group(block, group, len(labels))
 
 
-def calibration_groups(scored: Scored, grouping: str, df: float) -> Exhibit:
+def calibration_groups(scored: Scored, grouping: str, df: float) -> ReplicatedTable:
     followup, (group, labels) = scored.followup, scored.once(groupings)[grouping]
     size = len(labels)
     counts = bin_counts(followup, group, size)
@@ -59,10 +60,10 @@ def calibration_groups(scored: Scored, grouping: str, df: float) -> Exhibit:
         shown = {name: column[counts["n"] > 0] for name, column in rows.items()}
         return {"calibration_groups": {"grouping": grouping, **shown}}
 
-    return Exhibit(measure, tabulate)
+    return ReplicatedTable(measure, tabulate)
 
 
-def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bool, is_fitted: bool) -> Exhibit:
+def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bool, is_fitted: bool) -> ReplicatedTable:
     """Variances are Greenwood's and the binomial's for simple samples, and else the replicates'."""
     followup = scored.followup
     unmerged = scored.once(groupings)[grouping][0]
@@ -101,15 +102,15 @@ def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bo
             rows |= {"statistic": statistic, "df": test_df, "p": p, "groups": size}
             rows["note"] = _test_notes(followup, group, is_simple=is_simple)
         except NotEstimable as reason:
-            rows["note"] = str(reason)
+            rows |= {"note": str(reason), "status": Status.NOT_ESTIMABLE.value}
         return {"calibration_tests": rows}
 
-    return Exhibit(measure, tabulate)
+    return ReplicatedTable(measure, tabulate)
 
 
 def _test_notes(followup: Followup, group: np.ndarray, *, is_simple: bool) -> list[str]:
     is_thin = np.bincount(group, followup.is_event).min() < FEW_EVENTS
-    greenwood = ["rejects too often with so few events in a risk group"] * bool(is_thin)
+    greenwood = ["rejects too often with so few events in a risk group"] if is_thin else []
     if not is_simple:
         return ["; ".join(["variance from the replicates", *notes]) for notes in (greenwood, [])]
     is_censored = (followup.state == CENSORED).mean() > 0.1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate.levels import split_by
 from cohortrisk.evaluate.records import Records
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN, subgroup_key, subgrouping_key
 
@@ -52,15 +53,9 @@ def divide(
     for population, mask in records.populations.items():
         members = np.flatnonzero(mask)
         for variables in dict.fromkeys(map(tuple, [(), *subgroups])) if members.size else ():
-            labels = [records.labels[variable] for variable in variables]
-            combined = np.zeros(members.size, dtype=np.int64)
-            for codes, names in labels:
-                combined = combined * len(names) + codes[members]
-            order = np.argsort(combined.astype(np.min_scalar_type(combined.max())), kind="stable")
-            rows = np.split(members[order], np.flatnonzero(np.diff(combined[order])) + 1)
-            levels = [tuple(names[codes[group[0]]] for codes, names in labels) for group in rows]
+            groups = split_by([records.labels[variable] for variable in variables], members)
             references = tuple(_reference(records, name, members, reference_groups) for name in variables)
-            subgroupings.append(Subgrouping(population, variables, levels, rows, references))
+            subgroupings.append(Subgrouping(population, variables, list(groups), list(groups.values()), references))
     return subgroupings
 
 

@@ -5,11 +5,15 @@ To add a metric, write a module in `metrics/measures/` and add its line here.
 
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from statistics import NormalDist
-from typing import Literal
+from types import ModuleType
+from typing import Any, Literal
 
 # Below this many events, or records without one, an estimate is flagged and its group left out of ranges.
 FEW_EVENTS = 20
+# A proportion with fewer records than this on one side gets Wilson's interval.
+EXTREME_COUNT = 5
 # Every interval is a 95% one.
 TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
@@ -32,9 +36,21 @@ class Metric:
     """Whether it is compared between models and between subgroups."""
     default: bool = True
     share_of: Literal["records", "events", "nonevents", "flagged", "unflagged"] | None = None
-    """The denominator of a proportion."""
+    """The denominator of a proportion, among `counts_at_threshold`."""
+    part: str | None = None
+    """Its numerator."""
+    per: Literal["records", "events", "nonevents"] | None = None
+    """For what is no proportion but moves in steps of one person, the count that sets the step."""
     is_distance: bool = False
     """Whether it measures a fitted curve's distance from the ideal, which noise alone puts above zero."""
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"cohortrisk.metrics.measures.{self.measure}")
+
+    @property
+    def scales_with(self) -> str | None:
+        return self.share_of or self.per
 
     @property
     def needs_threshold(self) -> bool:
@@ -45,15 +61,23 @@ class Metric:
         return self.question == "comparison"
 
 
+def counts_at_threshold(counts: Any) -> dict[str, Any]:
+    """The unweighted table of outcome by flag, with its margins, from the columns of `classification`."""
+    records, events, flagged, found = (counts[name] for name in ("n", "events", "n_flagged", "events_flagged"))
+    margins = {"records": records, "events": events, "nonevents": records - events, "flagged": flagged}
+    cells = {"found": found, "missed": events - found, "alarms": flagged - found}
+    return margins | cells | {"unflagged": records - flagged, "cleared": records - flagged - events + found}
+
+
 _by_event_rate = partial(Metric, moves_with_event_rate=True)
 _ranking = partial(Metric, "ranking", better="higher", for_scores=True)
 _error = partial(_by_event_rate, "calibration", "smooth_calibration", better="lower", is_distance=True)
 _on_request = partial(Metric, "calibration", default=False)
 _rate = partial(Metric, "decisions", "decisions", for_scores=True)
 _yield = partial(_rate, moves_with_event_rate=True)
-_benefit = partial(_by_event_rate, "decisions", "decisions", better="higher")
+_benefit = partial(_by_event_rate, "decisions", "decisions", better="higher", per="records")
 _treat_all = partial(_benefit, better=None, contrasted=False)
-_nri = partial(Metric, "comparison", "reclassification", better="higher")
+_nri = partial(Metric, "comparison", "reclassification", better="higher", per="events")
 
 _METRICS = [
     _ranking("ranking", "uno_c", "Uno's C"),
@@ -63,12 +87,14 @@ _METRICS = [
     _ranking("within_fold", "harrell_c_within_fold", "Harrell's C within folds"),
     _ranking("within_fold", "auc_within_fold", "AUC within folds"),
     _by_event_rate("ranking", "separation", "discrimination_slope", "Discrimination slope", "higher"),
-    _by_event_rate("accuracy", "accuracy", "brier", "Brier score", "lower"),
+    _by_event_rate("accuracy", "accuracy", "brier", "Brier score", "lower", per="records"),
     _by_event_rate("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher"),
-    _by_event_rate("calibration", "level", "observed", "Observed risk", for_scores=True, share_of="records"),
-    _by_event_rate("calibration", "level", "expected", "Expected risk"),
+    _by_event_rate(
+        "calibration", "level", "observed", "Observed risk", for_scores=True, share_of="records", part="events"
+    ),
+    _by_event_rate("calibration", "level", "expected", "Expected risk", per="records"),
     Metric("calibration", "level", "oe_ratio", "Observed/expected ratio", target=1),
-    _on_request("debray", "oe_ratio_debray", "O/E, Debray's interval", target=1, contrasted=False),
+    _on_request("debray", "oe_ratio_debray", "O/E, Debray's interval", target=1, contrasted=False, per="events"),
     Metric("calibration", "slope", "calibration_slope", "Calibration slope", target=1),
     _error("ici", "Mean calibration error (ICI)"),
     _error("e50", "Median calibration error (E50)", contrasted=False),
@@ -79,23 +105,23 @@ _METRICS = [
     _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0),
     _on_request("other_slopes", "linear_slope", "Calibration slope, probability scale", target=1),
     _on_request("other_slopes", "cloglog_intercept", "Calibration intercept, pseudo-observations", target=0),
-    _yield("flagged", "Share flagged", share_of="records"),
-    _rate("fpr", "False positive rate", "lower", share_of="nonevents"),
-    _rate("fnr", "False negative rate", "lower", share_of="events"),
-    _yield("missed", "Missed cases, as a share of everyone", "lower", share_of="records", default=False),
-    _yield("ppv", "Positive predictive value", "higher", share_of="flagged"),
-    _yield("npv", "Negative predictive value", "higher", share_of="unflagged"),
+    _yield("flagged", "Share flagged", share_of="records", part="flagged"),
+    _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms"),
+    _rate("fnr", "False negative rate", "lower", share_of="events", part="missed"),
+    _yield("missed", "Missed cases, as a share of everyone", "lower", share_of="records", part="missed", default=False),
+    _yield("ppv", "Positive predictive value", "higher", share_of="flagged", part="found"),
+    _yield("npv", "Negative predictive value", "higher", share_of="unflagged", part="cleared"),
     _benefit("net_benefit", "Net benefit"),
-    _benefit("standardized_net_benefit", "Standardized net benefit"),
+    _benefit("standardized_net_benefit", "Standardized net benefit", per="events"),
     _treat_all("net_benefit_treat_all", "Net benefit of treating all"),
-    _treat_all("standardized_net_benefit_treat_all", "Standardized net benefit of treating all"),
+    _treat_all("standardized_net_benefit_treat_all", "Standardized net benefit of treating all", per="events"),
     _benefit("net_benefit_over_treat_all", "Net benefit over treating all", contrasted=False),
     _nri("nri", "Continuous NRI"),
     _nri("nri_events", "Continuous NRI, events"),
-    _nri("nri_nonevents", "Continuous NRI, non-events"),
+    _nri("nri_nonevents", "Continuous NRI, non-events", per="nonevents"),
     _nri("categorical_nri", "Categorical NRI"),
     _nri("categorical_nri_events", "Categorical NRI, events"),
-    _nri("categorical_nri_nonevents", "Categorical NRI, non-events"),
+    _nri("categorical_nri_nonevents", "Categorical NRI, non-events", per="nonevents"),
     Metric("comparison", "spearman", "spearman", "Spearman correlation", for_scores=True),
     Metric("comparison", "kappa", "kappa", "Kappa"),
 ]

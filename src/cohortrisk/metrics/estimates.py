@@ -7,7 +7,7 @@ from cohortrisk.metrics.concordance import concordances, rank
 from cohortrisk.metrics.followup import Followup
 from cohortrisk.metrics.observed import observed_risk
 
-__all__ = ["harrell_c", "observed_risk", "uno_c"]
+__all__ = ["auc", "harrell_c", "observed_risk", "uno_c"]
 
 
 def uno_c(
@@ -22,6 +22,11 @@ def harrell_c(
 ) -> float:
     """NaN if no pair is comparable."""
     return _concordances(time, status, risk, horizon, weight)[1]
+
+
+def auc(outcome: ArrayLike, risk: ArrayLike, weight: ArrayLike | None = None) -> float:
+    """For a yes/no outcome; NaN unless there are both."""
+    return _concordances(np.ones(np.shape(risk)), np.asarray(outcome, dtype=int), risk, 1, weight)[2]
 
 
 def _concordances(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri, ndtr, ndtri, stdtr, stdtrit
 
-from cohortrisk.metrics.catalog import FEW_EVENTS, TAIL, Z
+from cohortrisk.metrics.catalog import EXTREME_COUNT, FEW_EVENTS, TAIL, Z
 from cohortrisk.metrics.compiled import kernel
 
 _ROUNDING_ERROR = 1e-12
@@ -56,7 +56,7 @@ def widen_extreme_shares(
 
     Resampling never finds what the data lack: 0 of 20 would get the interval 0 to 0.
     """
-    is_extreme = np.minimum(share, 1 - share) * denominator < 5
+    is_extreme = np.minimum(share, 1 - share) * denominator < EXTREME_COUNT
     centre = share * denominator + Z**2 / 2
     reach = Z * np.sqrt(np.maximum(share * (1 - share), 0) * denominator + Z**2 / 4)
     low, high = np.clip(np.array([centre - reach, centre + reach]) / (denominator + Z**2), 0, 1)
@@ -68,7 +68,7 @@ def steady_extreme_shares(draws: np.ndarray, denominator: np.ndarray, seed: int)
     share = draws[..., 0]
     smoothed = (share * denominator + 1) / (denominator + 2)
     missing = smoothed * (1 - smoothed) / (denominator + 2) - share * (1 - share) / denominator
-    return _with_variance(draws, missing * (np.minimum(share, 1 - share) * denominator < 5), seed)
+    return _with_variance(draws, missing * (np.minimum(share, 1 - share) * denominator < EXTREME_COUNT), seed)
 
 
 def steady_small_changes(draws: np.ndarray, change: np.ndarray, denominator: np.ndarray, seed: int) -> np.ndarray:

@@ -17,7 +17,7 @@ _MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Fit:
+class CalibrationFit:
     coefficients: np.ndarray
     """The intercept comes first."""
     influence: np.ndarray
@@ -38,7 +38,7 @@ def linked_risk(scored: Scored) -> np.ndarray:
     return calibration_link(scored).of_risk(inside_bounds(scored.risk))
 
 
-def fit_calibration(scored: Scored, terms: np.ndarray, *, firth: bool = False) -> Fit:
+def fit_calibration(scored: Scored, terms: np.ndarray, *, firth: bool = False) -> CalibrationFit:
     """Regress the outcome on `terms` (terms by records), the first of which is the `linked_risk`.
 
     Cox's model, pseudo-observations where events compete, or logistic regression for a yes or no.
@@ -55,7 +55,7 @@ def fit_calibration(scored: Scored, terms: np.ndarray, *, firth: bool = False) -
     influence = fit.influence()
     influence[:, 0] -= influence[:, 1:] @ fit.means
     intercept = np.log(fit.baseline()[1][-1]) - fit.coefficients @ fit.means
-    return Fit(np.append(intercept, fit.coefficients), influence)
+    return CalibrationFit(np.append(intercept, fit.coefficients), influence)
 
 
 def _risk_sets(followup: Followup) -> RiskSets:
@@ -70,29 +70,29 @@ def with_intercept(terms: np.ndarray) -> np.ndarray:
 _Contributions = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
-def fit_logistic(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> Fit:
+def fit_logistic(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> CalibrationFit:
     def contributions(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return logistic_parts(linear + offset, followup.is_event)
 
-    return Fit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
+    return CalibrationFit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
 
 
-def _fit_firth_logistic(followup: Followup, x: np.ndarray) -> Fit:
+def _fit_firth_logistic(followup: Followup, x: np.ndarray) -> CalibrationFit:
     def objective(trial: np.ndarray, basis: np.ndarray) -> SumOverRows:
         return firth_logistic(trial, basis, followup.is_event, followup.complete_weight)
 
-    return Fit(*_solve(objective, x, followup.complete_weight, np.zeros(len(x))), True)
+    return CalibrationFit(*_solve(objective, x, followup.complete_weight, np.zeros(len(x))), True)
 
 
-def fit_linear(followup: Followup, x: np.ndarray) -> Fit:
+def fit_linear(followup: Followup, x: np.ndarray) -> CalibrationFit:
     def contributions(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         residual = followup.is_event - linear
         return -(residual**2) / 2, residual, np.ones(linear.size)
 
-    return Fit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
+    return CalibrationFit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
 
 
-def fit_pseudo_observations(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> Fit:
+def fit_pseudo_observations(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> CalibrationFit:
     """Least squares with a complementary log-log link, as in van Geloven 2022."""
     outcome = followup.once(pseudo_observations)
 
@@ -108,7 +108,7 @@ def fit_pseudo_observations(followup: Followup, x: np.ndarray, offset: np.ndarra
     start = np.zeros(len(x))
     start[0] = CLOGLOG.of_risk(np.average(outcome, weights=followup.weight)) - CLOGLOG.of_risk(mean_risk)
     start[1:2] = 1
-    return Fit(*_fit(contributions, x, followup.weight, start))
+    return CalibrationFit(*_fit(contributions, x, followup.weight, start))
 
 
 def _fit(

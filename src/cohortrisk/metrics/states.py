@@ -6,10 +6,12 @@ from numpy.typing import ArrayLike
 CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
 
 
-def snapped(time: ArrayLike, moment: float) -> np.ndarray:
+def snapped(time: ArrayLike, *moments: float) -> np.ndarray:
     """A change of unit can leave the last day a rounding error away from the horizon."""
     time = np.asarray(time, dtype=float)
-    return np.where(np.abs(time - moment) <= 1e-12 * moment, moment, time)
+    for moment in moments:
+        time = np.where(np.abs(time - moment) <= 1e-12 * moment, moment, time)
+    return time
 
 
 def cut_at_horizon(time: ArrayLike, status: ArrayLike, horizon: float) -> tuple[np.ndarray, np.ndarray]:

@@ -9,8 +9,9 @@ from cohortrisk.config.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cohortrisk.models.equations import Input
+    from cohortrisk.models.equations.format import Input
     from cohortrisk.models.task import Fit, Task
+    from cohortrisk.target import Horizon, Target
 
 
 class Model(Settings):
@@ -25,7 +26,7 @@ class Model(Settings):
         """Learn from the task's rows, which are imputed already. May raise `CannotFit`."""
         raise NotImplementedError
 
-    def describe(self) -> str:
+    def describe(self, target: Target) -> str:
         """A sentence for a methods section."""
         raise NotImplementedError
 
@@ -48,8 +49,16 @@ class Model(Settings):
         """A sentence for each setting that departs from the sound default."""
         return []
 
-    def problems(self, horizon: float) -> list[str]:
-        """Why it cannot serve a study with this horizon."""
+    def horizons(self, target: Target) -> list[Horizon]:
+        """Those of the target's at which it gives a risk."""
+        return list(target.horizons)
+
+    def outcome_variables(self) -> list[str]:
+        """Variables that are part of the outcome, which it reads in the training rows alone."""
+        return []
+
+    def problems(self, target: Target) -> list[str]:
+        """Why it cannot serve a study of this target."""
         return []
 
     def check(self, rows: pd.DataFrame) -> None:

@@ -5,8 +5,8 @@ import pandas as pd
 
 from cohortrisk.columns import WEIGHT
 from cohortrisk.metrics.links import CLOGLOG, inside_bounds
-from cohortrisk.models.calculate import risk_of
-from cohortrisk.models.formulas import Form
+from cohortrisk.models.equations.formulas import Form
+from cohortrisk.models.equations.risks import risk_of
 from cohortrisk.models.labels import label_of
 
 _PEOPLE = 2000

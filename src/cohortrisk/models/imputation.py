@@ -1,4 +1,4 @@
-"""A study's rule for missing predictors. `impute.py` applies it."""
+"""A study's rule for missing predictors. `fitting/missing_inputs.py` applies it."""
 
 from contextlib import suppress
 from math import isfinite
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, model_validator
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.models.formulas import names_in
+from cohortrisk.models.equations.formulas import names_in
 
 
 def number_in(value: float | str) -> float | str:

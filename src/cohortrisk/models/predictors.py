@@ -8,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 from cohortrisk.config.settings import OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
-from cohortrisk.models.formulas import names_in
+from cohortrisk.models.equations.formulas import names_in
 from cohortrisk.models.labels import label_of, listed_labels
+from cohortrisk.target import Target
 
 # Harrell's quantiles of the outer knots (Regression Modeling Strategies); the others are evenly spaced.
 OUTER_KNOT_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
@@ -65,16 +66,21 @@ class Learner(Model):
         """The terms that interact."""
         return []
 
-    def problems(self, horizon: float) -> list[str]:
-        if self.max_follow_up and self.max_follow_up < horizon:
-            return [f"`max_follow_up` is {self.max_follow_up:g} years, before the horizon of {horizon:g}."]
+    def problems(self, target: Target) -> list[str]:
+        if target.is_timed and self.max_follow_up and self.max_follow_up < max(target.years):
+            return [f"`max_follow_up` is {self.max_follow_up:g} years, before the horizon of {max(target.years):g}."]
         return []
 
     def _describe_predictors(self) -> str:
         words = listed_labels(p.shown() + (" (spline)" if p.knots else "") for p in self.predictors)
         if pairs := len(self.pairs()):
-            words += f", with {pairs} interaction{'s' * (pairs > 1)}"
+            words += f", with {pairs} interaction{'s' if pairs > 1 else ''}"
         return words + (f", with follow-up cut at {self.max_follow_up:g} years" if self.max_follow_up else "")
+
+
+def likelihood_of(target: Target) -> str:
+    """Each kind is fitted by the likelihood that suits the outcome."""
+    return "Cox" if target.is_timed else "logistic"
 
 
 class Regression(Learner):

@@ -1,35 +1,39 @@
 """Fit one model on one fold, and score people with it."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import EVENT, PERSON, STATUS, TIME
-from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.columns import PERSON, STATUS, TIME
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.files.tables import Tables
+from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.base import Model
-from cohortrisk.models.calculate import check_are_fractions, risk_of
-from cohortrisk.models.equations import FITTED, FORMAT, Equation, Input
-from cohortrisk.models.formulas import Form
+from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.equations.risks import check_are_fractions, risk_of
+from cohortrisk.models.fitting.missing_inputs import impute
 from cohortrisk.models.importance import importance
-from cohortrisk.models.impute import impute
 from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.risk_chart import RiskChart
-from cohortrisk.models.task import CannotFit, Remedy, Task
+from cohortrisk.models.saving import as_equation
+from cohortrisk.models.task import CannotFit, Fit, Remedy, Task
+
+_PARAMETERS = ("coefficients", "recalibration", "marker_coefficients")
 
 
 @dataclass(frozen=True)
 class Result:
     predictions: pd.DataFrame
-    """With the rows' index: `risk` (NaN if unscored), `imputed` and `out_of_range`."""
-    tables: dict[str, pd.DataFrame]
-    """Aggregates only. A column that counts people is called `n` or `events`."""
+    """The rows' index once for each `horizon`, with `risk` (NaN if unscored), `imputed` and `out_of_range`."""
     notes: list[str]
-    saved: dict[str, Any] | None
-    """The content of a model file, for a fitted model that can be written as one."""
     remedies: frozenset[Remedy] = frozenset()
+    tables: Tables = field(default_factory=dict)
+    saved: Equation | None = None
+    """For a fitted model that a file can hold."""
+    update: Equation | None = None
+    support: int = 0
+    """The fewest people that the model, or any of its coefficients, rests on."""
 
 
 def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
@@ -38,58 +42,68 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     if unknown := [name for name in names if name not in rows]:
         raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown))
     model.check(rows)
-    given = rows.drop(columns=[TIME, STATUS], errors="ignore").reset_index(drop=True)
+    given = rows.drop(columns=[TIME, STATUS, *model.outcome_variables()], errors="ignore").reset_index(drop=True)
     imputable = [name for name in names if name not in model.never_imputed()]
     task, filled, notes = impute(_renumbered(task), given, imputable)
     if task.scored_outcomes is not None:
-        task = replace(task, scored_outcomes=filled.join(task.scored_outcomes[[TIME, STATUS]]))
+        task = replace(task, scored_outcomes=filled.join(task.scored_outcomes.filter([TIME, STATUS])))
 
     try:
         fit = model.fit(task)
     except CannotFit as reason:
-        fit = None
         notes.append(f"The model could not be fitted, because {reason}. Nobody is scored.")
-    risk = risk_of(fit.formula, _without_unread(filled, names)) if fit else np.full(len(rows), np.nan)
-    is_scored = ~np.isnan(risk)
-    if model.is_risk:
-        check_are_fractions(risk)
-    predictions = pd.DataFrame(
-        {
-            "risk": risk,
-            "imputed": is_scored & given[imputable].isna().any(axis=1),
-            "out_of_range": is_scored & _is_out_of_range(model, given),
-        }
-    ).set_axis(rows.index)
+        return unscored(model, task, rows, notes)
 
-    tables, saved = {}, None
-    if fit:
-        notes += fit.notes + _why_unscored(model, task.train, filled[~is_scored])
-    if fit and task.with_tables:
-        tables = dict(fit.tables)
-        if model.is_risk and len(names) > 1 and is_scored.sum() >= task.min_cell:
-            tables["importance"] = importance(fit.formula, filled[is_scored], names, task.seed)
-        if task.chart and set(names) <= set(task.chart.people()):
-            tables["risk_chart"] = _chart_table(model, fit.formula, task.chart)
-        elif task.chart:
-            lacking = listed_labels(name for name in names if name not in task.chart.people())
-            notes.append(f"The model has no risk chart, because the chart gives no value for {lacking}.")
-        if model.can_be_saved and (model.learns or model.reads_scored_outcomes):
-            learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
-            if learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() >= task.min_cell:
-                saved = model_file(model, fit.formula, task, learned_from, fit.remedies)
-            else:
-                notes.append("The model is not saved, because it rests on too few events to be shared.")
-    return Result(predictions, tables, list(dict.fromkeys(notes)), saved, fit.remedies if fit else frozenset())
+    predictions = unscored(model, task, rows, []).predictions
+    readable = filled[[name for name in filled if name in names or name.startswith("_")]]
+    risks = {horizon: risk_of(formula, readable) for horizon, formula in fit.formulas.items()}
+    nobody = np.full(len(rows), np.nan)
+    predictions["risk"] = np.concatenate([risks.get(horizon, nobody) for horizon in model.horizons(task.target)])
+    if model.is_risk:
+        check_are_fractions(predictions["risk"].to_numpy())
+    flags = {"imputed": given[imputable].isna().any(axis=1), "out_of_range": _is_out_of_range(model, given)}
+    for name, flag in flags.items():
+        predictions[name] = predictions["risk"].notna() & np.resize(flag, len(predictions))
+
+    is_scored = ~np.isnan(next(iter(risks.values())))
+    notes += fit.notes + _why_unscored(model, task.train, filled[~is_scored])
+    result = Result(predictions, list(dict.fromkeys(notes)), fit.remedies)
+    return _described(result, model, fit, task, filled[is_scored]) if task.with_tables else result
+
+
+def unscored(model: Model, task: Task, rows: pd.DataFrame, notes: list[str]) -> Result:
+    horizons = np.array(model.horizons(task.target), dtype=float)
+    empty = {"horizon": horizons.repeat(len(rows)), "risk": np.nan, "imputed": False, "out_of_range": False}
+    return Result(pd.DataFrame(empty, np.tile(rows.index, len(horizons))), notes)
+
+
+def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.DataFrame) -> Result:
+    """With its tables, each row of which says how many people it rests on, and the equation to save."""
+    names, tables, notes = model.inputs(), dict(fit.tables), list(result.notes)
+    learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
+    is_fitted = model.learns or model.reads_scored_outcomes
+    events = learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() if is_fitted else 0
+    support = int(min([events, *(n for name in tables.keys() & _PARAMETERS for n in tables[name]["people"] if n)]))
+    tables = {name: table if "people" in table else table.assign(people=events) for name, table in tables.items()}
+
+    if model.is_risk and len(names) > 1 and len(scored):
+        shares = importance(next(iter(fit.formulas.values())), scored, names, task.seed)
+        tables["importance"] = shares.assign(people=scored[PERSON].nunique())
+    if task.chart and set(names) <= set(task.chart.people()):
+        tables["risk_chart"] = _chart_table(model, fit, task.chart).assign(people=support)
+    elif task.chart:
+        lacking = listed_labels(name for name in names if name not in task.chart.people())
+        notes.append(f"The model has no risk chart, because the chart gives no value for {lacking}.")
+    saved = None
+    if is_fitted and model.can_be_saved:
+        saved = as_equation(model, fit.formulas, task, learned_from, fit.remedies)
+    return replace(result, notes=notes, tables=tables, saved=saved, update=fit.update, support=support)
 
 
 def _renumbered(task: Task) -> Task:
     """Resampled rows repeat their index, which pandas cannot align on."""
     frames = {"train": task.train, "tune": task.tune, "scored_outcomes": task.scored_outcomes}
     return replace(task, **{key: f.reset_index(drop=True) for key, f in frames.items() if f is not None})
-
-
-def _without_unread(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    return rows[[name for name in rows if name in names or name.startswith("_")]]
 
 
 def _is_out_of_range(model: Model, rows: pd.DataFrame) -> np.ndarray:
@@ -117,32 +131,12 @@ def _why_unscored(model: Model, train: pd.DataFrame, unscored: pd.DataFrame) -> 
     return notes
 
 
-def _chart_table(model: Model, formula: Form, chart: RiskChart) -> pd.DataFrame:
+def _chart_table(model: Model, fit: Fit, chart: RiskChart) -> pd.DataFrame:
     people = chart.people()
-    axes = {f"row:{name}": people[name] for name in chart.rows}
-    axes |= {f"column:{name}": people[name] for name in chart.columns}
-    return pd.DataFrame({**axes, "risk": risk_of(formula, people), "out_of_range": _is_out_of_range(model, people)})
-
-
-def model_file(
-    model: Model, formula: Form, task: Task, rows: pd.DataFrame, remedies: frozenset[Remedy] = frozenset()
-) -> dict[str, Any]:
-    def described(name: str) -> Input:
-        if name in model.limits() or name in vocabulary():
-            return model.limits().get(name, Input())
-        if not pd.api.types.is_numeric_dtype(rows[name]):
-            people = rows[PERSON].groupby(rows[name], observed=True).nunique()
-            return Input(type="category", levels=list(people.index) if people.min() >= task.min_cell else None)
-        return Input(type="yes_no" if rows[name].dropna().isin([0, 1]).all() else "number")
-
-    method = " ".join([model.describe(), *(remedy.note for remedy in sorted(remedies))])
-    return Equation(
-        format=FORMAT,
-        label=model.label or f"Fitted {model.kind} model",
-        citation=task.source,
-        outcome=task.outcome,
-        horizon=task.horizon,
-        verification=f"{FITTED} {method}",
-        inputs={name: described(name) for name in formula.reads()},
-        formula=formula,
-    ).model_dump(mode="json", exclude_defaults=True)
+    cells = {f"row:{name}": people[name] for name in chart.rows}
+    cells |= {f"column:{name}": people[name] for name in chart.columns}
+    cells["out_of_range"] = _is_out_of_range(model, people)
+    return pd.concat(
+        pd.DataFrame(cells | {"risk": risk_of(formula, people), "horizon": horizon or np.nan})
+        for horizon, formula in fit.formulas.items()
+    )

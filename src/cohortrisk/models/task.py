@@ -11,11 +11,13 @@ from cohortrisk.models.imputation import Imputation
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cohortrisk.models.formulas import Form
+    from cohortrisk.models.equations.format import Equation
+    from cohortrisk.models.equations.formulas import Form
     from cohortrisk.models.risk_chart import RiskChart
+    from cohortrisk.target import Horizon, Target
 
-FEW_EVENTS = 11
-"""With fewer events than this, a group gets no fit of its own."""
+SMALLEST_GROUP = 11
+"""A group with fewer events gets no fit of its own, and no knot, cut point or step rests on fewer people."""
 NO_FINITE_FIT = "it does not converge even with Firth's penalty, as where terms are many and events are few"
 
 
@@ -25,26 +27,17 @@ class Task:
     """Assembled rows with their outcomes; empty where the design trains on nobody."""
     tune: pd.DataFrame | None
     """None unless the design sets people aside for tuning. A kind then makes its own split or folds."""
-    horizon: float
+    target: Target
     seed: int = 1
     threads: int = 1
     imputation: Imputation = field(default_factory=Imputation)
     scored_outcomes: pd.DataFrame | None = None
-    """Time and status of the rows to score, only for a model that `reads_scored_outcomes`."""
+    """The outcomes of the rows to score, only for a model that `reads_scored_outcomes`."""
     chart: RiskChart | None = None
     with_tables: bool = True
-    """False skips the tables and the saved model, which a resampled refit does not need."""
-    min_cell: int = 11
-    """No cut point, bin or step in a table or saved model rests on fewer people than this."""
-    outcome: str = "the study's outcome"
-    """In words, for the saved model."""
+    """False skips the tables and the saved model, which only a study's main fit needs."""
     source: str = "Fitted with cohortrisk."
     """The saved model's citation."""
-
-    @property
-    def smallest_group(self) -> int:
-        """Has a floor, so that turning suppression off changes no fit."""
-        return max(self.min_cell, FEW_EVENTS)
 
 
 class Remedy(StrEnum):
@@ -64,11 +57,14 @@ _REMEDY_NOTES = {
 
 @dataclass(frozen=True)
 class Fit:
-    formula: Form
+    formulas: dict[Horizon, Form]
+    """For each of the target's horizons at which the model gives a risk."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     remedies: frozenset[Remedy] = frozenset()
     """Those used in any part of the model: a cause, a group or a wrapped model."""
+    update: Equation | None = None
+    """For a model of a test's result, the equation that updates a pretest risk by it."""
 
 
 class CannotFit(Exception):

@@ -10,7 +10,8 @@ from cohortrisk.models.registry import AnyModel
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cohortrisk.models.equations import Input
+    from cohortrisk.models.equations.format import Input
+    from cohortrisk.target import Horizon, Target
 
 
 class Wrapper(Model):
@@ -35,8 +36,14 @@ class Wrapper(Model):
     def departures(self) -> list[str]:
         return self.model.departures()
 
-    def problems(self, horizon: float) -> list[str]:
-        return self.model.problems(horizon)
+    def horizons(self, target: Target) -> list[Horizon]:
+        return self.model.horizons(target)
+
+    def outcome_variables(self) -> list[str]:
+        return self.model.outcome_variables()
+
+    def problems(self, target: Target) -> list[str]:
+        return self.model.problems(target)
 
     def check(self, rows: pd.DataFrame) -> None:
         self.model.check(rows)

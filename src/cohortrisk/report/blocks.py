@@ -16,7 +16,7 @@ class View(NamedTuple):
 
 
 @dataclass
-class Block:
+class Exhibit:
     name: str
     """Its anchor, file or sheet, so never users' text. Blocks that share one are views of the same thing."""
     title: str
@@ -29,27 +29,27 @@ class Block:
 
 
 @dataclass
-class Text(Block):
+class Text(Exhibit):
     paragraphs: Sequence[str]
     is_list: bool = False
 
 
 @dataclass
-class Findings(Block):
+class Answers(Exhibit):
     """Questions, each with the sentences that answer it, the most important first."""
 
     answers: dict[str, Sequence[str]]
 
 
 @dataclass
-class Figure(Block):
+class Figure(Exhibit):
     panels: Sequence[Panel]
     columns: int = 3
     saved: bool = True
     """Whether it is also written to `figures/`."""
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     text: str
     detail: str = ""
     """Follows in brackets: an interval, or a share."""
@@ -63,7 +63,7 @@ class Cell(NamedTuple):
         return " ".join(filter(None, [self.text, self.detail and f"({self.detail})", self.remark]))
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     label: str
     group: str = ""
     """A heading over neighbouring columns."""
@@ -72,35 +72,35 @@ class Column(NamedTuple):
     is_text: bool = False
 
 
-Header = list[Column | str]
+Header = list[TableColumn | str]
 
 
 class Row(NamedTuple):
     """A single cell is a heading across the table."""
 
-    cells: Sequence[Cell | str | int]
+    cells: Sequence[TableCell | str | int]
     model: str | None = None
     subgroup: str | None = None
 
 
 @dataclass
-class Table(Block):
-    columns: Sequence[Column | str]
+class ReportTable(Exhibit):
+    columns: Sequence[TableColumn | str]
     rows: Sequence[Row]
 
     @property
-    def header(self) -> list[Column]:
-        return [Column(column) if isinstance(column, str) else column for column in self.columns]
+    def header(self) -> list[TableColumn]:
+        return [TableColumn(column) if isinstance(column, str) else column for column in self.columns]
 
 
 class Section(NamedTuple):
     name: str
     title: str
-    blocks: list[Block]
+    blocks: list[Exhibit]
 
 
-def is_empty(block: Block) -> bool:
-    if isinstance(block, Table):
+def is_empty(block: Exhibit) -> bool:
+    if isinstance(block, ReportTable):
         return all(len(row.cells) == 1 for row in block.rows)
     if isinstance(block, Figure):
         return not block.panels

@@ -7,6 +7,7 @@ from pathlib import Path
 from cohortrisk.report import sections
 from cohortrisk.report.blocks import Section, is_empty
 from cohortrisk.report.files import write_figures
+from cohortrisk.report.overview import MarkerWords
 from cohortrisk.report.page import page_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.workbook import write_workbook
@@ -27,9 +28,27 @@ def sections_of(results: Results) -> list[Section]:
     return made
 
 
-def write_report(published: Path, page: Path, workbook: Path, figures: Path) -> None:
+def write_report(published: Path, folder: Path) -> None:
     results = Results(published)
     contents = sections_of(results)
-    write_figures(results, contents, figures)
-    write_workbook(results, contents, workbook)
-    page.write_text(page_of(results, contents), encoding="utf-8")
+    folder.mkdir()
+    write_figures(results, contents, folder / "figures")
+    write_workbook(results, contents, folder / "tables.xlsx")
+    (folder / "report.html").write_text(page_of(results, contents), encoding="utf-8")
+    if results.study.marker and results.study.marker.calculator:
+        _write_calculator(results, results.study.marker, folder / "models" / "calculator.xlsx")
+
+
+def _write_calculator(results: Results, marker: MarkerWords, file: Path) -> None:
+    from cohortrisk.models.equations.calculator import write_calculator
+    from cohortrisk.models.equations.format import Equation, load_equation
+
+    if marker.published_calculator:
+        equation = Equation.model_validate(marker.published_calculator)
+        remark = "From a run on simulated data, which does not affect these published coefficients."
+    elif (saved := results.folder / "models" / f"{marker.calculator}.update.json").exists():
+        equation, remark = load_equation(str(saved.absolute())), "SIMULATED data: not for use on patients."
+    else:
+        return
+    file.parent.mkdir()
+    write_calculator(equation, file, remark if results.is_simulated else "")

@@ -4,29 +4,35 @@ from collections.abc import Iterable, Sequence
 from math import isnan
 from typing import Any
 
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
-from cohortrisk.report.blocks import Cell, Column
+from cohortrisk.report.blocks import TableCell, TableColumn
 from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import Forest, Interval
+from cohortrisk.report.charts.forest import ForestPlot, Interval
 from cohortrisk.report.charts.style import Series
-from cohortrisk.report.results import Model, Results
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import count_cell, estimate_cell, format_of, metric_label
 
 _IDEAL = {"higher": "Higher is better", "lower": "Lower is better", None: ""}
 INTERVALS = "Brackets and bars are 95% intervals."
-NOT_A_RISK = Cell("n/a", note="a score on its own scale is not a risk")
+NOT_A_RISK = TableCell("n/a", note="a score on its own scale is not a risk")
 
 
 def is_unreliable(row: Any) -> bool:
-    return "unreliable" in row.note or "no events" in row.note
+    return row.status == Status.UNRELIABLE
 
 
-def interval_of(series: Series, row: Any, cell: Cell, scale: float = 1) -> Interval:
+def interval_of(series: Series, row: Any, cell: TableCell, scale: float = 1) -> Interval:
     if isnan(row.estimate):
-        text = "withheld" if WITHHELD in row.note else "not estimable"
+        text = (
+            cell.text
+            if row.status == Status.BOUNDED
+            else "withheld"
+            if row.status == Status.WITHHELD
+            else "not estimable"
+        )
     else:
-        text = "≈" * (APPROXIMATE in row.note) + str(cell) + "*" * is_unreliable(row)
+        text = str(cell) + ("*" if is_unreliable(row) else "")
     return Interval(series, row.estimate * scale, row.lower * scale, row.upper * scale, text)
 
 
@@ -42,34 +48,33 @@ def metric_forest(
     results: Results,
     population: str,
     subgroups: Sequence[str],
-    models: Sequence[Model],
+    models: Sequence[ShownModel],
     metric: str,
     threshold: float | None = None,
-) -> Forest:
-    def line(subgroup: str, model: Model) -> Interval:
+) -> ForestPlot:
+    def line(subgroup: str, model: ShownModel) -> Interval:
         row = results.estimate(population, subgroup, model.name, metric, threshold)
         return interval_of(model.series, row, estimate_cell(row, metric))
 
     groups = [(results.subgroup_label(key), [line(key, model) for model in models]) for key in subgroups]
-    return Forest(metric_label(metric, threshold), metric_axis(metric), groups, METRICS[metric].target)
+    return ForestPlot(metric_label(metric, threshold), metric_axis(metric), groups, METRICS[metric].target)
 
 
-def forest_caption(panels: Iterable[Forest]) -> str:
+def forest_caption(panels: Iterable[ForestPlot]) -> str:
     texts = [line.text for panel in panels for _, lines in panel.groups for line in lines]
     cautions = {
         " * Unreliable: too few people with, or without, the event.": any(text.endswith("*") for text in texts),
-        " ≈ Approximate, to hide a small count.": any(text.startswith("≈") for text in texts),
         " Withheld values would reveal a small count.": "withheld" in texts,
         " The tables say why a value is not estimable.": "not estimable" in texts,
     }
     return INTERVALS + "".join(text for text, applies in cautions.items() if applies)
 
 
-def model_columns(models: Iterable[Model]) -> list[Column]:
-    return [Column(model.label, model=model.name) for model in models]
+def model_columns(models: Iterable[ShownModel]) -> list[TableColumn]:
+    return [TableColumn(model.label, model=model.name) for model in models]
 
 
-def counts_of(results: Results, population: str, subgroup: str, model: Model) -> list[Cell | int]:
+def counts_of(results: Results, population: str, subgroup: str, model: ShownModel) -> list[TableCell | int]:
     """The records that a model scored, and their events."""
     row = results.estimate(population, subgroup, model.name, "observed")
     return [count_cell(row.n, row.note), count_cell(row.events, row.note)]

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish.notes import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.report.blocks import Figure, Section
 from cohortrisk.report.charts.png import rasterize, save_png
 from cohortrisk.report.charts.sheet import sheet
@@ -24,7 +24,9 @@ def write_figures(results: Results, sections: list[Section], folder: Path) -> No
             stem = unused(_stem(results, figure), taken)
             title = " · ".join(filter(None, [figure.title, results.scope(figure.view)]))
             drawings = [panel.draw() for panel in figure.panels]
-            drawing = sheet(drawings, figure.columns, title, figure.caption, SIMULATED_WARNING * results.is_simulated)
+            drawing = sheet(
+                drawings, figure.columns, title, figure.caption, SIMULATED_WARNING if results.is_simulated else ""
+            )
             (folder / f"{stem}.svg").write_text(svg_file(drawing, title), encoding="utf-8")
             image = rasterize(drawing)
             saving.result()

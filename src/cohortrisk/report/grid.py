@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import groupby, islice, product
 from string import ascii_lowercase
 
-from cohortrisk.publish.notes import SEPARATOR
-from cohortrisk.report.blocks import Cell, Column, Row
+from cohortrisk.phrases import NOTE_SEPARATOR
+from cohortrisk.report.blocks import Row, TableCell, TableColumn
 
 
-def spans(header: list[Column]) -> list[tuple[Column, int]]:
+def spans(header: list[TableColumn]) -> list[tuple[TableColumn, int]]:
     """The upper row of a header, as each group's first column and its width. It is empty without groups."""
     if not any(column.group for column in header):
         return []
@@ -23,9 +23,9 @@ def footnotes(rows: Iterable[Row]) -> dict[str, str]:
     return dict(zip(notes, islice(letters, len(notes)), strict=True))
 
 
-def notes_of(cell: Cell | str | int) -> list[str]:
-    return cell.note.split(SEPARATOR) if isinstance(cell, Cell) and cell.note else []
+def notes_of(cell: TableCell | str | int) -> list[str]:
+    return cell.note.split(NOTE_SEPARATOR) if isinstance(cell, TableCell) and cell.note else []
 
 
-def marks_of(cell: Cell | str | int, letters: dict[str, str]) -> str:
+def marks_of(cell: TableCell | str | int, letters: dict[str, str]) -> str:
     return ",".join(sorted([letters[note] for note in notes_of(cell)]))

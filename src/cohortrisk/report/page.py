@@ -9,9 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.publish.notes import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.report import grid
-from cohortrisk.report.blocks import Block, Figure, Section
+from cohortrisk.report.blocks import Exhibit, Figure, Section
 from cohortrisk.report.charts.drawing import legend_of, swatch
 from cohortrisk.report.charts.svg import inline_svg
 from cohortrisk.report.results import Results
@@ -52,9 +52,9 @@ def page_of(results: Results, sections: list[Section]) -> str:
     )
 
 
-def _exhibits(results: Results, section: Section) -> list[tuple[list[Block], Block | None]]:
+def _exhibits(results: Results, section: Section) -> list[tuple[list[Exhibit], Exhibit | None]]:
     """The views of each block, with the one that shows at first, and still does where scripts do not run."""
-    views: dict[str, list[Block]] = {}
+    views: dict[str, list[Exhibit]] = {}
     for block in section.blocks:
         if block.on_page:
             views.setdefault(block.name, []).append(block)

@@ -1,6 +1,5 @@
 """A study's published files, with their labels and quick look-ups."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +10,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.schemas import Status, file_of
+from cohortrisk.files.tsv import read_tsv
 from cohortrisk.groups import range_key
-from cohortrisk.phrases import within_horizon
-from cohortrisk.publish import notes
-from cohortrisk.publish.tsv import file_of, read_tsv
+from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE
 from cohortrisk.report.blocks import View
 from cohortrisk.report.charts.style import Series, model_series
+from cohortrisk.report.overview import Overview, VariableWords
+from cohortrisk.target import Horizon
 
 
 class Estimate(NamedTuple):
@@ -30,10 +31,14 @@ class Estimate(NamedTuple):
     n: float = nan
     events: float = nan
     apparent: float = nan
+    status: str = Status.OK
+    at_least: float = nan
+    at_most: float = nan
+    decimals: float = nan
 
 
 @dataclass(frozen=True)
-class Model:
+class ShownModel:
     name: str
     label: str
     description: str
@@ -43,7 +48,7 @@ class Model:
     series: Series
 
 
-class Subgrouping(NamedTuple):
+class ShownSubgrouping(NamedTuple):
     label: str
     variables: list[str]
     subgroups: list[str]
@@ -51,27 +56,30 @@ class Subgrouping(NamedTuple):
 
 
 class Results:
-    def __init__(self, folder: Path) -> None:
+    """At one horizon, by default the main one."""
+
+    def __init__(self, folder: Path, horizon: Horizon = None) -> None:
         self.folder = folder
-        self.study: dict[str, Any] = json.loads((folder / "study.json").read_text(encoding="utf-8"))
-        self.title: str = self.study["title"]
-        self.is_simulated: bool = self.study["simulated"]
-        self.main_population: str = self.study["headline_population"]
-        self.outcome: str = self.study["outcome"]["label"]
-        self.outcome_within = within_horizon(self.outcome, self.study)
-        self.ranking_metric = "auc" if self.study["outcome"]["is_yes_no"] else "uno_c"
-        self.thresholds: list[float] = self.study["thresholds"]
+        self.study = Overview.model_validate_json((folder / "study.json").read_bytes())
+        self.horizon = horizon or self.study.target.main_horizon
+        self.title = self.study.title
+        self.is_simulated = self.study.simulated
+        self.main_population = self.study.headline_population
+        self.outcome = self.study.target.label
+        self.outcome_within = self.study.target.within(self.horizon)
+        self.ranking_metric = "uno_c" if self.study.target.is_timed else "auc"
+        self.thresholds = self.study.thresholds
         self.models = {
-            name: Model(
+            name: ShownModel(
                 name,
-                series=model_series(position, name, model["label"]),
-                **{key: model[key] for key in ("label", "description", "is_risk", "learns", "wraps")},
+                series=model_series(position, name, model.label),
+                **model.model_dump(exclude={"kind", "inputs"}),
             )
-            for position, (name, model) in enumerate(self.study["models"].items())
+            for position, (name, model) in enumerate(self.study.models.items())
         }
         self.subgroupings = [
-            Subgrouping(one["label"], one["variables"], one["subgroups"], range_key(key))
-            for key, one in self.study["subgroupings"].items()
+            ShownSubgrouping(one.label, one.variables, one.subgroups, range_key(key))
+            for key, one in self.study.subgroupings.items()
             if key != EVERYONE
         ]
         self.exhibits: dict[str, str] = {}
@@ -85,9 +93,10 @@ class Results:
         if name not in self._tables:
             file = self.folder / file_of(name)
             table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
+            if self.horizon and "horizon" in table:
+                table = table[~((table["horizon"] - self.horizon).abs() > 1e-8)]
             rest = {
-                note: note.removeprefix(notes.SIMULATED).removeprefix(notes.SEPARATOR)
-                for note in table["note"].unique()
+                note: note.removeprefix(SIMULATED_NOTE).removeprefix(NOTE_SEPARATOR) for note in table["note"].unique()
             }
             self._tables[name] = table.assign(note=table["note"].map(rest))
         return self._tables[name]
@@ -105,7 +114,7 @@ class Results:
             self._indexes[name, *keys] = index
         return self._indexes[name, *keys].get(tuple(keys.values()), [])
 
-    def of_model(self, name: str, model: Model) -> pd.DataFrame:
+    def of_model(self, name: str, model: ShownModel) -> pd.DataFrame:
         table = self.table(name)
         return table[table["model"] == model.name] if len(table) else table
 
@@ -125,28 +134,29 @@ class Results:
             for row in self.rows("contrasts", **keys, model=first, versus_model=second, threshold=threshold):
                 sign = 1 if metric in ("spearman", "kappa") else sign
                 lower, upper = (sign * row.lower, sign * row.upper)[::sign]
-                rest = (row.note, row.p, row.n, row.events, sign * row.apparent)
+                bounds = (sign * row.at_least, sign * row.at_most)[::sign]
+                rest = (row.note, row.p, row.n, row.events, sign * row.apparent, row.status, *bounds, row.decimals)
                 return Estimate(sign * row.estimate, lower, upper, *rest)
         return Estimate()
 
     @cached_property
     def populations(self) -> dict[str, str]:
         """The labels of those with results of their own."""
-        described = self.study["populations"]
+        described = self.study.populations
         return {
-            key: one["label"]
+            key: one.label
             for key, one in described.items()
             if key == self.main_population or (self.models_in(key) and not self.repeats_another(key))
         }
 
     def repeats_another(self, population: str) -> bool:
         """A pool of one and its part are the same people, and the main population is the one to show."""
-        described = self.study["populations"]
-        return population in described and population != self.main_population and len(described[EVERYONE]["parts"]) == 1
+        described = self.study.populations
+        return population in described and population != self.main_population and len(described[EVERYONE].parts) == 1
 
-    def models_in(self, population: str, *, risks_only: bool = False) -> list[Model]:
+    def models_in(self, population: str, *, risks_only: bool = False) -> list[ShownModel]:
         """In a pool, those scored in all of its parts: the others' values there are for other people."""
-        parts = self.study["populations"][population]["parts"] if population != self.main_population else []
+        parts = self.study.populations[population].parts if population != self.main_population else []
         return [
             model
             for model in self.models.values()
@@ -154,28 +164,30 @@ class Results:
             and all(self.rows("subgroups", population=part, model=model.name) for part in [population, *parts])
         ]
 
-    def is_flagging(self, model: Model, threshold: float) -> bool:
+    def is_flagging(self, model: ShownModel, threshold: float) -> bool:
         """A score has cut-offs of its own, at which risks are not assessed."""
         return bool(self.rows("metrics", model=model.name, threshold=threshold))
 
-    def subgroups_in(self, population: str, subgrouping: Subgrouping) -> list[str]:
+    def subgroups_in(self, population: str, subgrouping: ShownSubgrouping) -> list[str]:
         return [key for key in subgrouping.subgroups if self.rows("subgroups", population=population, subgroup=key)]
 
     def subgroup_label(self, key: str) -> str:
-        return self.study["subgroups"][key]["label"]
+        return self.study.subgroups[key].label
 
     def pair_label(self, gap: Any) -> str:
         return f"{self.subgroup_label(gap.subgroup)} against {self.subgroup_label(gap.versus_subgroup)}"
 
     def population_label(self, key: str) -> str:
-        return self.study["populations"].get(key, {"label": key.replace("_", " ").capitalize()})["label"]
+        return (
+            self.study.populations[key].label if key in self.study.populations else key.replace("_", " ").capitalize()
+        )
 
     def variable_label(self, name: str, *, with_unit: bool = False) -> str:
-        variable = self.study["variables"].get(name, {"label": name, "unit": None})
-        return f"{variable['label']}, {variable['unit']}" if with_unit and variable["unit"] else variable["label"]
+        variable = self.study.variables.get(name, VariableWords(label=name))
+        return f"{variable.label}, {variable.unit}" if with_unit and variable.unit else variable.label
 
     def level_label(self, variable: str, level: str | float) -> str:
-        levels = self.study["variables"].get(variable, {}).get("levels", {})
+        levels = self.study.variables[variable].levels if variable in self.study.variables else {}
         if isinstance(level, str):
             return levels.get(level, level)
         return ("Yes" if level else "No") if "yes" in levels else f"{level:g}"

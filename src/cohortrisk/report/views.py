@@ -11,7 +11,7 @@ from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.report.blocks import Figure, View
 from cohortrisk.report.charts.drawing import Panel
-from cohortrisk.report.results import Model, Results, Subgrouping
+from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
 
 _MOST_CURVES = 250
 """Counted once for each model in each view."""
@@ -24,11 +24,11 @@ def drawn_thresholds(results: Results) -> dict[str, float]:
     return dict(zip("abc", results.thresholds, strict=False))
 
 
-def detailed(results: Results) -> list[Subgrouping]:
+def detailed(results: Results) -> list[ShownSubgrouping]:
     return [subgrouping for subgrouping in results.subgroupings if len(subgrouping.subgroups) <= MOST_DETAILED_GROUPS]
 
 
-def groups_of(results: Results, population: str, subgroupings: Sequence[Subgrouping] | None = None) -> list[str]:
+def groups_of(results: Results, population: str, subgroupings: Sequence[ShownSubgrouping] | None = None) -> list[str]:
     """Everyone, and then the subgroups found in a population."""
     chosen = detailed(results) if subgroupings is None else subgroupings
     return [EVERYONE, *(key for subgrouping in chosen for key in results.subgroups_in(population, subgrouping))]
@@ -76,7 +76,7 @@ class ForestPart:
     number: int
     about: str
     subgroups: list[str]
-    models: list[Model]
+    models: list[ShownModel]
     view: View
     is_saved: bool
 
@@ -88,10 +88,10 @@ class ForestPart:
 def forest_parts(results: Results, population: str) -> Iterator[ForestPart]:
     """Subgroupings share a plot while they fit. One that does not fit alone is shown a model at a time."""
 
-    def fits(subgroupings: list[Subgrouping]) -> bool:
+    def fits(subgroupings: list[ShownSubgrouping]) -> bool:
         return (1 + sum(len(one.subgroups) for one in subgroupings)) * (len(results.models) + 1.5) <= _MOST_LINES
 
-    chunks: list[list[Subgrouping]] = [[]]
+    chunks: list[list[ShownSubgrouping]] = [[]]
     for subgrouping in detailed(results):
         if chunks[-1] and not fits([*chunks[-1], subgrouping]):
             chunks.append([])
@@ -105,13 +105,13 @@ def forest_parts(results: Results, population: str) -> Iterator[ForestPart]:
             yield ForestPart(number, about, subgroups, shown, View(population, None, name), is_saved)
 
 
-def pairs_of(results: Results, population: str) -> list[tuple[Model, Model]]:
+def pairs_of(results: Results, population: str) -> list[tuple[ShownModel, ShownModel]]:
     """Each model with the one that it is meant to improve on: its twin, the one it wraps, or the reference."""
     present = {model.name: model for model in results.models_in(population)}
-    twins = {pair["with"]: pair["without"] for pair in results.study["comparisons"]}
-    pairs: dict[frozenset[str], tuple[Model, Model]] = {}
+    twins = {pair.with_: pair.without for pair in results.study.comparisons}
+    pairs: dict[frozenset[str], tuple[ShownModel, ShownModel]] = {}
     for name, model in sorted(present.items(), key=lambda item: item[0] not in twins):
-        candidates = [twins.get(name), model.wraps, results.study["reference_model"], *present]
+        candidates = [twins.get(name), model.wraps, results.study.reference_model, *present]
         versus = next(candidate for candidate in candidates if candidate in present)
         if versus != name:
             pairs.setdefault(frozenset([name, versus]), (model, present[versus]))

@@ -1,13 +1,12 @@
 """Numbers and lists as a reader sees them."""
 
-from math import floor, isfinite, isnan, log10
+from math import isfinite, isnan, log10, nan
 from typing import Any, NamedTuple
 
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.phrases import capitalized, threshold_label
-from cohortrisk.publish.notes import APPROXIMATE, COUNTS_WITHHELD, SEPARATOR
-from cohortrisk.publish.rounding import DIGITS
-from cohortrisk.report.blocks import Cell
+from cohortrisk.phrases import NOTE_SEPARATOR, capitalized, threshold_label
+from cohortrisk.report.blocks import TableCell
 from cohortrisk.report.results import Estimate
 
 EMPTY = "\N{EN DASH}"
@@ -18,8 +17,6 @@ class Format(NamedTuple):
     digits: int
     scale: float = 1
     unit: str = ""
-    is_approximate: bool = False
-    """Such a value was published to three digits, and a fourth would be a made-up zero."""
 
 
 PERCENT, FINE_PERCENT = Format(1, 100, "%"), Format(2, 100, "%")
@@ -36,9 +33,22 @@ _FORMATS = {
 }
 
 
-def format_of(metric: str, note: str = "") -> Format:
-    style = _FORMATS.get(metric, Format(3))
-    return style._replace(is_approximate=True) if APPROXIMATE in note else style
+def format_of(metric: str, row: Any = None) -> Format:
+    return as_published(_FORMATS.get(metric, Format(3)), row)
+
+
+def as_published(style: Format, row: Any) -> Format:
+    """With no digit that the row was not given, and without rounding its last one a second time."""
+    given = getattr(row, "decimals", nan) - log10(style.scale)
+    return style._replace(digits=max(round(given), 0)) if given <= style.digits + 1 else style
+
+
+def bounds(row: Any, style: Format) -> str:
+    """Such as "88% or more"."""
+    low, high = (significant(limit * style.scale) + style.unit for limit in (row.at_least, row.at_most))
+    if row.at_least == 0 or row.at_most == 1:
+        return f"{high} or less" if row.at_least == 0 else f"{low} or more"
+    return f"between {low} and {high}"
 
 
 def metric_label(metric: str, threshold: float | None = None) -> str:
@@ -50,11 +60,9 @@ def number(value: float, style: Format, *, signed: bool = False, unit: bool = Tr
     if isnan(value):
         return EMPTY
     scaled, digits = value * style.scale, style.digits
-    if style.is_approximate and isfinite(value) and value:
-        digits = min(digits, max(DIGITS - 1 - floor(log10(abs(scaled)) + 1e-9), 0))
-    text = f"{scaled:{'+' * signed}z,.{digits}f}" if isfinite(value) else "-" * (value < 0) + "∞"
+    text = f"{scaled:{'+' if signed else ''}z,.{digits}f}" if isfinite(value) else ("-" if value < 0 else "") + "∞"
     text = text if text.strip("+0.") else text.lstrip("+")
-    return text.replace("-", "\N{MINUS SIGN}") + style.unit * unit
+    return text.replace("-", "\N{MINUS SIGN}") + (style.unit if unit else "")
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -70,27 +78,31 @@ def limits(lower: float, upper: float, style: Format) -> str:
     return number(lower, style, unit=False) + between + number(upper, style, unit=False)
 
 
-def estimate_cell(row: Any, metric: str) -> Cell:
+def estimate_cell(row: Any, metric: str) -> TableCell:
     """For anything with an estimate, limits and a note."""
-    style = format_of(metric, row.note)
-    return Cell(number(row.estimate, style), limits(row.lower, row.upper, style), _footnote(row.note))
+    style = format_of(metric, row)
+    if row.status == Status.BOUNDED:
+        return TableCell(bounds(row, style), note=row.note)
+    return TableCell(number(row.estimate, style), limits(row.lower, row.upper, style), _footnote(row.note))
 
 
-def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Cell:
+def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> TableCell:
     """Signed, in points if the metric is a percentage, and by default strong if its interval leaves out zero."""
-    style = format_of(metric, row.note)._replace(unit="")
+    style = format_of(metric, row)._replace(unit="")
+    if row.status == Status.BOUNDED:
+        return TableCell(bounds(row, style), note=row.note)
     smallest = min((abs(limit) for limit in (row.lower, row.upper) if limit), default=1.0)
-    for _ in range(3):  # So that no limit reads as zero.
+    for _ in range(3 if isnan(getattr(row, "decimals", nan)) else 0):  # So that no limit reads as zero.
         style = style._replace(digits=style.digits + (smallest * style.scale < 0.5 * 10**-style.digits))
     strong = excludes(row, 0) if strong is None else strong
     text = number(row.estimate, style, signed=True)
-    return Cell(text, limits(row.lower, row.upper, style), _footnote(row.note), strong)
+    return TableCell(text, limits(row.lower, row.upper, style), _footnote(row.note), strong)
 
 
 def magnitude(row: Any, metric: str) -> str:
     """A difference with its interval, for a sentence that gives the direction in words."""
     if row.estimate < 0:
-        row = Estimate(-row.estimate, -row.upper, -row.lower)
+        row = Estimate(-row.estimate, -row.upper, -row.lower, decimals=getattr(row, "decimals", nan))
     return str(difference_cell(row, metric)).lstrip("+")
 
 
@@ -101,17 +113,17 @@ def quoted(name: str) -> str:
 
 def _footnote(note: str) -> str:
     """What bears on the estimate itself, with one wording for any number of failed replicates."""
-    parts = [part for part in note.split(SEPARATOR) if part != COUNTS_WITHHELD]
-    return SEPARATOR.join(["some replicates failed" if "replicates failed" in part else part for part in parts])
+    parts = note.split(NOTE_SEPARATOR)
+    return NOTE_SEPARATOR.join(["some replicates failed" if "replicates failed" in part else part for part in parts])
 
 
 def excludes(row: Any, value: float) -> bool:
     return row.lower > value or row.upper < value
 
 
-def count_cell(value: float, note: str = "") -> Cell | int:
+def count_cell(value: float, note: str = "") -> TableCell | int:
     if isnan(value):
-        return Cell(EMPTY, note=COUNTS_WITHHELD if APPROXIMATE in note else note)
+        return TableCell(EMPTY, note=note or "Withheld: too few people")
     return round(value)
 
 
@@ -126,4 +138,4 @@ def p_phrase(p: float) -> str:
 
 
 def sentence(text: str) -> str:
-    return capitalized(text) + "." * (not text.endswith((".", "?", "!")))
+    return capitalized(text) + ("." if not text.endswith((".", "?", "!")) else "")

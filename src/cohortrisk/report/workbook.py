@@ -8,9 +8,9 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from cohortrisk.publish.notes import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.report import grid
-from cohortrisk.report.blocks import Cell, Section, Table
+from cohortrisk.report.blocks import ReportTable, Section, TableCell
 from cohortrisk.report.charts.style import MUTED, WARNING
 from cohortrisk.report.files import unused
 from cohortrisk.report.results import Results
@@ -32,8 +32,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def write_workbook(results: Results, sections: list[Section], file: Path) -> None:
-    tables: dict[str, list[Table]] = {}
-    for block in (block for section in sections for block in section.blocks if isinstance(block, Table)):
+    tables: dict[str, list[ReportTable]] = {}
+    for block in (block for section in sections for block in section.blocks if isinstance(block, ReportTable)):
         tables.setdefault(block.name, []).append(block)
     with Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"title": results.title[:255], "created": datetime(2000, 1, 1)})  # Same bytes each run.
@@ -70,7 +70,7 @@ class _Sheet:
         self._merged(0, 1, text, style)
         self.line += 1
 
-    def write_views(self, views: list[Table]) -> None:
+    def write_views(self, views: list[ReportTable]) -> None:
         widths = _widths(views)
         for place, width in enumerate(widths):
             self.sheet.set_column(place, place, width)
@@ -94,7 +94,7 @@ class _Sheet:
             self.sheet.merge_range(self.line, place, self.line, place + width - 1, "", self.styles[style])
         self.sheet.write_string(self.line, place, _literal(text), self.styles[style])
 
-    def _header(self, table: Table) -> None:
+    def _header(self, table: ReportTable) -> None:
         upper = [(column.group, width) for column, width in grid.spans(table.header)]
         for headings in filter(None, [upper, [(column.label, 1) for column in table.header]]):
             place = 0
@@ -103,13 +103,13 @@ class _Sheet:
                 place += width
             self.line += 1
 
-    def _body(self, table: Table, letters: dict[str, str]) -> None:
+    def _body(self, table: ReportTable, letters: dict[str, str]) -> None:
         header, styles = table.header, self.styles
         for row in table.rows:
             if len(row.cells) == 1:
                 self._merged(0, len(header), str(row.cells[0]), "heading")
             for place, cell in enumerate(row.cells if len(row.cells) > 1 else []):
-                is_strong = isinstance(cell, Cell) and cell.strong
+                is_strong = isinstance(cell, TableCell) and cell.strong
                 style = styles["words" if header[place].is_text or not place else "strong" if is_strong else "value"]
                 if isinstance(cell, int):
                     self.sheet.write_number(self.line, place, cell, style)
@@ -125,7 +125,7 @@ def _literal(text: str) -> str:
     return f"{text} " if text.endswith("</r>") else text
 
 
-def _widths(views: Sequence[Table]) -> list[int]:
+def _widths(views: Sequence[ReportTable]) -> list[int]:
     widths = [14] * max(len(table.columns) for table in views)
     for row in (row for table in views for row in table.rows if len(row.cells) > 1):
         for place, cell in enumerate(row.cells):

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns, sql
+from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
-from cohortrisk.metrics.states import snapped
-from cohortrisk.study.designs import External, LeaveOneCohortOut, Role, having, make_folds
+from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
+from cohortrisk.study.designs import External, LeaveOneCohortOut, make_folds
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
-from cohortrisk.study.sample import FOLLOW_UP, Sample, population_names
+from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
 
 _OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE)
@@ -22,44 +23,45 @@ class Assembled:
     records: pd.DataFrame
     folds: pd.DataFrame
     flow: pd.DataFrame
-    """By cohort and step, in order: the records `excluded` and `remaining`."""
+    """By cohort and step, in order: the records `excluded` and `remaining`, and the `people` excluded."""
 
 
-def assemble(harmonized: dict[str, pd.DataFrame], sample: Sample) -> Assembled:
-    records = _stack([_for_study(name, table, sample) for name, table in harmonized.items()])
-    readable = with_derived(records, sample.variables)
-    if FOLLOW_UP not in readable:
+def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assembled:
+    records = _stack([_for_study(name, table, selection) for name, table in harmonized.items()])
+    readable = with_derived(records, selection.variables)
+    if selection.target.is_timed and FOLLOW_UP not in readable:
         readable[FOLLOW_UP] = records[columns.TIME]
-    records[columns.POPULATION] = _population(readable, sample)
-    eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], sample)
+    records[columns.POPULATION] = _population(readable, selection)
+    eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], selection)
     records = _number_people(records[eligible].reset_index(drop=True))
-    _check_something_is_left(records, flow, sample)
-    folds = make_folds(sample.design, records, sample.seed)
-    if isinstance(sample.design, External | LeaveOneCohortOut):
-        for _, roles in folds[sample.design.fold_names(list(records[columns.POPULATION].cat.categories))].items():
+    _check_something_is_left(records, flow, selection)
+    folds = make_folds(selection.design, records, selection.seed)
+    if isinstance(selection.design, External | LeaveOneCohortOut):
+        for _, roles in folds[selection.design.fold_names(list(records[columns.POPULATION].cat.categories))].items():
             check_nobody_is_on_both_sides(
-                records[having(roles, Role.TRAIN)],
-                records[having(roles, Role.SCORED)],
-                across_cohorts=not sample.design.unrelated_cohorts,
+                records[Role.TRAIN.among(roles)],
+                records[Role.SCORED.among(roles)],
+                across_cohorts=not selection.design.unrelated_cohorts,
             )
     return Assembled(records, folds, flow)
 
 
-def _for_study(cohort: str, table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     """One cohort's variables and the study's outcome."""
-    kept = {columns.of_outcome(column, sample.outcome): column for column in _OUTCOME_COLUMNS}
+    kept = {columns.of_outcome(column, selection.outcome): column for column in _OUTCOME_COLUMNS}
     kept |= {name: name for name in table if not name.startswith("_") or name in _DESIGN_COLUMNS}
     chosen = {new: table[old] for old, new in kept.items() if old in table}
-    if sample.predictors_after_baseline:
+    if selection.predictors_after_baseline:
         for name in chosen:
             if (later := columns.after_baseline(name)) in table:
                 chosen[name] = chosen[name].fillna(table[later])
-    time, status = chosen[columns.TIME], chosen[columns.STATUS]
-    if sample.cohorts[cohort].is_yes_no:
-        time = pd.Series(sample.horizon, index=table.index)
-    chosen[columns.TIME] = pd.Series(snapped(time, sample.horizon), table.index)
-    if sample.competing_as_censoring:
-        chosen[columns.STATUS] = status.replace(columns.COMPETING, columns.CENSORED)
+    time, status, target = chosen.pop(columns.TIME, None), chosen[columns.STATUS], selection.target
+    if target.is_timed:
+        # Beside cohorts with follow-up, a yes or no is the status at the one horizon.
+        is_yes_no = cohort in selection.yes_no_cohorts
+        chosen[columns.TIME] = pd.Series(target.years[0] if is_yes_no else snapped(time, *target.years), table.index)
+    if selection.competing_as_censoring:
+        chosen[columns.STATUS] = status.replace(COMPETING, CENSORED)
     chosen.setdefault(columns.WEIGHT, 1.0)
     in_cohort = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), [cohort])
     return pd.DataFrame({columns.COHORT: in_cohort, **chosen}, copy=False)
@@ -93,11 +95,11 @@ def _holds(records: pd.DataFrame, condition: str) -> np.ndarray:
     return (result == 1).to_numpy()
 
 
-def _population(records: pd.DataFrame, sample: Sample) -> pd.Categorical:
-    names = population_names(list(sample.cohorts), sample.populations)
+def _population(records: pd.DataFrame, selection: Selection) -> pd.Categorical:
+    names = population_names(selection.cohorts, selection.populations)
     codes = np.full(len(records), -1, dtype=np.int16)
     for code, name in enumerate(names):
-        part = sample.populations.get(name)
+        part = selection.populations.get(name)
         belongs = (records[columns.COHORT] == (part.cohort if part else name)).to_numpy()
         if part:
             belongs = belongs & _holds(records, part.where)
@@ -110,15 +112,18 @@ def _population(records: pd.DataFrame, sample: Sample) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, names)
 
 
-def _apply_eligibility(records: pd.DataFrame, population: pd.Series, sample: Sample) -> tuple[np.ndarray, pd.DataFrame]:
-    cohorts = list(sample.cohorts)
+def _apply_eligibility(
+    records: pd.DataFrame, population: pd.Series, selection: Selection
+) -> tuple[np.ndarray, pd.DataFrame]:
+    cohorts = selection.cohorts
     steps = [
         (criterion.label or criterion.keep, _holds(records, criterion.keep), criterion.cohorts or cohorts)
-        for criterion in sample.eligibility
+        for criterion in selection.eligibility
     ]
     # These are listed only where they exclude someone.
+    known = "Follow-up and outcome known" if selection.target.is_timed else "Outcome known"
     implied = {
-        "Follow-up and outcome known": records[columns.TIME].notna() & records[columns.STATUS].notna(),
+        known: records.filter([columns.TIME, columns.STATUS]).notna().all(axis=1),
         "Sampling weight above zero": records[columns.WEIGHT] > 0,
         "In one of the study's populations": population.notna(),
     }
@@ -128,14 +133,14 @@ def _apply_eligibility(records: pd.DataFrame, population: pd.Series, sample: Sam
     flow = []
     for cohort in cohorts:
         remaining = (records[columns.COHORT] == cohort).to_numpy()
-        flow.append((cohort, "Records in the cohort", 0, remaining.sum()))
+        flow.append((cohort, "Records in the cohort", 0, remaining.sum(), 0))
         for label, keeps, applies_to in steps:
-            excluded = (remaining & ~keeps).sum()
-            if cohort in applies_to and (excluded or label not in implied):
+            excluded = remaining & ~keeps
+            if cohort in applies_to and (excluded.any() or label not in implied):
                 remaining = remaining & keeps
-                flow.append((cohort, label, excluded, remaining.sum()))
+                flow.append((cohort, label, excluded.sum(), remaining.sum(), records[columns.ID][excluded].nunique()))
         eligible |= remaining
-    return eligible, pd.DataFrame(flow, columns=["cohort", "step", "excluded", "remaining"])
+    return eligible, pd.DataFrame(flow, columns=["cohort", "step", "excluded", "remaining", "people"])
 
 
 def _number_people(records: pd.DataFrame) -> pd.DataFrame:
@@ -158,7 +163,7 @@ def _codes(records: pd.DataFrame, name: str) -> np.ndarray:
     return pd.factorize(records[name], sort=True)[0] if name in records else np.full(len(records), -1)
 
 
-def _check_something_is_left(records: pd.DataFrame, flow: pd.DataFrame, sample: Sample) -> None:
+def _check_something_is_left(records: pd.DataFrame, flow: pd.DataFrame, selection: Selection) -> None:
     problems = [
         f"Nobody in the cohort '{step.cohort}' is left after the eligibility step '{step.step}'. "
         "Check that step, and the variables that it reads."
@@ -168,11 +173,11 @@ def _check_something_is_left(records: pd.DataFrame, flow: pd.DataFrame, sample: 
     problems = problems or [
         f"Nobody eligible is in the population '{name}'. Check its `where`." for name in sizes.index[sizes == 0]
     ]
-    longest = records[columns.TIME].max()
-    if longest < sample.horizon:
-        sources = "; ".join(cohort.outcome_source for cohort in sample.cohorts.values())
+    horizon = max(selection.target.years, default=0)
+    if selection.target.is_timed and (longest := records[columns.TIME].max()) < horizon:
+        sources = "; ".join(selection.outcome_sources.values())
         problems.append(
-            f"The horizon of {sample.horizon:.4g} years is beyond the follow-up of all {len(records):,} rows, "
+            f"The horizon of {horizon:.4g} years is beyond the follow-up of all {len(records):,} rows, "
             f"of which the longest is {longest:.4g} years ({sources}). Choose a shorter `horizon`, which is "
             "in years unless it says `days` or `months`, or correct the outcome's `unit`."
         )

@@ -6,39 +6,22 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.config.settings import Settings
 from cohortrisk.errors import InputError
+from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.base import Model
-from cohortrisk.models.registry import AnyModel
-from cohortrisk.study.subgroups import with_levels
-from cohortrisk.study.variables import Derived, with_derived
+from cohortrisk.target import Target
 
 # Below this many events or non-events, a real predictor could match the outcome by chance.
 _FEWEST_TO_RECOGNISE_THE_OUTCOME = 15
 
 
-class Checks(Settings):
-    """What a study asks of its records."""
-
-    models: dict[str, AnyModel]
-    horizon: float
-    subgroups: list[list[str]]
-    variables: dict[str, Derived]
-    sources: dict[str, str]
-
-    def apply(self, records: pd.DataFrame) -> None:
-        records = with_derived(records, self.variables)
-        check_models(records, self.models, self.horizon, self.sources)
-        with_levels(records, self.subgroups)
-
-
 def check_models(
-    records: pd.DataFrame, models: Mapping[str, Model], horizon: float, sources: Mapping[str, str]
+    records: pd.DataFrame, models: Mapping[str, Model], target: Target, sources: Mapping[str, str]
 ) -> None:
     """`sources` gives the file and column behind each variable."""
     problems = scale_problems(records, models, sources)
     for name, model in models.items():
-        problems += (f"models > {name}: {problem}" for problem in _input_problems(records, model, horizon, sources))
+        problems += (f"models > {name}: {problem}" for problem in _input_problems(records, model, target, sources))
     if problems:
         raise InputError(*problems)
 
@@ -57,24 +40,25 @@ def scale_problems(rows: pd.DataFrame, models: Mapping[str, Model], sources: Map
     return problems
 
 
-def _input_problems(records: pd.DataFrame, model: Model, horizon: float, sources: Mapping[str, str]) -> Iterator[str]:
+def _input_problems(records: pd.DataFrame, model: Model, target: Target, sources: Mapping[str, str]) -> Iterator[str]:
+    outcome = "the outcome or its follow-up time" if target.is_timed else "the outcome"
     for name in model.inputs():
         if records[name].isna().all():
             yield (
                 f"{sources[name]}: '{name}' is missing in all {len(records):,} eligible rows. "
                 "Correct its mapping, or take it out of the model."
             )
-        elif model.learns and _is_the_outcome(records[name], records, horizon):
+        elif model.learns and _is_the_outcome(records[name], records, target):
             yield (
-                f"{sources[name]}: the predictor '{name}' repeats the outcome or its follow-up time in all "
+                f"{sources[name]}: the predictor '{name}' repeats {outcome} in all "
                 f"{records[name].count():,} rows. It cannot be known at baseline, so take it out of the model."
             )
 
 
-def _is_the_outcome(values: pd.Series, records: pd.DataFrame, horizon: float) -> bool:
+def _is_the_outcome(values: pd.Series, records: pd.DataFrame, target: Target) -> bool:
     known = values.notna().to_numpy()
     codes, distinct = pd.factorize(values[known])
-    time = records[columns.TIME].to_numpy()[known]
+    time = records[columns.TIME].to_numpy()[known] if target.is_timed else np.zeros(known.sum())
     if len(distinct) > 3:
         is_number = pd.api.types.is_numeric_dtype(values)
         return (
@@ -83,8 +67,8 @@ def _is_the_outcome(values: pd.Series, records: pd.DataFrame, horizon: float) ->
             and abs(np.corrcoef(values[known], time)[0, 1]) > 0.9999
             and len(pd.unique(time)) > _FEWEST_TO_RECOGNISE_THE_OUTCOME
         )
-    has_event = records[columns.STATUS].to_numpy()[known] == columns.EVENT
-    for event in (has_event, has_event & (time <= horizon)):
+    has_event = records[columns.STATUS].to_numpy()[known] == EVENT
+    for event in (has_event, *(has_event & (time <= horizon) for horizon in target.years)):
         by_outcome = np.bincount(2 * codes + event, minlength=6).reshape(3, 2)
         if by_outcome.sum(axis=0).min() >= _FEWEST_TO_RECOGNISE_THE_OUTCOME and not by_outcome.min(axis=1).any():
             return True

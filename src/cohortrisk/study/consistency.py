@@ -7,19 +7,20 @@ from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.errors import suggest
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
-from cohortrisk.study.sample import FOLLOW_UP
 from cohortrisk.study.schema import Study
+from cohortrisk.study.selection import FOLLOW_UP
 from cohortrisk.study.variables import needed_for
 
 
 def problems_in(study: Study) -> Iterator[str]:
     yield from _variable_problems(study)
-    yield from _population_problems(study)
+    if problems := list(_population_problems(study)):
+        yield from problems
+        return  # Models cannot be checked against a target that is not sound.
     yield from _design_problems(study)
     yield from _model_problems(study)
     yield from _evaluation_problems(study)
-    if study.marker:
-        yield from (f"marker: {problem}" for problem in study.marker.problems(study.models, study.mapped_variables))
+    yield from _marker_problems(study)
     yield from _case_mix_problems(study)
     yield from _repair_problems(study)
 
@@ -37,7 +38,12 @@ def _variable_problems(study: Study) -> Iterator[str]:
             yield f"variables: '{name}' is a variable already. Choose another name."
         known.append(name)
     for criterion in study.eligibility:
-        yield from _unknown("eligibility", "variable", sql.parse(criterion.keep).names, [*known, FOLLOW_UP])
+        yield from _unknown(
+            "eligibility",
+            "variable",
+            sql.parse(criterion.keep).names,
+            [*known, FOLLOW_UP] if study.target.is_timed else known,
+        )
     for name, population in study.populations.items():
         yield from _unknown(f"populations > {name}", "variable", sql.parse(population.where).names, known)
     yield from _unknown("subgroups", "variable", study.subgroup_variables, known)
@@ -62,8 +68,11 @@ def _with_sources(names: Iterable[str], study: Study) -> set[str]:
 def _population_problems(study: Study) -> Iterator[str]:
     for name, mapping in study.cohorts.items():
         yield from _unknown(f"cohorts > {name}", "outcome", [study.outcome], mapping.outcomes)
-        if not study.horizon and study.outcome in mapping.outcomes and not mapping.outcomes[study.outcome].is_yes_no:
-            yield f"horizon: It must be above zero, since the outcome has follow-up in the cohort '{name}'."
+        is_timed = study.outcome in mapping.outcomes and name not in study.yes_no_cohorts
+        if is_timed and not (study.horizon and min(study.horizon) > 0):
+            yield f"horizon: It is required and must be above zero, since the outcome has follow-up in '{name}'."
+    if study.yes_no_cohorts and len(study.target.years) > 1:
+        yield f"horizon: Give at most one, since the outcome is a yes or no in the cohort '{study.yes_no_cohorts[0]}'."
     for criterion in study.eligibility:
         yield from _unknown("eligibility", "cohort", criterion.cohorts, study.cohorts)
     for name, population in study.populations.items():
@@ -93,8 +102,13 @@ def _design_problems(study: Study) -> Iterator[str]:
 
 
 def _model_problems(study: Study) -> Iterator[str]:
+    target = study.target
+    for horizon in target.years if len(target.years) > 1 else []:
+        if not any(horizon in model.horizons(target) for model in study.models.values()):
+            yield f"horizon: No model gives a risk at {horizon:g} years. Take it out, or add a model that does."
     for name, model in study.models.items():
-        yield from (f"models > {name}: {problem}" for problem in model.problems(study.horizon))
+        model = study.marker.applied_to(name, model) if study.marker else model
+        yield from (f"models > {name}: {problem}" for problem in model.problems(target))
         inputs = _with_sources(model.inputs(), study)
         if columns.ID in inputs:
             yield f"models > {name}: `id` cannot be a predictor."
@@ -120,6 +134,25 @@ def _evaluation_problems(study: Study) -> Iterator[str]:
         for threshold in study.thresholds:
             if not 0 < threshold < 1:
                 yield f"thresholds: {threshold:g} is not between 0 and 1. Write a risk of 7.5% as 0.075."
+
+
+def _marker_problems(study: Study) -> Iterator[str]:
+    marker, models = study.marker, study.models
+    results = {name for model in models.values() for name in model.outcome_variables()}
+    if marker:
+        logistic = [name for name, model in models.items() if model.kind == "logistic"]
+        if not logistic:
+            yield "marker: It needs a model with `kind: logistic`."
+        yield from _unknown(
+            "marker", "logistic model", [*marker.examples, *filter(None, [marker.calculator])], logistic
+        )
+        results.add(marker.variable)
+    yield from _unknown("marker", "variable", sorted(results), study.mapped_variables)
+    if len(results) > 1:
+        yield f"marker: The outcome is about one result, but the models name {' and '.join(sorted(results))}."
+    for name, model in models.items():
+        for result in results.intersection(model.inputs()):
+            yield f"marker: The model '{name}' reads '{result}', which is the outcome. Take it out."
 
 
 def _case_mix_problems(study: Study) -> Iterator[str]:

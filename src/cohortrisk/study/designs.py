@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from enum import IntFlag
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from cohortrisk import columns
+from cohortrisk.columns import MAIN_FOLD, Role
 from cohortrisk.config.settings import Name, OneOrMore, Settings
 from cohortrisk.errors import InputError
+from cohortrisk.metrics.states import EVENT
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
-
-MAIN_FOLD = "main"
-"""The fit whose coefficients are reported and saved. Where several folds score, it is a further fit to everyone."""
-
-
-class Role(IntFlag):
-    """What a record does in a fold."""
-
-    TRAIN = 1
-    TUNE = 2
-    SCORED = 4
-    REPORTED = 8
-    """Scored only by models that learn nothing, for which no one needs to be held out."""
 
 
 class _Design(Settings):
@@ -69,8 +57,6 @@ class External(_BetweenCohorts):
     """The cohorts or populations that are held out."""
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
-        import numpy as np
-
         training = _in(records, self.train) * Role.TRAIN | Role.REPORTED
         return [np.where(_in(records, self.test), Role.SCORED, training)]
 
@@ -100,8 +86,6 @@ class RandomSplit(_Design):
         return self
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
-        import numpy as np
-
         position = _stratified_position(records, seed)
         before = [position < self.train, position < self.train + self.tune]
         return [np.select(before, [Role.TRAIN, Role.TUNE], Role.SCORED)]
@@ -192,19 +176,11 @@ def make_folds(design: AnyDesign, records: pd.DataFrame, seed: int) -> pd.DataFr
     return pd.DataFrame(to_everyone | dict(zip(names, design.roles(records, seed), strict=True))).astype("int8")
 
 
-def having(roles: pd.Series, role: Role) -> np.ndarray:
-    return roles.to_numpy() & int(role) != 0
-
-
 def _everyone(records: pd.DataFrame, role: Role) -> np.ndarray:
-    import numpy as np
-
     return np.full(len(records), role)
 
 
 def _hold_out(held_out: np.ndarray) -> np.ndarray:
-    import numpy as np
-
     return np.where(held_out, Role.SCORED, Role.TRAIN)
 
 
@@ -214,10 +190,8 @@ def _in(records: pd.DataFrame, names: list[str]) -> np.ndarray:
 
 def _stratified_position(records: pd.DataFrame, seed: int) -> np.ndarray:
     """Each record's person's place between 0 and 1, spread evenly among those with and without an event."""
-    import numpy as np
-
     person = records[columns.PERSON].to_numpy()
-    had_event = np.bincount(person, records[columns.STATUS] == columns.EVENT) > 0
+    had_event = np.bincount(person, records[columns.STATUS] == EVENT) > 0
     position = np.empty(len(had_event))
     random = np.random.default_rng(seed)
     for stratum in (had_event, ~had_event):

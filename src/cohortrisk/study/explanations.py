@@ -47,7 +47,7 @@ class Repairs(Settings):
     by: OneOrMore[Name] = Field([])
     """An entry of `subgroups`, whose groups get a level and slope of their own. By default, the first."""
     refit: Name | None = None
-    """The model that stands for starting afresh. By default, a Cox model of the same predictors."""
+    """The model that stands for starting afresh. By default, a Cox or logistic model of the same predictors."""
 
     def groups(self, subgroups: list[list[str]]) -> list[str]:
         """The variables, in the order that names the study's subgroups; none if no entry has them."""

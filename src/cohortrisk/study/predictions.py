@@ -1,71 +1,95 @@
-"""`predictions.parquet`: a row for each model and each record that it was asked to score.
+"""A study's tables in `work/`: its records, and `predictions.parquet`.
 
-Its columns are `cohort`, `id`, `exam`, `population`, `model`, `fold`, `record` (the row's number in
-`records.parquet`), `risk` (null where an input is lacking), `imputed` and `out_of_range`.
+That has a row for each model, horizon and record that the model was asked to score. `record` is the row's number in
+`records.parquet`, and `risk` is null where an input is lacking.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cohortrisk import columns
-
-if TYPE_CHECKING:
-    import pandas as pd
+from cohortrisk.evaluate.people import Predictions
+from cohortrisk.study.variables import Derived, with_derived
+from cohortrisk.target import Horizon
 
 FOLD = "_fold"
 _LABEL = pa.dictionary(pa.int32(), pa.string())
-SCHEMA = pa.schema(
+_IDENTITY = pa.schema({"cohort": _LABEL, "id": pa.string(), "exam": _LABEL, "population": _LABEL})
+RISKS = pa.schema(
     {
-        "cohort": _LABEL,
-        "id": pa.string(),
-        "exam": _LABEL,
-        "population": _LABEL,
         "model": _LABEL,
         "fold": _LABEL,
         "record": pa.int64(),
         "risk": pa.float64(),
         "imputed": pa.bool_(),
         "out_of_range": pa.bool_(),
+        "horizon": pa.float64(),
     }
 )
+SCHEMA = pa.unify_schemas([_IDENTITY, RISKS])
 
 
-def write_predictions(records: Path, fits: Iterable[tuple[str, str, pa.Table]], file: Path) -> None:
-    """One fit at a time, so that memory does not grow with the number of models."""
+def read_records(file: Path, names: Iterable[str], derived: Mapping[str, Derived]) -> pd.DataFrame:
+    """With the variables named or derived, and the columns that assembly added."""
+    wanted = {columns.COHORT, *names}.union(*(definition.inputs for definition in derived.values()))
+    table = pq.ParquetFile(file)
+    stored = [name for name in table.schema_arrow.names if name in wanted or name.startswith("_")]
+    return with_derived(table.read(stored).to_pandas(), derived)
+
+
+def risks_table(model: str, by_fold: Mapping[str, pd.DataFrame], evaluated: list[str]) -> pa.Table:
+    """Of the folds that are evaluated, which a further fit to everyone is not."""
+    parts = [RISKS.empty_table()]
+    for fold in (fold for fold in by_fold if fold in evaluated):
+        rows = by_fold[fold].reset_index(names="record")
+        labels = [pa.repeat(name, len(rows)) for name in (model, fold)]
+        values = (pa.array(rows[name], from_pandas=True) for name in RISKS.names[2:])
+        parts.append(pa.table([*labels, *values], names=RISKS.names).cast(RISKS))
+    return pa.concat_tables(parts)
+
+
+def write_predictions(records: Path, parts: Iterable[pa.Table], file: Path) -> None:
+    """One part at a time, so that memory does not grow with the number of models."""
     identity = pq.ParquetFile(records).read([*columns.IDENTIFIERS, columns.POPULATION])
     with pq.ParquetWriter(file, SCHEMA, store_schema=False) as writer:
-        for model, fold, risks in fits:
-            labels = [pa.repeat(name, len(risks)) for name in (model, fold)]
-            parts = [
-                *identity.take(risks["record"]).columns,
-                *labels,
-                *risks.select(SCHEMA.names[6:]).columns,
-            ]
-            writer.write_table(pa.table(parts, names=SCHEMA.names).cast(SCHEMA))
+        for risks in parts:
+            both = [*identity.take(risks["record"]).columns, *risks.columns]
+            writer.write_table(pa.table(both, names=SCHEMA.names).cast(SCHEMA))
 
 
-def risk_column(model: str) -> str:
-    return f"_risk:{model}"
+def _of_one(file: Path, model: str, horizon: Horizon, names: list[str]) -> pa.Table:
+    wanted = pc.field("model") == model
+    if horizon:
+        wanted &= pc.field("horizon") == horizon
+    return pq.read_table(file, columns=["record", *names], filters=wanted, read_dictionary=["fold"])
 
 
-def with_risks(records: pd.DataFrame, predictions: Path, models: Iterable[str]) -> pd.DataFrame:
-    """The records that some model was asked to score, with their fold and a column for each model."""
-    records = records.copy(deep=False)
-    fold = np.full(len(records), -1, dtype=np.int16)
-    for model in models:
-        wanted = ["record", "risk", "fold"]
-        scored = pq.read_table(predictions, columns=wanted, filters=[("model", "=", model)], read_dictionary=["fold"])
-        rows = scored["record"].to_numpy()
-        risk = np.full(len(records), np.nan)
-        risk[rows] = scored["risk"].to_numpy()
-        records[risk_column(model)] = risk
-        fold[rows] = scored["fold"].to_pandas().cat.codes
-    records[FOLD] = fold
+def read_predictions(file: Path, size: int, model: str, horizon: Horizon) -> Predictions:
+    table = _of_one(file, model, horizon, ["risk", "imputed", "out_of_range"])
+    found, asked = Predictions(np.full(size, np.nan), *np.zeros((3, size), dtype=bool)), table["record"].to_numpy()
+    found.was_asked[asked] = True
+    for name in table.column_names[1:]:
+        getattr(found, name)[asked] = table[name].to_numpy()
+    return found
+
+
+def risk_column(model: str, horizon: Horizon) -> str:
+    return f"_risk:{model}:{horizon}"
+
+
+def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]]) -> pd.DataFrame:
+    """The records that some model was asked to score, with their fold and each model's risks at its horizons."""
+    fold, risks = np.full(len(records), -1, dtype=np.int16), {}
+    for model, horizon in ((model, horizon) for model, own in horizons.items() for horizon in own):
+        table = _of_one(file, model, horizon, ["risk", "fold"])
+        rows = table["record"].to_numpy()
+        risks[risk_column(model, horizon)] = risk = np.full(len(records), np.nan)
+        risk[rows], fold[rows] = table["risk"].to_numpy(), table["fold"].to_pandas().cat.codes
+    records = pd.DataFrame({**records, **risks, FOLD: fold}, copy=False)
     return records if (fold >= 0).all() else records[fold >= 0]

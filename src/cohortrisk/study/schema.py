@@ -1,40 +1,25 @@
 """The keys of a study file."""
 
-import re
-from typing import Annotated, Any
+from functools import cached_property
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.columns import DAYS_PER_YEAR, IDENTIFIERS
-from cohortrisk.config.settings import Name, OneOrMore, Settings
-from cohortrisk.errors import InputError
+from cohortrisk.columns import EVERYONE, HELD_OUT, IDENTIFIERS
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Years
 from cohortrisk.models.base import Model
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
-from cohortrisk.study.designs import AnyDesign, AsIs
+from cohortrisk.phrases import listed
+from cohortrisk.study.designs import AnyDesign, AsIs, External
 from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.marker import Marker
-from cohortrisk.study.sample import Criterion, Departures, Population, population_names
+from cohortrisk.study.selection import Criterion, Departures, Population, population_names
 from cohortrisk.study.variables import Derived
+from cohortrisk.target import Target, duration
 
-_PER_YEAR = {"day": DAYS_PER_YEAR, "month": 12, "year": 1}
-
-
-def _in_years(given: Any) -> Any:
-    if isinstance(given, dict) and len(given) == 1:
-        given = " ".join(f"{amount} {unit}" for unit, amount in given.items())
-    if not isinstance(given, str):
-        return given
-    if match := re.fullmatch(
-        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(?:(day|month|year)s?)?", given.strip().lower()
-    ):
-        return float(match[1]) / _PER_YEAR[match[2] or "year"]
-    raise InputError(f"'{given}' is not a length of time. Write years as a number, or `30 days`, or `6 months`.")
-
-
-Years = Annotated[float, BeforeValidator(_in_years)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -69,8 +54,9 @@ class Study(Settings):
     """Named parts of cohorts."""
     outcome: Name
     """One of the outcomes that every cohort's mapping gives."""
-    horizon: Years = Field(ge=0, le=120)
-    """When risk is predicted for: years, or text such as `30 days`; 0 for a yes/no outcome at the exam."""
+    horizon: OneOrMore[Annotated[Years, Field(ge=0, le=120)]] = Field([], max_length=20)
+    """When risk is predicted for: years, or text such as `30 days`. Of several, the first is the main one.
+    A yes/no outcome needs none; give the period that it covers, or 0 if it is present at the exam."""
     design: AnyDesign = AsIs()
     """Who trains and who is scored."""
     imputation: Imputation = Imputation()
@@ -103,11 +89,11 @@ class Study(Settings):
     risk_chart: RiskChart | None = None
     """A grid of made-up people, to show each model as a clinician's chart."""
     marker: Marker | None = None
-    """A test's result that is often zero: each `logistic` model gains a second stage for its amount."""
+    """A test's result that is often zero: each `logistic` model becomes a `two_stage` one."""
     bootstrap: int = Field(1000, ge=0, le=20_000)
     """Replicates for intervals and tests; 0 gives estimates alone."""
     min_cell: int = Field(11, ge=1)
-    """No count from 1 to just below this is shown or can be derived; 1 turns suppression off."""
+    """No count of people from 1 to just below this is shown or follows, and others are rounded; 1 turns that off."""
     seed: int = Field(1, ge=0, lt=2**32)
     """Fixes folds, forests and replicates."""
     labels: dict[str, str] = {}
@@ -129,17 +115,40 @@ class Study(Settings):
     def mapped_variables(self) -> list[str]:
         return list(dict.fromkeys(name for mapping in self.cohorts.values() for name in mapping.variable_names))
 
-    @property
+    @cached_property
     def ladder(self) -> dict[str, tuple[str, Model]]:
+        """Each step of `repairs`, with its model's name and settings."""
         return self.repairs.ladder(self.models, self.subgroups) if self.repairs else {}
 
-    def model_named(self, name: str) -> Model:
-        """One of `models`, or a step of `repairs`."""
-        return self.models.get(name) or dict(self.ladder.values())[name]
+    @cached_property
+    def all_models(self) -> dict[str, Model]:
+        """Those under `models` as `marker` leaves them, and then the steps of `repairs`."""
+        own = {name: self.marker.applied_to(name, one) if self.marker else one for name, one in self.models.items()}
+        return own | {name: model for name, model in self.ladder.values() if name not in own}
 
     @property
-    def is_yes_no(self) -> bool:
-        return all(mapping.outcomes[self.outcome].is_yes_no for mapping in self.cohorts.values())
+    def yes_no_cohorts(self) -> list[str]:
+        outcomes = {name: mapping.outcomes.get(self.outcome) for name, mapping in self.cohorts.items()}
+        return [name for name, outcome in outcomes.items() if outcome and outcome.is_yes_no]
+
+    @property
+    def target(self) -> Target:
+        label = self.labels.get(self.outcome, self.outcome.replace("_", " "))
+        return Target(label, len(self.yes_no_cohorts) < len(self.cohorts), tuple(dict.fromkeys(self.horizon)))
+
+    @property
+    def has_competing(self) -> bool:
+        is_mapped = any(mapping.outcomes[self.outcome].has_competing for mapping in self.cohorts.values())
+        return is_mapped and not self.departures.competing_as_censoring
+
+    @property
+    def risk_thresholds(self) -> list[float]:
+        """The others are cut-offs on a score's own scale."""
+        return [threshold for threshold in self.thresholds if 0 < threshold < 1]
+
+    @property
+    def category_cuts(self) -> list[float]:
+        return sorted(set(self.risk_categories or self.risk_thresholds))
 
     @property
     def first_model(self) -> str:
@@ -147,8 +156,22 @@ class Study(Settings):
         return self.reference_model or next(iter(self.models))
 
     @property
-    def outcome_label(self) -> str:
-        return self.labels.get(self.outcome, self.outcome.replace("_", " "))
+    def reported_populations(self) -> dict[str, list[str]]:
+        """Each population of the results, with the cohorts or parts of cohorts that it is made of."""
+        reported = {name: [name] for name in self.population_names}
+        if isinstance(self.design, External) and len(tested := self.populations_in(self.design.test)) > 1:
+            reported[HELD_OUT] = tested
+        return reported | {EVERYONE: self.population_names}
+
+    @property
+    def held_out_populations(self) -> dict[str, list[str]]:
+        """Those in which every model is scored."""
+        tested = self.populations_in(self.design.test) if isinstance(self.design, External) else self.population_names
+        return {name: parts for name, parts in self.reported_populations.items() if set(parts) <= set(tested)}
+
+    @property
+    def headline_population(self) -> str:
+        return list(self.held_out_populations)[-1]
 
     def unmapped_inputs(self, model: Model) -> list[str]:
         known = {*IDENTIFIERS, *self.mapped_variables, *self.variables}
@@ -161,12 +184,22 @@ class Study(Settings):
 
     @property
     def cautions(self) -> list[str]:
-        return self.notes + [
-            f"The model '{name}' scores nobody, because no mapping gives {', '.join(lacking)}. "
-            "Add each under the cohort's variables."
-            for name, model in self.models.items()
-            if (lacking := self.unmapped_inputs(model))
-        ]
+        cautions, target = list(self.notes), self.target
+        for name, model in self.models.items():
+            if lacking := self.unmapped_inputs(model):
+                cautions.append(
+                    f"The model '{name}' scores nobody, because no mapping gives {', '.join(lacking)}. "
+                    "Add each under the cohort's variables."
+                )
+            if absent := [duration(at) for at in target.horizons if at and at not in model.horizons(target)]:
+                cautions.append(f"The model '{name}' gives no risk at {listed(absent)}, so it has no results there.")
+            own_period = getattr(getattr(model, "equation", None), "horizon", None)
+            if own_period and not target.years:
+                cautions.append(
+                    f"The model '{name}' gives the risk within {duration(own_period)}. Its calibration means "
+                    "something only if the outcome covers that period."
+                )
+        return cautions
 
     def populations_in(self, names: list[str]) -> list[str]:
         """The populations meant by these names of cohorts and populations."""

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
 from cohortrisk import sql
 from cohortrisk.config.settings import OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError
-from cohortrisk.models.equations import NamedEquation
+from cohortrisk.models.equations.format import NamedEquation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +47,7 @@ class Derived(Settings):
     def values(self, records: pd.DataFrame) -> pd.Series:
         import pandas as pd
 
-        from cohortrisk.models.calculate import risk_of
+        from cohortrisk.models.equations.risks import risk_of
 
         if self.equation:
             return pd.Series(risk_of(self.equation.formula, records), records.index)
@@ -68,13 +68,12 @@ def needed_for(names: Iterable[str], derived: Mapping[str, Derived]) -> dict[str
     return {name: definition for name, definition in derived.items() if name in wanted}
 
 
-def with_derived(records: pd.DataFrame, definitions: Mapping[str, Derived | dict[str, Any]]) -> pd.DataFrame:
+def with_derived(records: pd.DataFrame, definitions: Mapping[str, Derived]) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
     records = records.copy(deep=False)
-    for name, given in definitions.items():
-        definition = Derived.model_validate(given)
+    for name, definition in definitions.items():
         values = definition.values(records)
         if values.isna().all():
             raise InputError(

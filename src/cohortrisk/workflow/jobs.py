@@ -1,21 +1,32 @@
-"""Each job's own settings. A job reruns when they or its code change, so they hold nothing else."""
+"""From a study to each of its jobs' settings."""
 
-import json
-from collections.abc import Iterable
+from dataclasses import replace
+from importlib import metadata
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from cohortrisk import sql
-from cohortrisk.columns import EVERYONE, HELD_OUT
-from cohortrisk.config.shipped import ROOT
-from cohortrisk.job import JobSettings
+from cohortrisk.columns import MAIN_FOLD
+from cohortrisk.files.delivery import Receipt
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
-from cohortrisk.study.designs import CrossValidation, External, Optimism
-from cohortrisk.study.sample import CohortInSample, Sample
+from cohortrisk.models.base import Model
+from cohortrisk.study.designs import CrossValidation, Optimism
+from cohortrisk.study.paper import read_paper
 from cohortrisk.study.schema import Study
+from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import needed_for
-from cohortrisk.workflow.fingerprint import code_digest, digest, file_hash, write_whole
+from cohortrisk.workflow.fingerprint import LAST_STEPS, code_digest, digest, file_hash, library_versions, write_whole
+from cohortrisk.workflow.job_settings import (
+    CaseMixJob,
+    CheckJob,
+    CohortJob,
+    EvaluateJob,
+    FitJob,
+    ModelsJob,
+    PublishJob,
+    ScoredJob,
+)
 from cohortrisk.workflow.plan import Cohort, PlannedStudy
 from cohortrisk.workflow.workspace import SETTINGS
 
@@ -25,149 +36,154 @@ ENVIRONMENT = {
     # Pydantic would otherwise search every installed package for plugins.
     "PYDANTIC_DISABLE_PLUGINS": "1",
 }
-_ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
+ALL_FOLDS = "all"
+# Below this, starting a job for each fold would take longer than the fits.
+_LARGE_STUDY_BYTES = 10_000_000
 
 
-def settings_file(script: str, settings: JobSettings) -> str:
-    """Write a job's settings under a name that changes with them and with the script's code.
+def settings_file(script: str, settings: object) -> str:
+    """Write a job's settings under a name that changes with them and with the code.
 
     As a rule's parameter, that name decides reruns, and it keeps users' text out of shell commands.
     """
-    text = json.dumps(_ANYTHING.dump_python(settings, mode="json"), indent=1)
-    file = SETTINGS / f"{script}-{digest(text, code_digest(ROOT / 'scripts' / f'{script}.py'))}.json"
+    text = TypeAdapter(Any).dump_json(settings, indent=1).decode()
+    file = SETTINGS / f"{script}-{digest(text, code_digest(with_last_stages=script in LAST_STEPS))}.json"
     if not file.exists():
         write_whole(file, text)
     return str(file)
 
 
-def _derived(study: Study, names: Iterable[str]) -> JobSettings:
-    return {"variables": needed_for(names, study.variables)}
+def cohort(cohort: Cohort) -> CohortJob:
+    contents = [file_hash(file, SETTINGS) for file in cohort.delivered_files()]
+    return CohortJob(mapping=cohort.mapping, folder=cohort.folder, contents=contents)
 
 
-def simulate(cohort: Cohort) -> JobSettings:
+def simulate(cohort: Cohort) -> str:
     assert cohort.standin
-    return {"definition": file_hash(cohort.standin, SETTINGS)}
+    return file_hash(cohort.standin, SETTINGS)
 
 
-def owner(planned: PlannedStudy) -> JobSettings:
-    return {"study_file_id": planned.file_id, "simulated": planned.is_simulated}
-
-
-def download(cohort: Cohort) -> JobSettings:
-    return {"mapping": cohort.mapping}
-
-
-def harmonize(cohort: Cohort) -> JobSettings:
-    hashes = [file_hash(file, SETTINGS) for file in cohort.delivered_files()]
-    return {"mapping": cohort.mapping, "folder": cohort.folder, "contents": hashes}
-
-
-def sample_of(study: Study) -> Sample:
+def assemble(study: Study) -> Selection:
     conditions = [step.keep for step in study.eligibility] + [part.where for part in study.populations.values()]
-    cohorts = {
-        name: CohortInSample(
-            outcome_source=mapping.source_of(study.outcome, outcome=True),
-            is_yes_no=mapping.outcomes[study.outcome].is_yes_no,
-        )
-        for name, mapping in study.cohorts.items()
-    }
-    return Sample(
-        cohorts=cohorts,
+    return Selection(
+        outcome_sources={name: one.source_of(study.outcome, outcome=True) for name, one in study.cohorts.items()},
         outcome=study.outcome,
-        horizon=study.horizon,
+        target=replace(study.target, label=study.outcome),  # A new label must not cause a new assembly.
+        yes_no_cohorts=study.yes_no_cohorts,
         eligibility=study.eligibility,
         populations=study.populations,
         design=study.design,
         seed=study.seed,
         competing_as_censoring=study.departures.competing_as_censoring,
         predictors_after_baseline=study.departures.predictors_after_baseline,
-        **_derived(study, (name for condition in conditions for name in sql.parse(condition).names)),
+        variables=needed_for((name for text in conditions for name in sql.parse(text).names), study.variables),
     )
 
 
-def assemble(study: Study) -> JobSettings:
-    return {"sample": sample_of(study)}
+def _models(study: Study, models: dict[str, Model], also: list[str]) -> ModelsJob:
+    inputs = sorted({name for model in models.values() for name in model.inputs()})
+    unmapped = {name for model in models.values() for name in study.unmapped_inputs(model)}
+    sources = {name: study.source_of(name) for name in inputs if name not in unmapped}
+    variables = needed_for([*inputs, *also], study.variables)
+    return ModelsJob(models=models, target=study.target, variables=variables, sources=sources)
 
 
-def check(study: Study) -> JobSettings:
-    inputs = [name for model in study.usable_models.values() for name in model.inputs()]
-    return {
-        "models": study.usable_models,
-        "horizon": study.horizon,
-        "subgroups": study.subgroups,
-        "sources": {name: study.source_of(name) for name in sorted(inputs)},
-        **_derived(study, [*inputs, *study.subgroup_variables]),
-    }
+def check(study: Study) -> CheckJob:
+    return CheckJob(**dict(_models(study, study.usable_models, study.subgroup_variables)), subgroups=study.subgroups)
 
 
-def fit(planned: PlannedStudy, name: str) -> JobSettings:
+def learners(study: Study) -> list[str]:
+    """The models that get jobs of their own. The others take milliseconds, and are scored together."""
+    return [name for name, model in study.all_models.items() if model.learns]
+
+
+def fold_batches(planned: PlannedStudy) -> dict[str, list[str]]:
+    """The folds that each of a model's jobs fits."""
     study = planned.study
-    model = study.model_named(name)
+    folds = list(dict.fromkeys([*study.design.fold_names(study.population_names), MAIN_FOLD]))
+    is_large = planned.delivered_bytes > _LARGE_STUDY_BYTES
+    return {fold: [fold] for fold in folds} if is_large or len(folds) == 1 else {ALL_FOLDS: folds}
+
+
+def fit(planned: PlannedStudy, names: list[str], folds: list[str]) -> FitJob:
+    study = planned.study
     data = "SIMULATED stand-in data: not for use on patients" if planned.is_simulated else "real data"
-    return {
-        "name": name,
-        "model": model,
-        "unmapped": study.unmapped_inputs(model),
-        "chart": study.risk_chart,
-        "imputation": study.imputation,
-        "horizon": study.horizon,
-        "seed": study.seed,
-        "min_cell": study.min_cell,
-        "outcome": study.outcome_label,
-        "source": f"Fitted by the cohortrisk study '{planned.name}' to {data}.",
-        "sources": {variable: study.source_of(variable) for variable in sorted(model.inputs())},
-        **_derived(study, [*model.inputs(), *study.imputation.inputs()]),
-    }
+    return FitJob(
+        **dict(_models(study, {name: study.all_models[name] for name in names}, study.imputation.inputs())),
+        imputation=study.imputation,
+        chart=study.risk_chart,
+        seed=study.seed,
+        source=f"Fitted by the cohortrisk study '{planned.name}' to {data}.",
+        folds=folds,
+        evaluated_folds=study.design.fold_names(study.population_names),
+    )
 
 
-def refit(planned: PlannedStudy, name: str, batch: int) -> JobSettings:
+def collect(planned: PlannedStudy) -> FitJob:
+    fixed = [name for name, model in planned.study.all_models.items() if not model.learns]
+    return fit(planned, fixed, [fold for batch in fold_batches(planned).values() for fold in batch])
+
+
+def refit(planned: PlannedStudy, name: str, batch: int) -> FitJob:
     design = planned.study.design
     assert isinstance(design, Optimism)
-    return fit(planned, name) | {"replicates": [number + 1 for number in design.batches[batch]]}
+    return fit(planned, [name], []).model_copy(update={"replicates": [number + 1 for number in design.batches[batch]]})
 
 
-def marker(planned: PlannedStudy) -> JobSettings:
-    fits = [fit(planned, name) for name, model in planned.study.models.items() if model.kind == "logistic"]
-    return {"marker": planned.study.marker, "fits": fits, "simulated": planned.is_simulated}
+def _scored(study: Study, models: list[str], populations: dict[str, list[str]], also: list[str]) -> ScoredJob:
+    return ScoredJob(
+        horizons={name: study.all_models[name].horizons(study.target) for name in models},
+        target=study.target,
+        populations=populations,
+        subgroups=study.subgroups,
+        reference_groups=study.reference_groups,
+        variables=needed_for([*study.subgroup_variables, *also], study.variables),
+        replicates=study.bootstrap,
+        seed=study.seed,
+    )
 
 
-def collect(study: Study) -> JobSettings:
-    return {"models": list(study.models), "folds": study.design.fold_names(study.population_names)}
+def evaluate(study: Study) -> EvaluateJob:
+    models, refitted = study.all_models, learners(study) if isinstance(study.design, Optimism) else []
+    cutoffs = [threshold for threshold in study.thresholds if threshold not in study.risk_thresholds]
+    steps = [name for name, _ in study.ladder.values()]
+    return EvaluateJob(
+        **dict(_scored(study, list(models), study.reported_populations, [])),
+        metrics=list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics, *(["missed"] if steps else [])])),
+        thresholds=study.risk_thresholds,
+        categories=study.category_cuts,
+        reference_model=study.reference_model,
+        compared_with={name: steps[0] for name in steps if name not in study.models},
+        scores={name: cutoffs for name, model in models.items() if not model.is_risk},
+        fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else refitted,
+        within_folds=isinstance(study.design, CrossValidation),
+        refitted=refitted,
+    )
 
 
-def reported_populations(study: Study) -> dict[str, list[str]]:
-    """Each population of the results, with the cohorts or parts of cohorts that it is made of."""
-    reported = {name: [name] for name in study.population_names}
-    if isinstance(study.design, External) and len(tested := study.populations_in(study.design.test)) > 1:
-        reported[HELD_OUT] = tested
-    return reported | {EVERYONE: study.population_names}
+def case_mix(study: Study) -> CaseMixJob:
+    assert study.case_mix
+    predictors = study.case_mix.predictors(study.models)
+    inputs = [name for names in predictors.values() for name in names]
+    scored = _scored(study, list(predictors), study.held_out_populations, inputs)
+    return CaseMixJob(**dict(scored), predictors=predictors, age="age" if "age" in study.mapped_variables else None)
 
 
-def evaluate(study: Study) -> JobSettings:
-    fewer_degrees = study.departures.fewer_degrees_of_freedom
-    risk_thresholds = [threshold for threshold in study.thresholds if 0 < threshold < 1]
-    cutoffs = [threshold for threshold in study.thresholds if threshold not in risk_thresholds]
-    fitted_to_all = isinstance(study.design, Optimism)
-    return {
-        "models": list(study.models),
-        "populations": reported_populations(study),
-        "within_folds": isinstance(study.design, CrossValidation),
-        "batches": len(study.design.batches) if isinstance(study.design, Optimism) else 0,
-        "learning_models": [name for name, model in study.models.items() if model.learns],
-        "options": {
-            "horizon": study.horizon,
-            "subgroups": study.subgroups,
-            "metrics": list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics])),
-            "thresholds": risk_thresholds,
-            "categories": sorted(set(study.risk_categories)) or None,
-            "replicates": study.bootstrap,
-            "seed": study.seed,
-            "reference_groups": study.reference_groups,
-            "reference_model": study.reference_model,
-            "scores": {name: cutoffs for name, model in study.models.items() if not model.is_risk},
-            "fitted_to_scored": [
-                name for name, model in study.models.items() if fewer_degrees or (fitted_to_all and model.learns)
-            ],
-        },
-        **_derived(study, study.subgroup_variables),
-    }
+def publish(planned: PlannedStudy, *, exact: bool = False) -> PublishJob:
+    study = planned.study
+    if exact:
+        caution = "These are exact results, for use inside your institution. Share only the results folder."
+        study = study.model_copy(update={"min_cell": 1, "notes": [caution, *study.notes]})
+    return PublishJob(
+        name=planned.name,
+        study=study,
+        file_id=planned.file_id,
+        is_simulated=planned.is_simulated,
+        paper=read_paper(study.published, planned.path) if study.published else [],
+        code={"version": metadata.version("cohortrisk"), "digest": code_digest(with_last_stages=True)},
+        libraries=library_versions(),
+    )
+
+
+def owner(planned: PlannedStudy) -> Receipt:
+    return Receipt(planned.file_id, planned.is_simulated)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ class Config(Settings):
     """Study files, or the names of shipped studies."""
     data: dict[str, str] = {}
     """For a shipped cohort, the folder of its real files."""
+    exact_report: bool = False
+    """Also write `work/STUDY/exact/report.html`, with nothing rounded or withheld. It must not be shared."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class PlannedStudy(StudyFile):
     def is_simulated(self) -> bool:
         return self.study.simulated or any(cohort.standin for cohort in self.cohorts.values())
 
+    @cached_property
+    def delivered_bytes(self) -> int:
+        files = (file for cohort in self.cohorts.values() for file in cohort.delivered_files())
+        return sum(file.stat().st_size for file in files if file.exists())
+
     @property
     def file_id(self) -> str:
         """Tells this file from another of the same name without showing its path."""
@@ -70,6 +78,7 @@ class PlannedStudy(StudyFile):
 @dataclass(frozen=True)
 class Plan:
     studies: dict[str, PlannedStudy]
+    exact_report: bool = False
 
     @property
     def cohorts(self) -> dict[str, Cohort]:
@@ -104,7 +113,7 @@ def make_plan(given: dict[str, Any], config_files: Sequence[Path] = ()) -> Plan:
         cohorts = {name: _cohort(file, name, data) for name in file.study.cohorts}
         _check_real_or_simulated(file, cohorts)
         studies[file.name] = PlannedStudy(file.path, file.study, file.mapping_files, cohorts)
-    return Plan(studies)
+    return Plan(studies, config.exact_report)
 
 
 def _folder_holding(path: str, folders: Sequence[Path]) -> Path:

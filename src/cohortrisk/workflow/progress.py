@@ -1,25 +1,26 @@
-"""A progress bar in place of Snakemake's log of jobs."""
+"""A Snakemake logger plugin that shows a progress bar in place of the log of jobs."""
 
 import logging
+import sys
 import threading
 
+from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
-_WORTH_SAYING = ("Nothing to be done", "Unlocked", "Creating conda", "Report created")
 
+class LogHandler(LogHandlerBase):
+    writes_to_stream, writes_to_file, needs_rulegraph = True, False, False
+    has_filter, has_formatter = True, False
 
-class Progress(logging.Filter):
-    """A filter for Snakemake's logger that lets through only what the workflow does not say itself."""
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __post_init__(self) -> None:
         self._bar: tqdm | None = None
         self._running: dict[int, str] = {}
-        self._closed = threading.Event()
+        self._finished = threading.Event()
         self._a_job_failed = False
+        self._held: list[logging.LogRecord] = []
 
-    def filter(self, record: logging.LogRecord) -> bool:
+    def emit(self, record: logging.LogRecord) -> None:
         details = vars(record)
         match details.get("event"):
             case LogEvent.RUN_INFO:
@@ -36,18 +37,22 @@ class Progress(logging.Filter):
                 self._running.pop(details["job_id"], None)
                 self._bar.n += 1
                 if self._bar.n == self._bar.total:
-                    self.close()
+                    self._stop()
             case LogEvent.JOB_ERROR | LogEvent.GROUP_ERROR:
+                # The workflow's error handler prints the job's own message, and all that follows repeats it.
                 self._a_job_failed = True
-                self.close()
-        # The workflow's error handler prints the failed job's own message.
-        is_about_a_job = self._a_job_failed or "CalledProcessError" in str(record.msg)
-        return not is_about_a_job and (record.levelno >= logging.WARNING or str(record.msg).startswith(_WORTH_SAYING))
+                self._stop()
+            case _:
+                self._held.append(record)
 
     def close(self) -> None:
-        self._closed.set()
-        if self._bar:
-            self._bar.close()
+        """Where no job ran, the last message says why. Otherwise only a fault of Snakemake's own is worth showing."""
+        self._stop()
+        faults = [record for record in self._held if record.levelno >= logging.WARNING and not self._a_job_failed]
+        for record in faults or (self._held[-1:] if self._bar is None else []):
+            print(self.format(record), file=sys.stderr)
+        self._held.clear()
+        super().close()
 
     def _start(self, steps: int) -> None:
         # Without a terminal the bar is off, and each step gets a line.
@@ -55,5 +60,10 @@ class Progress(logging.Filter):
         threading.Thread(target=self._keep_time, args=[self._bar], daemon=True).start()
 
     def _keep_time(self, bar: tqdm) -> None:
-        while not self._closed.wait(0.5):
+        while not self._finished.wait(0.5):
             bar.refresh()
+
+    def _stop(self) -> None:
+        self._finished.set()
+        if self._bar is not None:
+            self._bar.close()

@@ -1,64 +1,131 @@
-"""The publishing job's settings, with all that the results say about the study itself."""
+"""The one step between `work/` and what may be shared: gather the exact tables, and pass them through the door."""
 
-from importlib import metadata
+import json
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from cohortrisk import columns, sql
-from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.columns import EVERYONE, HELD_OUT
-from cohortrisk.config import shipped
+from cohortrisk.columns import EVERYONE, MAIN_FOLD
+from cohortrisk.disclosure.door import disclose, disclose_models
+from cohortrisk.disclosure.groups import Judge
+from cohortrisk.disclosure.words import Words
 from cohortrisk.errors import InputError
-from cohortrisk.job import JobSettings
-from cohortrisk.phrases import capitalized
-from cohortrisk.publish import notes
-from cohortrisk.publish.paper import read_paper
-from cohortrisk.publish.redaction import about_ids, redacted
-from cohortrisk.study.designs import External, LeaveOneCohortOut
-from cohortrisk.study.schema import Study
+from cohortrisk.evaluate.description import describe, flow_table
+from cohortrisk.evaluate.people import People
+from cohortrisk.evaluate.precision import detectable_gaps, events_needed
+from cohortrisk.evaluate.repairs import repair_tables
+from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
+from cohortrisk.files.tables import Tables, conformed, with_note
+from cohortrisk.files.tsv import write_tsv
+from cohortrisk.models.folds import SavedModel
+from cohortrisk.phrases import SIMULATED_NOTE
+from cohortrisk.report.replication import replication
+from cohortrisk.report.study_wording import overview_of
+from cohortrisk.report.tripod import checklist
+from cohortrisk.study.designs import LeaveOneCohortOut
+from cohortrisk.study.predictions import read_predictions, read_records
 from cohortrisk.study.variables import Derived, needed_for
-from cohortrisk.workflow import explaining
-from cohortrisk.workflow.fingerprint import code_digest, digest, library_versions
-from cohortrisk.workflow.jobs import reported_populations
-from cohortrisk.workflow.plan import PlannedStudy
+from cohortrisk.workflow.job_settings import PublishJob
 
 
-def publish(planned: PlannedStudy) -> JobSettings:
-    study = planned.study
-    paper = read_paper(study.published, planned.path) if study.published else []
-    inputs = [name for model in study.models.values() for name in model.inputs()]
-    in_paper = [row["variable"] for row in paper if not row["model"]]
-    # A paper may describe a model's term, such as ln(cac + 1).
-    terms = {text: Derived(sql=text) for text in in_paper if text not in study.variables and _is_term(text, inputs)}
-    derived = needed_for([*inputs, *study.subgroup_variables, *in_paper], study.variables | terms)
-    private = about_ids(study.model_dump(), _id_columns(study))
-    wording = redacted(_wording(planned), private)
-    return {
-        "study": wording,
-        "explanations": explaining.publish(study, wording["models"]),
-        "provenance": redacted(_provenance(planned), private),
-        "about_ids": private,
-        "subgroups": study.subgroups,
-        "labels": study.labels,
-        "variables": derived,
-        "described": [*study.mapped_variables, *derived],
-        "published": paper,
-        "exams": {cohort: mapping.exam_names for cohort, mapping in study.cohorts.items()},
-        "other_outcomes": {cohort: other_outcomes(mapping, study.outcome) for cohort, mapping in study.cohorts.items()},
-        "sources": {
-            cohort: {name: mapping.source_of(name) for name in mapping.variable_names}
-            | {columns.STATUS: mapping.source_of(study.outcome, outcome=True)}
-            for cohort, mapping in study.cohorts.items()
-        },
-    }
+class Publication:
+    def __init__(self, job: PublishJob, records: Path, predictions: Path) -> None:
+        self.job, self.study = job, job.study
+        study, models = job.study, job.study.all_models
+        inputs = [name for model in study.models.values() for name in model.inputs()]
+        in_paper = [row["variable"] for row in job.paper if not row["model"]]
+        # A paper may describe a model's term, such as ln(cac + 1).
+        terms = {text: Derived(sql=text) for text in in_paper if text not in study.variables and _is_term(text, inputs)}
+        derived = needed_for([*inputs, *study.subgroup_variables, *in_paper], study.variables | terms)
+        rows = read_records(records, [columns.EXAM, *study.mapped_variables], derived)
+        risks = {
+            (name, horizon): read_predictions(predictions, len(rows), name, horizon)
+            for name, model in models.items()
+            for horizon in model.horizons(study.target)
+        }
+        variables = [*study.mapped_variables, *derived]
+        self.people = People(rows, risks, study.target, study.reported_populations, study.subgroups, variables)
+        self.words = Words(self.people, study.min_cell, {name for model in models.values() for name in model.inputs()})
+        self.overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
 
+    def exact_tables(self, made: Tables, steps: pd.DataFrame, changes: Tables) -> tuple[Tables, Tables]:
+        """Those that earlier steps `made`, and those that follow from them and from the records."""
+        study, marker = self.study, self.overview.marker
+        position = {name: at for at, name in enumerate(study.all_models)}
+        fits = {name: conformed(name, made.get(name, pd.DataFrame())) for name in FITS}
+        made = made | {
+            name: table.sort_values("model", key=lambda models: models.map(position), kind="stable", ignore_index=True)
+            for name, table in fits.items()
+        }
+        made["model_notes"] = _notes_of_all_folds(made["model_notes"])
 
-def headline_population(study: Study) -> str:
-    """Where every model is scored."""
-    if not isinstance(study.design, External):
-        return EVERYONE
-    tested = study.populations_in(study.design.test)
-    return tested[0] if len(tested) == 1 else HELD_OUT
+        own = {
+            cohort: counts[~counts["variable"].isin(study.cohorts[cohort].other_outcomes(study.outcome))]
+            for cohort, counts in changes.items()
+        }
+        margins, metrics = dict(study.precision), made["metrics"]
+        described = describe(
+            self.people, has_competing=study.has_competing, marker=marker.variable if marker else None
+        ) | {
+            "flow": flow_table(steps, own, self.people),
+            "detectable_gaps": detectable_gaps(made["contrasts"], list(margins)),
+            "events_needed": events_needed(metrics, margins),
+        }
+        if isinstance(study.design, LeaveOneCohortOut):
+            from cohortrisk.evaluate.pooling import summarize_cohorts  # SciPy takes time to import.
+
+            described["heterogeneity"] = summarize_cohorts(metrics, study.population_names)
+        return made, {name: conformed(name, table) for name, table in described.items()}
+
+    def write(self, exact: Tables, saved: list[SavedModel], inputs: dict[str, Any], folder: Path) -> None:
+        job, study = self.job, self.study
+        parts = [part for mapping in study.cohorts.values() for part in (mapping, *mapping.all_tables.values())]
+        resolved = study.model_dump(exclude_none=True)
+        resolved |= {key: Path(resolved[key]) for key in ("extends", "published") if key in resolved}
+        redacted = self.words.redactor(resolved, {columns.ID, *(name for part in parts for name in part.id)})
+        overview = self.overview.model_validate(redacted(self.overview.model_dump()))
+
+        judge = Judge(self.people, [*study.thresholds, *study.risk_categories], study.min_cell)
+        tables = disclose(exact, judge, self.words)
+        models = disclose_models(saved, tables, judge, self.words)
+        for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
+            tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
+        if repairs := overview.repairs:
+            groups = {EVERYONE, *repairs.subgroups}
+            tables |= repair_tables(tables, repairs.model, repairs.steps, list(study.held_out_populations), groups)
+        tables["replication"] = replication(job.paper, exact, tables, study, is_simulated=job.is_simulated)
+        tables["tripod_ai"] = checklist(overview, tables, [one.model for one in models])
+
+        (folder / "tables").mkdir(parents=True)
+        (folder / "models").mkdir()
+        for name in COLUMNS:
+            self._write_table(name, conformed(name, tables.get(name, pd.DataFrame())), folder)
+        provenance = {
+            "study_file_id": job.file_id,
+            "simulated": job.is_simulated,
+            "note": SIMULATED_NOTE if job.is_simulated else "",
+            "seed": study.seed,
+            "code": job.code,
+            "libraries": job.libraries,
+            "study": redacted(resolved),
+            "inputs": inputs,
+        }
+        documents = {"provenance.json": provenance, "study.json": overview.model_dump(mode="json")}
+        for one in models:
+            documents[f"models/{one.file}"] = one.equation.model_dump(mode="json", exclude_defaults=True)
+        for name, content in documents.items():
+            (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+    def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
+        left_out = {"people"} if self.study.target.is_timed else {"people", *TIMED_ONLY}
+        if name in left_out or (name.startswith("marker_") and not len(table)):
+            return
+        # Replication says itself which of its rows are simulated.
+        if self.job.is_simulated and name != "replication":
+            table["note"] = with_note(table["note"], SIMULATED_NOTE)
+        write_tsv(table.drop(columns=list(left_out), errors="ignore"), folder / file_of(name))
 
 
 def _is_term(text: str, inputs: list[str]) -> bool:
@@ -68,124 +135,9 @@ def _is_term(text: str, inputs: list[str]) -> bool:
         return False
 
 
-def other_outcomes(mapping: Mapping, outcome: str) -> list[str]:
-    """The flow leaves out their counts. Under a name that a table or variable shares, it cannot tell whose they are."""
-    return sorted(mapping.outcomes.keys() - {outcome, *mapping.all_tables, *mapping.variable_names})
-
-
-def _id_columns(study: Study) -> list[str]:
-    parts = [part for mapping in study.cohorts.values() for part in (mapping, *mapping.all_tables.values())]
-    return sorted({columns.ID, *(name for part in parts for name in part.id)})
-
-
-def _provenance(planned: PlannedStudy) -> dict[str, Any]:
-    resolved = planned.study.model_dump()
-    resolved |= {key: Path(resolved[key]) for key in ("extends", "published") if resolved[key]}
-    scripts = sorted((shipped.ROOT / "scripts").glob("*.py"))
-    return {
-        "study_file_id": planned.file_id,
-        "simulated": planned.is_simulated,
-        "note": notes.SIMULATED * planned.is_simulated,
-        "seed": planned.study.seed,
-        "code": {"version": metadata.version("cohortrisk"), "digest": digest(*map(code_digest, scripts))},
-        "libraries": library_versions(),
-        "study": resolved,
-    }
-
-
-def _wording(planned: PlannedStudy) -> dict[str, Any]:
-    study = planned.study
-    mappings = study.cohorts.values()
-    outcomes = [mapping.outcomes[study.outcome] for mapping in mappings]
-    cohorts = {name: _label(study, name, mapping.label) for name, mapping in study.cohorts.items()}
-    models = {name: _model(study, name) for name in study.models}
-    departing: dict[str, list[str]] = {}
-    for name, model in study.models.items():
-        for sentence in dict.fromkeys(model.departures()):
-            departing.setdefault(sentence, []).append(models[name]["label"])
-    departures = [*study.departures.sentences(), *study.imputation.departures()]
-    departures += [f"{'; '.join(labels)}: {sentence}" for sentence, labels in departing.items()]
-    return {
-        "name": planned.name,
-        "title": study.title or planned.name,
-        "simulated": planned.is_simulated,
-        "outcome": {
-            "name": study.outcome,
-            "label": study.outcome_label,
-            "has_competing": any(outcome.has_competing for outcome in outcomes)
-            and not study.departures.competing_as_censoring,
-            "is_yes_no": study.is_yes_no,
-        },
-        "horizon": study.horizon,
-        "horizon_label": _duration(study.horizon),
-        "headline_population": headline_population(study),
-        "populations": _populations(study, cohorts),
-        "cohorts": cohorts,
-        "models": models,
-        "reference_model": study.first_model,
-        "comparisons": [pair.model_dump() for pair in study.comparisons],
-        "reference_groups": study.reference_groups,
-        "design": {"kind": study.design.kind, "description": study.design.describe()},
-        "imputation": study.imputation.describe(),
-        "eligibility": [step.label or step.keep for step in study.eligibility],
-        "departures": list(dict.fromkeys(departures)),
-        "notes": study.cautions,
-        "thresholds": study.thresholds,
-        "risk_categories": sorted(set(study.risk_categories)),
-        "risk_chart": study.risk_chart and study.risk_chart.model_dump(),
-        "marker": study.marker and study.marker.wording(),
-        "replicates": study.bootstrap,
-        "min_cell": study.min_cell,
-        "seed": study.seed,
-        "weighted": any(mapping.weight for mapping in mappings),
-        "clustered": any(mapping.cluster or mapping.stratum for mapping in mappings),
-        "published": study.published and Path(study.published).stem,
-    }
-
-
-def _label(study: Study, name: str, default: str | None = None) -> str:
-    return study.labels.get(name) or default or capitalized(name.replace("_", " "))
-
-
-def _duration(years: float) -> str:
-    """In the largest unit that makes it a whole number."""
-    if not years:
-        return ""
-    amounts = {"year": years, "month": years * 12, "day": years * columns.DAYS_PER_YEAR}
-    whole = (unit for unit, amount in amounts.items() if abs(amount - round(amount)) < 1e-6 and amount > 0.5)
-    unit = next(whole, "year")
-    amount = f"{amounts[unit]:.4g}"
-    return f"{amount} {unit}{'s' * (amount != '1')}"
-
-
-def _populations(study: Study, cohorts: dict[str, str]) -> dict[str, dict[str, Any]]:
-    design = study.design
-    roles = dict.fromkeys(study.population_names, "held_out" if isinstance(design, LeaveOneCohortOut) else "scored")
-    if isinstance(design, External):
-        roles |= dict.fromkeys(study.populations_in(design.train), "training")
-        roles |= dict.fromkeys([*study.populations_in(design.test), HELD_OUT], "held_out")
-    defaults = cohorts | {HELD_OUT: "Held-out populations together", EVERYONE: "All populations together"}
-    if len(study.population_names) == 1:
-        defaults[EVERYONE] = _label(study, study.population_names[0], defaults.get(study.population_names[0]))
-    return {
-        name: {"label": _label(study, name, defaults.get(name)), "role": roles.get(name, "pooled"), "parts": parts}
-        for name, parts in reported_populations(study).items()
-    }
-
-
-def _model(study: Study, name: str) -> dict[str, Any]:
-    model = study.models[name]
-    equation = getattr(model, "equation", None)
-    labels = [getattr(getattr(other, "equation", None), "label", None) for other in study.models.values()]
-    own_label = equation.label if equation and labels.count(equation.label) == 1 else None
-    return {
-        "label": model.label or _label(study, name, own_label),
-        "kind": model.kind,
-        "description": model.describe(),
-        "is_risk": model.is_risk,
-        "learns": model.learns,
-        "wraps": next(
-            (key for part in model.parts()[1:] for key, other in study.models.items() if other == part), None
-        ),
-        "inputs": model.inputs(),
-    }
+def _notes_of_all_folds(notes: pd.DataFrame) -> pd.DataFrame:
+    """Each model's notes from its main fit, and what its other folds had to note besides."""
+    is_main = notes["fold"] == MAIN_FOLD
+    distinct = pd.concat([notes[is_main], notes[~is_main]]).drop_duplicates(["model", "text"]).sort_index()
+    text = distinct["text"].where(distinct["fold"] == MAIN_FOLD, "In some folds: " + distinct["text"].astype(str))
+    return distinct.assign(text=text).reset_index(drop=True)

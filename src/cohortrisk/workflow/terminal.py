@@ -6,9 +6,9 @@ from pathlib import Path
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import PROBLEM_PREFIX
-from cohortrisk.publish.notes import SIMULATED_WARNING
+from cohortrisk.files.schemas import Status
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.workflow.plan import Plan, PlannedStudy
-from cohortrisk.workflow.publishing import headline_population
 from cohortrisk.workflow.workspace import RESULTS, WORK
 
 _MOST_LINES = 45
@@ -27,13 +27,15 @@ def summaries(plan: Plan) -> str:
 
 def _summary(planned: PlannedStudy) -> str:
     study, folder = planned.study, RESULTS / planned.name
-    population = headline_population(study)
-    headline = {"auc": ("AUC", 3)} if study.is_yes_no else {"uno_c": ("Uno's C", 3)}
+    population = study.headline_population
+    headline = {"uno_c": ("Uno's C", 3)} if study.target.is_timed else {"auc": ("AUC", 3)}
     headline |= {"brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
+    main_horizon = f"{study.target.main_horizon:.10g}" if study.target.is_timed else ""
     lines: dict[tuple[str, str], dict[str, str]] = {}
     with (folder / "metrics.tsv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            if row["population"] == population and row["metric"] in headline:
+            is_main = row["population"] == population and row["horizon"] == main_horizon
+            if is_main and row["metric"] in headline and row["model"] in study.models:
                 line = lines.setdefault((row["subgroup"], row["model"]), row)
                 line[row["metric"]] = _with_interval(row, headline[row["metric"]][1])
     # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
@@ -45,13 +47,16 @@ def _summary(planned: PlannedStudy) -> str:
     keys = ["subgroup", "model", "n", "events"]
     header = [*keys, *(f"{label} (95% CI)" for label, _ in headline.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *headline]] for line in shown)])
-    cautions = [SIMULATED_WARNING] * planned.is_simulated + study.cautions
+    cautions = ([SIMULATED_WARNING] if planned.is_simulated else []) + study.cautions
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
-    heading = f"{planned.name}: {study.outcome_label}, in the population '{population}'"
+    heading = f"{planned.name}: {study.target.within(study.target.main_horizon)}, in the population '{population}'"
     return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])
 
 
 def _with_interval(row: dict[str, str], digits: int) -> str:
+    digits = min(digits, int(row["decimals"] or digits))
+    if row["status"] == Status.BOUNDED:
+        return f"{row['at_least']} to {row['at_most']}"
     estimate, lower, upper = (row[key] and f"{float(row[key]):.{digits}f}" for key in ("estimate", "lower", "upper"))
     return f"{estimate} ({lower}-{upper})" if lower and upper else estimate
 

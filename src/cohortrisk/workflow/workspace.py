@@ -4,10 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-from cohortrisk.delivery import Receipt, check_replaceable, is_delivered
 from cohortrisk.errors import InputError
-from cohortrisk.job import is_whole
+from cohortrisk.files.delivery import Receipt, check_replaceable, is_delivered
 from cohortrisk.workflow.plan import DOWNLOADS, STANDINS, Plan, PlannedStudy
+from cohortrisk.workflow.script import is_whole
 
 WORK = Path("work")
 RESULTS = Path("results")

@@ -6,7 +6,13 @@ import numpy as np
 
 from cohortrisk.metrics.followup import Block, NotEstimable
 from cohortrisk.metrics.links import CLOGLOG, LOGIT, inside_bounds
-from cohortrisk.metrics.regression import Fit, fit_linear, fit_logistic, fit_pseudo_observations, with_intercept
+from cohortrisk.metrics.regression import (
+    CalibrationFit,
+    fit_linear,
+    fit_logistic,
+    fit_pseudo_observations,
+    with_intercept,
+)
 from cohortrisk.metrics.scored import Measure, Scored
 
 
@@ -15,7 +21,7 @@ def prepare(scored: Scored) -> Measure:
     followup.require_both_outcomes()
     risk, ones = inside_bounds(scored.risk), np.ones((1, followup.size))
     logit = LOGIT.of_risk(risk)
-    regressions: dict[tuple[str, ...], Callable[[], Fit]] = {
+    regressions: dict[tuple[str, ...], Callable[[], CalibrationFit]] = {
         ("logistic_intercept",): lambda: fit_logistic(followup, ones, logit),
         ("logistic_joint_intercept", "logistic_slope"): lambda: fit_logistic(followup, with_intercept(logit)),
         ("linear_intercept", "linear_slope"): lambda: fit_linear(followup, with_intercept(scored.risk)),

@@ -7,12 +7,14 @@ from typing import Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import CENSORED, COMPETING
+from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.cox import baseline_hazard
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
+from cohortrisk.models.equations.formulas import ProportionalHazards, Score, Step
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
-from cohortrisk.models.fitting.sample import Sample
-from cohortrisk.models.formulas import ProportionalHazards, Score, Step
-from cohortrisk.models.task import FEW_EVENTS, Remedy, Task
+from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.task import SMALLEST_GROUP, Remedy, Task
+from cohortrisk.target import Horizon
 
 MOST_STEPS = 20
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -28,45 +30,42 @@ class Learned(Generic[T]):
     remedies: frozenset[Remedy] = frozenset()
 
 
-def fit_per_cause(sample: Sample, task: Task, learn: Callable[[Sample, bool], Learned[T]]) -> Learned[list[T]]:
-    """Learn the event's hazard, and that of competing events if any happen by the horizon.
+def fit_per_cause(
+    sample: Sample, task: Task, learn: Callable[[Sample, bool], Learned[T]]
+) -> Learned[dict[Horizon, list[T]]]:
+    """For each horizon, what was learned of the event, and of competing events if both happen by then.
 
-    `learn` takes a sample whose event is the cause to fit, and whether to use the predictors.
+    `learn` takes a sample whose event is the cause to fit, and whether to use the predictors. Horizons share its fits.
     """
-    learned = {"event": learn(sample, True)}
-    notes = list(learned["event"].notes)
-    if competing := sample.people_with(COMPETING, task.horizon):
-        learned["competing"] = learn(sample.for_competing_events(), competing >= FEW_EVENTS)
-        notes += [f"For competing events: {note}" for note in learned["competing"].notes if note not in notes]
-        if competing < FEW_EVENTS:
-            notes.append("Competing events are too few to model, so everyone gets the same hazard of them.")
-    tables = stacked({cause: result.tables for cause, result in learned.items()}, "cause")
-    remedies = frozenset(remedy for result in learned.values() for remedy in result.remedies)
-    return Learned([result.value for result in learned.values()], tables, notes, remedies)
+    event, competing = learn(sample, True), dict[bool, Learned[T]]()
+    causes, notes = {horizon: [event.value] for horizon in task.target.horizons}, list(event.notes)
+    for horizon in causes:
+        count = sample.people_with(COMPETING, horizon)
+        if isinstance(sample, TimedSample) and count and sample.people_with(EVENT, horizon):
+            if (with_predictors := count >= SMALLEST_GROUP) not in competing:
+                competing[with_predictors] = learn(sample.for_competing_events(), with_predictors)
+            causes[horizon].append(competing[with_predictors].value)
+    notes += [f"For competing events: {note}" for one in competing.values() for note in one.notes if note not in notes]
+    if False in competing:
+        notes.append(
+            "Competing events by some horizon are too few to model, so there everyone has the same hazard of them."
+        )
+    parts = [("event", event), *(("competing", one) for one in competing.values())]
+    tables = stacked({name: table.assign(cause=cause) for name, table in one.tables.items()} for cause, one in parts)
+    return Learned(causes, tables, notes, frozenset(remedy for _, one in parts for remedy in one.remedies))
 
 
-def stacked(tables: dict[str, dict[str, pd.DataFrame]], key: str) -> dict[str, pd.DataFrame]:
-    """Several fits' tables of each name as one, with a first column that tells the fits apart."""
-    by_name: dict[str, dict[str, pd.DataFrame]] = {}
-    for fit, own in tables.items():
-        for name, table in own.items():
-            by_name.setdefault(name, {})[fit] = table.drop(columns=key, errors="ignore")
-    return {
-        name: pd.concat(parts, names=[key]).reset_index(key).reset_index(drop=True) for name, parts in by_name.items()
-    }
-
-
-def step_of_times(sample: Sample, task: Task, times: np.ndarray, most: int = MOST_STEPS) -> np.ndarray:
+def step_of_times(sample: TimedSample, horizon: float, times: np.ndarray, most: int = MOST_STEPS) -> np.ndarray:
     """Divide the time up to the horizon into steps that each hold many people's events."""
-    by_horizon = sample.event & (sample.time <= task.horizon)
+    by_horizon = sample.event & (sample.time <= horizon)
     _, first_row = np.unique(sample.person[by_horizon], return_index=True)
-    return bin_of(times, cut_points(sample.time[by_horizon][first_row], most, task.smallest_group))
+    return bin_of(times, cut_points(sample.time[by_horizon][first_row], most, SMALLEST_GROUP))
 
 
-def hazard_by_horizon(sample: Sample, score: np.ndarray, horizon: float) -> float:
+def hazard_by_horizon(sample: TimedSample, score: np.ndarray, horizon: float) -> float:
     """The baseline cumulative hazard, for a score of zero."""
     times, hazard = baseline_hazard(score, sample.time, sample.event, sample.weight)
-    return float(hazard[times <= horizon][-1])
+    return float(hazard[times <= horizon].max(initial=0))
 
 
 def with_baseline(score: Score, log_hazard: float, where: str | None = None) -> ProportionalHazards:
@@ -77,23 +76,25 @@ def with_baseline(score: Score, log_hazard: float, where: str | None = None) -> 
     return ProportionalHazards(form="cox", where=where, baseline_survival=np.exp(-np.exp(kept)), **fields)
 
 
-def baseline_steps(sample: Sample, event_score: np.ndarray, competing_score: np.ndarray, task: Task) -> list[Step]:
+def baseline_steps(
+    sample: TimedSample, event_score: np.ndarray, competing_score: np.ndarray, horizon: float
+) -> list[Step]:
     """Both baselines in a few steps, which hold no times and no single event.
 
     A step carries the competing hazard averaged over its own events, so that little is lost by merging them.
     """
     times, hazard = baseline_hazard(event_score, sample.time, sample.event, sample.weight)
-    times, hazard = times[times <= task.horizon], hazard[times <= task.horizon]
+    times, hazard = times[times <= horizon], hazard[times <= horizon]
     leaving = sample.with_events_first().time
     other_times, other = baseline_hazard(competing_score, leaving, sample.status == COMPETING, sample.weight)
     other_before = np.append(0, other)[np.searchsorted(other_times, times)]
-    step, jump = step_of_times(sample, task, times), np.diff(hazard, prepend=0)
+    step, jump = step_of_times(sample, horizon, times), np.diff(hazard, prepend=0)
     rise = np.bincount(step, jump)
     competing = np.bincount(step, jump * other_before) / rise
     return [Step(event=end, competing=mean) for end, mean in zip(rise.cumsum(), competing, strict=True)]
 
 
-def as_subdistribution(sample: Sample) -> Sample:
+def as_subdistribution(sample: TimedSample) -> TimedSample:
     """Rows on which a Cox fit models the absolute risk itself, as Fine and Gray's does.
 
     Someone with a competing event stays at risk until they would have been censored. That time is drawn

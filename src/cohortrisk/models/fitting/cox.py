@@ -5,19 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import EVENT
 from cohortrisk.metrics.cox import CoxFit, PartialLikelihood, fit_cox
+from cohortrisk.metrics.states import EVENT
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.models.fitting.causes import Learned
-from cohortrisk.models.fitting.design import Column
+from cohortrisk.models.fitting.design import DesignColumn
 from cohortrisk.models.fitting.regression import Coefficients
-from cohortrisk.models.fitting.sample import Sample
+from cohortrisk.models.fitting.sample import Sample, TimedSample
 from cohortrisk.models.task import NO_FINITE_FIT, CannotFit, Remedy, Task
 
 _FEW_EVENTS_PER_COEFFICIENT = 5
 
 
-def unpenalised(sample: Sample, columns: list[Column], task: Task) -> Learned[Coefficients]:
+def unpenalised(sample: Sample, columns: list[DesignColumn], task: Task) -> Learned[Coefficients]:
+    assert isinstance(sample, TimedSample)
     sample = sample.training
     fit, remedies = finite_cox(sample)
     notes = [remedy.note for remedy in remedies] + [
@@ -34,7 +35,7 @@ def unpenalised(sample: Sample, columns: list[Column], task: Task) -> Learned[Co
     return Learned(Coefficients(fit.coefficients, errors), test.tables, notes + test.notes, remedies)
 
 
-def check_proportional_hazards(sample: Sample, columns: list[Column], chosen: np.ndarray) -> Learned[None]:
+def check_proportional_hazards(sample: TimedSample, columns: list[DesignColumn], chosen: np.ndarray) -> Learned[None]:
     """The test for the unpenalised fit of the chosen columns."""
     try:
         fit, _ = finite_cox(replace(sample, x=sample.x * chosen))
@@ -43,7 +44,7 @@ def check_proportional_hazards(sample: Sample, columns: list[Column], chosen: np
     return _schoenfeld_test(fit, sample, columns)
 
 
-def finite_cox(sample: Sample) -> tuple[CoxFit, frozenset[Remedy]]:
+def finite_cox(sample: TimedSample) -> tuple[CoxFit, frozenset[Remedy]]:
     """Maximum likelihood, or Firth's fit where that has an infinite coefficient."""
     for firth in (False, True):
         fit = fit_cox(sample.x, sample.time, sample.event, sample.weight, firth=firth)
@@ -52,11 +53,11 @@ def finite_cox(sample: Sample) -> tuple[CoxFit, frozenset[Remedy]]:
     raise CannotFit(NO_FINITE_FIT)
 
 
-def _is_survey(sample: Sample) -> bool:
+def _is_survey(sample: TimedSample) -> bool:
     return bool(np.ptp(sample.weight) > 0 or (sample.cluster != sample.person).any())
 
 
-def _errors(fit: CoxFit, sample: Sample, remedies: frozenset[Remedy]) -> np.ndarray:
+def _errors(fit: CoxFit, sample: TimedSample, remedies: frozenset[Remedy]) -> np.ndarray:
     """From the information, or for a survey from the spread of its clusters' influence."""
     errors = np.sqrt(np.diag(fit.covariance))
     if _is_survey(sample):
@@ -67,7 +68,7 @@ def _errors(fit: CoxFit, sample: Sample, remedies: frozenset[Remedy]) -> np.ndar
     return errors
 
 
-def _schoenfeld_test(fit: CoxFit, sample: Sample, columns: list[Column]) -> Learned[None]:
+def _schoenfeld_test(fit: CoxFit, sample: TimedSample, columns: list[DesignColumn]) -> Learned[None]:
     """Grambsch and Therneau's score test for effects that drift with 1 - Kaplan-Meier, as in `cox.zph`."""
     from scipy.special import chdtrc
 

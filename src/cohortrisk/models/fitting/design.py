@@ -11,17 +11,18 @@ import pandas as pd
 from cohortrisk import sql
 from cohortrisk.columns import WEIGHT
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.models.calculate import term_values
+from cohortrisk.models.equations.risks import term_values
 from cohortrisk.models.fitting.cut_points import rounded
+from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.labels import label_of_value
 from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor
-from cohortrisk.models.task import CannotFit, Task
+from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Task
 
 MAX_COLUMNS = 500
 
 
 @dataclass(frozen=True)
-class Column:
+class DesignColumn:
     expression: str
     label: str
     term: str
@@ -33,7 +34,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Design:
-    columns: list[Column]
+    columns: list[DesignColumn]
     centres: np.ndarray
     """For the columns that are no products: the mean, or zero for yes/no and a category's levels."""
     where: str | None
@@ -49,6 +50,19 @@ class Design:
         if self.where:
             centred[sql.calculate(rows, {"where": self.where})["where"] != 1] = np.nan
         return centred
+
+    def support(self, sample: Sample) -> list[int]:
+        """For each column, the fewest people with or without the event on either side of what it compares."""
+        terms = np.array([column.term for column in self.columns])
+        counts = []
+        for values, term in zip(sample.x.T, terms, strict=True):
+            # The commonest value is the only one that could leave few people on the other side.
+            is_usual = values == np.median(values)
+            sides = [~is_usual]
+            if np.isin(block := sample.x[:, terms == term], (0, 1)).all():
+                sides = [values == 1, ~block.any(axis=1)]
+            counts.append(min(filter(None, map(sample.support, sides)), default=0))
+        return counts
 
     @cached_property
     def centring(self) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +81,7 @@ def learn_design(model: Learner, task: Task) -> Design:
     """Levels, knots and centres come from the training rows alone."""
     rows = task.train
     values = sql.calculate(rows, {predictor.term: predictor.term for predictor in model.predictors})
-    candidates: list[Column] = []
+    candidates: list[DesignColumn] = []
     conditions, notes = [], []
     for predictor in model.predictors:
         known = values[predictor.term].dropna()
@@ -85,13 +99,13 @@ def learn_design(model: Learner, task: Task) -> Design:
             listed = ", ".join(map(sql.literal, levels))
             conditions.append(f"coalesce({operand(predictor.term)} in ({listed}), true)")
         else:
-            knots = _knots(predictor, known.to_numpy(), task.smallest_group)
+            knots = _knots(predictor, known.to_numpy(), SMALLEST_GROUP)
             if predictor.knots and not knots:
                 notes.append(f"{predictor.shown()} has too few values for a spline, so it is linear.")
             curves = enumerate(_spline_terms(operand(predictor.term), knots), start=1)
             parts = {predictor.term: ""} | {text: f" (spline {number})" for number, text in curves}
         shown = predictor.shown()
-        candidates += [Column(text, shown + part, predictor.term, shown) for text, part in parts.items()]
+        candidates += [DesignColumn(text, shown + part, predictor.term, shown) for text, part in parts.items()]
 
     main = list({column.expression: column for column in candidates}.values())
     columns = main + _products(main, model.pairs())
@@ -160,16 +174,16 @@ def _spline_terms(x: str, knots: list[float]) -> list[str]:
     ]
 
 
-def _products(main: list[Column], pairs: list[tuple[str, str]]) -> list[Column]:
+def _products(main: list[DesignColumn], pairs: list[tuple[str, str]]) -> list[DesignColumn]:
     def positions(term: str) -> list[int]:
         return [position for position, column in enumerate(main) if column.term == term]
 
-    def multiplied(first: int, second: int) -> Column:
+    def multiplied(first: int, second: int) -> DesignColumn:
         a, b = main[first], main[second]
         # A truth value must become a number before SQL will multiply it.
         factors = (text if text.isidentifier() else f"{operand(text)}::double" for text in (a.expression, b.expression))
         label, term_label = f"{a.label} \u00d7 {b.label}", f"{a.term_label} \u00d7 {b.term_label}"
-        return Column(" * ".join(factors), label, f"{a.term}:{b.term}", term_label, (first, second))
+        return DesignColumn(" * ".join(factors), label, f"{a.term}:{b.term}", term_label, (first, second))
 
     taken = {column.expression for column in main}
     products = (multiplied(*both) for pair in pairs for both in product(*map(positions, pair)))

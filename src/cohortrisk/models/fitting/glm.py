@@ -12,7 +12,7 @@ from cohortrisk.models.task import NO_FINITE_FIT, CannotFit, Remedy
 
 
 @dataclass(frozen=True)
-class Regression:
+class GlmFit:
     coefficients: np.ndarray
     """Zero where not `kept`."""
     kept: np.ndarray
@@ -21,7 +21,7 @@ class Regression:
     remedies: frozenset[Remedy] = frozenset()
 
 
-def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: np.ndarray | None = None) -> Regression:
+def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: np.ndarray | None = None) -> GlmFit:
     """Maximum likelihood, or Firth's fit where that has an infinite coefficient."""
     if outcome.all() or not outcome.any():
         raise CannotFit("the rows hold only people with the outcome or only people without it")
@@ -33,14 +33,14 @@ def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: 
         lambda trial: SumOverRows(logistic_parts(basis @ trial, outcome), basis.T, weight), first
     )
     if converged:
-        return Regression(to_original @ found, kept)
+        return GlmFit(to_original @ found, kept)
     found, _, converged = maximize(lambda trial: firth_logistic(trial, basis.T, outcome, weight), zeros, FIRTH_STEPS)
     if not converged:
         raise CannotFit(NO_FINITE_FIT)
     coefficients = to_original @ found
     # The penalty pulls every risk toward a half, so the intercept is fitted again without it.
     coefficients[0] += logistic_shift(basis @ found, outcome, weight)
-    return Regression(coefficients, kept, remedies=frozenset([Remedy.FIRTH]))
+    return GlmFit(coefficients, kept, remedies=frozenset([Remedy.FIRTH]))
 
 
 def logistic_shift(log_odds: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> float:
@@ -54,18 +54,18 @@ def logistic_shift(log_odds: np.ndarray, outcome: np.ndarray, weight: np.ndarray
     return float(shift[0])
 
 
-def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> Regression:
+def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> GlmFit:
     basis, kept, to_original = _orthonormal(x, weight)
     if (spare := len(x) - kept.sum()) < 1:
         raise CannotFit("there are no more people than coefficients")
     root = np.sqrt(weight)
     coefficients = to_original @ np.linalg.lstsq(basis * root[:, None], outcome * root)[0]
     variance = np.average((outcome - x @ coefficients) ** 2, weights=weight) * len(x) / spare
-    return Regression(coefficients, kept, float(np.sqrt(variance)))
+    return GlmFit(coefficients, kept, float(np.sqrt(variance)))
 
 
 def inference(
-    fit: Regression, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, cluster: np.ndarray
+    fit: GlmFit, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, cluster: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Each coefficient's 95% limits and p: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
     basis, _, to_original = _orthonormal(x, weight)

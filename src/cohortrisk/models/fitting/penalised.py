@@ -1,22 +1,25 @@
-"""Penalised Cox coefficients from glmstar (GPL-2.0-only)."""
+"""Penalised Cox and logistic coefficients from glmstar (GPL-2.0-only)."""
 
 import warnings
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from glmnet import CoxNet
+from glmnet import CoxNet, LogNet
 from glmnet.cox import CoxFamily
 from scipy.interpolate import CubicSpline
 
 from cohortrisk.metrics.cox import RiskSets
+from cohortrisk.metrics.newton import logistic_parts
 from cohortrisk.metrics.weights import are_whole, in_common_unit
 from cohortrisk.models.fitting.causes import Learned
 from cohortrisk.models.fitting.cox import check_proportional_hazards
-from cohortrisk.models.fitting.design import Column
+from cohortrisk.models.fitting.design import DesignColumn
+from cohortrisk.models.fitting.glm import logistic_shift
 from cohortrisk.models.fitting.regression import Coefficients
-from cohortrisk.models.fitting.sample import Sample, held_out_sets, tuning_table
+from cohortrisk.models.fitting.sample import Sample, TimedSample, held_out_sets, tuning_table
 from cohortrisk.models.task import CannotFit, Task
+from cohortrisk.target import Horizon
 
 # Held-out likelihood is smooth in the log penalty, so folds are fitted at some penalties and a spline
 # gives the rest. The lasso's curve has small kinks, and needs the closer spacing.
@@ -25,7 +28,7 @@ _LASSO_STRIDE, _RIDGE_STRIDE = 4, 9
 
 def elastic_net(
     sample: Sample,
-    columns: list[Column],
+    columns: list[DesignColumn],
     task: Task,
     *,
     l1_ratio: float,
@@ -47,18 +50,18 @@ def elastic_net(
         if tune_by == "likelihood":
             scores = _held_out_likelihood(sample, held_out, l1_ratio, penalties)
         else:
-            scores = _held_out_concordance(sample, held_out[0], l1_ratio, penalties, task.horizon)
+            scores = _held_out_concordance(sample, held_out[0], l1_ratio, penalties, task.target.main_horizon)
         step = {0.0: "ridge", 1.0: "lasso"}.get(l1_ratio, "elastic net")
         tables = {"tuning": tuning_table(step, "penalty", penalties, tune_by, scores)}
         values = path[np.nanargmax(scores)]
         dropped = "The weakest penalties did not converge, and were not considered."
         notes = [dropped] if np.isnan(scores).any() else []
     if not values.any():
-        notes.append("The penalty removed every predictor, so everyone gets the same hazard.")
+        notes.append("The penalty removed every predictor, so everyone gets the same risk.")
     return Learned(Coefficients(values), tables, notes)
 
 
-def lasso_then_ridge(sample: Sample, columns: list[Column], task: Task, *, folds: int) -> Learned[Coefficients]:
+def lasso_then_ridge(sample: Sample, columns: list[DesignColumn], task: Task, *, folds: int) -> Learned[Coefficients]:
     lasso = elastic_net(sample, columns, task, l1_ratio=1, folds=folds)
     chosen = lasso.value.values != 0
     if not chosen.any():
@@ -67,7 +70,9 @@ def lasso_then_ridge(sample: Sample, columns: list[Column], task: Task, *, folds
     ridge = elastic_net(replace(sample, x=sample.x[:, chosen]), selected, task, l1_ratio=0, folds=folds)
     values = np.zeros(len(columns))
     values[chosen] = ridge.value.values
-    test = check_proportional_hazards(sample.training, columns, chosen) if task.with_tables else Learned(None)
+    test = Learned(None)
+    if isinstance(sample, TimedSample) and task.with_tables:
+        test = check_proportional_hazards(sample.training, columns, chosen)
     tuning = pd.concat([lasso.tables["tuning"], ridge.tables["tuning"]], ignore_index=True)
     return Learned(Coefficients(values), {"tuning": tuning, **test.tables}, lasso.notes + ridge.notes + test.notes)
 
@@ -78,7 +83,7 @@ def _with_repeats_merged(sample: Sample) -> Sample:
     Efron's rule tells tied copies of an event from one heavier event, so only other rows can be merged.
     """
     weight = in_common_unit(sample.weight)
-    if not are_whole(weight):
+    if not (isinstance(sample, TimedSample) and are_whole(weight)):
         return replace(sample, weight=weight)
     record = np.column_stack([sample.person, sample.time, sample.status, sample.x])
     first = np.flatnonzero(np.append(True, (record[1:] != record[:-1]).any(axis=1)))
@@ -94,11 +99,15 @@ def _path(
     if not np.ptp(sample.x, axis=0).any():
         assert penalties is not None, "Only a fold can leave every column constant."
         return penalties, np.zeros((len(penalties), sample.x.shape[1]))
-    # Only the order of times matters, and glmstar refuses a time of zero.
-    rank = np.unique(sample.time, return_inverse=True)[1] + 1.0
-    outcome = pd.DataFrame({"event": rank, "status": sample.event.astype(int), "weight": sample.weight})
     # Its `sample_weight` argument is silently ignored.
-    solver = CoxNet(family=CoxFamily(tie_breaking="efron"), alpha=l1_ratio, weight_id="weight", lambda_values=penalties)
+    outcome = pd.DataFrame({"status": sample.event.astype(int), "weight": sample.weight})
+    options = {"alpha": l1_ratio, "weight_id": "weight", "lambda_values": penalties}
+    if isinstance(sample, TimedSample):
+        # Only the order of times matters, and glmstar refuses a time of zero.
+        outcome["event"] = np.unique(sample.time, return_inverse=True)[1] + 1.0
+        solver = CoxNet(family=CoxFamily(tie_breaking="efron"), **options)
+    else:
+        solver = LogNet(response_id="status", **options)
     solver.control.thresh = tolerance
     with warnings.catch_warnings(action="ignore"):  # A path cut short is reported in a note.
         solver.fit(sample.x, outcome)
@@ -110,23 +119,32 @@ def _path(
 def _held_out_likelihood(
     sample: Sample, held_out: list[np.ndarray], l1_ratio: float, penalties: np.ndarray
 ) -> np.ndarray:
-    """Verweij and van Houwelingen's: what the held-out people add to the likelihood of the others' fit."""
+    """Per event, at each penalty."""
     steps = len(penalties) - 1
     stride = _LASSO_STRIDE if l1_ratio else _RIDGE_STRIDE
     fitted = np.unique(np.linspace(0, steps, max(steps // stride + 1, 8)).round().astype(int))
-    everyone = RiskSets(sample.time, sample.event, sample.weight)
     total = np.zeros(len(fitted))
     for held in held_out:
         _, path = _path(sample[~held], l1_ratio, penalties[fitted])
-        linear = path @ sample.x.T
-        others = RiskSets(sample.time, sample.event, sample.weight * ~held)
-        added = _likelihood(everyone, linear) - _likelihood(others, linear)
+        added = _added_likelihood(sample, held, path @ sample.x.T)
         total += np.pad(added, (0, len(fitted) - len(path)), constant_values=np.nan)
     reached = np.isfinite(total)
     if reached.sum() < 2:
         return np.append(total[0], np.full(steps, np.nan))
-    per_event = total[reached] / everyone.deaths.sum()
+    per_event = total[reached] / (sample.weight @ sample.event)
     return CubicSpline(fitted[reached], per_event, extrapolate=False)(np.arange(steps + 1))
+
+
+def _added_likelihood(sample: Sample, held: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    """What the held-out people add to the likelihood of the others' fit, for each row of `linear`.
+
+    Cox's likelihood is no sum over people, so there it is Verweij and van Houwelingen's difference.
+    """
+    if isinstance(sample, TimedSample):
+        everyone, others = (RiskSets(sample.time, sample.event, sample.weight * kept) for kept in (True, ~held))
+        return _likelihood(everyone, linear) - _likelihood(others, linear)
+    intercepts = np.array([logistic_shift(one[~held], sample.event[~held], sample.weight[~held]) for one in linear])
+    return logistic_parts(linear[:, held] + intercepts[:, None], sample.event[held])[0] @ sample.weight[held]
 
 
 def _likelihood(sets: RiskSets, linear: np.ndarray) -> np.ndarray:
@@ -140,11 +158,9 @@ def _likelihood(sets: RiskSets, linear: np.ndarray) -> np.ndarray:
 
 
 def _held_out_concordance(
-    sample: Sample, held: np.ndarray, l1_ratio: float, penalties: np.ndarray, horizon: float
+    sample: Sample, held: np.ndarray, l1_ratio: float, penalties: np.ndarray, horizon: Horizon
 ) -> np.ndarray:
-    from cohortrisk.metrics.estimates import harrell_c  # Loads Numba, which nothing else here needs.
-
     _, path = _path(sample[~held], l1_ratio, penalties)
     tuning = sample[held]
-    scores = [harrell_c(tuning.time, tuning.event, tuning.x @ values, horizon, tuning.weight) for values in path]
+    scores = [tuning.concordance(tuning.x @ values, horizon) for values in path]
     return np.pad(scores, (0, len(penalties) - len(path)), constant_values=np.nan)

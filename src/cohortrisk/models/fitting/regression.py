@@ -1,4 +1,4 @@
-"""From any estimator of Cox coefficients to a formula for absolute risk, with its table of coefficients."""
+"""From any estimator of Cox or logistic coefficients to formulas for absolute risk, with their table."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,14 +7,23 @@ from math import erfc
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import EVENT
+from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.catalog import Z
+from cohortrisk.models.equations.formulas import CauseSpecific, Form, Logistic, Score
+from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.causes import Learned, baseline_steps, fit_per_cause, hazard_by_horizon, with_baseline
-from cohortrisk.models.fitting.design import Column, Design, learn_design
-from cohortrisk.models.fitting.sample import Sample, notes_on_rows_left_out, sample_of, training_and_tuning_rows
-from cohortrisk.models.formulas import CauseSpecific, Form, Score
+from cohortrisk.models.fitting.design import Design, DesignColumn, learn_design
+from cohortrisk.models.fitting.horizons import at_each
+from cohortrisk.models.fitting.sample import (
+    Sample,
+    TimedSample,
+    notes_on_rows_left_out,
+    sample_of,
+    training_and_tuning_rows,
+)
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import Fit, Task
+from cohortrisk.target import Horizon
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Coefficients:
     errors: np.ndarray | None = None
 
 
-Estimator = Callable[[Sample, list[Column], Task], Learned[Coefficients]]
+Estimator = Callable[[Sample, list[DesignColumn], Task], Learned[Coefficients]]
 
 
 def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
@@ -52,15 +61,21 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
         if learned.value.errors is not None:
             errors[varies] = learned.value.errors
         tables = dict(learned.tables)
-        if task.with_tables and of_cause.people_with(EVENT) >= task.min_cell:
-            tables["coefficients"] = _table(design, values, errors, of_cause.training, task.horizon)
+        if task.with_tables:
+            tables["coefficients"] = _table(design, values, errors, of_cause.training, task.target.years)
         return Learned(values, tables, learned.notes, learned.remedies)
 
     learned = fit_per_cause(sample, task, learn)
-    return Fit(_formula(design, learned.value, training, task), learned.tables, notes + learned.notes, learned.remedies)
+
+    def fit_at(horizon: Horizon) -> Fit:
+        sample.check_can_be_fitted(horizon)
+        return Fit({horizon: _formula(design, learned.value[horizon], training, horizon)})
+
+    fit = at_each(task.target.horizons, fit_at)
+    return Fit(fit.formulas, stacked([learned.tables]), notes + learned.notes + fit.notes, learned.remedies)
 
 
-def _formula(design: Design, causes: list[np.ndarray], training: Sample, task: Task) -> Form:
+def _formula(design: Design, causes: list[np.ndarray], training: Sample, horizon: Horizon) -> Form:
     centring, offsets = design.centring
     scores, linear = [], []
     for values in causes:
@@ -70,16 +85,21 @@ def _formula(design: Design, causes: list[np.ndarray], training: Sample, task: T
         coefficients = {column.expression: value for column, value in uncentred if value}
         scores.append(Score(coefficients=coefficients, mean=mean + offsets @ values))
         linear.append(centred - mean)
+    if not (isinstance(training, TimedSample) and horizon):
+        intercept = glm.logistic_shift(linear[0], training.event, training.weight)
+        return Logistic(form="logistic", where=design.where, intercept=intercept, **dict(scores[0]))
     if len(causes) == 1:
-        return with_baseline(scores[0], np.log(hazard_by_horizon(training, linear[0], task.horizon)), design.where)
-    steps = baseline_steps(training, linear[0], linear[1], task)
+        return with_baseline(scores[0], np.log(hazard_by_horizon(training, linear[0], horizon)), design.where)
+    steps = baseline_steps(training, linear[0], linear[1], horizon)
     return CauseSpecific(form="cause_specific", where=design.where, event=scores[0], competing=scores[1], steps=steps)
 
 
-def _table(design: Design, values: np.ndarray, errors: np.ndarray, training: Sample, horizon: float) -> pd.DataFrame:
+def _table(
+    design: Design, values: np.ndarray, errors: np.ndarray, training: Sample, horizons: tuple[float, ...]
+) -> pd.DataFrame:
     """Centred: numbers at their means, others at their reference. Uncentred: every term at zero."""
     centring, offsets = design.centring
-    uncentred = centring @ values
+    uncentred, linear = centring @ values, training.x @ values
     with np.errstate(all="ignore"):
         table = pd.DataFrame(
             {
@@ -89,16 +109,19 @@ def _table(design: Design, values: np.ndarray, errors: np.ndarray, training: Sam
                 "lower": values - Z * errors,
                 "upper": values + Z * errors,
                 "p": [erfc(z / 2**0.5) for z in np.abs(values / errors)],
-                "hazard_ratio": np.exp(values),
                 "uncentred": uncentred,
-                "uncentred_hazard_ratio": np.exp(uncentred),
+                "people": design.support(training),
             }
-        )
-        hazard = hazard_by_horizon(training, training.x @ values, horizon)
-        baseline = {
-            "term": "baseline_survival",
-            "label": "Baseline survival at the horizon",
-            "coefficient": np.exp(-hazard),
-            "uncentred": np.exp(-hazard * np.exp(-offsets @ values)),
-        }
-    return pd.concat([table[(values != 0) | (uncentred != 0)], pd.DataFrame([baseline])], ignore_index=True)
+        )[(values != 0) | (uncentred != 0)]
+        if isinstance(training, TimedSample):
+            table = table.assign(hazard_ratio=np.exp(table["coefficient"]))
+            table["uncentred_hazard_ratio"] = np.exp(table["uncentred"])
+            hazard = np.array([hazard_by_horizon(training, linear, horizon) for horizon in horizons])
+            constants = {"term": "baseline_survival", "label": "Baseline survival at the horizon", "horizon": horizons}
+            levels = {"coefficient": np.exp(-hazard), "uncentred": np.exp(-hazard * np.exp(-offsets @ values))}
+        else:
+            table = table.assign(odds_ratio=np.exp(table["coefficient"]))
+            intercept = np.array([glm.logistic_shift(linear, training.event, training.weight)])
+            constants = {"term": "intercept", "label": "Intercept"}
+            levels = {"coefficient": intercept, "uncentred": intercept - offsets @ values}
+    return pd.concat([table, pd.DataFrame(constants | levels).assign(people=training.support())], ignore_index=True)

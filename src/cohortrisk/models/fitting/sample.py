@@ -6,17 +6,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import CENSORED, CLUSTER, COHORT, COMPETING, EVENT, PERSON, STATUS, STRATUM, TIME, WEIGHT
-from cohortrisk.metrics.states import snapped
-from cohortrisk.models.task import FEW_EVENTS, CannotFit, Task
+from cohortrisk.columns import CLUSTER, COHORT, PERSON, STATUS, STRATUM, TIME, WEIGHT
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, snapped
+from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Task
+from cohortrisk.target import Horizon
 
 _TUNING_SHARE = 0.3
 
 
 @dataclass(frozen=True)
 class Sample:
+    """Rows with a yes/no outcome."""
+
     x: np.ndarray
-    time: np.ndarray
     status: np.ndarray
     weight: np.ndarray
     person: np.ndarray
@@ -26,7 +28,7 @@ class Sample:
     """Rows that the design set aside for tuning. No fit may learn from them."""
 
     def __len__(self) -> int:
-        return len(self.time)
+        return len(self.status)
 
     def __getitem__(self, chosen: np.ndarray) -> Self:
         return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -39,10 +41,40 @@ class Sample:
     def training(self) -> Self:
         return self[~self.for_tuning] if self.for_tuning.any() else self
 
-    def people_with(self, status: int, horizon: float = np.inf) -> int:
-        """How many of the training people have this status by the horizon."""
-        has_it = (self.status == status) & (self.time <= horizon) & ~self.for_tuning
-        return len(np.unique(self.person[has_it]))
+    def people_among(self, rows: np.ndarray) -> int:
+        """How many of the training people have such a row."""
+        return int(np.count_nonzero(np.bincount(self.person[rows & ~self.for_tuning])))
+
+    def people_with(self, status: int, horizon: Horizon = None) -> int:
+        return self.people_among(self.status == status)
+
+    def support(self, rows: np.ndarray | bool = True) -> int:
+        """The fewer of the people with and without the event among some rows, unless there are none of a kind."""
+        return min(filter(None, (self.people_among(rows & side) for side in (self.event, ~self.event))), default=0)
+
+    def concordance(self, risk: np.ndarray, horizon: Horizon) -> float:
+        from cohortrisk.metrics.estimates import auc  # Loads Numba, which most fits do not need.
+
+        return auc(self.event, risk, self.weight)
+
+    def check_can_be_fitted(self, horizon: Horizon) -> None:
+        if not (self.people_among(self.event) and self.people_among(~self.event)):
+            raise CannotFit("the training rows with all their inputs do not hold people with and without the outcome")
+
+
+@dataclass(frozen=True)
+class TimedSample(Sample):
+    """Rows with follow-up."""
+
+    time: np.ndarray
+
+    def people_with(self, status: int, horizon: Horizon = None) -> int:
+        return self.people_among((self.status == status) & (self.time <= (horizon or np.inf)))
+
+    def concordance(self, risk: np.ndarray, horizon: Horizon) -> float:
+        from cohortrisk.metrics.estimates import harrell_c
+
+        return harrell_c(self.time, self.event, risk, horizon or np.inf, self.weight)
 
     def cut_at(self, end: float) -> Self:
         time = snapped(self.time, end)
@@ -58,11 +90,12 @@ class Sample:
         into Aalen-Johansen's risk however coarse the times are."""
         return replace(self, time=np.where(self.event, np.nextafter(self.time, -np.inf), self.time))
 
-    def check_can_be_fitted(self, horizon: float) -> None:
+    def check_can_be_fitted(self, horizon: Horizon) -> None:
+        """At that horizon, or without one, at any."""
         if not self.people_with(EVENT, horizon):
             raise CannotFit("no training row with all its inputs has an event by the horizon")
         training = self.training
-        if training.time.max() < horizon and (training.status == CENSORED).any():
+        if training.time.max() < (horizon or 0) and (training.status == CENSORED).any():
             raise CannotFit("nobody in the training rows was followed to the horizon")
 
 
@@ -81,13 +114,15 @@ def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: floa
         keys = [name for name in (COHORT, STRATUM, CLUSTER) if name in rows]
         number = rows.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
         cluster = np.where(rows[CLUSTER].notna(), -1 - number, person)
-    time = snapped(rows[TIME], task.horizon)
     for_tuning = np.arange(len(rows)) >= len(task.train)
-    sample = Sample(x, time, rows[STATUS].to_numpy(), rows[WEIGHT].to_numpy(float), person, cluster, for_tuning)
+    arrays = x, rows[STATUS].to_numpy(), rows[WEIGHT].to_numpy(float), person, cluster, for_tuning
+    sample = Sample(*arrays)
+    if task.target.is_timed:
+        timed = TimedSample(*arrays, snapped(rows[TIME], *task.target.years))
+        sample = timed.cut_at(max_follow_up) if max_follow_up else timed
     usable = ~np.isnan(x).any(axis=1) & (sample.weight > 0)
     sample = sample if usable.all() else sample[usable]
-    sample = sample.cut_at(max_follow_up) if max_follow_up else sample
-    sample.check_can_be_fitted(task.horizon)
+    sample.check_can_be_fitted(None)
     return sample
 
 
@@ -96,8 +131,11 @@ def notes_on_rows_left_out(rows: pd.DataFrame, sample: Sample) -> list[str]:
     return [] if is_whole else ["Training rows that lack a value for some term are left out of the fit."]
 
 
-def place_in_deck(person: np.ndarray, event: np.ndarray, seed: int) -> np.ndarray:
-    """Each row's place when people are shuffled with the events on top, so that dealing spreads them evenly."""
+def stratified_order(person: np.ndarray, event: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's person's place in a random order that has those with an event first.
+
+    Every k-th place then makes a fold with its share of the events.
+    """
     people, row_person = np.unique(person, return_inverse=True)
     has_event = np.bincount(row_person, event) > 0
     order = np.lexsort((np.random.default_rng(seed).random(len(people)), ~has_event))
@@ -106,13 +144,13 @@ def place_in_deck(person: np.ndarray, event: np.ndarray, seed: int) -> np.ndarra
 
 def held_out_sets(sample: Sample, seed: int, folds: int | None = None) -> list[np.ndarray]:
     """Masks of the rows to tune on: the design's own, or else these folds, or else 30% of the people."""
-    if sample.people_with(EVENT) < FEW_EVENTS:
+    if sample.people_with(EVENT) < SMALLEST_GROUP:
         raise CannotFit("there are too few events to tune it")
     if sample.for_tuning.any():
         if not sample.event[sample.for_tuning].any():
             raise CannotFit("the tuning rows have no events")
         return [sample.for_tuning]
-    place = place_in_deck(sample.person, sample.event, seed)
+    place = stratified_order(sample.person, sample.event, seed)
     if folds:
         return [place % folds == fold for fold in range(folds)]
     return [np.floor((place + 1) * _TUNING_SHARE) > np.floor(place * _TUNING_SHARE)]
@@ -121,6 +159,6 @@ def held_out_sets(sample: Sample, seed: int, folds: int | None = None) -> list[n
 def tuning_table(step: str, setting: str, values: np.ndarray, criterion: str, scores: np.ndarray) -> pd.DataFrame:
     """The first of the best scores is the chosen one."""
     if np.isnan(scores).all():
-        raise CannotFit("the held-out people have too few events by the horizon to tune it")
+        raise CannotFit("the held-out people have too few events to tune it")
     columns = {"step": step, "setting": setting, "value": values, "criterion": criterion, "score": scores}
     return pd.DataFrame(columns | {"chosen": np.arange(len(scores)) == np.nanargmax(scores)})

@@ -1,19 +1,26 @@
-"""Randomised survival trees on binned predictors, grown by XGBoost.
+"""Randomised survival or probability trees on binned predictors, grown by XGBoost.
 
 A split maximises the sum of observed² / expected events over its two sides, which is the log-rank statistic in Peto's
 form. XGBoost's gain is that sum when each row's gradient is its event and its curvature is its expected events.
+For a yes or no, everyone expects the same, and that is Gini's criterion.
 """
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 import xgboost
 
 from cohortrisk.metrics.compiled import kernel
+from cohortrisk.metrics.cox import baseline_hazard
+from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.task import Task
 
 BINS = 64
+_FEWEST_LEAVES = 15
+_MOST_TREES_AT_ONCE = 25
 _SAMPLED_SHARE = 0.632
 # Beyond this many for each event, further rows without one say almost nothing about where to split.
 _OTHERS_PER_EVENT = 10
@@ -31,6 +38,47 @@ class Splits(NamedTuple):
 
 
 SINGLE_LEAF = Splits(np.full((1, 2), -1, np.int32), np.zeros(1, np.uint32), np.zeros(1, np.uint8))
+
+
+class Tree(NamedTuple):
+    splits: Splits
+    event_free: np.ndarray
+    """The share without the event, by node and time."""
+
+
+def grow(sample: Sample, times: np.ndarray, count: int, min_leaf: int | None, task: Task) -> list[Tree]:
+    """Each batch of trees has a seed of its own, so the threads make no difference."""
+    if isinstance(sample, TimedSample):
+        sample = sample[np.lexsort((~sample.event, sample.time))]
+        rows_by_time = np.searchsorted(sample.time, times, side="right")
+    else:
+        # With the events first, the product limit over all rows is the share without one.
+        sample, rows_by_time = sample[np.argsort(~sample.event, kind="stable")], np.array([len(sample)])
+    event = sample.event
+
+    def with_leaves(splits: Splits) -> Tree:
+        return Tree(splits, _kaplan_meier(splits.leaves(sample.x), event, sample.weight, rows_by_time))
+
+    if not (min_leaf and event.any()):
+        return [with_leaves(SINGLE_LEAF)]
+    observed, expected = sample.weight * event, sample.weight * _expected_events(sample)
+    leaf_share = min(min_leaf / len(sample), 1 / _FEWEST_LEAVES)
+    at_once = int(np.clip(2_000_000 // len(sample), 1, _MOST_TREES_AT_ONCE))
+
+    def grow_batch(first: int) -> list[Tree]:
+        random, trees = np.random.default_rng([task.seed, first]), min(at_once, count - first)
+        grown = grow_splits(sample.x, observed, expected, trees=trees, leaf_share=leaf_share, random=random)
+        return list(map(with_leaves, grown))
+
+    with ThreadPoolExecutor(task.threads) as pool:
+        return [tree for batch in pool.map(grow_batch, range(0, count, at_once)) for tree in batch]
+
+
+def _expected_events(sample: Sample) -> np.ndarray | float:
+    if not isinstance(sample, TimedSample):
+        return float(np.average(sample.event, weights=sample.weight))
+    times, hazard = baseline_hazard(np.zeros(len(sample)), sample.time, sample.event, sample.weight, efron=False)
+    return np.append(0, hazard)[np.searchsorted(times, sample.time, side="right")]
 
 
 def grow_splits(
@@ -85,3 +133,20 @@ def _descend(x: np.ndarray, children: np.ndarray, predictor: np.ndarray, first_b
             kept += np.uint64(children[node[row], 0] >= 0)
         count = int(np.int64(kept))
     return node
+
+
+@kernel
+def _kaplan_meier(leaf: np.ndarray, event: np.ndarray, weight: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Each leaf's survival once the first `ends` rows, in order of time, have left."""
+    at_risk = np.bincount(leaf, weight)
+    survival = np.ones(len(at_risk))
+    recorded = np.empty((len(at_risk), len(ends)), dtype=np.float32)
+    start = 0
+    for step, end in enumerate(ends):
+        for row in range(start, end):
+            if event[row]:
+                survival[leaf[row]] *= 1 - weight[row] / max(at_risk[leaf[row]], weight[row])
+            at_risk[leaf[row]] -= weight[row]
+        recorded[:, step] = survival
+        start = end
+    return recorded

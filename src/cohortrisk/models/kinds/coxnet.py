@@ -5,12 +5,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from cohortrisk.models.predictors import Regression
+from cohortrisk.models.predictors import Regression, likelihood_of
 from cohortrisk.models.task import Fit, Task
+from cohortrisk.target import Target
 
 
 class Coxnet(Regression):
-    """Cox regression with an elastic-net penalty on standardised terms."""
+    """Cox regression, or logistic for a yes or no, with an elastic-net penalty on standardised terms."""
 
     kind: Literal["coxnet"]
     l1_ratio: float = Field(0.5, ge=0, le=1)
@@ -18,7 +19,7 @@ class Coxnet(Regression):
     penalty: float | None = Field(None, gt=0)
     """The penalty's strength (glmnet's `lambda`); tuned by default."""
     tune_by: Literal["likelihood", "concordance"] = "likelihood"
-    """Cross-validated partial likelihood, or Harrell's C on 30% of the training people."""
+    """Cross-validated likelihood, or Harrell's C at the main horizon on 30% of the training people."""
     folds: int = Field(10, ge=2, le=100)
     """For tuning by likelihood, where the design sets nobody aside for tuning."""
 
@@ -26,13 +27,15 @@ class Coxnet(Regression):
         from cohortrisk.models.fitting.penalised import elastic_net
         from cohortrisk.models.fitting.regression import fit_regression
 
-        settings = self.model_dump(include={"l1_ratio", "penalty", "tune_by", "folds"})
-        return fit_regression(self, task, partial(elastic_net, **settings))
+        estimate = partial(
+            elastic_net, l1_ratio=self.l1_ratio, penalty=self.penalty, tune_by=self.tune_by, folds=self.folds
+        )
+        return fit_regression(self, task, estimate)
 
-    def describe(self) -> str:
-        criterion = "concordance" if self.tune_by == "concordance" else "partial likelihood"
+    def describe(self, target: Target) -> str:
+        criterion = "concordance" if self.tune_by == "concordance" else "likelihood"
         penalty = f"of {self.penalty:g}" if self.penalty else f"tuned for {criterion} in held-out people"
         return (
-            f"Elastic-net Cox regression (L1 ratio {self.l1_ratio:g}, penalty {penalty}) "
+            f"Elastic-net {likelihood_of(target)} regression (L1 ratio {self.l1_ratio:g}, penalty {penalty}) "
             f"on {self._describe_predictors()}."
         )

@@ -1,6 +1,5 @@
 """A published equation, or a model that another study saved."""
 
-from math import isclose
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -8,11 +7,13 @@ from pydantic import model_validator
 from cohortrisk.config.settings import Name, OneOrMore
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
-from cohortrisk.models.equations import Input, NamedEquation
-from cohortrisk.models.formulas import Strata
+from cohortrisk.models.equations.format import Input, NamedEquation
+from cohortrisk.models.equations.formulas import Form, Strata
 from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.task import Fit, Task
+from cohortrisk.phrases import listed
 from cohortrisk.sql import identifier
+from cohortrisk.target import Horizon, Target
 
 
 class EquationModel(Model):
@@ -58,19 +59,28 @@ class EquationModel(Model):
     def fit(self, task: Task) -> Fit:
         define = {name: identifier(source) for name, source in self.use.items()}
         define |= dict.fromkeys(self._unused(), "cast(null as double)")
-        formula = self.equation.formula
-        return Fit(Strata(form="strata", define=define, strata=[formula]) if define else formula)
+        formulas: dict[Horizon, Form] = {}
+        for horizon in task.target.horizons:
+            if formula := self.equation.formula_at(task.target.period(horizon)):
+                formulas[horizon] = Strata(form="strata", define=define, strata=[formula]) if define else formula
+        return Fit(formulas)
 
-    def describe(self) -> str:
+    def describe(self, target: Target) -> str:
         extras = f", with {listed_labels(self.optional_inputs)} where known" if self.optional_inputs else ""
         return f"{self.equation.label} ({self.equation.citation.rstrip('.')}){extras}."
 
-    def problems(self, horizon: float) -> list[str]:
-        if isclose(horizon, self.equation.horizon, rel_tol=1e-3):
+    def horizons(self, target: Target) -> list[Horizon]:
+        return [horizon for horizon in target.horizons if self.equation.formula_at(target.period(horizon))]
+
+    def problems(self, target: Target) -> list[str]:
+        if target.is_timed and self.equation.horizon is None:
+            return [f"{self.equation.label} is for a yes/no outcome, but the study's has follow-up."]
+        if self.horizons(target):
             return []
+        own, wanted = (listed(f"{at:g}" for at in years) for years in (self.equation.formulas, target.years))
         return [
-            f"{self.equation.label} gives the risk at {self.equation.horizon:g} years, but the study's "
-            f"horizon is {horizon:g} years. Change the horizon, or choose an equation for it."
+            f"{self.equation.label} gives the risk at {own} years, but the study's "
+            f"horizon is {wanted} years. Change the horizon, or choose an equation for it."
         ]
 
     @property

@@ -1,17 +1,67 @@
-"""Random survival forest."""
+"""A random survival forest, or a probability forest for a yes or no.
 
-from typing import Annotated, Literal
+Trees choose their splits from a sample of rows, on binned predictors. Each leaf's survival is then Kaplan-Meier's from
+all rows and their exact times, so neither biases a risk.
+"""
 
-from pydantic import Field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, SkipValidation
 
 from cohortrisk.config.settings import OneOrMore
+from cohortrisk.metrics.states import COMPETING, EVENT
+from cohortrisk.models.equations.formulas import Form
+from cohortrisk.models.equations.risks import absolute_risk
+from cohortrisk.models.fitting.causes import Learned, fit_per_cause, step_of_times
+from cohortrisk.models.fitting.cut_points import bin_of, cut_points
+from cohortrisk.models.fitting.design import learn_design
+from cohortrisk.models.fitting.horizons import at_each
+from cohortrisk.models.fitting.sample import (
+    Sample,
+    TimedSample,
+    held_out_sets,
+    notes_on_rows_left_out,
+    sample_of,
+    training_and_tuning_rows,
+    tuning_table,
+)
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.phrases import listed
+from cohortrisk.target import Horizon, Target
+
+_RISK_STEPS = 8
+_ROWS_AT_ONCE = 20_000
+
+
+class FittedForest(Form):
+    """Holds its trees in memory, and is never written to a file."""
+
+    design: SkipValidation[Any]
+    cuts: SkipValidation[Any]
+    causes: SkipValidation[Any]
+    """For each, its trees and which of their times this horizon reads."""
+    threads: int
+
+    def risk(self, rows: pd.DataFrame) -> np.ndarray:
+        x = self.design.matrix(rows)
+
+        def of_chunk(start: int) -> np.ndarray:
+            binned = _binned(x[start : start + _ROWS_AT_ONCE], self.cuts)
+            event, *competing = (_mean_event_free(trees, binned, times).T for trees, times in self.causes)
+            return absolute_risk(event, competing[0]) if competing else 1 - event[-1]
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            risk = np.concatenate(list(pool.map(of_chunk, range(0, len(x), _ROWS_AT_ONCE))))
+        return np.where(np.isnan(x).any(axis=1), np.nan, risk.clip(0, 1))
 
 
 class Forest(Learner):
-    """A random survival forest with log-rank splits."""
+    """A random survival forest with log-rank splits, or probability trees for a yes or no."""
 
     kind: Literal["forest"]
     trees: OneOrMore[Annotated[int, Field(ge=1, le=10_000)]] = Field([200], min_length=1)
@@ -20,14 +70,52 @@ class Forest(Learner):
     """About the fewest training rows in a leaf. Small training sets get smaller leaves."""
 
     def fit(self, task: Task) -> Fit:
-        from cohortrisk.models.fitting.forest import fit_forest
+        from cohortrisk.models.fitting.survival_trees import BINS, grow
 
-        return fit_forest(self, task)
+        rows = training_and_tuning_rows(task)
+        design = learn_design(self, task)
+        sample = sample_of(rows, design.matrix(rows), task, self.max_follow_up)
+        cuts = [cut_points(column, BINS, smallest=1) for column in sample.training.x.T]
+        # Single precision hides the rounding that rescaling the weights leaves, which could tip a tied split.
+        weight = (sample.weight / sample.training.weight.mean()).astype(np.float32).astype(float)
+        sample = replace(sample, x=_binned(sample.x, cuts), weight=weight)
+        wanted = {horizon: _times_to_predict(sample.training, horizon) for horizon in task.target.horizons}
+        times = np.unique(np.concatenate([part for parts in wanted.values() for part in parts]))
+        events_first = sample.with_events_first() if isinstance(sample, TimedSample) else sample
+        main, counts = task.target.main_horizon, np.unique(self.trees)
 
-    def describe(self) -> str:
+        def learn(of_cause: Sample, with_predictors: bool) -> Learned[list]:
+            if not (with_predictors and cuts):
+                return Learned(grow(of_cause.training, times, 1, None, task))
+            if len(counts) == 1:
+                return Learned(grow(of_cause.training, times, counts[0], self.min_leaf, task))
+            (held,) = held_out_sets(of_cause, task.seed)
+            trees, tuning = grow(of_cause[~held], times, counts[-1], self.min_leaf, task), of_cause[held]
+            last = np.searchsorted(times, wanted[main][0 if of_cause is events_first else -1][-1:])
+            risks = (1 - _mean_event_free(trees[:count], tuning.x, last)[:, 0] for count in counts)
+            scores = np.array([tuning.concordance(risk, main) for risk in risks])
+            table = tuning_table("forest", "trees", counts, "concordance", scores)
+            best = counts[np.nanargmax(scores)]
+            trees = trees[:best] if of_cause.for_tuning.any() else grow(of_cause, times, best, self.min_leaf, task)
+            return Learned(trees, {"tuning": table})
+
+        learned = fit_per_cause(events_first, task, learn)
+
+        def fit_at(horizon: Horizon) -> Fit:
+            sample.check_can_be_fitted(horizon)
+            positions = (np.searchsorted(times, part) for part in wanted[horizon])
+            causes = list(zip(learned.value[horizon], positions, strict=True))
+            return Fit({horizon: FittedForest(design=design, cuts=cuts, causes=causes, threads=task.threads)})
+
+        fit = at_each(task.target.horizons, fit_at)
+        notes = design.notes + notes_on_rows_left_out(rows, sample) + learned.notes + fit.notes
+        return Fit(fit.formulas, learned.tables, notes)
+
+    def describe(self, target: Target) -> str:
         counts = listed(map(str, self.trees), most=None)
         trees = f"{counts} trees" if len(self.trees) == 1 else f"the best by concordance of {counts} trees"
-        return f"A random survival forest ({trees}) on {self._describe_predictors()}."
+        kind = "survival" if target.is_timed else "probability"
+        return f"A random {kind} forest ({trees}) on {self._describe_predictors()}."
 
     @property
     def uses_threads(self) -> bool:
@@ -36,3 +124,27 @@ class Forest(Learner):
     @property
     def can_be_saved(self) -> bool:
         return False
+
+
+def _binned(x: np.ndarray, cuts: list[np.ndarray]) -> np.ndarray:
+    binned = np.empty(x.shape, dtype=np.uint8)
+    for position, own in enumerate(cuts):
+        binned[:, position] = bin_of(x[:, position], own)
+    return binned
+
+
+def _times_to_predict(sample: Sample, horizon: Horizon) -> list[np.ndarray]:
+    """For the event, the end of each step; for what competes, just before the step's typical event."""
+    has_both = sample.people_with(COMPETING, horizon) and sample.people_with(EVENT, horizon)
+    if not (isinstance(sample, TimedSample) and horizon and has_both):
+        return [np.array([horizon or 0.0])]
+    times = pd.Series(sample.time[sample.event & (sample.time <= horizon)])
+    steps = times.groupby(step_of_times(sample, horizon, times.to_numpy(), _RISK_STEPS))
+    return [steps.max().to_numpy(), np.nextafter(steps.median().to_numpy(), -np.inf)]
+
+
+def _mean_event_free(trees: list, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+    total = np.zeros((len(x), len(times)))
+    for tree in trees:
+        total += tree.event_free.take(times, axis=1).take(tree.splits.leaves(x), axis=0)
+    return total / len(trees)

@@ -5,16 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from cohortrisk.models.predictors import Regression
+from cohortrisk.models.predictors import Regression, likelihood_of
 from cohortrisk.models.task import Fit, Task
+from cohortrisk.target import Target
 
 
 class LassoRidge(Regression):
-    """Cox regression in which the lasso selects the terms, and ridge then estimates them."""
+    """Cox regression, or logistic for a yes or no, with terms selected by the lasso and estimated by ridge."""
 
     kind: Literal["lasso_ridge"]
     folds: int = Field(10, ge=2, le=100)
-    """Both penalties are tuned by partial likelihood over this many folds of people."""
+    """Both penalties are tuned by likelihood over this many folds of people."""
 
     def fit(self, task: Task) -> Fit:
         from cohortrisk.models.fitting.penalised import lasso_then_ridge
@@ -22,8 +23,8 @@ class LassoRidge(Regression):
 
         return fit_regression(self, task, partial(lasso_then_ridge, folds=self.folds))
 
-    def describe(self) -> str:
+    def describe(self, target: Target) -> str:
         return (
-            "Cox regression with terms selected by the lasso and shrunk by ridge, each tuned for partial "
-            f"likelihood in held-out people, from {self._describe_predictors()}."
+            f"{likelihood_of(target).capitalize()} regression with terms selected by the lasso and shrunk by ridge, "
+            f"each tuned for likelihood in held-out people, from {self._describe_predictors()}."
         )

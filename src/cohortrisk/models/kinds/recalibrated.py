@@ -1,15 +1,46 @@
 """Another model, with its level, or its level and slope, reset to the local data."""
 
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+import numpy as np
+import pandas as pd
 from pydantic import model_validator
 
 from cohortrisk.config.settings import OneOrMore, Sql
 from cohortrisk.errors import InputError
-from cohortrisk.models.formulas import names_in
+from cohortrisk.metrics.links import CLOGLOG, LOGIT, inside_bounds, stand_ins
+from cohortrisk.metrics.newton import Objective, maximize
+from cohortrisk.metrics.observed import observed_risk
+from cohortrisk.metrics.states import EVENT
+from cohortrisk.models.equations.formulas import BASE_RISK, Logistic, ProportionalHazards, Score, Strata, names_in
+from cohortrisk.models.equations.risks import risk_of
+from cohortrisk.models.fitting import glm
+from cohortrisk.models.fitting.causes import as_subdistribution, with_baseline
+from cohortrisk.models.fitting.cox import finite_cox
+from cohortrisk.models.fitting.groups import groups_of
+from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of
+from cohortrisk.models.fitting.wrapping import adjusted, honest_risks
 from cohortrisk.models.labels import listed_labels
-from cohortrisk.models.task import Fit, Task
+from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Fit, Remedy, Task
 from cohortrisk.models.wrapper import Wrapper
+from cohortrisk.target import Horizon, Target
+
+_INSIDE = "risk_before"
+_LOG_ODDS = f"ln({_INSIDE} / (1 - {_INSIDE}))"
+# 1 - risk keeps too few of a tiny risk's digits, and there the hazard equals the risk.
+_LOG_HAZARD = f"ln(case when {_INSIDE} < 1e-8 then {_INSIDE} else -ln(1 - {_INSIDE}) end)"
+
+
+@dataclass(frozen=True)
+class _Line:
+    """The new log cumulative hazard, or log odds, is `shift` plus `slope` times the old one."""
+
+    formula: ProportionalHazards | Logistic
+    slope: float
+    shift: float
+    remedies: frozenset[Remedy]
+    people: int
 
 
 class Recalibrated(Wrapper):
@@ -33,14 +64,70 @@ class Recalibrated(Wrapper):
         return names_in(self.by)
 
     def fit(self, task: Task) -> Fit:
-        from cohortrisk.models.fitting.recalibration import recalibrate
+        base = self.model.fit(task)
+        if self.fit_on == "scored":
+            assert task.scored_outcomes is not None
+            task = replace(task, train=task.scored_outcomes)
+            risks = {horizon: risk_of(formula, task.train) for horizon, formula in base.formulas.items()}
+        else:
+            risks = honest_risks(self.model, base, task, task.train)
+        return adjusted(base, lambda horizon: self._fit_at(horizon, risks[horizon][:, None], task))
 
-        return recalibrate(self, task)
+    def _fit_at(self, horizon: Horizon, risk: np.ndarray, task: Task) -> Fit:
+        rows = task.train
+        everyone = sample_of(rows, risk, task)
+        lines = {"Everyone": self._line(everyone, horizon)}
+        notes = notes_on_rows_left_out(rows, everyone)
+        for group in groups_of(rows, self.by) if self.by else []:
+            members = group.members(rows)
+            try:
+                sample = sample_of(rows[members], risk[members], task)
+                if sample.people_with(EVENT, horizon) < SMALLEST_GROUP:
+                    raise CannotFit("it has too few events")
+                line = self._line(sample, horizon)
+                lines[group.label] = replace(line, formula=line.formula.model_copy(update={"where": group.where}))
+            except CannotFit as reason:
+                notes.append(f"The group ({group.label}) gets everyone's recalibration, because {reason}.")
+        overall, *of_groups = lines.values()
+        if any(line.slope <= 0 for line in of_groups or [overall]):
+            notes.append("A fitted slope is not positive: the recalibration reverses or erases the model's ranking.")
+        notes += [f"In the recalibration ({key}): {one.note}" for key, line in lines.items() for one in line.remedies]
+        formulas = [line.formula for line in [*of_groups, overall]]
+        adjustment = Strata(form="strata", strata=[*formulas]) if of_groups else overall.formula
+        table = pd.DataFrame(
+            {"group": label, "slope": line.slope, "shift": line.shift, "people": line.people}
+            for label, line in lines.items()
+        )
+        remedies = frozenset(remedy for line in lines.values() for remedy in line.remedies)
+        return Fit({horizon: adjustment}, {"recalibration": table}, notes, remedies)
 
-    def describe(self) -> str:
+    def _line(self, sample: Sample, horizon: Horizon) -> _Line:
+        sample.check_can_be_fitted(horizon)
+        x, term, define = sample.x[:, 0], BASE_RISK, {}
+        if self.model.is_risk:
+            link, term = (CLOGLOG, _LOG_HAZARD) if horizon else (LOGIT, _LOG_ODDS)
+            x, define = link.of_risk(inside_bounds(x)), {_INSIDE: _inside_bounds_as_sql(x)}
+        slope, remedies = 1.0, frozenset[Remedy]()
+        if self.method == "slope":
+            slope, remedies = _slope(replace(sample, x=x[:, None]), horizon)
+        mean = np.average(slope * x, weights=sample.weight)
+        score = Score(coefficients={term: slope}, mean=mean)
+        formula: ProportionalHazards | Logistic
+        if isinstance(sample, TimedSample) and horizon:
+            observed = observed_risk(sample.time, sample.status, horizon, sample.weight)
+            if not 0 < observed < 1:
+                raise CannotFit("everyone who was followed to the horizon had the event")
+            level = _level(slope * x - mean, sample.weight / sample.weight.sum(), observed)
+            formula, sample = with_baseline(score, level), sample.cut_at(horizon)
+        else:
+            level = glm.logistic_shift(slope * x - mean, sample.event, sample.weight)
+            formula = Logistic(form="logistic", intercept=level, **dict(score))
+        return _Line(formula.model_copy(update={"define": define}), slope, level - mean, remedies, sample.support())
+
+    def describe(self, target: Target) -> str:
         what = "Its level was" if self.method == "level" else "Its slope and level were"
         groups = f", by {listed_labels(self.by)}" if self.by else ""
-        return f"{self.model.describe()} {what} recalibrated in the {self.fit_on} rows{groups}."
+        return f"{self.model.describe(target)} {what} recalibrated in the {self.fit_on} rows{groups}."
 
     def departures(self) -> list[str]:
         own = "It was recalibrated on the outcomes of the people it scores, which flatters its calibration."
@@ -53,3 +140,41 @@ class Recalibrated(Wrapper):
     @property
     def reads_scored_outcomes(self) -> bool:
         return self.fit_on == "scored" or self.model.reads_scored_outcomes
+
+
+def _slope(sample: Sample, horizon: Horizon) -> tuple[float, frozenset[Remedy]]:
+    if isinstance(sample, TimedSample) and horizon:
+        cox, remedies = finite_cox(as_subdistribution(sample.cut_at(horizon)))
+        return cox.coefficients[0], remedies
+    logistic = glm.fit_logistic(np.column_stack([np.ones(len(sample)), sample.x]), sample.event, sample.weight)
+    return logistic.coefficients[1], logistic.remedies
+
+
+def _inside_bounds_as_sql(risk: np.ndarray) -> str:
+    """The formula carries the training rows' stand-ins, so that nobody's risk depends on who else is scored."""
+    for_zero, for_one = stand_ins(risk)
+    # One that the fit did not use is rounded, since it would give away the most extreme person's risk.
+    if risk.min() > 0:
+        for_zero = float(f"{for_zero:.0e}")
+    if risk.max() < 1:
+        for_one = 1 - float(f"{1 - for_one:.0e}")
+    ends = f"when {BASE_RISK} = 0 then {_double(for_zero)} when {BASE_RISK} = 1 then {_double(for_one)}"
+    return f"case {ends} else {BASE_RISK} end"
+
+
+def _double(number: float) -> str:
+    """With an exponent, or DuckDB would read a decimal and could lose the last digit."""
+    return np.format_float_scientific(number, trim="-")
+
+
+def _level(log_hazard: np.ndarray, share: np.ndarray, observed: float) -> float:
+    """The shift that makes the mean risk the observed one."""
+
+    def closeness(level: np.ndarray) -> Objective:
+        hazard = np.exp(np.minimum(log_hazard + level, 50))
+        excess, slope = -(share @ np.expm1(-hazard)) - observed, share @ (hazard * np.exp(-hazard))
+        return Objective(-abs(excess), np.array([-excess]), np.array([[slope]]))
+
+    # Where those of highest risk make up the observed share, the mean risk is never flat.
+    start = -np.quantile(log_hazard, 1 - observed, weights=share, method="inverted_cdf")
+    return float(maximize(closeness, np.array([start]), most_steps=200)[0][0])

@@ -45,7 +45,7 @@ class Label:
 
 
 @dataclass
-class Group:
+class ShapeGroup:
     items: Sequence["Item"]
     at: Point = (0, 0)
     clip: Point | None = None
@@ -56,7 +56,7 @@ class Group:
     """Shown only on the page, while its model is picked."""
 
 
-Item = Shape | Label | Group
+Item = Shape | Label | ShapeGroup
 
 
 @dataclass
@@ -100,7 +100,7 @@ def swatch(series: Series) -> Drawing:
 
 def font_file(bold: bool) -> str:
     """Matplotlib ships it, so every machine draws alike. It is wider than the fonts that browsers use instead."""
-    return f"{get_data_path()}/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf"
+    return f"{get_data_path()}/fonts/ttf/DejaVuSans{'-Bold' if bold else ''}.ttf"
 
 
 @cache
@@ -155,6 +155,6 @@ def key_to(legend: Iterable[Series], width: float) -> tuple[list[Item], float]:
         if x and x + needed > width:
             x, y = 0, y + 16
         label, height = paragraph(Label(x + 32, y + 8, series.label), width - 32)
-        items += [Group(swatch(series).items, (x + 2, y + 2)), *label]
+        items += [ShapeGroup(swatch(series).items, (x + 2, y + 2)), *label]
         x, y = x + needed + 14, y + height - TEXT_SIZE * 1.25
     return items, y + 18 * bool(items)

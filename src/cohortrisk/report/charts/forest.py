@@ -8,10 +8,10 @@ from typing import NamedTuple
 from cohortrisk.report.charts.axis import Axis, Scale
 from cohortrisk.report.charts.drawing import (
     Drawing,
-    Group,
     Item,
     Label,
     Shape,
+    ShapeGroup,
     heading,
     legend_of,
     marker,
@@ -37,7 +37,7 @@ class Interval(NamedTuple):
 
 
 @dataclass
-class Forest:
+class ForestPlot:
     title: str
     axis: Axis
     groups: Sequence[tuple[str, Sequence[Interval]]]
@@ -64,7 +64,7 @@ class Forest:
         if y > _TALL:
             top += 12
             area += [Label(scale(x), -8, text, "middle", MUTED, 10) for x, text in scale.spaced_ticks()]
-        items.append(Group(area + below, (_LEFT, top + 5)))
+        items.append(ShapeGroup(area + below, (_LEFT, top + 5)))
         return Drawing(PANEL_WIDTH, top + 5 + depth, items, legend_of(interval.series for interval in every))
 
     def _range(self, intervals: list[Interval]) -> list[float]:
@@ -81,7 +81,7 @@ class Forest:
         return lines
 
 
-def _line(interval: Interval, scale: Scale, y: float) -> Group:
+def _line(interval: Interval, scale: Scale, y: float) -> ShapeGroup:
     series = interval.series
     items: list[Item] = [Label(PANEL_WIDTH - _LEFT - 4, y, interval.text, "end", MUTED, 9.5)]
     if not isnan(interval.estimate):
@@ -95,4 +95,4 @@ def _line(interval: Interval, scale: Scale, y: float) -> Group:
                 items.append(Shape([(end + inward, y - 3), (end, y), (end + inward, y + 3)], series.colour))
         if 0 <= middle <= scale.length:
             items.append(marker(middle, y, series))
-    return Group(items, model=series.model, tip=series.label)
+    return ShapeGroup(items, model=series.model, tip=series.label)

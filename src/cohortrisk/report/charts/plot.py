@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from cohortrisk.report.charts.axis import Axis, Scale
 from cohortrisk.report.charts.drawing import (
     Drawing,
-    Group,
     Item,
     Label,
     Point,
     Shape,
+    ShapeGroup,
     heading,
     key_to,
     legend_of,
@@ -134,7 +134,7 @@ class Plot:
         items += [Label(8 + 13 * n, middle, line, "middle", upright=True) for n, line in enumerate(y_label)]
         legend = legend_of(mark.series for mark in [*self.marks, *self.guides] if mark.known)
         key, height = key_to(legend if self.has_own_legend else [], PANEL_WIDTH)
-        items += [*remark, Group(area, (left, top)), Group(key, (0, top + depth))]
+        items += [*remark, ShapeGroup(area, (left, top)), ShapeGroup(key, (0, top + depth))]
         return Drawing(PANEL_WIDTH, top + depth + height, items, [] if key else legend)
 
     def _nothing(self, x: Scale) -> Label:
@@ -149,11 +149,11 @@ class Plot:
         front: list[Item] = []
         for mark in self.marks:
             model = mark.series.model
-            front.append(Group(list(mark.shapes(place)), model=model, tip=mark.series.label))
+            front.append(ShapeGroup(list(mark.shapes(place)), model=model, tip=mark.series.label))
             if intervals := list(mark.intervals(place)):
                 layer = behind if isinstance(mark, Line) else front
-                layer.append(Group(intervals, model=model, on_demand=is_crowded and model is not None))
-        return [Group([*behind, *front], (-_INSET, -_INSET), (x.length + 2 * _INSET, self.height + 2 * _INSET))]
+                layer.append(ShapeGroup(intervals, model=model, on_demand=is_crowded and model is not None))
+        return [ShapeGroup([*behind, *front], (-_INSET, -_INSET), (x.length + 2 * _INSET, self.height + 2 * _INSET))]
 
 
 def with_shared_height(plots: list[Plot]) -> list[Plot]:

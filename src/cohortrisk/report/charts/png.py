@@ -11,7 +11,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image, ImageDraw, ImageFont
 
-from cohortrisk.report.charts.drawing import Drawing, Group, Item, Label, Shape, font_file, rectangle
+from cohortrisk.report.charts.drawing import Drawing, Item, Label, Shape, ShapeGroup, font_file, rectangle
 from cohortrisk.report.charts.style import PAPER
 from cohortrisk.report.charts.svg import PIXELS_PER_INCH
 
@@ -25,7 +25,7 @@ def rasterize(drawing: Drawing) -> Image.Image:
     renderer = RendererAgg(width, height, 72 * _SCALE)
     paper = rectangle(-1, -1, drawing.width + 1, drawing.height + 1, PAPER)
     flipped = Affine2D().scale(_SCALE, -_SCALE).translate(0, height)
-    labels = list(_paint(renderer, Group([paper, *drawing.items]), flipped, None))
+    labels = list(_paint(renderer, ShapeGroup([paper, *drawing.items]), flipped, None))
     image = Image.frombuffer("RGBA", (width, height), renderer.buffer_rgba(), "raw", "RGBA", 0, 1).convert("RGB")
     for label, place in labels:
         x, y = place.transform((label.x, label.y))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, cos, floor, isfinite, sin, tau
 
-from cohortrisk.report.charts.drawing import Drawing, Group, Item, Label, Point, Shape, heading, marker, wrap
+from cohortrisk.report.charts.drawing import Drawing, Item, Label, Point, Shape, ShapeGroup, heading, marker, wrap
 from cohortrisk.report.charts.style import GRID, INK, MUTED, PANEL_WIDTH, RULE, Series
 
 _RADIUS = 92
@@ -41,12 +41,12 @@ class Radar:
             sides = [(corner, corners.get((spoke + 1) % len(values))) for spoke, corner in corners.items()]
             shapes = [Shape([start, end], series.colour, width=1.4, dash=series.dash) for start, end in sides if end]
             shapes += [marker(*corner, series, 0.75) for corner in corners.values()]
-            items.append(Group(shapes, model=series.model, tip=series.label))
+            items.append(ShapeGroup(shapes, model=series.model, tip=series.label))
         for ring in range(inner, outer + 1, 1 + (outer - inner) // 7):
             items.append(Label(*at(0.5, ring / 10), f"{ring / 10:.1f}", "middle", MUTED, 9))
         title, top = heading(self.title, PANEL_WIDTH)
         centre = (PANEL_WIDTH / 2, top + _RADIUS + 42)
-        return Drawing(PANEL_WIDTH, centre[1] + _RADIUS + 40, [*title, Group(items, centre)], list(self.values))
+        return Drawing(PANEL_WIDTH, centre[1] + _RADIUS + 40, [*title, ShapeGroup(items, centre)], list(self.values))
 
 
 def _spoke_label(name: str, x: float, y: float) -> list[Item]:

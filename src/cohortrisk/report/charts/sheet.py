@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cohortrisk.report.charts.drawing import Drawing, Group, Item, Label, key_to, legend_of, paragraph
+from cohortrisk.report.charts.drawing import Drawing, Item, Label, ShapeGroup, key_to, legend_of, paragraph
 from cohortrisk.report.charts.style import INK, MUTED, PANEL_WIDTH, WARNING
 
 _MARGIN, _GAP = 10, 10
@@ -23,11 +23,11 @@ def sheet(panels: Sequence[Drawing], columns: int, title: str, caption: str, war
     y += write(warning, WARNING, 12, True)
     y += write(title, INK, 13, True)
     key, height = key_to(legend_of(series for panel in panels for series in panel.legend), width)
-    items.append(Group(key, (0, y)))
+    items.append(ShapeGroup(key, (0, y)))
     y += height + 4
     for start in range(0, len(panels), columns):
         row = panels[start : start + columns]
-        items += [Group(panel.items, (place * cell, y)) for place, panel in enumerate(row)]
+        items += [ShapeGroup(panel.items, (place * cell, y)) for place, panel in enumerate(row)]
         y += max(panel.height for panel in row) + 6
     y += write(caption, MUTED, 10, False)
-    return Drawing(width + 2 * _MARGIN, y + 2 * _MARGIN - 5, [Group(items, (_MARGIN, _MARGIN))])
+    return Drawing(width + 2 * _MARGIN, y + 2 * _MARGIN - 5, [ShapeGroup(items, (_MARGIN, _MARGIN))])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from html import escape
 from itertools import pairwise
 
-from cohortrisk.report.charts.drawing import Drawing, Group, Item, Label, Shape
+from cohortrisk.report.charts.drawing import Drawing, Item, Label, Shape, ShapeGroup
 from cohortrisk.report.charts.style import PAPER, TEXT_SIZE
 
 PIXELS_PER_INCH = 120
@@ -17,7 +17,7 @@ _STYLE = f'fill="none" stroke-linejoin="round" font-size="{TEXT_SIZE}"'
 def inline_svg(drawing: Drawing, description: str) -> str:
     role = f'role="img" aria-label="{escape(description)}"' if description else 'aria-hidden="true"'
     size = f'width="{drawing.width:.0f}" height="{drawing.height:.0f}"'
-    return f"<svg {size} {_view_box(drawing)} {role} {_STYLE}>{_element(Group(drawing.items), True)}</svg>"
+    return f"<svg {size} {_view_box(drawing)} {role} {_STYLE}>{_element(ShapeGroup(drawing.items), True)}</svg>"
 
 
 def svg_file(drawing: Drawing, title: str) -> str:
@@ -26,7 +26,7 @@ def svg_file(drawing: Drawing, title: str) -> str:
     text = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.3f}in" height="{height:.3f}in" {_view_box(drawing)} '
         f'{_STYLE} font-family="Helvetica, Arial, sans-serif"><title>{escape(title)}</title>'
-        f'<rect width="100%" height="100%" fill="{PAPER}"/>{_element(Group(drawing.items), False)}</svg>\n'
+        f'<rect width="100%" height="100%" fill="{PAPER}"/>{_element(ShapeGroup(drawing.items), False)}</svg>\n'
     )
     return _NOT_XML.sub(" ", text)
 
@@ -46,7 +46,7 @@ def _element(item: Item, on_page: bool) -> str:
     if on_page and (item.model or item.tip):
         model = f' data-model="{escape(item.model)}"' if item.model else ""
         tip = f"<title>{escape(item.tip)}</title>" if item.tip else ""
-        inner = f"<g{model}{' data-on-demand' * item.on_demand}>{tip}{inner}</g>"
+        inner = f"<g{model}{' data-on-demand' if item.on_demand else ''}>{tip}{inner}</g>"
     x, y = item.at
     if item.clip:
         return f'<svg x="{x:.1f}" y="{y:.1f}" width="{item.clip[0]:.1f}" height="{item.clip[1]:.1f}">{inner}</svg>'

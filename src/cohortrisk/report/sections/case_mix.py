@@ -5,9 +5,9 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.phrases import listed
-from cohortrisk.report.blocks import Block, Figure, Row, Table, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
 from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import Forest
+from cohortrisk.report.charts.forest import ForestPlot
 from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.claims import differs, is_gap
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of
@@ -35,11 +35,11 @@ _METHOD = (
 _Gaps = dict[str, dict[str, Any]]
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     if results.table("case_mix").empty:
         return
     apparent = "Fitted models' gaps here are not corrected for optimism."
-    yield Text("case_mix_method", "", [_METHOD, *[apparent] * (results.study["design"]["kind"] == "optimism")])
+    yield Text("case_mix_method", "", [_METHOD, *([apparent] if results.study.design == "optimism" else [])])
     for population in results.populations:
         for model in results.models_in(population):
             gaps: _Gaps = {}
@@ -73,8 +73,8 @@ def _finding(results: Results, parts: dict[str, Any]) -> str:
     has_mix, has_rest = (differs(part) and part.estimate * gap.estimate > 0 for part in (mix, rest))
     keys = {key: getattr(gap, key) for key in ("population", "subgroup", "versus_subgroup", "model")}
     if not any(map(is_gap, results.rows("contrasts", **keys, contrast="gap", metric="uno_c"))):
-        verdict = "the gap could be chance" + ", among this many comparisons" * differs(gap)
-        verdict += ", though one shows at equal case mix" * (differs(rest) and not differs(gap))
+        verdict = "the gap could be chance" + (", among this many comparisons" if differs(gap) else "")
+        verdict += ", though one shows at equal case mix" if differs(rest) and not differs(gap) else ""
     elif has_mix and has_rest:
         verdict = "case mix explains part of the gap, but not all"
     elif has_mix:
@@ -100,12 +100,12 @@ def _figure(gaps: _Gaps, view: View, is_saved: bool) -> Figure:
             for pair, parts in drawn
             if shown[-1] in parts
         ]
-        panels += [Forest(title, Axis("Difference in C"), groups, 0)] if groups else []
+        panels += [ForestPlot(title, Axis("Difference in C"), groups, 0)] if groups else []
     caption = f"Left of zero, the first group is ranked worse. {forest_caption(panels)}"
     return Figure("case_mix", "Gaps in C, split", panels, 2, caption=caption, view=view, saved=is_saved)
 
 
-def _table(gaps: _Gaps, view: View) -> Table:
+def _table(gaps: _Gaps, view: View) -> ReportTable:
     shown = list(next(iter(gaps.values())))
     rows = [
         Row([pair, *(difference_cell(parts[one], "uno_c") for one in shown), number(parts["rest"].overlap, PERCENT)])
@@ -116,4 +116,6 @@ def _table(gaps: _Gaps, view: View) -> Table:
         "comparisons. Overlap is 100% for groups with the same predictors, and 0% for groups with none in common."
     )
     columns = ["Groups", *(_PARTS[one] for one in shown), "Overlap"]
-    return Table("case_mix_table", "Every gap in C, split", columns, rows, caption=caption, view=view, folded=True)
+    return ReportTable(
+        "case_mix_table", "Every gap in C, split", columns, rows, caption=caption, view=view, folded=True
+    )

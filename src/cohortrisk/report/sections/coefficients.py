@@ -6,9 +6,9 @@ from itertools import groupby
 from math import exp, isfinite, nan
 from typing import Any
 
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import Forest, Interval
+from cohortrisk.report.charts.forest import ForestPlot, Interval
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import Format, count_cell, limits, number, p_text, sentence, significant
 
@@ -17,9 +17,11 @@ _RATIO, _MOST_TERMS = Format(3), 50
 _CONSTANTS = ("baseline_survival", "intercept")
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     notes = [
-        f"{results.models[row.model].label}: {sentence(row.text)}" for row in results.table("model_notes").itertuples()
+        f"{model.label}: {sentence(row.text)}"
+        for name, model in results.models.items()
+        for row in results.rows("model_notes", model=name)
     ]
     yield Text(
         "model_notes", "Notes from fitting", list(dict.fromkeys(notes)), is_list=True, folded=len(set(notes)) > 4
@@ -37,15 +39,15 @@ def blocks(results: Results) -> Iterator[Block]:
         results,
         ("recalibration", "Recalibration"),
         ["Group", "Slope", "Shift"],
-        lambda row: [row.group, *(Cell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
-        "The slope and shift apply to the log odds."
-        if results.study["outcome"]["is_yes_no"]
-        else "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk)).",
+        lambda row: [row.group, *(TableCell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
+        "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk))."
+        if results.study.target.is_timed
+        else "The slope and shift apply to the log odds.",
     )
     yield _table(
         results,
         ("tuning", "Tuning"),
-        ["Step", Column("Setting", is_text=True), "Chosen value", Column("Criterion", is_text=True), "Score"],
+        ["Step", TableColumn("Setting", is_text=True), "Chosen value", TableColumn("Criterion", is_text=True), "Score"],
         lambda row: row.chosen and [row.step, row.setting, _value(row.value), row.criterion, significant(row.score, 4)],
         "tables/tuning.tsv has every value that was tried.",
     )
@@ -59,7 +61,7 @@ def _fit_label(results: Results, row: Any) -> str:
     parts = [
         results.models[row.model].label,
         getattr(row, "stratum", ""),
-        "Competing events" * (getattr(row, "cause", "") == "competing"),
+        "Competing events" if getattr(row, "cause", "") == "competing" else "",
     ]
     return " · ".join(filter(None, parts))
 
@@ -67,15 +69,15 @@ def _fit_label(results: Results, row: Any) -> str:
 def _table(
     results: Results,
     names: tuple[str, str],
-    columns: Sequence[Column | str],
+    columns: Sequence[TableColumn | str],
     cells_of: Callable[[Any], list],
     caption: str,
-) -> Table:
+) -> ReportTable:
     rows: list[Row] = []
     for model in results.models:
         for label, fit in groupby(results.rows(names[0], model=model), partial(_fit_label, results)):
             rows += [Row([label], model), *(Row(cells, model) for cells in map(cells_of, fit) if cells)]
-    return Table(*names, columns, rows, caption=caption, folded=True)
+    return ReportTable(*names, columns, rows, caption=caption, folded=True)
 
 
 def _ratio_name(rows: Sequence[Any]) -> str:
@@ -87,25 +89,25 @@ def _exponential(value: float) -> float:
     return exp(min(value, 700))
 
 
-def _coefficients(results: Results) -> Table:
-    def cells(row: Any) -> list[Cell | str]:
+def _coefficients(results: Results) -> ReportTable:
+    def cells(row: Any) -> list[TableCell | str]:
         is_term, uncentred = row.term not in _CONSTANTS, getattr(row, "uncentred", nan)
         between = limits(_exponential(row.lower), _exponential(row.upper), _RATIO) if abs(row.upper) < 12 else ""
         return [
             row.label,
-            Cell(significant(row.coefficient, 4), note=row.note),
-            Cell(_ratio_text(row.coefficient), between) if is_term else "",
+            TableCell(significant(row.coefficient, 4), note=row.note),
+            TableCell(_ratio_text(row.coefficient), between) if is_term else "",
             p_text(row.p) if is_term else "",
             significant(uncentred, 4),
             _ratio_text(uncentred) if is_term else "",
         ][: len(columns) + 1]
 
-    rows = list(results.table("coefficients").itertuples())
+    rows = [row for name in results.models for row in results.rows("coefficients", model=name)]
     ratio, is_centred = _ratio_name(rows), any(isfinite(getattr(row, "uncentred", nan)) for row in rows)
-    columns = [Column(label, "Centred" * is_centred) for label in ("Coefficient", ratio, "p")]
+    columns = [TableColumn(label, "Centred" if is_centred else "") for label in ("Coefficient", ratio, "p")]
     caption = "Brackets are 95% intervals. Penalised fits have no intervals or p-values."
     if is_centred:
-        columns += [Column(label, "Uncentred") for label in ("Coefficient", ratio)]
+        columns += [TableColumn(label, "Uncentred") for label in ("Coefficient", ratio)]
         caption += " Centred terms have their training means taken off before interactions are formed."
     return _table(results, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
 
@@ -116,7 +118,7 @@ def _ratio_text(coefficient: float) -> str:
 
 def _figures(results: Results) -> Iterator[Figure]:
     """A panel for each model, shared with its twin without a variable."""
-    sets = [[one["without"], one["with"]] for one in results.study["comparisons"]]
+    sets = [[one.without, one.with_] for one in results.study.comparisons]
     sets += [[name] for name in results.models if not any(name in pair for pair in sets)]
     panels, drawn = [], set[str]()
     for names in sets:
@@ -132,10 +134,12 @@ def _figures(results: Results) -> Iterator[Figure]:
         shown = dict.fromkeys(line.series.label for lines in terms.values() for line in lines)
         if shown.keys() - drawn:  # Beside a stratified twin, a model that has a panel already would be alone.
             drawn.update(shown)
-            title = " and ".join(shown) + f" (first {_MOST_TERMS} of {len(terms)} terms)" * (len(terms) > _MOST_TERMS)
+            title = " and ".join(shown) + (
+                f" (first {_MOST_TERMS} of {len(terms)} terms)" if len(terms) > _MOST_TERMS else ""
+            )
             rows = [row for name in names for row in results.rows("coefficients", model=name)]
             axis = Axis(_ratio_name(rows), ratio=True)
-            panels.append(Forest(title, axis, list(terms.items())[:_MOST_TERMS], 1))
+            panels.append(ForestPlot(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
         "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "
         "have no point. Stratified models are in the table alone."
@@ -145,5 +149,5 @@ def _figures(results: Results) -> Iterator[Figure]:
         "The terms in each model",
         panels[:6],
         caption=caption,
-        folded=not results.study["comparisons"],
+        folded=not results.study.comparisons,
     )

@@ -7,12 +7,12 @@ import numpy as np
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.phrases import threshold_label
-from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, View
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot
 from cohortrisk.report.charts.style import RULE, Series, group_series, guide
 from cohortrisk.report.estimates import INTERVALS, NOT_A_RISK, columns_of, forest_caption, metric_forest
-from cohortrisk.report.results import Model, Results, Subgrouping
+from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
 from cohortrisk.report.views import drawn_thresholds, figure_views, forest_parts, groups_of, subgroup_files
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label
 
@@ -24,7 +24,7 @@ _NON_EVENTS = Series("Without the event", RULE, "")
 _MOST_LINES = 7
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     main = results.main_population
     if results.models_in(main, risks_only=True):
         yield from _decision_curves(results)
@@ -58,7 +58,7 @@ def blocks(results: Results) -> Iterator[Block]:
         yield from _sweeps(results, subgrouping, number)
 
 
-def _swept(results: Results, population: str, subgroup: str, model: Model, metric: str, series: Series) -> Line:
+def _swept(results: Results, population: str, subgroup: str, model: ShownModel, metric: str, series: Series) -> Line:
     rows = results.rows("threshold_curves", population=population, subgroup=subgroup, model=model.name)
     end = _last_threshold(results)
     shown = [row for row in rows if row.threshold <= end]
@@ -138,12 +138,12 @@ def _spread(results: Results, population: str, subgroup: str) -> list[Plot]:
     return panels
 
 
-def _at_thresholds(results: Results, population: str) -> Table:
+def _at_thresholds(results: Results, population: str) -> ReportTable:
     rows = []
     for threshold in results.thresholds:
         for subgroup in groups_of(results, population):
             rows.append(Row([f"{results.subgroup_label(subgroup)}, at {threshold_label(threshold)}"]))
-            treat_all: dict[tuple[Cell, ...], str] = {}
+            treat_all: dict[tuple[TableCell, ...], str] = {}
             for model in (one for one in results.models_in(population) if results.is_flagging(one, threshold)):
                 found = [results.estimate(population, subgroup, model.name, one, threshold) for one in _AT_THRESHOLD]
                 cells = [estimate_cell(*pair) for pair in zip(found, _AT_THRESHOLD, strict=True)]
@@ -158,7 +158,9 @@ def _at_thresholds(results: Results, population: str) -> Table:
                 rows.append(Row([name, *[""] * 5, *benefits], subgroup=subgroup))
     caption = f"{INTERVALS} Predictive values and net benefit move with a group's observed risk."
     columns, view = ["Model", *map(metric_label, _AT_THRESHOLD)], View(population)
-    return Table("thresholds", "Error rates and net benefit", columns, rows, caption=caption, view=view, folded=True)
+    return ReportTable(
+        "thresholds", "Error rates and net benefit", columns, rows, caption=caption, view=view, folded=True
+    )
 
 
 def _rate_limits(metric: str, lines: list[Line]) -> tuple[float, float | None]:
@@ -169,24 +171,24 @@ def _rate_limits(metric: str, lines: list[Line]) -> tuple[float, float | None]:
     return 0, None if metric == "ppv" else 1
 
 
-def _sweeps(results: Results, subgrouping: Subgrouping, number: int) -> Iterator[Figure]:
+def _sweeps(results: Results, subgrouping: ShownSubgrouping, number: int) -> Iterator[Figure]:
     main, name = results.main_population, f"threshold_sweep_{number}"
     groups = {key: group_series(n, results.subgroup_label(key)) for n, key in enumerate(subgrouping.subgroups)}
     across = Axis("Risk threshold", 0, _last_threshold(results), percent=True)
 
-    def panel(model: Model, metric: str, title: str) -> Plot:
+    def panel(model: ShownModel, metric: str, title: str) -> Plot:
         swept = (_swept(results, main, key, model, metric, series) for key, series in groups.items())
         lines = [line if len(groups) < 4 else Line(line.series, line.x, line.y) for line in swept]
         up = Axis(metric_label(metric), *_rate_limits(metric, lines), percent=True)
         return Plot(title, across, up, lines, _threshold_guides(results), height=170)
 
     title = f"Error rates over all thresholds: {subgrouping.label}"
-    caption = "Bands are 95% intervals." * (len(groups) < 4)
+    caption = "Bands are 95% intervals." if len(groups) < 4 else ""
     models = results.models_in(main, risks_only=True)
     for model in models:
         panels, view = [panel(model, *rate) for rate in _RATES.items()], View(main, None, model.name)
         yield Figure(name, title, panels, 2, caption=caption, view=view, saved=False, folded=number > 1)
-    is_asked = any([pair["variable"]] == subgrouping.variables for pair in results.study["comparisons"])
+    is_asked = any([pair.variable] == subgrouping.variables for pair in results.study.comparisons)
     if is_asked or number == 1:
         panels = [panel(model, metric, model.label) for model in models[:10] for metric in _RATES]
         yield Figure(name, title, panels, 4, caption=caption, view=View(main), on_page=False)

@@ -5,10 +5,10 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import Block, Cell, Row, Table, View
+from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, View
 from cohortrisk.report.claims import is_gap
 from cohortrisk.report.estimates import model_columns
-from cohortrisk.report.results import Results, Subgrouping
+from cohortrisk.report.results import Results, ShownSubgrouping
 from cohortrisk.report.views import detailed
 from cohortrisk.report.wording import difference_cell, estimate_cell, metric_label, p_phrase
 
@@ -17,22 +17,22 @@ _MOST_COLUMNS = 8
 Measure = tuple[str, float | None]
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     yield from (_gaps(results, population) for population in results.populations)
     for position, subgrouping in enumerate(results.subgroupings, 1):
         yield _ranges(results, subgrouping, position)
 
 
-def _tested(row: Any, metric: str) -> Cell:
+def _tested(row: Any, metric: str) -> TableCell:
     cell = difference_cell(row, metric, strong=is_gap(row))
     return cell._replace(remark=p_phrase(row.p_adjusted)) if cell.detail else cell
 
 
-def _gaps(results: Results, population: str) -> Table:
+def _gaps(results: Results, population: str) -> ReportTable:
     models, rows = results.models_in(population), []
     shown = {key for subgrouping in detailed(results) for key in subgrouping.subgroups}
     for metric in (results.ranking_metric, "oe_ratio", "calibration_slope"):
-        pairs: dict[tuple[str, str], dict[str, Cell]] = {}
+        pairs: dict[tuple[str, str], dict[str, TableCell]] = {}
         for row in results.rows("contrasts", population=population, contrast="gap", metric=metric):
             if row.subgroup in shown:
                 pairs.setdefault((row.subgroup, row.versus_subgroup), {})[row.model] = _tested(row, metric)
@@ -45,10 +45,10 @@ def _gaps(results: Results, population: str) -> Table:
         "groups. Bold gaps have an adjusted p below 0.05. A gap that is not detected may still exist."
     )
     title = "Each group against a reference group"
-    return Table("gaps", title, ["Groups", *model_columns(models)], rows, caption=caption, view=View(population))
+    return ReportTable("gaps", title, ["Groups", *model_columns(models)], rows, caption=caption, view=View(population))
 
 
-def _ranges(results: Results, subgrouping: Subgrouping, position: int) -> Table:
+def _ranges(results: Results, subgrouping: ShownSubgrouping, position: int) -> ReportTable:
     population = results.main_population
     subgroups = results.subgroups_in(population, subgrouping)
     shown = [EVERYONE, *(subgroups if len(subgroups) <= _MOST_COLUMNS else [])]
@@ -62,7 +62,7 @@ def _ranges(results: Results, subgrouping: Subgrouping, position: int) -> Table:
     rows = []
     for metric, threshold in measures:
         keys = {"population": population, "subgroup": subgrouping.range_key, "metric": metric, "threshold": threshold}
-        ranges = results.rows("contrasts", contrast="range", **keys)
+        ranges = [row for row in results.rows("contrasts", contrast="range", **keys) if row.model in results.models]
         rows += [Row([metric_label(metric, threshold)])] if ranges else []
         for row in ranges:
             cells = [
@@ -71,17 +71,19 @@ def _ranges(results: Results, subgrouping: Subgrouping, position: int) -> Table:
             ends = " \N{MINUS SIGN} ".join(results.subgroup_label(key) for key in (row.highest, row.lowest) if key)
             spread = _tested(row, metric)
             spread = spread._replace(text=spread.text.lstrip("+"))
-            rows.append(Row([results.models[row.model].label, *cells, spread, *[ends] * (len(shown) == 1)], row.model))
+            rows.append(
+                Row([results.models[row.model].label, *cells, spread, *([ends] if len(shown) == 1 else [])], row.model)
+            )
     if rows:
         first = results.models_in(population)[0].name
         risks = [estimate_cell(results.estimate(population, key, first, "observed"), "observed") for key in shown]
         rows.insert(
             0, Row(["Observed risk", *(risk._replace(detail="") for risk in risks), *[""] * (1 + (len(shown) == 1))])
         )
-    columns = ["Model", *map(results.subgroup_label, shown), "Range", *["Between"] * (len(shown) == 1)]
+    columns = ["Model", *map(results.subgroup_label, shown), "Range", *(["Between"] if len(shown) == 1 else [])]
     caption = (
         "The range is the highest group minus the lowest, in points for a percentage. Chance alone makes it positive, "
         "which its interval and p-value allow for. Predictive values and net benefit move with a group's observed risk."
     )
     title = f"The range between groups: {subgrouping.label}"
-    return Table(f"ranges_{position}", title, columns, rows, caption=caption, view=View(population), folded=True)
+    return ReportTable(f"ranges_{position}", title, columns, rows, caption=caption, view=View(population), folded=True)

@@ -7,43 +7,45 @@ from math import exp, isfinite, isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.schemas import Status
 from cohortrisk.phrases import in_sentence
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Bars, Plot
 from cohortrisk.report.charts.style import MUTED, Series, group_series
+from cohortrisk.report.overview import MarkerWords
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import PERCENT, Format, limits, number, p_text
+from cohortrisk.report.wording import PERCENT, Format, count_cell, limits, number, p_text
 
 ORDER, TITLE = 45, "The result to expect, and what it means"
 _WHOLE_PERCENT = Format(0, 100, "%")
 _MOST_PANELS, _MOST_CANDIDATES = 16, 10
 
 
-def blocks(results: Results) -> Iterator[Block]:
-    if not (marker := results.study.get("marker")):
+def blocks(results: Results) -> Iterator[Exhibit]:
+    if not (marker := results.study.marker):
         return
-    name = results.variable_label(marker["variable"])
+    name = results.variable_label(marker.variable)
     yield Text("marker_method", "Two stages", _method(name, marker))
     yield from _distributions(results, name)
     yield from (_fits(results), _coefficients(results), _search(results))
     yield from (_examples(results, marker, name, source) for source in ("published", "fitted"))
 
 
-def _method(name: str, marker: dict[str, Any]) -> list[str]:
+def _method(name: str, marker: MarkerWords) -> list[str]:
     paragraphs = [
         f"{name} is often zero. So each model has two stages with the same terms: logistic regression for whether "
         "it is above zero, and linear regression for its natural logarithm if so. The fits below use everyone who "
         "may train, and are not those that the other sections validate."
     ]
-    if update := marker["update"]:
-        ratios = ", ".join(f"{ratio:g}" for ratio in update["relative_risks"])
+    if marker.relative_risks:
+        ratios = ", ".join(f"{ratio:g}" for ratio in marker.relative_risks)
         paragraphs.append(
             "The two stages give the probability of each category of result. A person's annual pretest risk is "
             f"taken as the mean of the categories' annual risks, whose relative sizes are assumed to be {ratios} "
             "in everyone. So a result raises the risk if it is higher than expected for that person, and lowers it "
             "if not. The models folder holds each fit as an equation for cohortrisk score"
-            f"{', and the calculator' * bool(marker['calculator'])}."
+            f"{', and the calculator' if marker.calculator else ''}."
         )
     return paragraphs
 
@@ -54,14 +56,23 @@ def _distributions(results: Results, name: str) -> Iterator[Figure]:
     finest = [one for one in drawable if not any(set(one.variables) < set(other.variables) for other in drawable)]
     figures = {f", by {in_sentence(one.label)}": one.subgroups for one in finest} or {"": [EVERYONE]}
     caption = "The first bar is people with a result of zero. The others are evenly spaced on a logarithmic scale."
-    if results.study["min_cell"] > 1:
-        caption += " Counts are rounded by a few people, the smallest to zero, and a group with too few is left out."
+    if results.study.min_cell > 1:
+        caption += (
+            " A share that may be given only as bounds is drawn midway between them, and a small group is left out."
+        )
     for place, (about, keys) in enumerate(figures.items(), start=1):
-        groups = {key: rows for key in keys if (rows := results.rows("marker_distribution", subgroup=key))}
+        groups = {key: rows for key in keys if (rows := _bins(results, key))}
         highest = max((row.share for rows in groups.values() for row in rows), default=1)
         panels = [_histogram(results.subgroup_label(key), name, rows, highest) for key, rows in groups.items()]
         title = f"{name}: distribution{about}"
         yield Figure(f"marker_distribution_{place}", title, panels, 3 if len(panels) % 2 else 2, caption=caption)
+
+
+def _bins(results: Results, subgroup: str) -> list[Any]:
+    rows = [row for row in results.rows("marker_distribution", subgroup=subgroup) if row.status != Status.WITHHELD]
+    return [
+        row._replace(share=(row.at_least + row.at_most) / 2) if row.status == Status.BOUNDED else row for row in rows
+    ]
 
 
 def _histogram(title: str, name: str, bins: list[Any], highest: float) -> Plot:
@@ -80,7 +91,7 @@ def _bin_label(row: Any) -> str:
     return f"<{row.log_to:g}" if isfinite(row.log_to) else "Any"
 
 
-def _fits(results: Results) -> Table:
+def _fits(results: Results) -> ReportTable:
     measures = {
         "cross_validated_c": "C, for any",
         "cross_validated_r2": "R², for the amount",
@@ -89,7 +100,7 @@ def _fits(results: Results) -> Table:
     rows = [
         Row(
             [
-                Cell(results.models[row.model].label, note=row.note),
+                TableCell(results.models[row.model].label, note=row.note),
                 *(number(getattr(row, key), Format(3)) for key in measures),
             ],
             row.model,
@@ -100,14 +111,14 @@ def _fits(results: Results) -> Table:
         "C and R² are cross-validated with each model's terms held fixed, in folds of the model's own. The other "
         "sections use the study's design, and repeat any search within each fold."
     )
-    return Table(
+    return ReportTable(
         "marker_fit", "How well the result can be predicted", ["Model", *measures.values()], rows, caption=caption
     )
 
 
-def _coefficients(results: Results) -> Table:
-    def estimate(row: Any, scale: Any, style: Format) -> Cell:
-        return Cell(number(scale(row.coefficient), style), limits(scale(row.lower), scale(row.upper), style))
+def _coefficients(results: Results) -> ReportTable:
+    def estimate(row: Any, scale: Any, style: Format) -> TableCell:
+        return TableCell(number(scale(row.coefficient), style), limits(scale(row.lower), scale(row.upper), style))
 
     rows = []
     for model in results.models.values():
@@ -118,60 +129,71 @@ def _coefficients(results: Results) -> Table:
             odds = estimate(
                 presence, float if is_intercept else exp, Format(2 if abs(presence.coefficient) > 0.2 else 3)
             )
-            cells = [presence.label, odds._replace(note="Log odds" * is_intercept), p_text(presence.p), "", "", ""]
+            cells = [
+                presence.label,
+                odds._replace(note="Log odds" if is_intercept else ""),
+                p_text(presence.p),
+                "",
+                "",
+                "",
+            ]
             for extent in results.rows("marker_coefficients", model=model.name, stage="extent", term=presence.term):
                 change = "" if is_intercept else estimate(extent, lambda value: exp(value) - 1, _WHOLE_PERCENT)
                 cells[3:] = [estimate(extent, float, Format(3)), change, p_text(extent.p)]
             rows.append(Row(cells, model.name))
-    columns = [Column(label, "Any result above zero") for label in ("Odds ratio", "p")]
-    columns += [Column(label, "Logarithm of the amount") for label in ("Coefficient", "Change in amount", "p")]
+    columns = [TableColumn(label, "Any result above zero") for label in ("Odds ratio", "p")]
+    columns += [TableColumn(label, "Logarithm of the amount") for label in ("Coefficient", "Change in amount", "p")]
     caption = (
         "With 95% intervals, which do not allow for any search. A category is compared with the level not listed. "
         "Terms are not centred, so the main effect of one in an interaction is for the other at zero."
     )
-    return Table("marker_coefficients", "What predicts the result", ["Term", *columns], rows, caption=caption)
+    return ReportTable("marker_coefficients", "What predicts the result", ["Term", *columns], rows, caption=caption)
 
 
-def _search(results: Results) -> Table:
+def _search(results: Results) -> ReportTable:
     rows = []
     for model in results.models.values():
         tried = results.rows("marker_search", model=model.name)
         rows += [Row([f"{model.label}: {tried[0].candidates:,.0f} candidates"], model.name)] if tried else []
         highest = sorted(tried, key=lambda row: -row.cross_validated_c if isfinite(row.cross_validated_c) else 0)
         for row in dict.fromkeys([*tried[:1], *highest[:_MOST_CANDIDATES], *(one for one in tried if not one.label)]):
-            added = Cell(row.label or "None", "chosen" if row.chosen else "", strong=bool(row.chosen))
+            added = TableCell(row.label or "None", "chosen" if row.chosen else "", strong=bool(row.chosen))
             rows.append(
-                Row([added, round(row.coefficients_added), number(row.cross_validated_c, Format(4))], model.name)
+                Row([added, count_cell(row.coefficients_added), number(row.cross_validated_c, Format(4))], model.name)
             )
     caption = "The choice is the simplest model whose C rounds to the highest. The highest scoring ones follow it."
     columns = ["Terms added", "Coefficients added", "Cross-validated C"]
-    return Table(
+    return ReportTable(
         "marker_search", "The search for interactions and squares", columns, rows, caption=caption, folded=True
     )
 
 
-def _examples(results: Results, marker: dict[str, Any], name: str, source: str) -> Table:
+def _examples(results: Results, marker: MarkerWords, name: str, source: str) -> ReportTable:
     worked, rows = results.rows("marker_examples", source=source), []
     for model, of_model in groupby(worked, lambda row: row.model):
         rows.append(Row([results.models[model].label], model))
         for _, of_person in groupby(of_model, lambda row: row.example):
             person = list(of_person)
             before = person[0].pretest_risk
-            cells: list[Cell | str] = [
+            cells: list[TableCell | str] = [
                 *(number(row.category_probability, _WHOLE_PERCENT) for row in person),
-                Cell(number(before, PERCENT), note="Too little is given for a pretest risk" * isnan(before)),
+                TableCell(
+                    number(before, PERCENT), note="Too little is given for a pretest risk" if isnan(before) else ""
+                ),
                 *(number(row.post_test_risk, _WHOLE_PERCENT) for row in person),
             ]
             rows.append(Row([person[0].text, *cells], model))
     labels = list(dict.fromkeys(row.label for row in worked))
-    risk = f"{marker['update']['years']:g}-year risk, by result" if worked else ""
-    columns = [Column(label, "Probability of the result") for label in labels]
-    columns += [Column(label, risk) for label in ["Before the test", *labels]]
-    caption = f"{name} by category, in made-up people. The risk is of {in_sentence(marker['risk_of'])}. "
+    risk = f"{marker.years:g}-year risk, by result" if worked else ""
+    columns = [TableColumn(label, "Probability of the result") for label in labels]
+    columns += [TableColumn(label, risk) for label in ["Before the test", *labels]]
+    caption = f"{name} by category, in made-up people. The risk is of {in_sentence(marker.risk_of)}. "
     if source == "published":
         caption += "How well each model's coefficients are verified: "
-        caption += " ".join(f"{results.models[model].label}: {text}" for model, text in marker["verification"].items())
+        caption += " ".join(f"{results.models[model].label}: {text}" for model, text in marker.verification.items())
     title = f"Worked examples, from the {source} coefficients"
-    title += ", which owe nothing to the simulated data" * (source == "published" and results.is_simulated)
-    is_second = source == "fitted" and bool(marker["verification"])
-    return Table(f"marker_examples_{source}", title, ["Person", *columns], rows, caption=caption, folded=is_second)
+    title += ", which owe nothing to the simulated data" if source == "published" and results.is_simulated else ""
+    is_second = source == "fitted" and bool(marker.verification)
+    return ReportTable(
+        f"marker_examples_{source}", title, ["Person", *columns], rows, caption=caption, folded=is_second
+    )

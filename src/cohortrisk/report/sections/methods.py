@@ -5,34 +5,34 @@ from collections.abc import Iterator
 
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.phrases import in_sentence, listed, threshold_label
-from cohortrisk.report.blocks import Block, Column, Row, Table, Text
+from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import metric_label, sentence
 
 ORDER, TITLE = 95, "Methods and provenance"
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     paragraphs = [" ".join(map(sentence, part)) for part in (_sample(results), _analysis(results))]
     yield Text("methods", "Methods", paragraphs)
     rows = [Row([model.label, sentence(model.description)], model.name) for model in results.models.values()]
-    yield Table("models", "The models", ["Model", Column("What it is", is_text=True)], rows)
-    departures = [sentence(text) for text in results.study["departures"]]
+    yield ReportTable("models", "The models", ["Model", TableColumn("What it is", is_text=True)], rows)
+    departures = [sentence(text) for text in results.study.departures]
     yield Text("departures", "Departures from the defaults", departures or ["None."], is_list=bool(departures))
     yield _provenance(results)
 
 
 def _sample(results: Results) -> Iterator[str]:
     study = results.study
-    stand_ins = "simulated stand-ins for " * results.is_simulated
-    cohorts = listed(study["cohorts"].values(), most=None)
+    stand_ins = "simulated stand-ins for " if results.is_simulated else ""
+    cohorts = listed(study.cohorts.values(), most=None)
     yield f"We evaluated predictions of {results.outcome_within} in {stand_ins}{cohorts}"
-    if study["eligibility"]:
-        yield f"Records were eligible if they met these criteria: {'; '.join(study['eligibility'])}"
-    yield from filter(None, [study["design"]["description"], study["imputation"]])
-    if study["outcome"]["has_competing"]:
+    if study.eligibility:
+        yield f"Records were eligible if they met these criteria: {'; '.join(study.eligibility)}"
+    yield from filter(None, [study.design_description, study.imputation])
+    if study.has_competing:
         yield "Competing events were treated as such, and observed risks are Aalen-Johansen estimates"
-    elif not study["outcome"]["is_yes_no"]:
+    elif study.target.is_timed:
         yield "Observed risks are Kaplan-Meier estimates"
 
 
@@ -44,36 +44,39 @@ def _analysis(results: Results) -> Iterator[str]:
             "Accuracy was measured by the Brier score, calibration by the ratio of observed to expected risk, the "
             "calibration slope and a smooth curve, and clinical usefulness by net benefit"
         )
-    if not study["outcome"]["is_yes_no"]:
+    if study.target.is_timed:
         yield "These measures allow for censoring"
     if results.thresholds:
         yield f"People at or above {listed(map(threshold_label, results.thresholds), most=None)} counted as flagged"
     if results.subgroupings:
         yield f"Results are given overall and by {'; by '.join(in_sentence(one.label) for one in results.subgroupings)}"
-    if study["weighted"]:
+    if study.weighted:
         yield "Estimates use the sampling weights, and counts are unweighted"
-    if study["design"]["kind"] == "optimism":
+    if study.design == "optimism":
         yield "The 95% intervals are from the bootstrap, shifted by the estimated optimism"
-    elif study["replicates"]:
-        units = "clusters within strata (Rao-Wu)" if study["clustered"] else "people"
-        yield f"The 95% intervals are from {study['replicates']:,} bootstrap replicates of {units}"
-    if study["replicates"] and len(results.models) > 1:
+    elif study.replicates:
+        units = "clusters within strata (Rao-Wu)" if study.clustered else "people"
+        yield f"The 95% intervals are from {study.replicates:,} bootstrap replicates of {units}"
+    if study.replicates and len(results.models) > 1:
         yield "Models were compared in pairs on the people whom both scored, without adjusting for the number of pairs"
-    if study["replicates"] and results.subgroupings:
+    if study.replicates and results.subgroupings:
         yield (
             "P-values for gaps between groups were adjusted for the number of groups, from the same replicates. The "
             "summary calls a subgroup's risk over- or underestimated only after a Bonferroni correction"
         )
     yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
-    if study["min_cell"] > 1:
-        yield f"Counts from 1 to {study['min_cell'] - 1}, and values that would reveal one, are withheld"
+    if study.min_cell > 1:
+        yield (
+            f"Counts of 1 to {study.min_cell - 1} people are withheld, and others are rounded to 5, but for a "
+            "population's own totals. A rate has fewer digits, or bounds, where it would reveal a small count"
+        )
 
 
-def _provenance(results: Results) -> Table:
+def _provenance(results: Results) -> ReportTable:
     provenance = json.loads((results.folder / "provenance.json").read_text(encoding="utf-8"))
     code = provenance["code"]
     facts = {
-        "Study": results.study["name"],
+        "Study": results.study.name,
         "Data": "Simulated stand-ins" if results.is_simulated else "The files below",
         "Seed": str(provenance["seed"]),
         "Code": f"cohortrisk {code['version']}, digest {code['digest']}",
@@ -81,9 +84,9 @@ def _provenance(results: Results) -> Table:
     }
     rows = [Row(fact) for fact in facts.items()]
     for cohort, files in provenance["inputs"].items():
-        rows.append(Row([f"{results.study['cohorts'].get(cohort, cohort)}: files and their SHA-256"]))
+        rows.append(Row([f"{results.study.cohorts.get(cohort, cohort)}: files and their SHA-256"]))
         rows += [Row([file["file"], file["sha256"]]) for file in files]
     caption = "provenance.json also holds the resolved study file."
-    return Table(
-        "provenance", "Provenance", ["Item", Column("Value", is_text=True)], rows, caption=caption, folded=True
+    return ReportTable(
+        "provenance", "Provenance", ["Item", TableColumn("Value", is_text=True)], rows, caption=caption, folded=True
     )

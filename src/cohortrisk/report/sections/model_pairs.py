@@ -5,10 +5,10 @@ from itertools import combinations
 from math import isfinite
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, View
+from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
-from cohortrisk.report.results import Model, Results
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import every_view, main_groups, pairs_of
 from cohortrisk.report.wording import (
     PERCENT,
@@ -26,7 +26,7 @@ _MOST_MODELS = 10
 _NRIS = [name for name, metric in METRICS.items() if metric.measure == "reclassification"]
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     main = results.main_population
     yield from (_differences(results, *view) for view in every_view(results))
     yield from (_improvement(results, subgroup) for subgroup in main_groups(results))
@@ -34,7 +34,7 @@ def blocks(results: Results) -> Iterator[Block]:
         yield from (_reclassification(results, subgroup, *pair) for pair in pairs_of(results, main))
 
 
-def _differences(results: Results, population: str, subgroup: str) -> Table:
+def _differences(results: Results, population: str, subgroup: str) -> ReportTable:
     models, ranking = results.models_in(population), results.ranking_metric
     every = [(later, earlier) for earlier, later in combinations(models, 2)]
     metrics = list(dict.fromkeys([ranking, "auc", "brier", "expected"]))
@@ -44,25 +44,25 @@ def _differences(results: Results, population: str, subgroup: str) -> Table:
             metric: results.difference(population, subgroup, model.name, versus.name, metric)
             for metric in [*metrics, "spearman", "kappa"]
         }
-        cells: list[Cell | str] = [difference_cell(found[one], one, strong=differs(found[one])) for one in metrics]
+        cells: list[TableCell | str] = [difference_cell(found[one], one, strong=differs(found[one])) for one in metrics]
         cells.insert(1, p_text(found[ranking].p))
         rows += [Row([f"Minus {versus.label}"])] if versus is not heading else []
         rows.append(Row([model.label, *cells, *(estimate_cell(found[one], one) for one in ("spearman", "kappa"))]))
         heading = versus
-    labels = [metric_label(metric) + ", points" * (metric == "expected") for metric in metrics]
-    columns = [Column(label, "Difference") for label in [labels[0], "p", *labels[1:]]]
-    columns += [Column(label, "Agreement") for label in ("Spearman", "Kappa")]
+    labels = [metric_label(metric) + (", points" if metric == "expected" else "") for metric in metrics]
+    columns = [TableColumn(label, "Difference") for label in [labels[0], "p", *labels[1:]]]
+    columns += [TableColumn(label, "Agreement") for label in ("Spearman", "Kappa")]
     caption = (
         f"{INTERVALS} Bold differences leave out zero; they are not adjusted for the number of pairs. Spearman's "
         "correlation compares the order of risks, and kappa who is above the group's observed risk."
     )
     view, title = View(population, subgroup), "Paired differences and agreement"
-    return Table(
+    return ReportTable(
         "model_differences", title, ["Model", *columns], rows, caption=caption, view=view, folded=len(rows) > 10
     )
 
 
-def _improvement(results: Results, subgroup: str) -> Table:
+def _improvement(results: Results, subgroup: str) -> ReportTable:
     main, rows = results.main_population, []
     metrics = [metric for metric in _NRIS if results.rows("contrasts", metric=metric)]
     for model, versus in pairs_of(results, main):
@@ -73,30 +73,34 @@ def _improvement(results: Results, subgroup: str) -> Table:
             ]
             rows.append(Row([model.label, versus.label, *cells], model.name))
     parts = [metric_label(metric).partition(", ") for metric in metrics]
-    columns = [Column(part.capitalize() or "Total", group) for group, _, part in parts]
+    columns = [TableColumn(part.capitalize() or "Total", group) for group, _, part in parts]
     caption = (
         f"{INTERVALS} For events it is the share moved up less the share moved down, and for non-events the reverse. "
         "It can reward a miscalibrated model, so read it beside net benefit."
     )
-    header: Header = ["Model", Column("Against", is_text=True), *columns]
-    return Table("nri", "Net reclassification improvement", header, rows, caption=caption, view=View(main, subgroup))
+    header: Header = ["Model", TableColumn("Against", is_text=True), *columns]
+    return ReportTable(
+        "nri", "Net reclassification improvement", header, rows, caption=caption, view=View(main, subgroup)
+    )
 
 
-def _reclassification(results: Results, subgroup: str, model: Model, versus: Model) -> Table:
+def _reclassification(results: Results, subgroup: str, model: ShownModel, versus: ShownModel) -> ReportTable:
     keys = {"population": results.main_population, "subgroup": subgroup}
     down, across = versus, model
     if not (found := results.rows("reclassification", **keys, model=across.name, versus_model=down.name)):
         down, across = model, versus
         found = results.rows("reclassification", **keys, model=across.name, versus_model=down.name)
     labels = [label for _, label in sorted({(row.group, row.label) for row in found})]
-    lines: dict[str, dict[str, Cell]] = {}
+    lines: dict[str, dict[str, TableCell]] = {}
     for row in sorted(found, key=lambda row: row.versus_group):
         count = count_cell(row.n, row.note)
         text = f"{count:,}" if isinstance(count, int) else count.text
-        risk = f"risk {number(row.observed, PERCENT)}" * isfinite(row.observed)
-        lines.setdefault(row.versus_label, {})[row.label] = Cell(text, risk, row.note, row.label == row.versus_label)
+        risk = f"risk {number(row.observed, PERCENT)}" if isfinite(row.observed) else ""
+        lines.setdefault(row.versus_label, {})[row.label] = TableCell(
+            text, risk, row.note, row.label == row.versus_label
+        )
     rows = [Row([name, *(cells.get(label, "") for label in labels)]) for name, cells in lines.items()]
-    columns: Header = [down.label, *(Column(label, across.label) for label in labels)]
+    columns: Header = [down.label, *(TableColumn(label, across.label) for label in labels)]
     caption = "Records by each model's category of risk, with their observed risk. Bold ones keep their category."
     view = View(results.main_population, subgroup, model.name)
-    return Table("reclassification", "Reclassification", columns, rows, caption=caption, view=view, folded=True)
+    return ReportTable("reclassification", "Reclassification", columns, rows, caption=caption, view=view, folded=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
+from cohortrisk.files.schemas import Status
 from cohortrisk.phrases import capitalized
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
+from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.boxes import Boxes
 from cohortrisk.report.charts.plot import Line, Plot
@@ -17,7 +18,7 @@ from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.estimates import columns_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import detailed, groups_of
-from cohortrisk.report.wording import EMPTY, PERCENT, count_cell, number, significant
+from cohortrisk.report.wording import EMPTY, PERCENT, as_published, bounds, count_cell, number, significant
 
 ORDER, TITLE = 80, "Participants"
 _MOST_COLUMNS = 12
@@ -25,7 +26,7 @@ Key = tuple[str, str, str]
 """A population, an exam and a subgroup."""
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     yield _flow_diagram(results)
     yield _flow(results)
     yield _cleaning(results)
@@ -39,30 +40,31 @@ def blocks(results: Results) -> Iterator[Block]:
     caption = (
         "All eligible records, unweighted. Counts have their share of the known values, and medians their quartiles."
     )
-    yield Table(
+    yield ReportTable(
         "characteristics", "Characteristics at baseline", *_characteristics(results, by_cohort), caption=caption
     )
     subgroups = groups_of(results, main, [one for one in detailed(results) if len(one.subgroups) <= _MOST_COLUMNS])
-    by_subgroup = {(main, EVERYONE, key): Column(results.subgroup_label(key)) for key in subgroups}
+    by_subgroup = {(main, EVERYONE, key): TableColumn(results.subgroup_label(key)) for key in subgroups}
     if len(by_subgroup) > 1:
         parts, title = _characteristics(results, by_subgroup), "Characteristics by subgroup"
-        yield Table("characteristics_by_subgroup", title, *parts, caption=caption, view=View(main), folded=True)
-    yield Table("missingness", "Missing values", *_missingness(results, by_cohort), folded=True)
+        yield ReportTable("characteristics_by_subgroup", title, *parts, caption=caption, view=View(main), folded=True)
+    yield ReportTable("missingness", "Missing values", *_missingness(results, by_cohort), folded=True)
     yield from (_scoring(results, population) for population in results.populations)
     yield _event_types(results, subgroups)
-    if not results.study["outcome"]["is_yes_no"]:
+    if results.study.target.is_timed:
         yield from (_incidence(results, population) for population in results.populations)
 
 
-def _cohort_column(results: Results, key: Key) -> Column:
+def _cohort_column(results: Results, key: Key) -> TableColumn:
     population, exam = results.population_label(key[0]), key[1]
-    return Column(population) if exam == EVERYONE else Column(exam.replace("_", " ").capitalize(), population)
+    return TableColumn(population) if exam == EVERYONE else TableColumn(exam.replace("_", " ").capitalize(), population)
 
 
-def _with_share(count: float, share: float, note: str) -> Cell:
+def _with_share(count: float, row: Any) -> TableCell:
+    share = bounds(row, PERCENT) if row.status == Status.BOUNDED else number(row.share, as_published(PERCENT, row))
     if isfinite(count):
-        return Cell(f"{count:,.0f}", number(share, PERCENT) * isfinite(share), note)
-    return Cell(number(share, PERCENT), note=note)
+        return TableCell(f"{count:,.0f}", share if share != EMPTY else "")
+    return TableCell(share, note=row.note)
 
 
 def _flow_diagram(results: Results) -> Figure:
@@ -70,53 +72,58 @@ def _flow_diagram(results: Results) -> Figure:
         return f"{count:,.0f}" if isfinite(count) else "count withheld"
 
     panels = []
-    for cohort, label in results.study["cohorts"].items():
+    for cohort, label in results.study.cohorts.items():
         rows = [row for row in results.rows("flow", cohort=cohort) if row.stage != "files"]
         steps = [
-            (f"Excluded: {counted(row.count)}" * (row.stage == "eligibility"), f"{row.step}: {counted(row.remaining)}")
+            (
+                f"Excluded: {counted(row.count)}" if row.stage == "eligibility" else "",
+                f"{row.step}: {counted(row.remaining)}",
+            )
             for row in rows
         ]
         panels += [Boxes(label, steps)] if len(steps) > 1 else []
     return Figure("flow_diagram", "Participant flow", panels[:12], 2 if len(panels) == 4 else 3, caption="In records.")
 
 
-def _flow(results: Results) -> Table:
-    cohorts = results.study["cohorts"]
+def _flow(results: Results) -> ReportTable:
+    cohorts = results.study.cohorts
     steps: dict[str, dict[str, Any]] = {}
     for stage in ("eligibility", "design"):
         for row in results.rows("flow", stage=stage):
             steps.setdefault(row.step, {})[row.cohort] = row
 
-    def cell(row: Any) -> Cell | str:
+    def cell(row: Any) -> TableCell | str:
         if row is None:
             return ""
-        excluded = f"\N{MINUS SIGN}{row.count:,.0f}" * (row.count > 0)
-        return Cell(f"{row.remaining:,.0f}" if isfinite(row.remaining) else EMPTY, excluded, row.note)
+        excluded = f"\N{MINUS SIGN}{row.count:,.0f}" if row.count > 0 else ""
+        return TableCell(f"{row.remaining:,.0f}" if isfinite(row.remaining) else EMPTY, excluded, row.note)
 
     # A step may apply to a later cohort alone, so the order is the study's.
-    order = dict.fromkeys([*list(steps)[:1], *results.study["eligibility"], *steps])
+    order = dict.fromkeys([*list(steps)[:1], *results.study.eligibility, *steps])
     rows = [Row([step, *(cell(steps[step].get(cohort)) for cohort in cohorts)]) for step in order if step in steps]
     caption = "Records that remain after each step, with those that it excluded. A blank step does not apply."
-    return Table("flow", "The flow as a table", ["Step", *cohorts.values()], rows, caption=caption, folded=True)
+    return ReportTable("flow", "The flow as a table", ["Step", *cohorts.values()], rows, caption=caption, folded=True)
 
 
-def _cleaning(results: Results) -> Table:
+def _cleaning(results: Results) -> ReportTable:
     rows = []
     for cohort, steps in groupby(results.rows("flow", stage="files"), lambda row: row.cohort):
-        rows.append(Row([results.study["cohorts"][cohort]]))
+        rows.append(Row([results.study.cohorts[cohort]]))
         for row in steps:
             cells = [results.variable_label(row.variable), row.exam.replace("_", " "), row.step]
-            rows.append(Row([*cells, Cell(f"{row.count:,.0f}" if isfinite(row.count) else EMPTY, note=row.note)]))
+            rows.append(Row([*cells, TableCell(f"{row.count:,.0f}" if isfinite(row.count) else EMPTY, note=row.note)]))
     columns: Header = [
         "Variable or table",
-        Column("Exam", is_text=True),
-        Column("What was done", is_text=True),
+        TableColumn("Exam", is_text=True),
+        TableColumn("What was done", is_text=True),
         "Count",
     ]
-    return Table("cleaning", "Rows and values dropped in reading the files", columns, rows, folded=True)
+    return ReportTable("cleaning", "Rows and values dropped in reading the files", columns, rows, folded=True)
 
 
-def _pivot(results: Results, table: str, columns: dict[Key, Column], name_of: Callable[[Any], Any]) -> dict[Any, list]:
+def _pivot(
+    results: Results, table: str, columns: dict[Key, TableColumn], name_of: Callable[[Any], Any]
+) -> dict[Any, list]:
     """For each name, its row in each column or else None."""
     lines: dict[Any, list] = {}
     for place, (population, exam, subgroup) in enumerate(columns):
@@ -125,19 +132,19 @@ def _pivot(results: Results, table: str, columns: dict[Key, Column], name_of: Ca
     return lines
 
 
-def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[Header, list[Row]]:
-    def cell(row: Any) -> Cell | str:
+def _characteristics(results: Results, columns: dict[Key, TableColumn]) -> tuple[Header, list[Row]]:
+    def cell(row: Any) -> TableCell | str:
         if row is None:
             return ""
         if row.variable == "_records":
-            return _with_share(row.count, float("nan"), row.note)
+            return _with_share(row.count, row)._replace(detail="")
         if row.level:
-            return _with_share(row.count, row.share, row.note)
-        quartiles = f"{significant(row.q1)}\N{EN DASH}{significant(row.q3)}" * isfinite(row.q1 + row.q3)
-        return Cell(significant(row.median), quartiles, row.note)
+            return _with_share(row.count, row)
+        quartiles = f"{significant(row.q1)}\N{EN DASH}{significant(row.q3)}" if isfinite(row.q1 + row.q3) else ""
+        return TableCell(significant(row.median), quartiles, row.note)
 
     lines = _pivot(results, "characteristics", columns, lambda row: (row.variable, row.level))
-    order = list(dict.fromkeys([*results.study["variables"], *(variable for variable, _ in lines)]))
+    order = list(dict.fromkeys([*results.study.variables, *(variable for variable, _ in lines)]))
     rows = []
     for variable, level in sorted(
         lines, key=lambda key: (key[0] != "_records", key[0].startswith("_"), order.index(key[0]))
@@ -151,12 +158,12 @@ def _characteristics(results: Results, columns: dict[Key, Column]) -> tuple[Head
     return ["Characteristic", *columns.values()], rows
 
 
-def _missingness(results: Results, columns: dict[Key, Column]) -> tuple[Header, list[Row]]:
+def _missingness(results: Results, columns: dict[Key, TableColumn]) -> tuple[Header, list[Row]]:
     rows = [
         Row(
             [
                 results.variable_label(name),
-                *(_with_share(row.missing, row.share, row.note) if row else "" for row in found),
+                *(_with_share(row.missing, row) if row else "" for row in found),
             ]
         )
         for name, found in _pivot(results, "missingness", columns, lambda row: row.variable).items()
@@ -164,7 +171,7 @@ def _missingness(results: Results, columns: dict[Key, Column]) -> tuple[Header, 
     return ["Variable", *columns.values()], rows
 
 
-def _scoring(results: Results, population: str) -> Table:
+def _scoring(results: Results, population: str) -> ReportTable:
     counts = {"records": "Records", "n": "Scored", "unscored": "Not scored", "imputed": "With an imputed input"}
     counts["out_of_range"] = "Outside the validated range"
     rows = []
@@ -174,25 +181,26 @@ def _scoring(results: Results, population: str) -> Table:
             for row in results.rows("scoring", population=population, subgroup=subgroup, model=model.name):
                 cells = [count_cell(getattr(row, name), row.note) for name in counts]
                 rows.append(Row([model.label, *cells], model.name, subgroup))
-    return Table(
+    return ReportTable(
         "scoring", "Whom each model scored", ["Model", *counts.values()], rows, view=View(population), folded=True
     )
 
 
-def _event_types(results: Results, subgroups: list[str]) -> Table:
-    lines: dict[str, dict[str, Cell]] = {}
+def _event_types(results: Results, subgroups: list[str]) -> ReportTable:
+    lines: dict[str, dict[str, TableCell]] = {}
     for row in results.rows("event_types", population=results.main_population):
-        lines.setdefault(row.type, {})[row.subgroup] = _with_share(row.events, row.share, row.note)
+        lines.setdefault(row.type, {})[row.subgroup] = _with_share(row.events, row)
     rows = [Row([name, *(cells.get(key, "") for key in subgroups)]) for name, cells in lines.items()]
     columns, view = ["First event", *map(results.subgroup_label, subgroups)], View(results.main_population)
-    return Table(
+    return ReportTable(
         "event_types", "Events by type", columns, rows, caption="With their share of each group's events.", view=view
     )
 
 
 def _incidence(results: Results, population: str) -> Figure:
-    per_year, unit = (1.0, "Years") if results.study["horizon"] >= 1 else (DAYS_PER_YEAR, "Days")
-    across = Axis(f"{unit} since baseline", 0, results.study["horizon"] * per_year)
+    assert results.horizon
+    per_year, unit = (1.0, "Years") if results.horizon >= 1 else (DAYS_PER_YEAR, "Days")
+    across = Axis(f"{unit} since baseline", 0, results.horizon * per_year)
     few = {one.label: results.subgroups_in(population, one) for one in results.subgroupings if len(one.subgroups) <= 7}
     panels = []
     for title, subgroups in (few or {results.subgroup_label(EVERYONE): [EVERYONE]}).items():

@@ -6,7 +6,7 @@ from math import isfinite, nan
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Header, Row, Table, View
+from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot, Points
 from cohortrisk.report.charts.radar import MOST_SPOKES, Radar
@@ -22,14 +22,14 @@ from cohortrisk.report.estimates import (
     metric_forest,
     model_columns,
 )
-from cohortrisk.report.results import Model, Results, Subgrouping
+from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
 from cohortrisk.report.views import every_view, forest_parts, groups_of
 from cohortrisk.report.wording import estimate_cell, format_of, metric_label, number
 
 ORDER, TITLE = 20, "Performance by subgroup"
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     for population in results.populations:
         yield from _forests(results, population)
     yield _radar(results)
@@ -42,7 +42,7 @@ def blocks(results: Results) -> Iterator[Block]:
     yield from (_all_measures(results, *view) for view in every_view(results))
 
 
-def _headline(results: Results, models: list[Model]) -> dict[str, list[Model]]:
+def _headline(results: Results, models: list[ShownModel]) -> dict[str, list[ShownModel]]:
     """Each metric of the forest plot, with the models that have it."""
     risks = [model for model in models if model.is_risk]
     return {results.ranking_metric: models} | dict.fromkeys(["oe_ratio", "calibration_slope"] if risks else [], risks)
@@ -61,7 +61,7 @@ def _radar(results: Results) -> Figure:
     models = [model for model in results.models.values() if all(model in results.models_in(p) for p in populations)]
     spokes = groups_of(results, results.main_population)[1:]
 
-    def reliable(population: str, subgroup: str, model: Model) -> float:
+    def reliable(population: str, subgroup: str, model: ShownModel) -> float:
         """A radar has no intervals to warn of the others."""
         row = results.estimate(population, subgroup, model.name, metric)
         return nan if is_unreliable(row) else row.estimate
@@ -79,7 +79,7 @@ def _radar(results: Results) -> Figure:
     return Figure("radar", title, panels, 2 if len(panels) == 4 else 3, caption=caption)
 
 
-def _main_table(results: Results, population: str) -> Table:
+def _main_table(results: Results, population: str) -> ReportTable:
     models, rows = results.models_in(population), []
     for subgroup in groups_of(results, population):
         rows.append(Row([results.subgroup_label(subgroup)]))
@@ -90,12 +90,12 @@ def _main_table(results: Results, population: str) -> Table:
         rows += [Row(line, subgroup=subgroup) for line in lines]
     caption = f"{INTERVALS} The scaled Brier score is also known as the Brier R²."
     title = "Discrimination, accuracy, and observed and expected risk"
-    return Table(
+    return ReportTable(
         "performance", title, ["Measure", *model_columns(models)], rows, caption=caption, view=View(population)
     )
 
 
-def _across(results: Results, population: str, subgroup: str, models: list[Model], metric: str) -> list[Cell]:
+def _across(results: Results, population: str, subgroup: str, models: list[ShownModel], metric: str) -> list[TableCell]:
     return [
         estimate_cell(results.estimate(population, subgroup, model.name, metric), metric)
         if model.is_risk or METRICS[metric].for_scores
@@ -108,33 +108,33 @@ def _measures(results: Results) -> list[str]:
     return [name for name in METRICS if results.rows("metrics", metric=name, threshold=None)]
 
 
-def _all_measures(results: Results, population: str, subgroup: str) -> Table:
+def _all_measures(results: Results, population: str, subgroup: str) -> ReportTable:
     models = results.models_in(population)
     rows = [
         Row([metric_label(name), *_across(results, population, subgroup, models, name)]) for name in _measures(results)
     ]
     columns: Header = ["Measure", *model_columns(models)]
     view = View(population, subgroup)
-    return Table("all_measures", "Every measure", columns, rows, caption=INTERVALS, view=view, folded=True)
+    return ReportTable("all_measures", "Every measure", columns, rows, caption=INTERVALS, view=view, folded=True)
 
 
-def _optimism(results: Results) -> Table:
+def _optimism(results: Results) -> ReportTable:
     population, rows = results.main_population, []
     models = [model for model in results.models_in(population) if model.learns]
-    for subgroup in groups_of(results, population) if results.study["design"]["kind"] == "optimism" else []:
+    for subgroup in groups_of(results, population) if results.study.design == "optimism" else []:
         rows.append(Row([results.subgroup_label(subgroup)]))
         for metric in _measures(results):
-            cells: list[Cell | str] = [metric_label(metric)]
+            cells: list[TableCell | str] = [metric_label(metric)]
             for row in (results.estimate(population, subgroup, model.name, metric) for model in models):
                 cells += [number(row.apparent, format_of(metric)), estimate_cell(row, metric)]
             rows.append(Row(cells, subgroup=subgroup))
-    columns = [Column(label, model.label, model.name) for model in models for label in ("Apparent", "Corrected")]
+    columns = [TableColumn(label, model.label, model.name) for model in models for label in ("Apparent", "Corrected")]
     caption = f"Apparent values are from the people to whom the model was fitted, and flatter it. {INTERVALS}"
     title = "Apparent and optimism-corrected values"
-    return Table("optimism", title, ["Measure", *columns], rows, caption=caption, view=View(population))
+    return ReportTable("optimism", title, ["Measure", *columns], rows, caption=caption, view=View(population))
 
 
-def _many_groups(results: Results, subgrouping: Subgrouping, name: str) -> Iterator[Block]:
+def _many_groups(results: Results, subgrouping: ShownSubgrouping, name: str) -> Iterator[Exhibit]:
     """Too many for a line each, so the figure sorts them and the table names them."""
     population = results.main_population
     subgroups = results.subgroups_in(population, subgrouping)
@@ -160,4 +160,4 @@ def _many_groups(results: Results, subgrouping: Subgrouping, name: str) -> Itera
             rows.append(Row([results.subgroup_label(key), *counts_of(results, population, key, model), *cells]))
         columns = [subgrouping.label, "Records", "Events", *map(metric_label, metrics)]
         title = f"{subgrouping.label}: every group's estimates"
-        yield Table(f"{name}_table", title, columns, rows, caption=INTERVALS, view=view, folded=True)
+        yield ReportTable(f"{name}_table", title, columns, rows, caption=INTERVALS, view=view, folded=True)

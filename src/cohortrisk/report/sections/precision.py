@@ -6,17 +6,17 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.phrases import listed, plural
-from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, Text, View
+from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import is_unreliable
-from cohortrisk.report.results import Model, Results
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of
 from cohortrisk.report.wording import Format, count_cell, format_of, metric_label, number, quoted
 
 ORDER, TITLE = 58, "Are the data enough?"
 
 
-def blocks(results: Results) -> Iterator[Block]:
-    if not results.study["replicates"]:
+def blocks(results: Results) -> Iterator[Exhibit]:
+    if not results.study.replicates:
         return
     population = results.main_population
     groups = set(groups_of(results, population))
@@ -38,18 +38,18 @@ def _label(results: Results, metric: str) -> str:
 
 def _margin(metric: str, value: float) -> str:
     style = Format(0, 100, "%") if metric == "oe_ratio" else format_of(metric)
-    return "±" * (not isnan(value)) + number(value, style)
+    return ("±" if not isnan(value) else "") + number(value, style)
 
 
 def _where(results: Results) -> str:
-    return f"In {results.population_label(results.main_population)}. " * (len(results.populations) > 1)
+    return f"In {results.population_label(results.main_population)}. " if len(results.populations) > 1 else ""
 
 
 def _is_sound(row: Any, column: str) -> bool:
     return not (isnan(getattr(row, column)) or is_unreliable(row))
 
 
-def _gap_findings(results: Results, model: Model, gaps: list[Any]) -> Iterator[str]:
+def _gap_findings(results: Results, model: ShownModel, gaps: list[Any]) -> Iterator[str]:
     rows = [row for row in gaps if row.metric == "uno_c"]
     if sound := sorted((row for row in rows if _is_sound(row, "detectable")), key=lambda row: row.detectable):
         ends = [
@@ -77,29 +77,29 @@ def _need_findings(results: Results, needs: list[Any]) -> Iterator[str]:
         )
 
 
-def _gaps_table(results: Results, gaps: list[Any], view: View) -> Table:
-    cells: dict[str, list[Cell]] = {}
+def _gaps_table(results: Results, gaps: list[Any], view: View) -> ReportTable:
+    cells: dict[str, list[TableCell]] = {}
     for row in gaps:
-        cell = Cell(number(row.detectable, format_of(row.metric)), note=row.note)
+        cell = TableCell(number(row.detectable, format_of(row.metric)), note=row.note)
         cells.setdefault(results.pair_label(row), []).append(cell)
     columns = ["Groups", *dict.fromkeys(_label(results, row.metric) for row in gaps)]
     caption = f"{_where(results)}The true gap that one two-sided test at the 5% level finds with 80% power."
     rows = [Row([pair, *found]) for pair, found in cells.items()]
-    return Table("detectable_gaps", "Smallest detectable gaps", columns, rows, caption=caption, view=view)
+    return ReportTable("detectable_gaps", "Smallest detectable gaps", columns, rows, caption=caption, view=view)
 
 
-def _needs_table(results: Results, needs: list[Any], view: View) -> Table:
-    cells: dict[str, list[Cell | str | int]] = {}
+def _needs_table(results: Results, needs: list[Any], view: View) -> ReportTable:
+    cells: dict[str, list[TableCell | str | int]] = {}
     for row in needs:
         line = cells.setdefault(row.subgroup, [results.subgroup_label(row.subgroup), count_cell(row.events, row.note)])
-        line += [Cell(_margin(row.metric, row.margin), note=row.note), count_cell(row.events_needed, row.note)]
-    columns = [Column("Subgroup"), Column("Events")]
+        line += [TableCell(_margin(row.metric, row.margin), note=row.note), count_cell(row.events_needed, row.note)]
+    columns = [TableColumn("Subgroup"), TableColumn("Events")]
     for metric, wanted in {row.metric: row.wanted_margin for row in needs}.items():
         labels = "Margin now", f"Events for {_margin(metric, wanted)}"
-        columns += [Column(label, _label(results, metric)) for label in labels]
+        columns += [TableColumn(label, _label(results, metric)) for label in labels]
     caption = (
         f"{_where(results)}A margin is half of a 95% interval. The events needed are approximate, and hold for more "
         "people sampled and followed in the same way."
     )
     rows = [Row(line) for line in cells.values()]
-    return Table("events_needed", "Events needed", columns, rows, caption=caption, view=view, folded=True)
+    return ReportTable("events_needed", "Events needed", columns, rows, caption=caption, view=view, folded=True)

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cohortrisk.report.blocks import Block, Figure, Row, Table, View
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, View
 from cohortrisk.report.charts.axis import Axis
 from cohortrisk.report.charts.plot import Line, Plot, Points, with_shared_height
 from cohortrisk.report.charts.style import guide
 from cohortrisk.report.estimates import model_columns
-from cohortrisk.report.results import Model, Results
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import PERCENT, number
 
 ORDER, TITLE = 70, "How the models use their predictors"
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     yield _shares(results)
     yield from (_shap(results, model) for model in results.models.values())
 
 
-def _shares(results: Results) -> Table:
+def _shares(results: Results) -> ReportTable:
     shares: dict[str, dict[str, float]] = {}
-    for row in results.table("importance").itertuples():
+    for row in (row for name in results.models for row in results.rows("importance", model=name)):
         shares.setdefault(row.variable, {})[row.model] = row.share
     models = [model for model in results.models.values() if results.rows("importance", model=model.name)]
     rows = [
@@ -36,19 +36,19 @@ def _shares(results: Results) -> Table:
         for name, share in sorted(shares.items(), key=lambda item: -np.nansum(list(item[1].values())))
     ]
     caption = (
-        "How far a model's log hazards move when one predictor is swapped between people, as a share of the total. "
+        "How far a model's risks move, on a log scale, when one predictor is swapped between people, as a share. "
         "A blank means that the model does not use it. Shares are not causal effects."
     )
-    return Table(
+    return ReportTable(
         "predictor_shares", "Each predictor's share", ["Predictor", *model_columns(models)], rows, caption=caption
     )
 
 
-def _shap(results: Results, model: Model) -> Figure:
+def _shap(results: Results, model: ShownModel) -> Figure:
     panels = []
-    own = results.of_model("shap", model)
+    own = results.of_model("shap", model).dropna(subset="mean")
     parts = [name for name in ("stratum", "cause", "label") if name in own]
-    up = Axis("SHAP value (log hazard)")
+    up = Axis(f"SHAP value (log {'hazard' if results.study.target.is_timed else 'odds'})")
     for key, bins in own.groupby(parts, sort=False) if len(own) else []:
         values = pd.to_numeric(bins["value"], errors="coerce")
         is_number = values.notna().all() and len(bins) > 2

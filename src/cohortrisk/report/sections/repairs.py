@@ -5,11 +5,12 @@ from itertools import dropwhile
 from math import isnan
 from typing import Any
 
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import listed, threshold_label
-from cohortrisk.report.blocks import Block, Cell, Column, Figure, Row, Table, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import Forest
+from cohortrisk.report.charts.forest import ForestPlot
 from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
@@ -42,13 +43,18 @@ class _Ladder:
     def change(self, group: str, step: str, metric: str, threshold: float | None = None) -> Estimate:
         """From the first step, on the same people."""
         row = self.value(group, step, metric, threshold)
-        return row if isinstance(row, Estimate) else Estimate(row.change, row.change_lower, row.change_upper, row.note)
+        if isinstance(row, Estimate):
+            return row
+        status = Status.WITHHELD if row.change_status == Status.BOUNDED else row.change_status
+        return Estimate(
+            row.change, row.change_lower, row.change_upper, row.note, status=status, decimals=row.change_decimals
+        )
 
-    def figure(self, name: str, title: str, panels: list[Forest], about: str, *, folded: bool = False) -> Figure:
+    def figure(self, name: str, title: str, panels: list[ForestPlot], about: str, *, folded: bool = False) -> Figure:
         is_saved, caption = self.population == self.results.main_population, f"{about} {forest_caption(panels)}"
         return Figure(name, title, panels, caption=caption, view=self.view, saved=is_saved, folded=folded)
 
-    def forest(self, metric: str, threshold: float | None = None) -> Forest:
+    def forest(self, metric: str, threshold: float | None = None) -> ForestPlot:
         """A calibration metric itself, or the change in one at a threshold."""
         series = {step: group_series(position, label) for position, (step, label) in enumerate(self.steps.items())}
         groups = []
@@ -61,12 +67,12 @@ class _Ladder:
                 lines = [interval_of(series[s], row, difference_cell(row, _PER_1000), 1000) for s, row in rows.items()]
             groups.append((label, lines))
         if threshold is None:
-            return Forest(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target)
+            return ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target)
         title, better = _DECISIONS[metric]
-        return Forest(f"Change in {title.lower()}", Axis(f"{better} is better"), groups, 0)
+        return ForestPlot(f"Change in {title.lower()}", Axis(f"{better} is better"), groups, 0)
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     if (table := results.table("repairs")).empty:
         return
     repaired = results.models[table["model"].iloc[0]]
@@ -147,17 +153,20 @@ def _benefit(ladder: _Ladder, group: str, steps: list[str], threshold: float) ->
     return text + (f"; it falls with {listed(worse)}." if worse else ".")
 
 
-def _table(ladder: _Ladder) -> Table:
-    metrics, thresholds = ["uno_c", *_CALIBRATION], drawn_thresholds(ladder.results).values()
-    columns = [Column("Repair"), *(Column(metric_label(metric)) for metric in metrics)]
+def _table(ladder: _Ladder) -> ReportTable:
+    metrics, thresholds = [ladder.results.ranking_metric, *_CALIBRATION], drawn_thresholds(ladder.results).values()
+    columns = [TableColumn("Repair"), *(TableColumn(metric_label(metric)) for metric in metrics)]
     for threshold in thresholds:
         labels = ["Share flagged", *(text for title, _ in _DECISIONS.values() for text in (title, "Change"))]
-        columns += [Column(label, f"At {threshold_label(threshold)}") for label in labels]
+        columns += [TableColumn(label, f"At {threshold_label(threshold)}") for label in labels]
     rows = []
     for group, label in ladder.groups.items():
         rows.append(Row([label]))
         for position, (step, name) in enumerate(ladder.steps.items()):
-            cells: list[Cell | str] = [name, *(estimate_cell(ladder.value(group, step, one), one) for one in metrics)]
+            cells: list[TableCell | str] = [
+                name,
+                *(estimate_cell(ladder.value(group, step, one), one) for one in metrics),
+            ]
             for threshold in thresholds:
                 cells.append(estimate_cell(ladder.value(group, step, "flagged", threshold), "flagged"))
                 for keys in ((group, step, metric, threshold) for metric in _DECISIONS):
@@ -165,6 +174,6 @@ def _table(ladder: _Ladder) -> Table:
                     cells += [estimate_cell(ladder.value(*keys), _PER_1000), change]
             rows.append(Row(cells))
     caption = f"{INTERVALS} Changes are from the first step, on the same people, and bold where clear of zero."
-    return Table(
+    return ReportTable(
         "repairs", "Every repair in every group", columns, rows, caption=caption, view=ladder.view, folded=True
     )

@@ -7,9 +7,9 @@ from math import isfinite
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.schemas import DIFFERS, TOLERATED
 from cohortrisk.phrases import listed, plural, threshold_label
-from cohortrisk.publish.paper import DIFFERS, TOLERATED
-from cohortrisk.report.blocks import Block, Cell, Column, Header, Row, Table, Text
+from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import sentence, significant
 
@@ -17,24 +17,26 @@ ORDER, TITLE = 85, "Replication"
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     rows = list(results.table("replication").itertuples(index=False))
     if not rows:
         return
     yield Text("replication_words", "", list(_in_words(results, rows)))
     suspects = [row for row in rows if row.check == DIFFERS and not row.model]
     lines = _under_headings(results, suspects, lambda row: [*_cells(results, row)[:4], row.mapped_from])
-    columns: Header = [*_COLUMNS[:4], Column("Mapped from", is_text=True)]
+    columns: Header = [*_COLUMNS[:4], TableColumn("Mapped from", is_text=True)]
     caption = "These describe the people, not a model, so a difference points to a mapping or to eligibility."
     title = "Differences to check first"
-    yield Table("replication_mappings", title, columns, lines, caption=caption, folded=results.is_simulated)
+    yield ReportTable("replication_mappings", title, columns, lines, caption=caption, folded=results.is_simulated)
     caption = (
         "Risks and rates are fractions. Beyond the printed rounding, a description agrees within 2%, and a model's "
         "value if either lies in the other's interval. One without an interval may differ by chance alone."
     )
     for position, source in enumerate(dict.fromkeys(row.source for row in rows), 1):
         lines = _under_headings(results, results.rows("replication", source=source), partial(_cells, results))
-        yield Table(f"replication_{position}", f"The paper's {source}", _COLUMNS, lines, caption=caption, folded=True)
+        yield ReportTable(
+            f"replication_{position}", f"The paper's {source}", _COLUMNS, lines, caption=caption, folded=True
+        )
 
 
 def _under_headings(results: Results, rows: list[Any], cells_of: Callable[[Any], list]) -> list[Row]:
@@ -45,14 +47,14 @@ def _under_headings(results: Results, rows: list[Any], cells_of: Callable[[Any],
 
 
 def _whom(results: Results, row: Any) -> str:
-    population = results.population_label(row.population) * (len(results.populations) > 1)
-    exam = row.exam.replace("_", " ") * (row.exam != EVERYONE)
+    population = results.population_label(row.population) if len(results.populations) > 1 else ""
+    exam = row.exam.replace("_", " ") if row.exam != EVERYONE else ""
     return " · ".join(filter(None, [population, exam, _subgroup(results, row.subgroup or EVERYONE)]))
 
 
 def _subgroup(results: Results, key: str) -> str:
     """A paper may have groups, or made-up people, that the study does not."""
-    if key in results.study["subgroups"]:
+    if key in results.study.subgroups:
         return results.subgroup_label(key)
     levels = (part.partition("=")[::2] for part in key.split(","))
     return ", ".join(f"{results.variable_label(name)} {results.level_label(name, level)}" for name, level in levels)
@@ -85,19 +87,21 @@ def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
         yield sentence(f"Check these first: {names}")
 
 
-def _cells(results: Results, row: Any) -> list[Cell | str]:
-    def value(estimate: float, lower: float, upper: float, note: str = "") -> Cell:
-        return Cell(
-            significant(estimate, 4), f"{significant(lower)} to {significant(upper)}" * isfinite(lower + upper), note
+def _cells(results: Results, row: Any) -> list[TableCell | str]:
+    def value(estimate: float, lower: float, upper: float, note: str = "") -> TableCell:
+        return TableCell(
+            significant(estimate, 4),
+            f"{significant(lower)} to {significant(upper)}" if isfinite(lower + upper) else "",
+            note,
         )
 
     names = (results.models[key].label if key in results.models else key for key in (row.model, row.versus_model))
-    at = f", at {threshold_label(row.threshold)}" * isfinite(row.threshold)
+    at = f", at {threshold_label(row.threshold)}" if isfinite(row.threshold) else ""
     return [
         ": ".join(filter(None, [" against ".join(filter(None, names)), row.label + at])),
         value(row.published, row.published_lower, row.published_upper),
         value(row.ours, row.lower, row.upper, row.note),
         significant(row.difference, 2),
         row.within_interval,
-        Cell(row.check, strong=row.check == DIFFERS),
+        TableCell(row.check, strong=row.check == DIFFERS),
     ]

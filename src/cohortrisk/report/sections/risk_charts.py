@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cohortrisk.report.blocks import Block, Figure, View
+from cohortrisk.report.blocks import Exhibit, Figure, View
 from cohortrisk.report.charts.heatmap import Heatmap
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import pairs_of
@@ -15,8 +15,10 @@ _MOST_CELLS = 1500
 """A larger chart is a table to look up, not a figure."""
 
 
-def blocks(results: Results) -> Iterator[Block]:
-    every = {name: results.of_model("risk_chart", model) for name, model in results.models.items()}
+def blocks(results: Results) -> Iterator[Exhibit]:
+    every = {
+        name: results.of_model("risk_chart", model).dropna(subset="risk") for name, model in results.models.items()
+    }
     charts = {name: cells.reset_index(drop=True) for name, cells in every.items() if 0 < len(cells) <= _MOST_CELLS}
     if not charts:
         return
@@ -37,23 +39,24 @@ def blocks(results: Results) -> Iterator[Block]:
 
 
 def _caption(results: Results, cells: pd.DataFrame) -> str:
+    assert results.study.risk_chart
     fixed = [
         f"{results.variable_label(name, with_unit=True)}: {results.level_label(name, value)}"
-        for name, value in results.study["risk_chart"]["fixed"].items()
+        for name, value in results.study.risk_chart.fixed.items()
     ]
-    beyond = " * Outside the range in which the equation was validated." * bool(cells["out_of_range"].any())
+    beyond = " * Outside the range in which the equation was validated." if cells["out_of_range"].any() else ""
     return ". ".join(["For made-up people", *fixed]) + f".{beyond}"
 
 
 def _heatmap(results: Results, title: str, cells: pd.DataFrame, limit: float, *, is_signed: bool) -> Heatmap:
     def side(kind: str) -> tuple[list[str], list[tuple[str, ...]]]:
-        names = list(results.study["risk_chart"][f"{kind}s"])
+        names = getattr(results.study.risk_chart, f"{kind}s")
         levels = [[results.level_label(name, value) for value in cells[f"{kind}:{name}"]] for name in names]
         return [results.variable_label(name, with_unit=True) for name in names], list(zip(*levels, strict=True))
 
     (row_names, rows), (column_names, columns) = side("row"), side("column")
     values = {
-        (row, column): (risk, number(risk, Format(1, 100), signed=is_signed) + "*" * is_outside)
+        (row, column): (risk, number(risk, Format(1, 100), signed=is_signed) + ("*" if is_outside else ""))
         for row, column, risk, is_outside in zip(rows, columns, cells["risk"], cells["out_of_range"], strict=True)
     }
     return Heatmap(title, row_names, column_names, values, limit, is_signed)

@@ -7,16 +7,18 @@ from math import isfinite, isnan, log
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import in_sentence, listed, plural
-from cohortrisk.publish.notes import APPROXIMATE, WITHHELD
-from cohortrisk.report.blocks import Block, Findings, Text, View
+from cohortrisk.report.blocks import Answers, Exhibit, Text, View
 from cohortrisk.report.claims import differs, is_gap, is_sound, misestimation, widest
 from cohortrisk.report.estimates import is_unreliable
-from cohortrisk.report.results import Model, Results
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of
 from cohortrisk.report.wording import (
+    FINE_PERCENT,
     PERCENT,
+    as_published,
     estimate_cell,
     format_of,
     magnitude,
@@ -40,10 +42,10 @@ _CLAIMS = {
 }
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     for population in results.populations:
         yield Text("sample", "", [_sample(results, population)], view=View(population))
-    yield Text("cautions", "", [" ".join(map(sentence, results.study["notes"]))] if results.study["notes"] else [])
+    yield Text("cautions", "", [" ".join(map(sentence, results.study.notes))] if results.study.notes else [])
     for population in results.populations:
         reader = _Reader(results, population)
         answers = {
@@ -52,21 +54,25 @@ def blocks(results: Results) -> Iterator[Block]:
             "Where is risk over- or underestimated?": reader.miscalibration(),
             "What can these data not tell?": reader.unknowns(),
         }
-        yield Findings("findings", "", {key: list(found) for key, found in answers.items()}, view=View(population))
+        yield Answers("findings", "", {key: list(found) for key, found in answers.items()}, view=View(population))
 
 
 def _sample(results: Results, population: str) -> str:
     models = results.models_in(population)
     rows = [results.estimate(population, EVERYONE, model.name, "observed") for model in models]
     fullest = max((row for row in rows if isfinite(row.n)), key=lambda row: row.n, default=None)
-    is_held_out = results.study["populations"][population]["role"] == "held_out" and any(one.learns for one in models)
+    is_held_out = results.study.populations[population].role == "held_out" and any(one.learns for one in models)
     text = f"{plural(len(models), 'model')} scored in {results.population_label(population)}"
-    text += ", held out from training" * is_held_out + _DESIGNS.get(results.study["design"]["kind"], "")
+    text += (", held out from training" if is_held_out else "") + _DESIGNS.get(results.study.design, "")
     if fullest:
-        text += f": {'up to ' * any(row.n != fullest.n for row in rows)}{fullest.n:,.0f} records"
-        text += f", {fullest.events:,.0f} with {results.outcome_within}" * isfinite(fullest.events)
-        text += f" (observed risk {number(fullest.estimate, PERCENT)})" * isfinite(fullest.estimate)
-    return f"{text}.{' Brackets hold 95% intervals.' * bool(results.study['replicates'])}"
+        text += f": {'up to ' if any(row.n != fullest.n for row in rows) else ''}{fullest.n:,.0f} records"
+        text += f", {fullest.events:,.0f} with {results.outcome_within}" if isfinite(fullest.events) else ""
+        text += (
+            f" (observed risk {number(fullest.estimate, as_published(PERCENT, fullest))})"
+            if isfinite(fullest.estimate)
+            else ""
+        )
+    return f"{text}.{' Brackets hold 95% intervals.' if results.study.replicates else ''}"
 
 
 class _Reader:
@@ -76,13 +82,13 @@ class _Reader:
         self.risks = [model for model in self.models if model.is_risk]
         self.subgroups = groups_of(results, population, results.subgroupings)[1:]
 
-    def row(self, model: Model, metric: str, subgroup: str = EVERYONE) -> Any:
+    def row(self, model: ShownModel, metric: str, subgroup: str = EVERYONE) -> Any:
         return self.results.estimate(self.population, subgroup, model.name, metric)
 
-    def value(self, model: Model, metric: str, subgroup: str = EVERYONE) -> str:
+    def value(self, model: ShownModel, metric: str, subgroup: str = EVERYONE) -> str:
         return str(estimate_cell(self.row(model, metric, subgroup), metric))
 
-    def named(self, models: list[Model], of: list[Model]) -> str:
+    def named(self, models: list[ShownModel], of: list[ShownModel]) -> str:
         if len(models) == len(of) > 2:
             return f"all {len(of)} models"
         return (
@@ -97,13 +103,13 @@ class _Reader:
             if len(known) > 1:
                 yield self._leader(known, metric, what)
             elif known:
-                hint = ", where 0.5 is chance and 1 is perfect" * (metric == self.ranking)
+                hint = ", where 0.5 is chance and 1 is perfect" if metric == self.ranking else ""
                 yield f"“{known[0].label}” had {metric_label(metric)} {self.value(known[0], metric)} for {what}{hint}."
             elif models:
                 reason = self.row(models[0], metric).note or "nobody was scored"
                 yield f"There is no estimate of {metric_label(metric)} ({reason[:1].lower()}{reason[1:]})."
 
-    def _leader(self, models: list[Model], metric: str, what: str) -> str:
+    def _leader(self, models: list[ShownModel], metric: str, what: str) -> str:
         sign, extreme = (1, "highest") if METRICS[metric].better == "higher" else (-1, "lowest")
         top = max(models, key=lambda model: sign * self.row(model, metric).estimate)
         others = [model for model in models if model is not top]
@@ -115,7 +121,7 @@ class _Reader:
         if beaten:
             nearest = min(beaten, key=lambda one: abs(leads[one].estimate))
             rivals = "every other model" if len(beaten) == len(others) > 1 else self._some(beaten)
-            rivals += ", the closest" * (len(beaten) > 1)
+            rivals += ", the closest" if len(beaten) > 1 else ""
             text += f" It did better than {rivals} by {magnitude(leads[nearest], metric)}."
         if ahead:
             text += f" But among the people whom both scored, {self._some(ahead)} did better."
@@ -124,12 +130,12 @@ class _Reader:
             text += f" These data do not show that it is better than {rivals}."
         return text
 
-    def _some(self, models: list[Model]) -> str:
+    def _some(self, models: list[ShownModel]) -> str:
         return listed(quoted(model.label) for model in models) if len(models) < 4 else f"{len(models)} other models"
 
     def _gap_rows(self, metric: str, contrast: str = "gap") -> list[Any]:
         rows = self.results.rows("contrasts", population=self.population, contrast=contrast, metric=metric)
-        return [row for row in rows if self.results.models[row.model] in self.models]
+        return [row for row in rows if self.results.models.get(row.model) in self.models]
 
     def gaps(self) -> Iterator[str]:
         if not self.subgroups:
@@ -178,7 +184,7 @@ class _Reader:
             models = self.named([self.results.models[row.model] for row in rows], of)
             claim = _CLAIMS.get(metric, "Ranking is worse")
             gap = f"The largest gap, with “{model.label}”," if len(rows) > 1 else "The gap"
-            values = f"{metric_label(metric)} " * (metric == self.ranking) + f"{low} against {high}"
+            values = (f"{metric_label(metric)} " if metric == self.ranking else "") + f"{low} against {high}"
             sentences.append(
                 f"{claim} for “{lower}” than for “{higher}” with {models}. {gap} is {magnitude(largest, metric)}: "
                 f"{values}, adjusted {p_phrase(largest.p_adjusted)}."
@@ -187,7 +193,7 @@ class _Reader:
 
     def _distance(self, one: str, other: str) -> int:
         """In how many variables two subgroups differ."""
-        levels = [self.results.study["subgroups"][key]["levels"].items() for key in (one, other)]
+        levels = [self.results.study.subgroups[key].levels.items() for key in (one, other)]
         return len(levels[0] - levels[1])
 
     def miscalibration(self) -> Iterator[str]:
@@ -195,11 +201,11 @@ class _Reader:
         for direction in ("over", "under"):
             if models := [model for model, found in overall.items() if found == direction]:
                 worst = max(models, key=lambda model: abs(log(self.row(model, "oe_ratio").estimate)))
-                example = f", most of all “{worst.label}”" * (len(models) > 1)
+                example = f", most of all “{worst.label}”" if len(models) > 1 else ""
                 who = self.named(models, self.risks)
                 yield f"Overall, risk is {direction}estimated by {who}{example}: {self._ratio(worst, EVERYONE)}."
         if near := [model for model, found in overall.items() if not found and is_sound(self.row(model, "oe_ratio"))]:
-            value = f": {self._ratio(near[0], EVERYONE)}" * (len(near) == 1)
+            value = f": {self._ratio(near[0], EVERYONE)}" if len(near) == 1 else ""
             who = "any model" if len(near) == len(self.risks) > 1 else self.named(near, self.risks)
             yield f"No overall over- or underestimate was detected for {who}{value}."
         elif self.risks and not any(overall.values()):
@@ -207,34 +213,39 @@ class _Reader:
         for model in self.risks:
             yield from self._misestimated_groups(model)
 
-    def _misestimated_groups(self, model: Model) -> Iterator[str]:
+    def _misestimated_groups(self, model: ShownModel) -> Iterator[str]:
         ratios = {key: row for key in self.subgroups if is_sound(row := self.row(model, "oe_ratio", key))}
-        tested = f"{len(ratios):,} subgroups" + " with enough events" * (len(ratios) < len(self.subgroups))
+        tested = f"{len(ratios):,} subgroups" + (" with enough events" if len(ratios) < len(self.subgroups) else "")
         for direction in ("over", "under"):
             if keys := [key for key, ratio in ratios.items() if misestimation(ratio, len(ratios)) == direction]:
                 worst = max(keys, key=lambda key: abs(log(ratios[key].estimate)))
-                where = f"in {len(keys):,} of {tested}, most " * (len(keys) > 1)
+                where = f"in {len(keys):,} of {tested}, most " if len(keys) > 1 else ""
                 group = self.results.subgroup_label(worst)
                 yield f"“{model.label}” {direction}estimates risk {where}for “{group}”: {self._ratio(model, worst)}."
 
-    def _ratio(self, model: Model, subgroup: str) -> str:
-        expected, observed = (self.row(model, metric, subgroup).estimate for metric in ("expected", "observed"))
-        style = PERCENT if min(expected, observed) >= 0.01 else format_of("observed")
+    def _ratio(self, model: ShownModel, subgroup: str) -> str:
+        expected, observed = (self.row(model, metric, subgroup) for metric in ("expected", "observed"))
+        style = as_published(PERCENT if min(expected.estimate, observed.estimate) >= 0.01 else FINE_PERCENT, observed)
         ratio = self.value(model, "oe_ratio", subgroup)
-        return f"{number(expected, style)} expected and {number(observed, style)} observed, O/E {ratio}"
+        if isnan(expected.estimate + observed.estimate):
+            return f"O/E {ratio}"
+        return (
+            f"{number(expected.estimate, style)} expected and {number(observed.estimate, style)} observed, O/E {ratio}"
+        )
 
     def unknowns(self) -> Iterator[str]:
         label = metric_label(self.ranking)
-        if not self.results.study["replicates"]:
+        if not self.results.study.replicates:
             yield "No intervals were computed (bootstrap is 0), so no difference is claimed."
         rows = {
             key: [self.row(model, self.ranking, key) for model in self.models] for key in [EVERYONE, *self.subgroups]
         }
         kinds = {
-            "Results are withheld, since they would reveal a small count, for": lambda row: WITHHELD in row.note,
+            "Results are withheld, since they would reveal a small count, for": lambda row: (
+                row.status == Status.WITHHELD
+            ),
             "There are too few events, or too few without one, for reliable estimates for": is_unreliable,
             f"{label} could not be estimated for": lambda row: isnan(row.estimate),
-            "To hide a small count, values are approximate for": lambda row: APPROXIMATE in row.note,
         }
         for text, applies in kinds.items():
             if keys := [key for key, found in rows.items() if found and all(map(applies, found))]:
@@ -242,16 +253,17 @@ class _Reader:
                 rows = {key: found for key, found in rows.items() if key not in keys}
         if open_gap := widest(row for row in self._gap_rows(self.ranking) if not is_gap(row)):
             one, other = map(self.results.subgroup_label, (open_gap.subgroup, open_gap.versus_subgroup))
-            model = f" with “{self.results.models[open_gap.model].label}”" * (len(self.models) > 1)
+            model = f" with “{self.results.models[open_gap.model].label}”" if len(self.models) > 1 else ""
             size = number(max(-open_gap.lower, open_gap.upper), format_of(self.ranking))
             yield f"Undetected gaps in {label} could be as large as {size}, between “{one}” and “{other}”{model}."
         gaps = (row for metric in (self.ranking, *_CLAIMS) for row in self._gap_rows(metric))
         if any(is_gap(row) and row.p_adjusted > 0.01 for row in gaps):
             yield "P-values allow for the number of groups, not of models and measures. One near 0.05 may be chance."
-        if count := len(self.results.study["departures"]):
+        if count := len(self.results.study.departures):
             yield f"The analysis has {plural(count, 'departure')} from the sound defaults, listed at the end."
+        known = self.results.models
         scoring = self.results.rows("scoring", population=self.population, subgroup=EVERYONE)
-        if partial := [self.results.models[row.model] for row in scoring if row.unscored > 0]:
+        if partial := [self.results.models[row.model] for row in scoring if row.unscored != 0 and row.model in known]:
             yield (
                 f"Some people lack an input and were not scored by {self.named(partial, self.models)}, so results may "
                 "not hold for them. Two models are compared on the people whom both scored."

@@ -6,10 +6,10 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
-from cohortrisk.report.charts.forest import Forest, Interval
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, Text, View
+from cohortrisk.report.charts.forest import ForestPlot, Interval
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
-from cohortrisk.report.results import Estimate, Model, Results
+from cohortrisk.report.results import Estimate, Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
 from cohortrisk.report.wording import (
     EMPTY,
@@ -34,7 +34,7 @@ _METHOD = (
 )
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     if results.table("heterogeneity").empty:
         return
     yield Text("travel_method", "", [_METHOD])
@@ -47,12 +47,12 @@ def blocks(results: Results) -> Iterator[Block]:
     yield _table(results)
 
 
-def _summaries(results: Results, subgroup: str, model: Model) -> dict[str, Any]:
+def _summaries(results: Results, subgroup: str, model: ShownModel) -> dict[str, Any]:
     return {row.metric: row for row in results.rows("heterogeneity", subgroup=subgroup, model=model.name)}
 
 
 def _prediction(row: Any) -> Estimate:
-    return Estimate(row.estimate, row.prediction_lower, row.prediction_upper, row.note)
+    return Estimate(row.estimate, row.prediction_lower, row.prediction_upper, row.note, status=row.status)
 
 
 def _range(row: Any) -> str:
@@ -63,7 +63,7 @@ def _range(row: Any) -> str:
     return limits(row.prediction_lower, row.prediction_upper, style)
 
 
-def _finding(results: Results, model: Model) -> str:
+def _finding(results: Results, model: ShownModel) -> str:
     rows = {name: row for name, row in _summaries(results, EVERYONE, model).items() if not isnan(row.estimate)}
     if not rows:
         return "too few populations have an estimate."
@@ -76,25 +76,27 @@ def _finding(results: Results, model: Model) -> str:
     return text
 
 
-def _forest(results: Results, subgroup: str, metric: str) -> Forest | None:
+def _forest(results: Results, subgroup: str, metric: str) -> ForestPlot | None:
     summaries = {
         model: row for model in results.models.values() if (row := _summaries(results, subgroup, model).get(metric))
     }
 
-    def lines(rows: dict[Model, Any]) -> list[Interval]:
+    def lines(rows: dict[ShownModel, Any]) -> list[Interval]:
         return [interval_of(model.series, row, estimate_cell(row, metric)) for model, row in rows.items()]
 
     groups = [
-        (one["label"], lines({model: results.estimate(key, subgroup, model.name, metric) for model in summaries}))
-        for key, one in results.study["populations"].items()
-        if one["role"] == "held_out"
+        (one.label, lines({model: results.estimate(key, subgroup, model.name, metric) for model in summaries}))
+        for key, one in results.study.populations.items()
+        if one.role == "held_out"
     ]
-    new = [interval_of(model.series, _prediction(row), Cell(_range(row) or EMPTY)) for model, row in summaries.items()]
+    new = [
+        interval_of(model.series, _prediction(row), TableCell(_range(row) or EMPTY)) for model, row in summaries.items()
+    ]
     groups += [("Random-effects mean", lines(summaries)), ("A new population (prediction interval)", new)]
-    return Forest(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target) if summaries else None
+    return ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target) if summaries else None
 
 
-def _table(results: Results) -> Table:
+def _table(results: Results) -> ReportTable:
     rows = []
     for subgroup in groups_of(results, results.main_population):
         rows.append(Row([results.subgroup_label(subgroup)]))
@@ -108,4 +110,4 @@ def _table(results: Results) -> Table:
         "the slope. I² is the share of their scatter that is beyond chance."
     )
     columns = ["Model and measure", "Populations", "Mean", "Prediction interval", "Tau", "I²"]
-    return Table("heterogeneity", "Random-effects summaries", columns, rows, caption=caption, folded=True)
+    return ReportTable("heterogeneity", "Random-effects summaries", columns, rows, caption=caption, folded=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from cohortrisk.publish.tripod import ANSWERED, FOR_AUTHOR, IN_PART
-from cohortrisk.report.blocks import Block, Cell, Column, Row, Table, Text
+from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
+from cohortrisk.report.tripod import ANSWERED, FOR_AUTHOR, IN_PART
 
 ORDER, TITLE = 90, "TRIPOD+AI checklist"
 # For an item, the blocks that answer it, where this study has them.
@@ -31,7 +31,7 @@ EXHIBITS = {
 }
 
 
-def blocks(results: Results) -> Iterator[Block]:
+def blocks(results: Results) -> Iterator[Exhibit]:
     items = list(results.table("tripod_ai").itertuples())
     answered, in_part, left = (sum(one.status == status for one in items) for status in (ANSWERED, IN_PART, FOR_AUTHOR))
     summary = (
@@ -44,7 +44,7 @@ def blocks(results: Results) -> Iterator[Block]:
         names = EXHIBITS.get(item.item, "").split() if item.answer else []
         where = [*(f"“{results.exhibits[name]}”" for name in names if name in results.exhibits), item.files]
         answer = " ".join(filter(None, [item.answer, item.author_adds and f"The author adds {item.author_adds}."]))
-        cells = [answer or Cell("For the author.", strong=True), ", ".join(filter(None, where))]
+        cells = [answer or TableCell("For the author.", strong=True), ", ".join(filter(None, where))]
         rows.append(Row([f"{item.item}. {item.asks}", *cells]))
-    columns = [Column("Item"), Column("Answer", is_text=True), Column("Where", is_text=True)]
-    yield Table("tripod_ai", "Every item", columns, rows, folded=True)
+    columns = [TableColumn("Item"), TableColumn("Answer", is_text=True), TableColumn("Where", is_text=True)]
+    yield ReportTable("tripod_ai", "Every item", columns, rows, folded=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import range_key
 from cohortrisk.phrases import in_sentence, listed, threshold_label
-from cohortrisk.report.blocks import Block, Cell, Figure, Row, Table, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, Text, View
 from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import Forest
+from cohortrisk.report.charts.forest import ForestPlot
 from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_forest
-from cohortrisk.report.results import Estimate, Model, Results
+from cohortrisk.report.results import Estimate, Results, ShownModel
 from cohortrisk.report.views import detailed, groups_of
 from cohortrisk.report.wording import difference_cell, estimate_cell, format_of, magnitude, metric_label, number
 
@@ -21,10 +21,10 @@ _UNITS = {"fnr": "per 100 with the event", "fpr": "per 100 without the event", "
 
 
 @dataclass
-class _Pair:
+class _Twins:
     results: Results
-    without: Model
-    with_: Model
+    without: ShownModel
+    with_: ShownModel
     variable: str
 
     @property
@@ -49,10 +49,10 @@ class _Pair:
         return [self.results.estimate(population, subgroup, model.name, metric, threshold) for model in models]
 
 
-def blocks(results: Results) -> Iterator[Block]:
-    comparisons = results.study["comparisons"]
+def blocks(results: Results) -> Iterator[Exhibit]:
+    comparisons = results.study.comparisons
     if comparisons:
-        names = listed(dict.fromkeys(in_sentence(results.variable_label(one["variable"])) for one in comparisons))
+        names = listed(dict.fromkeys(in_sentence(results.variable_label(one.variable)) for one in comparisons))
         text = (
             f"Including {names} moves predicted risks, and with them who is flagged. A group may have fewer missed "
             "cases and more false alarms, or the reverse. How to weigh those, and whether to use a variable at all, is "
@@ -61,7 +61,7 @@ def blocks(results: Results) -> Iterator[Block]:
         )
         yield Text("trade_off", "", [text])
     for position, one in enumerate(comparisons, 1):
-        pair = _Pair(results, results.models[one["without"]], results.models[one["with"]], one["variable"])
+        pair = _Twins(results, results.models[one.without], results.models[one.with_], one.variable)
         about = f"from {pair.without.label} to {pair.with_.label}"
         sentences = [_in_words(pair, subgroup) for subgroup in pair.subgroups]
         title = f"Including {in_sentence(results.variable_label(pair.variable))}: {about}"
@@ -70,7 +70,7 @@ def blocks(results: Results) -> Iterator[Block]:
         yield _table(pair, f"including_{position}_table", f"The changes in numbers, {about}")
 
 
-def _in_words(pair: _Pair, subgroup: str) -> str:
+def _in_words(pair: _Twins, subgroup: str) -> str:
     changes, was_tested = [], False
     for metric, threshold in pair.measures:
         change, style = pair.change(subgroup, metric, threshold), format_of(metric)
@@ -88,7 +88,7 @@ def _in_words(pair: _Pair, subgroup: str) -> str:
     return f"“{pair.results.subgroup_label(subgroup)}”: {'; '.join(changes) or nothing}."
 
 
-def _figure(pair: _Pair, name: str, title: str, folded: bool) -> Figure:
+def _figure(pair: _Twins, name: str, title: str, folded: bool) -> Figure:
     results, main = pair.results, pair.results.main_population
     panels = [metric_forest(results, main, pair.subgroups, [pair.without, pair.with_], "oe_ratio")]
     for metric, threshold in [measure for measure in pair.measures if measure[0] not in ("oe_ratio", "expected")][:8]:
@@ -97,18 +97,18 @@ def _figure(pair: _Pair, name: str, title: str, folded: bool) -> Figure:
             change = pair.change(subgroup, metric, threshold)
             line = interval_of(pair.with_.series, change, difference_cell(change, metric), style.scale)
             groups.append((results.subgroup_label(subgroup), [line]))
-        axis = Axis("With minus without" + ", points" * bool(style.unit))
-        panels.append(Forest(f"Change in {in_sentence(metric_label(metric, threshold))}", axis, groups, 0))
+        axis = Axis("With minus without" + (", points" if style.unit else ""))
+        panels.append(ForestPlot(f"Change in {in_sentence(metric_label(metric, threshold))}", axis, groups, 0))
     has_rates = any(threshold is not None for _, threshold in pair.measures)
-    caption = "False negatives are missed cases, and false positives false alarms. " * has_rates + forest_caption(
-        panels
-    )
+    caption = (
+        "False negatives are missed cases, and false positives false alarms. " if has_rates else ""
+    ) + forest_caption(panels)
     return Figure(name, title, panels, caption=caption, view=View(main), folded=folded)
 
 
-def _table(pair: _Pair, name: str, title: str) -> Table:
+def _table(pair: _Twins, name: str, title: str) -> ReportTable:
     results, rows = pair.results, []
-    subgrouping = results.study["subgroups"][pair.subgroups[-1]]["subgrouping"]
+    subgrouping = results.study.subgroups[pair.subgroups[-1]].subgrouping
     for metric, threshold in pair.measures:
         rows.append(Row([metric_label(metric, threshold)]))
         for subgroup in pair.subgroups:
@@ -121,10 +121,10 @@ def _table(pair: _Pair, name: str, title: str) -> Table:
             rows.append(Row(["Range between groups", "", *_ranges(pair, range_key(subgrouping), metric, threshold)]))
     columns = ["Group", "Observed risk", "Without", "With", "With minus without"]
     caption = f"{INTERVALS} Differences of percentages are in points, and bold where they leave out zero."
-    return Table(name, title, columns, rows, caption=caption, view=View(results.main_population), folded=True)
+    return ReportTable(name, title, columns, rows, caption=caption, view=View(results.main_population), folded=True)
 
 
-def _ranges(pair: _Pair, key: str, metric: str, threshold: float | None) -> list[Cell]:
+def _ranges(pair: _Twins, key: str, metric: str, threshold: float | None) -> list[TableCell]:
     keys = {"population": pair.results.main_population, "subgroup": key, "metric": metric, "threshold": threshold}
     found = {row.model: row for row in pair.results.rows("contrasts", contrast="range", **keys)}
     ranges = [estimate_cell(found.get(model.name, Estimate()), metric) for model in (pair.without, pair.with_)]

@@ -1,0 +1,60 @@
+"""The keys of a mapping that describe one of its tables."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from cohortrisk.cohorts.definitions import Code
+from cohortrisk.config.settings import OneOrMore, Sql
+from cohortrisk.errors import InputError
+from cohortrisk.files.options import Location, ReadingOptions
+
+ROW_NUMBER = "_row"
+
+
+class TableDefaults(ReadingOptions):
+    """Keys that a mapping gives for all of its tables, and that a table may give for itself."""
+
+    id: OneOrMore[str] = []
+    """The column that identifies a person, always read as text. Of several, the first that exists.
+    Without it, or with `_row`, each row of a cohort's only table is another person."""
+    missing: OneOrMore[Code] = []
+    """Codes that mean missing in every column."""
+    partial: bool | None = None
+    """A joined table may lack some people of the first table, and hold others."""
+
+
+class Table(TableDefaults):
+    """One table of a cohort, from one file or from several stacked. A bare path stands for `file`."""
+
+    file: OneOrMore[Location] = []
+    """Its path, or paths to stack."""
+    find: OneOrMore[str] = []
+    """In place of `file`: a pht number or name to find in the cohort's folder; `a | b` takes either."""
+    rows: Literal["one", "many"] = "one"
+    """How many rows a person may have."""
+    date: str | None = None
+    """With `rows: many`, the column of dates or days that `first` and `last` go by."""
+    keep: Sql | None = None
+    """Which rows belong to the cohort."""
+    columns: dict[str, OneOrMore[str]] = {}
+    """A name for a column that files call by several; `*`, `?` and `[0-9]` are wildcards."""
+    positions: dict[str, tuple[int, int]] = {}
+    """For a fixed-width file, each column's first and last character, counting from 1."""
+    describes: str | None = None
+    """For a list of codes, such as drugs: the `TABLE.COLUMN` whose codes its `id` holds."""
+
+    bare_key = "file"
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if bool(self.file) == bool(self.find):
+            raise InputError("Give either `file` or `find`.")
+        if any(not 1 <= first <= last for first, last in self.positions.values()):
+            raise InputError("Write `positions` as [first, last], counting from 1.")
+        return self
+
+    @property
+    def numbers_its_rows(self) -> bool:
+        """Whether a row's number stands for its ID."""
+        return self.id in ([], [ROW_NUMBER])

@@ -1,0 +1,1 @@
+"""What may leave `work/`, by the five rules of `docs/privacy.md`. Start at `door.disclose`."""

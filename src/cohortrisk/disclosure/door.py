@@ -1,0 +1,141 @@
+"""The one way from exact tables to those that may be shared. A table that has no rule here cannot pass."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.disclosure import curves, estimates, numbers
+from cohortrisk.disclosure.groups import Judge
+from cohortrisk.disclosure.words import Words
+from cohortrisk.evaluate.description import SUMMARIES
+from cohortrisk.files.schemas import CELL, CHART_AXES, COLUMNS, EVALUATION, FITS, TEXT, Status, counts_in
+from cohortrisk.files.tables import Tables, conformed, looked_up, stacked
+from cohortrisk.models.folds import SavedModel
+
+_CURVES = ("threshold_curves", "incidence", "calibration_curve", "risk_distribution")
+_DESCRIPTIONS = ("flow", "characteristics", "missingness", "event_types", "marker_distribution")
+_ROW_NAMES = ("cohort", "step", "variable", "level", "type", "stratum", "term", "grouping", "label", "versus_label")
+
+
+def _share(part: str, whole: str, rows: pd.DataFrame) -> None:
+    """Variables' counts lie within each other in too many ways to check, so no description's share is exact."""
+    numbers.bound_small_share(rows, ["share"], rows[part], rows[whole])
+    numbers.limit_rate(rows, ["share"], numbers.PEOPLE_PER_STEP / rows[whole])
+
+
+def _characteristics(rows: pd.DataFrame) -> None:
+    """A quantile needs people on each side. A mean keeps few digits, since two sums could differ by one value."""
+    _share("count", "known", rows)
+    for name, times in zip(SUMMARIES, [1, 1, 4, 2, 4], strict=True):
+        is_hidden = rows[name].notna() & (rows["known"] < times * (rows["few"] + 1))
+        rows[name] = numbers.to_digits(rows[name].mask(is_hidden))
+        rows.loc[is_hidden, "hidden"] += f" {name}"
+
+
+def _flow(rows: pd.DataFrame) -> None:
+    rows.loc[rows["people"].between(1, rows["few"]), ["count", "hidden"]] = np.nan, " count"
+
+
+def _few_digits(names: str, rows: pd.DataFrame, digits: int = 3) -> None:
+    """For values that are no ratio of counts, but could be solved for them if they were exact."""
+    for name in names.split():
+        rows[name] = rows[name].mask(rows["cuts_are_guarded"], numbers.to_digits(rows[name], digits))
+
+
+_RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
+    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", "heterogeneity", *FITS]),
+    **{name: getattr(curves, name) for name in _CURVES},
+    **dict.fromkeys(["calibration_groups", "reclassification"], curves.risk_groups),
+    "metrics": estimates.limit_metrics,
+    "flow": _flow,
+    "characteristics": _characteristics,
+    "missingness": partial(_share, "missing", "n"),
+    "event_types": partial(_share, "events", "of"),
+    "marker_distribution": partial(_share, "count", "n"),
+    "calibration_tests": partial(_few_digits, "statistic p"),
+    "case_mix": partial(_few_digits, "estimate lower upper p overlap"),
+    "detectable_gaps": partial(_few_digits, "estimate lower upper detectable"),
+    "events_needed": partial(_few_digits, "margin", digits=2),
+}
+
+
+def disclose(exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words) -> Tables:
+    """Each table as it may be shared, and `disclosure`, which lists what was held back."""
+    done: Tables = {}
+    for name in sorted(exact, key=lambda name: name == "contrasts"):
+        rule = partial(estimates.limit_contrasts, metrics=done["metrics"]) if name == "contrasts" else _RULES[name]
+        done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
+        if judge.min_cell == 1 or not len(rows):
+            continue
+        values = [one for one in exact[name] if one not in TEXT | numbers.KEYS and not one.startswith(CHART_AXES)]
+        rows = _with_counts(name, rows.join(_verdicts(name, rows, judge)), exact)
+        rests_on_few = rows["people"].between(1, judge.min_cell - 1) if name in FITS and "people" in rows else False
+        numbers.withhold(rows, rows["is_small"] | rests_on_few, values, rule=2)
+        if rule:
+            rule(rows)
+        numbers.round_counts(rows, counts_in(name), judge.min_cell)
+        # Even a zero would tell where the few are not. What is left of several such rows is one.
+        is_rare = words.rename_rare_levels(rows, is_fit=name in FITS) & (name != "model_notes")
+        numbers.withhold(rows, is_rare, values, rule=2)
+        done[name] = rows[~(is_rare & rows[list(exact[name])].duplicated())] if is_rare.any() else rows
+    shared = {name: rows[list(exact[name])] for name, rows in done.items()}
+    shared |= {name: shared[name][shared[name]["status"] != Status.WITHHELD] for name in shared.keys() & _CURVES}
+    return shared | {"disclosure": _list_of_actions(done)}
+
+
+def disclose_models(saved: list[SavedModel], tables: Tables, judge: Judge, words: Words) -> list[SavedModel]:
+    """Those that hold no coefficient of a few people and name no rare level. The others are added to the `tables`."""
+    kept, text = [], "The model is not in the results, because it, or a coefficient of it, rests on too few people."
+    for one in saved:
+        for name in (name for name in one.equation.inputs if words.rare.get(name)):
+            one.equation.inputs[name] = one.equation.inputs[name].model_copy(update={"levels": None})
+        formulas = one.equation.model_dump(include={"formula", "other_horizons"})
+        if one.support >= judge.min_cell and not words.names_a_rare_level(formulas):
+            kept.append(one)
+            continue
+        listed = {"table": "models", "row": one.file, "action": Status.WITHHELD.value, "rule": "2"}
+        for name, row in {"model_notes": {"text": text}, "disclosure": listed}.items():
+            tables |= stacked([{name: tables[name]}, {name: pd.DataFrame([row | {"model": one.model}])}])
+    return kept
+
+
+def _verdicts(name: str, rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
+    if name in FITS or name == "heterogeneity":  # These are not about one group.
+        return judge.verdicts(rows[[]], is_description=True).assign(is_small=False)
+    if name == "flow":
+        own = rows["cohort"].where(rows["cohort"].isin(list(judge.people.populations)), "all")
+        return judge.verdicts(own.to_frame("population"), is_description=True).assign(is_small=False)
+    verdicts = judge.verdicts(rows, is_description=name in _DESCRIPTIONS)
+    if "versus_subgroup" in rows:
+        other = rows["versus_subgroup"].where(rows["versus_subgroup"] != "", rows["subgroup"])
+        verdicts["is_small"] |= judge.verdicts(rows.assign(subgroup=other))["is_small"]
+    return verdicts
+
+
+def _with_counts(name: str, rows: pd.DataFrame, exact: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """With `is_plain`, where the group's rates are ratios of its counts, and the counts at a metric's threshold."""
+    if name not in EVALUATION or "model" not in rows:
+        return rows
+    cell, observed = [*CELL, "horizon"], exact["metrics"][exact["metrics"]["metric"] == "observed"]
+    plain = observed[cell].assign(is_plain=estimates.is_ratio(observed["estimate"], observed["events"], observed["n"]))
+    rows = rows.assign(is_plain=looked_up(rows, plain, cell)["is_plain"].ne(False))
+    if name in ("metrics", "contrasts"):
+        flagged = looked_up(rows, exact["classification"], [*cell, "threshold"])[["n_flagged", "events_flagged"]]
+        rows = rows.join(flagged.astype(float)).join(looked_up(rows, exact["subgroups"], cell)["subgrouping"])
+    return rows
+
+
+def _list_of_actions(done: Tables) -> pd.DataFrame:
+    listed = []
+    for name, rows in done.items():
+        whole = rows.assign(action=rows["status"], columns="")[rows["rule"] != ""]
+        if name in _CURVES:
+            whole = whole.assign(threshold=np.nan, action="points left out")
+        in_part = rows.assign(action="withheld", rule="3", columns=rows["hidden"].map(str.strip))[rows["hidden"] != ""]
+        for part in (part for part in (whole, in_part) if len(part)):
+            names = part[[column for column in _ROW_NAMES if column in COLUMNS[name]]].astype(str).to_numpy().tolist()
+            part = part.assign(table=name, row=[", ".join(filter(None, row)) for row in names], note="")
+            listed.append(part[[column for column in COLUMNS["disclosure"] if column in part]].drop_duplicates())
+    return conformed("disclosure", pd.concat(listed) if listed else pd.DataFrame())

@@ -1,0 +1,93 @@
+"""How far each metric and contrast may be shown."""
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.disclosure import numbers
+from cohortrisk.disclosure.numbers import COARSEST_STEP, PEOPLE_PER_STEP, is_few
+from cohortrisk.files.schemas import CELL, LIMITS, Status
+from cohortrisk.files.tables import looked_up
+from cohortrisk.groups import range_key
+from cohortrisk.metrics.catalog import EXTREME_COUNT, METRICS, Metric, counts_at_threshold
+
+ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
+_VALUES = [*LIMITS, "se", "apparent", "failed_replicates"]
+# At ten digits, even these would give away the whole numbers that they are made of.
+_RANKING_STEP, _OTHER_STEP = 1e-3, 1e-5
+
+
+def is_ratio(share: pd.Series, part: pd.Series, whole: pd.Series) -> pd.Series:
+    """Whether a share is a ratio of counts to within a person, as it is unless censoring or weights are at work."""
+    return (share * whole - part).abs() < 1
+
+
+def step_of(metric: Metric, rows: pd.DataFrame, value: pd.Series) -> pd.Series:
+    """The finest step in which a metric fixes none of its counts, or 0 if it could not anyway."""
+    if not metric.scales_with:
+        return rows["is_plain"] * (_RANKING_STEP if metric.question == "ranking" else _OTHER_STEP)
+    counts = counts_at_threshold(rows)
+    whole, tells = counts[metric.scales_with], rows["is_plain"]
+    if metric.part:
+        # Near 0 or 1, the interval is worked out from the denominator.
+        tells = tells | (np.minimum(value, 1 - value) * whole < EXTREME_COUNT)
+        tells |= (metric.part == "flagged") & is_ratio(value, counts["flagged"], whole)
+    elif metric.needs_threshold:
+        whole = whole * (1 - rows["threshold"])  # A false alarm weighs the threshold's odds.
+    if metric.name == "standardized_net_benefit_treat_all":
+        whole = whole * np.minimum(counts["events"] / counts["records"] / rows["threshold"], 1)
+    return (PEOPLE_PER_STEP / whole).where(tells & (whole > 0), 0)
+
+
+def _steps(rows: pd.DataFrame) -> pd.Series:
+    by_metric = (step_of(METRICS[name], own, own["estimate"]) for name, own in rows.groupby("metric"))
+    at_cuts = rows["threshold"].notna() | rows["metric"].str.startswith("categorical")
+    is_guarded = rows["cuts_are_guarded"].where(at_cuts, rows["is_guarded"]) | (rows["metric"] == "kappa")
+    return pd.concat(by_metric).reindex(rows.index).where(is_guarded, 0)
+
+
+def _picked(rows: pd.DataFrame, trait: str) -> pd.Series:
+    """For each row, the count that this trait of its metric names."""
+    names, counts = rows["metric"].map({m.name: getattr(m, trait) for m in METRICS.values()}), counts_at_threshold(rows)
+    return pd.Series(np.select([names == name for name in counts], list(counts.values()), np.nan), rows.index)
+
+
+def limit_metrics(rows: pd.DataFrame) -> None:
+    """Leaves each row's `step`, and whether it `rests_on_few`, for the contrasts."""
+    step, counts = _steps(rows), counts_at_threshold(rows)
+    has_small_corner = np.any([is_few(rows, counts[name]) for name in ("found", "missed", "alarms", "cleared")], axis=0)
+    step = step.mask(has_small_corner, _steps(rows.assign(is_plain=True, cuts_are_guarded=True)))
+    part = _picked(rows, "part").where(rows["threshold"].notna())
+    width = numbers.bound_small_share(rows, _VALUES, part, _picked(rows, "share_of"))
+    numbers.limit_rate(rows, _VALUES, step, is_share=_picked(rows, "part").notna())
+    rows["step"], rows["rests_on_few"] = np.maximum(step, width), width > 0
+
+
+def limit_contrasts(rows: pd.DataFrame, metrics: pd.DataFrame) -> None:
+    """A difference is no finer than either side, or the other side would give it back."""
+    metrics = metrics.assign(is_withheld=metrics["status"] == Status.WITHHELD)
+    traits = ["step", "rests_on_few", "is_withheld"]
+    in_ranges = metrics[metrics["was_ok"]].assign(subgroup=metrics["subgrouping"].map(range_key))
+    ranges = in_ranges.groupby(ESTIMATE, dropna=False, as_index=False)[traits].max()
+    known = pd.concat([metrics[[*ESTIMATE, *traits]], *([ranges] if len(ranges) else [])])
+    sides = [
+        looked_up(rows.assign(model=rows[model], subgroup=rows[subgroup]), known, ESTIMATE)[traits].astype(float)
+        for model in ("model", "versus_model")
+        for subgroup in ("subgroup", "versus_subgroup")
+    ]
+    steps, rests_on_few, is_withheld = (pd.concat([side[name] for side in sides], axis=1) for name in traits)
+    values = [*_VALUES, "p", "p_adjusted"]
+    numbers.withhold(rows, is_withheld.max(axis=1) > 0, values, rule=2)
+
+    step = np.fmax(steps.max(axis=1), _steps(rows))
+    between_coarse_groups = (rows["contrast"] != "model") & (steps.min(axis=1) > 0) & (rests_on_few.max(axis=1) == 0)
+    step = step.mask(between_coarse_groups, np.minimum(step, COARSEST_STEP))
+    # Where two models disagree on few people, the standard error and p count them.
+    is_paired = (rows["contrast"] == "model") & (step > 0) & _picked(rows, "share_of").notna()
+    people_per_unit = PEOPLE_PER_STEP / step
+    few_moved = is_paired & is_few(rows, (rows["se"] * people_per_unit) ** 2 / 1.25) & (rests_on_few.max(axis=1) != 1)
+    reach = np.ceil(np.maximum(rows["estimate"].abs(), (rows["few"] + 1) / people_per_unit) * 50) / 50
+    numbers.bound(rows, few_moved, values, -reach, reach)
+    numbers.limit_rate(rows, _VALUES, step, is_share=False)
+    for name in ("p", "p_adjusted"):
+        rows.loc[step > 0, name] = numbers.to_digits(rows.loc[step > 0, name]).mask(rests_on_few.max(axis=1) > 0)
+    rows.loc[rows["status"] == Status.WITHHELD, ["highest", "lowest"]] = ""

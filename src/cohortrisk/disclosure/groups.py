@@ -1,0 +1,123 @@
+"""Which groups are small (rules 1 and 2), and where a small count could be worked out (rules 3 and 5)."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.columns import EVERYONE, POPULATION
+from cohortrisk.evaluate.levels import crossed
+from cohortrisk.evaluate.people import People
+from cohortrisk.files.tables import looked_up
+from cohortrisk.target import Horizon
+
+
+class Verdict(NamedTuple):
+    """On the records behind one row of a table."""
+
+    is_small: bool
+    few: int  # The most records that too few people could have. A count up to this may be small.
+    size: int
+    size_with_event: int
+    is_total: bool  # Whether those two are a population's own totals, and stay exact.
+    is_guarded: bool  # Whether a small count would follow if those two were known exactly.
+    cuts_are_guarded: bool  # The same, for the counts on either side of a threshold.
+
+
+class Judge:
+    def __init__(self, people: People, cuts: Sequence[float], min_cell: int) -> None:
+        self.people, self.min_cell, self._main = people, min_cell, people.target.main_horizon
+        self._scored = {key: ~np.isnan(one.risk) for key, one in people.predictions.items()}
+        edges = np.unique(cuts)
+        sides = {key: np.searchsorted(edges, one.risk, "right") for key, one in people.predictions.items()}
+        outcome = np.sum(list(people.has_event.values()), axis=0)
+        groups = [crossed(0 * outcome, *(people.coded[name].codes for name in names)) for names in people.subgroupings]
+        part, scored_by = people.records[POPULATION].cat, crossed(*self._scored.values())
+        # Records that no table tells apart are kept as one, with their number.
+        alike = crossed(part.codes.to_numpy(), outcome, scored_by, *groups, *sides.values())
+        example = np.unique(alike, return_index=True)[1]
+        self._sizes = np.bincount(alike, people.was_asked)
+        self._part = part.categories.to_numpy()[part.codes.to_numpy()[example]]
+        self._outcome, self._scored_by = outcome[example], scored_by[example]
+        self._groups = [codes[example] for codes in groups]
+        self._sides = {key: codes[example].astype(np.int8) for key, codes in sides.items() if edges.size}
+        for name in ("_counted", "_has_exact_totals", "_few_follow", "_scores_everyone"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def verdicts(self, table: pd.DataFrame, *, is_description: bool = False) -> pd.DataFrame:
+        """A `Verdict` for each row. A description is of all eligible records, and other tables of those scored."""
+        defaults = {"population": EVERYONE, "exam": EVERYONE, "subgroup": EVERYONE, "model": "", "versus_model": ""}
+        keys = pd.DataFrame({name: table.get(name, value) for name, value in defaults.items()}, table.index)
+        keys["horizon"] = pd.Series(table.get("horizon"), table.index, float).fillna(self._main or 0)
+        distinct = keys.drop_duplicates()
+        found = [self._verdict(*key, is_description=is_description) for key in distinct.itertuples(index=False)]
+        judged = distinct.join(pd.DataFrame(found, distinct.index, Verdict._fields))
+        return looked_up(keys, judged, list(keys))[list(Verdict._fields)]
+
+    def _verdict(self, population: str, exam: str, subgroup: str, *subject: Any, is_description: bool) -> Verdict:
+        group, horizon = (population, exam, subgroup), subject[2] or None
+        keys = [(model, horizon) for model in subject[:2] if model]
+        if group not in self.people.groups:  # A range, whose counts are sums over groups.
+            return Verdict(False, self.few_in(population), -1, -1, False, False, False)
+        partial = frozenset(key for key in keys if not self._scores_everyone(population, key))
+        counted = self._counted(group, partial, horizon, is_description)
+        whole = self._counted((population, EVERYONE, EVERYONE), frozenset(), horizon, False)
+        is_total = counted == whole and self._has_exact_totals(population)
+        parts = self.people.populations.get(population, [])
+        is_guarded = not is_total and any(self._few_follow(part, bool(partial), None) for part in parts)
+        at_cuts = any(self._few_follow(part, bool(partial), key) for part in parts for key in self._sides.keys() & keys)
+        return Verdict(*counted, is_total, is_guarded, is_guarded or at_cuts)
+
+    def few_in(self, population: str) -> int:
+        return self._counted((population, EVERYONE, EVERYONE), frozenset(), self._main, True)[1]
+
+    def _scores_everyone(self, population: str, key: tuple[str, Horizon]) -> bool:
+        rows = self.people.groups[population, EVERYONE, EVERYONE].rows
+        return bool((self._scored[key][rows] == self.people.was_asked[rows]).all())
+
+    def _counted(
+        self, group: tuple[str, str, str], partial: frozenset, horizon: Horizon, is_description: bool
+    ) -> tuple[bool, int, int, int]:
+        people, rows = self.people, self.people.groups[group].rows
+        for is_kept in [] if is_description else [people.was_asked, *(self._scored[key] for key in partial)]:
+            rows = rows[is_kept[rows]]
+        has_event = people.has_event[horizon][rows]
+        is_small = any(0 < people.records_each(rows[side]).size < self.min_cell for side in (has_event, ~has_event))
+        few = np.sort(people.records_each(rows))[1 - self.min_cell :].sum() if people.has_repeats else 0
+        return is_small, max(int(few), self.min_cell - 1), rows.size, int(has_event.sum())
+
+    def _has_exact_totals(self, population: str) -> bool:
+        """Rule 3. A pool's parts are among its groups, and so are the events between two horizons."""
+        people = self.people
+        parts = people.populations.get(population, people.populations[EVERYONE])
+        own = (key for key in people.groups if key[:2] == (population, EVERYONE))
+        if any(self._counted(key, frozenset(), at, False)[0] for key, at in product(own, people.target.horizons)):
+            return False
+        return not any(self._has_few(part, [self._outcome]) for part in parts)
+
+    def _few_follow(self, part: str, is_partial: bool, model: tuple[str, Horizon] | None) -> bool:
+        """Rule 5: whether exact counts of every group, and of each side of a model's cuts, would give a small one."""
+        within = [self._outcome, *([self._scored_by] if is_partial else [])]
+        own = [self._sides[model]] if model else []
+        others = [sides for key, sides in self._sides.items() if model and key != model]
+        checks: list[Any] = [([*within, *own, groups], ()) for groups in self._groups]
+        checks += [([*within, *own], pair) for pair in combinations(self._groups[1:], 2)]
+        checks += [([*within, groups], (*own, other)) for other, groups in product(others, self._groups)]
+        return any(self._has_few(part, *check) for check in checks)
+
+    def _has_few(self, part: str, divisions: list[np.ndarray], overlapping: tuple[np.ndarray, ...] = ()) -> bool:
+        """Whether crossing the divisions leaves a small cell.
+
+        Two `overlapping` ones are never published crossed. Their totals give a cell away only if another is empty.
+        """
+        kept = np.flatnonzero((self._part == part) & (self._sizes > 0))
+        stratum, pair = crossed(*(codes[kept] for codes in divisions)), [codes[kept] for codes in overlapping]
+        cell = crossed(stratum, *pair)
+        is_small = np.bincount(cell, self._sizes[kept])[cell] <= self.few_in(part)
+        if pair and is_small.any():
+            distinct = pd.DataFrame(dict(enumerate([*pair, cell]))).groupby(stratum).nunique().to_numpy()
+            is_small &= (distinct[:, 0] * distinct[:, 1] > distinct[:, 2])[stratum]
+        return bool(is_small.any())

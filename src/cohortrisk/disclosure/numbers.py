@@ -1,0 +1,85 @@
+"""Rules 3 and 4: a number is only ever rounded, bounded or withheld. Tables change in place."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cohortrisk.files.schemas import Status
+
+ROUNDED_TO = 5
+PEOPLE_PER_STEP = 2  # A rate's last digit stands for at least so many, so that it fixes no count.
+COARSEST_STEP = 0.01  # Bounds say more than fewer digits than this would.
+KEYS = {"threshold", "horizon", "group", "versus_group", "log_from", "log_to", "example", "wanted_margin"}
+"""Numbers that say which row it is, and nothing about people."""
+
+
+def is_few(rows: pd.DataFrame, count: ArrayLike) -> pd.Series:
+    return (rows["few"] >= count) & (np.asarray(count) > 0)
+
+
+def withhold(rows: pd.DataFrame, where: pd.Series, values: list[str], rule: int) -> None:
+    rows[values] = rows[values].astype(float).mask(where, axis=0)
+    rows.loc[where, ["status", "note", "rule"]] = Status.WITHHELD.value, "Withheld: too few people", str(rule)
+
+
+def round_counts(rows: pd.DataFrame, names: list[str], min_cell: int) -> None:
+    """One that would be rounded to a small number is not shown either."""
+    for name in names:
+        count = rows[name].astype(float)
+        is_own = (count == rows["size"]) | (count == rows["size_with_event"])
+        shown = (ROUNDED_TO * np.floor(count / ROUNDED_TO + 0.5)).mask(is_own & rows["is_total"], count)
+        is_hidden = (is_few(rows, count) & ~is_own) | ((count > 0) & (shown < min_cell))
+        rows[name] = shown.mask(is_hidden)
+        rows.loc[is_hidden, "hidden"] += f" {name}"
+
+
+def to_step(values: pd.Series, step: ArrayLike) -> pd.Series:
+    """With no digit finer than the step; a step of 0 keeps them all."""
+    scale = 10.0 ** _decimals(step)
+    shown = np.where(scale > 1, np.round(values.to_numpy(float) * scale) / scale, np.nan)
+    return pd.Series(np.where(np.asarray(step) > 0, shown, values), values.index, float)
+
+
+def _decimals(step: ArrayLike) -> np.ndarray:
+    return np.floor(1e-9 - np.log10(np.where(np.asarray(step) > 0, step, np.nan)))
+
+
+def to_digits(values: pd.Series, digits: int = 3) -> pd.Series:
+    return values.map(lambda value: float(f"{value:.{digits}g}"), na_action="ignore").astype(float)
+
+
+def limit_rate(rows: pd.DataFrame, values: list[str], step: pd.Series, *, is_share: pd.Series | bool = True) -> None:
+    """Round an estimate, which is the first of `values`, and the others to its step, or else give its bounds."""
+    step = step.where(rows[values[0]].notna(), 0)
+    grid = _round_number_from(step.where(step > COARSEST_STEP))
+    low = np.floor(rows[values[0]] / grid) * grid
+    low = low.mask(is_share & (low >= 1), 1 - grid)
+    bound(rows, grid.notna(), values, low, (low + grid).mask(is_share & (low + grid > 1), 1))
+    for name in values:
+        rows[name] = to_step(rows[name], step)
+    rows["decimals"] = np.where(rows[values[0]].notna(), _decimals(step), np.nan)
+
+
+def bound_small_share(rows: pd.DataFrame, values: list[str], part: pd.Series, whole: pd.Series) -> pd.Series:
+    """Say only that a share of few is low, or one of all but a few is high. Gives the width of those bounds."""
+    share, is_low, is_high = rows[values[0]], is_few(rows, part), is_few(rows, whole - part)
+    # Censoring or weights can take it further from its end than the counts suggest.
+    grid = _round_number_from(PEOPLE_PER_STEP / whole)
+    width = np.ceil(np.maximum((rows["few"] + 1) / whole, share.where(is_low, 1 - share)) / grid) * grid
+    rests_on_few = (is_low | is_high) & share.notna()
+    withhold(rows, rests_on_few & ((is_low & is_high) | (width >= 1)), values, rule=4)
+    bound(rows, rests_on_few, values, (1 - width).where(is_high, 0), width.where(is_low, 1))
+    return width.where(rests_on_few, 0)
+
+
+def bound(rows: pd.DataFrame, where: pd.Series, values: list[str], low: pd.Series, high: pd.Series) -> None:
+    where = where & rows[values[0]].notna()
+    rows[values] = rows[values].astype(float).mask(where, axis=0)
+    rows.loc[where, "at_least"], rows.loc[where, "at_most"] = low[where].round(12), high[where].round(12)
+    rows.loc[where, ["status", "note", "rule"]] = Status.BOUNDED.value, "Bounded, to hide a small count", "4"
+
+
+def _round_number_from(least: pd.Series) -> pd.Series:
+    """The first of 0.01, 0.02, 0.05, 0.1 and so on that reaches it."""
+    power = 10.0 ** np.floor(np.log10(least))
+    return power * np.select([least <= power * factor for factor in (1, 2, 5)], [1, 2, 5], 10)

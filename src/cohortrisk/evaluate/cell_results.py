@@ -1,0 +1,82 @@
+"""What a cell keeps of its replicates."""
+
+import numpy as np
+
+from cohortrisk.evaluate import curves, risk_groups
+from cohortrisk.evaluate.cells import Cell, Estimates
+from cohortrisk.evaluate.options import Options, Subject
+from cohortrisk.evaluate.table_builder import Rows
+from cohortrisk.metrics.catalog import METRICS, Metric, counts_at_threshold
+from cohortrisk.metrics.followup import NotEstimable
+from cohortrisk.metrics.inference import percentile_interval, widen_extreme_shares
+from cohortrisk.metrics.scored import CONSTANT_RISK, Scored
+
+# Each metric's draws, or why it has none.
+_Values = dict[str, np.ndarray | NotEstimable]
+
+
+def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, options: Options) -> None:
+    """Store the metrics' replicates, and reduce the curves' to bands."""
+    first = scored[0]
+    flagged = curves.flagged_counts(first) if len(subject) == 1 else {}
+    cell.estimates[subject] = _estimates(
+        Estimates.empty(options.keys(subject), options.replicates), values, first, flagged
+    )
+    tables = cell.tables.setdefault(subject, [])
+    has_risks = not options.has_score(subject)
+    if len(subject) == 1:
+        chosen = np.isin(first.thresholds, options.cutoffs(subject[0]))
+        at_chosen = {name: value[chosen] if np.ndim(value) else value for name, value in flagged.items()}
+        tables.append(("classification", at_chosen))
+        if cell.subjects[subject] and has_risks:
+            tables.append(("threshold_curves", flagged | _threshold_bands(values, flagged, first, cell.df)))
+            tables.append(("risk_distribution", curves.risk_distribution(first)))
+    elif has_risks:
+        tables.append(("paired_counts", risk_groups.paired_counts(*scored)))
+        if cell.subjects[subject] and options.categories:
+            tables.append(("reclassification", risk_groups.reclassification(*scored)))
+
+
+def _estimates(estimates: Estimates, values: _Values, scored: Scored, flagged: Rows) -> Estimates:
+    draws = estimates.draws
+    for row, (name, threshold) in enumerate(estimates.keys):
+        metric, value = METRICS[name], values[name]
+        if isinstance(value, NotEstimable):
+            estimates.notes[row] = str(value)
+            continue
+        at = None if threshold is None else int(np.searchsorted(scored.thresholds, threshold))
+        draws[row] = value if at is None else value[at]
+        module = metric.module
+        if np.isnan(draws[row, 0]):
+            draws[row] = np.nan
+            estimates.notes[row] = getattr(module, "WHY_EMPTY", {}).get(name, "the data cannot give a value")
+        elif hasattr(module, "limits"):
+            estimates.limits[row] = module.limits(scored, draws[row, 0])
+        elif metric.share_of:
+            denominator = _denominator(metric, flagged)
+            estimates.denominators[row] = denominator[at] if np.ndim(denominator) else denominator
+        elif not scored.followup.has_events and name != "expected" and metric.measure != "spearman":
+            # Replicates of data without events have none either, and would claim certainty.
+            draws[row, 1:] = np.nan
+        elif scored.is_constant and metric.question == "ranking":
+            estimates.notes[row] = CONSTANT_RISK
+    return estimates
+
+
+def _denominator(metric: Metric, counts: Rows) -> np.ndarray:
+    sizes = counts_at_threshold(counts)
+    return np.asarray(sizes[str(metric.share_of)])
+
+
+def _threshold_bands(values: _Values, counts: Rows, scored: Scored, df: float) -> Rows:
+    bands = {}
+    for name, draws in values.items():
+        metric = METRICS[name]
+        if metric.needs_threshold and isinstance(draws, np.ndarray):
+            bands[name] = draws[:, 0].copy()
+            if metric.share_of or scored.followup.has_events:
+                limits = percentile_interval(draws, df)
+                if metric.share_of:
+                    limits = widen_extreme_shares(draws[:, 0], *limits, _denominator(metric, counts))
+                bands[f"{name}_lower"], bands[f"{name}_upper"] = limits
+    return bands

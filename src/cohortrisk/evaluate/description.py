@@ -1,0 +1,152 @@
+"""Tables about the people themselves: the flow, their characteristics, and whom each model scored."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk import columns
+from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.people import Members, People
+from cohortrisk.files.tables import Tables, conformed
+from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN
+from cohortrisk.metrics.states import COMPETING, EVENT
+
+SUMMARIES = ["mean", "sd", "q1", "median", "q3"]
+_FEWEST_IN_A_TAIL, _SHARE_IN_A_TAIL = 11, 0.01
+_Row = dict[str, Any]
+
+
+def describe(people: People, *, has_competing: bool, marker: str | None) -> Tables:
+    groups = [group for group in people.groups.values() if group.is_described]
+    tables = {
+        "scoring": _scoring(people),
+        "missingness": _missingness(people, groups),
+        "characteristics": _characteristics(people, groups, has_competing),
+        "event_types": _event_types(people, groups),
+    }
+    if marker:
+        tables["marker_distribution"] = _marker_distribution(people, groups, marker)
+    return {name: conformed(name, pd.DataFrame(rows)) for name, rows in tables.items()}
+
+
+def flow_table(steps: pd.DataFrame, changes: Mapping[str, pd.DataFrame], people: People) -> pd.DataFrame:
+    """`steps` are those of eligibility, and `changes` what each cohort's mapping dropped or set to missing."""
+    rows = []
+    for cohort, changed in changes.items():
+        rows += [{"cohort": cohort, "stage": "files"} | change for change in changed.to_dict("records")]
+        for position, step in enumerate(steps[steps["cohort"] == cohort].itertuples()):
+            counts = {"count": step.excluded if position else np.nan, "remaining": step.remaining}
+            rows.append({"cohort": cohort, "stage": "eligibility", "step": step.step, "people": step.people} | counts)
+        if not people.was_asked.all():
+            tested = (people.was_asked & (people.records[columns.COHORT] == cohort)).sum()
+            rows.append({"cohort": cohort, "stage": "design", "step": "In the test part", "remaining": tested})
+    return conformed("flow", pd.DataFrame(rows))
+
+
+def _named(group: Members) -> _Row:
+    return {"population": group.population, "exam": group.exam, "subgroup": group.subgroup}
+
+
+def _share(count: Any, total: Any) -> float:
+    return count / total if total else np.nan
+
+
+def _scoring(people: People) -> Iterator[_Row]:
+    for group in people.groups.values():
+        if group.exam != EVERYONE or group.population not in people.populations:
+            continue
+        for (model, horizon), predictions in people.predictions.items():
+            if (asked := group.rows[predictions.was_asked[group.rows]]).size:
+                unscored = np.isnan(predictions.risk[asked]).sum()
+                yield {
+                    "population": group.population,
+                    "subgroup": group.subgroup,
+                    "model": model,
+                    "horizon": horizon or np.nan,
+                    "records": asked.size,
+                    "n": asked.size - unscored,
+                    "unscored": unscored,
+                    "imputed": predictions.imputed[asked].sum(),
+                    "out_of_range": predictions.out_of_range[asked].sum(),
+                }
+
+
+def _missingness(people: People, groups: list[Members]) -> Iterator[_Row]:
+    is_missing = {name: people.records[name].isna().to_numpy() for name in people.variables}
+    for group in groups:
+        for name in people.variables:
+            missing, size = is_missing[name][group.rows].sum(), group.rows.size
+            yield _named(group) | {"variable": name, "n": size, "missing": missing, "share": missing / size}
+
+
+def _characteristics(people: People, groups: list[Members], has_competing: bool) -> Iterator[_Row]:
+    records, state = people.records, people.state[people.target.main_horizon]
+    numbers = {name: records[name].to_numpy(float) for name in people.variables if name not in people.coded}
+    if people.target.is_timed:
+        numbers[columns.YEARS_FOLLOWED] = records[columns.TIME].to_numpy()
+    outcomes = {columns.WITH_EVENT: EVENT}
+    if has_competing:
+        outcomes[columns.WITH_COMPETING] = COMPETING
+
+    def counted(variable: str, level: str, count: int, known: int) -> _Row:
+        return {"variable": variable, "level": level, "count": count, "known": known, "share": _share(count, known)}
+
+    for group in groups:
+        rows, whole = group.rows, people.groups[group.population, EVERYONE, EVERYONE].rows
+        found = [counted(columns.RECORDS, "", rows.size, whole.size)]
+        for name in dict.fromkeys([*people.variables, *numbers]):
+            if name in numbers:
+                found += [{"variable": name, **summaries} for summaries in _summaries(numbers[name][rows])]
+            elif len(levels := people.coded[name].levels) <= MOST_DETAILED_GROUPS + 1:
+                *counts, _ = np.bincount(people.coded[name].codes[rows], minlength=len(levels))
+                is_yes_no = "yes" in levels and set(levels) <= {"no", "yes", UNKNOWN}
+                shown = (pair for pair in zip(levels, counts, strict=False) if pair[0] == "yes" or not is_yes_no)
+                found += [counted(name, level, count, sum(counts)) for level, count in shown if any(counts)]
+        found += [counted(name, "yes", (state[rows] == code).sum(), rows.size) for name, code in outcomes.items()]
+        yield from (_named(group) | row for row in found)
+
+
+def _summaries(values: np.ndarray) -> Iterator[_Row]:
+    if (known := values[np.isfinite(values)]).size:
+        moments = known.mean(), known.std(ddof=1) if known.size > 1 else np.nan
+        known.sort()  # Several times as fast as the partitions of `np.quantile`.
+        quartiles = np.interp(np.array([0.25, 0.5, 0.75]) * (known.size - 1), np.arange(known.size), known)
+        yield dict(zip(SUMMARIES, [*moments, *quartiles], strict=True), known=known.size)
+
+
+def _event_types(people: People, groups: list[Members]) -> Iterator[_Row]:
+    if not (types := people.coded.get(columns.EVENT_TYPE)):
+        return
+    has_event = people.has_event[people.target.main_horizon]
+    for group in (group for group in groups if group.exam == EVERYONE):
+        counts = np.bincount(types.codes[group.rows[has_event[group.rows]]], minlength=len(types.levels))
+        for code in np.unique(types.codes[has_event]):
+            row = {"population": group.population, "subgroup": group.subgroup, "type": types.levels[code]}
+            yield row | {"events": counts[code], "of": counts.sum(), "share": _share(counts[code], counts.sum())}
+
+
+def _marker_distribution(people: People, groups: list[Members], variable: str) -> Iterator[_Row]:
+    """Each subgroup's share at zero, which has no limits, and between whole numbers of the natural logarithm."""
+    result, weight = (people.records[name].to_numpy(float) for name in (variable, columns.WEIGHT))
+    logs = np.log(result, out=np.full(len(result), np.nan), where=result > 0)
+    # The outer bins are open and well filled, so that no limit tells of the highest or lowest person.
+    ascending = np.sort(logs[result > 0])
+    tail = max(_FEWEST_IN_A_TAIL, round(_SHARE_IN_A_TAIL * len(ascending)))
+    inner = np.arange(np.floor(ascending[tail - 1]) + 1, ascending[-tail]) if len(ascending) > 2 * tail else np.empty(0)
+    bins = np.where(result > 0, 1 + np.searchsorted(inner, logs, "right"), 0)
+    for group in (group for group in groups if (group.population, group.exam) == (EVERYONE, EVERYONE)):
+        rows = group.rows
+        for number, limits in enumerate(zip([np.nan, -np.inf, *inner], [np.nan, *inner, np.inf], strict=True)):
+            inside = bins[rows] == number
+            yield {
+                "population": EVERYONE,
+                "subgroup": group.subgroup,
+                "variable": variable,
+                "log_from": limits[0],
+                "log_to": limits[1],
+                "count": inside.sum(),
+                "n": rows.size,
+                "share": np.average(inside, weights=weight[rows]),
+            }

@@ -1,0 +1,98 @@
+"""Random-effects summaries of a metric over cohorts, and what to expect in a new one."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, stdtrit
+
+from cohortrisk.files.schemas import Status
+from cohortrisk.files.tables import conformed
+from cohortrisk.metrics.catalog import TAIL
+
+
+class PoolingScale(NamedTuple):
+    name: str
+    to: Callable[[np.ndarray], np.ndarray]
+    back: Callable[[np.ndarray], np.ndarray]
+    slope: Callable[[np.ndarray], np.ndarray]
+
+
+# The scales on which these metrics are closest to normal between cohorts (Snell 2018).
+SCALES = {
+    "uno_c": PoolingScale("logit", logit, expit, lambda value: 1 / (value * (1 - value))),
+    "oe_ratio": PoolingScale("log", np.log, np.exp, np.reciprocal),
+    "calibration_slope": PoolingScale("plain", np.asarray, np.asarray, np.ones_like),
+}
+
+
+class Summary(NamedTuple):
+    estimate: float
+    lower: float
+    upper: float
+    prediction_lower: float
+    prediction_upper: float
+    tau: float
+    i_squared: float
+
+
+def random_effects(values: np.ndarray, variances: np.ndarray) -> Summary:
+    """REML, with Hartung and Knapp's interval and Higgins's prediction interval, which needs three cohorts.
+
+    With few cohorts that happen to agree, Hartung and Knapp's variance can be far too small. So it is never
+    let below the usual one.
+    """
+    cohorts, between = values.size, _between_variance(values, variances)
+    weights = 1 / (variances + between)
+    mean = np.average(values, weights=weights)
+    variance = max(1, weights @ (values - mean) ** 2 / (cohorts - 1)) / weights.sum()
+    reach = stdtrit(cohorts - 1, 1 - TAIL) * np.sqrt(variance)
+    further = stdtrit(cohorts - 2, 1 - TAIL) * np.sqrt(variance + between)
+    precision = 1 / variances
+    typical = (cohorts - 1) / (precision.sum() - precision @ precision / precision.sum())
+    limits = mean - reach, mean + reach, mean - further, mean + further
+    return Summary(mean, *limits, np.sqrt(between), between / (between + typical))
+
+
+def _between_variance(values: np.ndarray, variances: np.ndarray) -> float:
+    """The restricted likelihood can have several peaks, so the search is by ever finer grids."""
+    low, high = 0.0, 2 * np.ptp(values)
+    for _ in range(5):
+        taus = np.linspace(low, high, 201)
+        weights = 1 / (variances + taus[:, None] ** 2)
+        total = weights.sum(axis=1)
+        residuals = values - (weights @ values / total)[:, None]
+        best = int(np.argmax((np.log(weights) - weights * residuals**2).sum(axis=1) - np.log(total)))
+        low, high = taus[max(best - 1, 0)], taus[min(best + 1, 200)]
+    return float(taus[best] ** 2)
+
+
+def summarize_cohorts(metrics: pd.DataFrame, cohorts: Collection[str]) -> pd.DataFrame:
+    """A row for each subgroup, model and metric of `evaluate`'s table, over the populations in `cohorts`."""
+    rows, keys = [], ["subgroup", "model", "metric", "horizon"]
+    chosen = metrics[metrics["population"].isin(cohorts) & metrics["metric"].isin(SCALES)]
+    for place, each in chosen.groupby(keys, sort=False, dropna=False):
+        scale, estimates = SCALES[place[2]], each["estimate"].to_numpy()
+        with np.errstate(all="ignore"):
+            values, variances = scale.to(estimates), (each["se"].to_numpy() * scale.slope(estimates)) ** 2
+        usable = np.isfinite(values + variances) & (variances > 0)
+        count = int(usable.sum())
+        row = dict(zip(keys, place, strict=True), scale=scale.name, cohorts=count)
+        if count < 2:
+            rows.append(row | {"status": Status.NOT_ESTIMABLE.value, "note": "fewer than two cohorts have an interval"})
+            continue
+        summary = random_effects(values[usable], variances[usable])
+        is_unreliable = (each["status"][usable] == Status.UNRELIABLE).any()
+        notes = {
+            "leaves out cohorts with no interval": count < len(cohorts),
+            "a prediction interval needs three cohorts": count < 3,
+            "unreliable: a cohort has few events": is_unreliable,
+        }
+        row |= {"note": "; ".join(text for text, holds in notes.items() if holds)}
+        row |= {"status": (Status.UNRELIABLE if is_unreliable else Status.OK).value}
+        with np.errstate(over="ignore"):
+            rows.append(
+                row | dict(zip(Summary._fields, [*scale.back(np.array(summary[:5])), *summary[5:]], strict=True))
+            )
+    return conformed("heterogeneity", pd.DataFrame(rows))

@@ -1,1 +1,0 @@
-"""Why a group is served worse, what repairs it, whether results travel, and whether the data are enough."""

@@ -1,0 +1,118 @@
+"""The columns of every table of results. Only a table that is declared here can be written."""
+
+from enum import StrEnum
+
+from cohortrisk.metrics.catalog import METRICS
+
+
+class Status(StrEnum):
+    OK = "ok"
+    UNRELIABLE = "unreliable"
+    """It rests on too few events to support a claim."""
+    BOUNDED = "bounded"
+    """Only `at_least` and `at_most` are given."""
+    WITHHELD = "withheld"
+    NOT_ESTIMABLE = "not_estimable"
+
+
+AGREES, TOLERATED, DIFFERS = "agrees", "within tolerance", "differs"
+"""How our value can stand to one of a paper's."""
+
+_CELL = "population subgroup model"
+_GROUP = "population exam subgroup"
+_FIT = "model stratum cause"
+_BOUNDS = "at_least at_most decimals"
+_CURVES = " ".join(f"{name} {name}_lower {name}_upper" for name, metric in METRICS.items() if metric.needs_threshold)
+_END = "horizon status note"
+
+EVALUATION = {
+    "metrics": f"{_CELL} metric threshold estimate lower upper n events note se failed_replicates apparent"
+    f" horizon status {_BOUNDS}",
+    "contrasts": f"{_CELL} metric threshold versus_model versus_subgroup estimate lower upper p n events note"
+    f" contrast p_adjusted se versus_n versus_events failed_replicates apparent highest lowest"
+    f" horizon status {_BOUNDS}",
+    "subgroups": f"population subgrouping subgroup model records n events competing censored {_END}",
+    "classification": f"{_CELL} threshold n events n_flagged events_flagged {_END}",
+    "threshold_curves": f"{_CELL} threshold n events n_flagged events_flagged {_CURVES} {_END}",
+    "calibration_curve": f"{_CELL} risk observed lower upper n events n_below {_END}",
+    "calibration_groups": f"{_CELL} grouping group label n events expected observed lower upper {_BOUNDS} {_END}",
+    "calibration_tests": f"{_CELL} grouping test statistic df p groups n events {_END}",
+    "risk_distribution": f"{_CELL} risk_from risk_to n events share share_of_events share_of_nonevents {_END}",
+    "reclassification": f"{_CELL} versus_model group label versus_group versus_label n events share observed"
+    f" {_BOUNDS} {_END}",
+    "incidence": f"population subgroup time observed lower upper n events at_risk events_so_far {_END}",
+    "paired_counts": f"{_CELL} versus_model n events n_up events_up n_down events_down"
+    f" n_up_category events_up_category n_down_category events_down_category {_END}",
+}
+_DESCRIPTION = {
+    "flow": "cohort stage exam variable step count remaining people status note",
+    "characteristics": f"{_GROUP} variable level count known share mean sd q1 median q3 {_BOUNDS} status note",
+    "missingness": f"{_GROUP} variable n missing share {_BOUNDS} status note",
+    "event_types": f"population subgroup type events share of {_BOUNDS} status note",
+    "scoring": f"{_CELL} records n unscored imputed out_of_range {_END}",
+    "marker_distribution": f"subgroup variable log_from log_to share population count n {_BOUNDS} status note",
+}
+_EXPLANATIONS = {
+    "case_mix": f"population subgroup versus_subgroup model part estimate lower upper p overlap {_END}",
+    "heterogeneity": "subgroup model metric estimate lower upper prediction_lower prediction_upper tau i_squared"
+    f" scale cohorts {_END}",
+    "detectable_gaps": f"{_CELL} metric versus_subgroup estimate lower upper detectable {_END}",
+    "events_needed": f"{_CELL} metric events margin wanted_margin events_needed {_END}",
+    "repairs": f"{_CELL} step label metric threshold estimate lower upper change change_lower change_upper p"
+    f" {_BOUNDS} change_status change_decimals {_END}",
+    "repair_notes": "step label text status note",
+    "replication": f"source {_GROUP} model variable level quantity threshold versus_model versus_subgroup label"
+    " published published_lower published_upper ours lower upper difference within_interval check mapped_from"
+    " note matches status",
+    "tripod_ai": "item asks status answer files author_adds note",
+    "disclosure": f"table {_GROUP} model versus_model versus_subgroup metric threshold horizon row columns action rule"
+    " note",
+}
+# `people` is the fewest with, or without, the event that a row rests on. It stays in `work/`.
+FITS = {
+    "coefficients": f"{_FIT} term label coefficient lower upper p hazard_ratio odds_ratio uncentred"
+    f" uncentred_hazard_ratio people {_END}",
+    "proportional_hazards": f"{_FIT} term label chi_square df p people status note",
+    "importance": "model variable label share people status note",
+    "tuning": f"{_FIT} step setting value criterion score chosen people {_END}",
+    "recalibration": f"model stratum group slope shift people {_END}",
+    "shap": f"model stratum variable label bin value n mean sd people {_END}",
+    "risk_chart": f"model risk out_of_range people {_END}",
+    "model_notes": "model text fold remedy status note",
+    "marker_coefficients": "model term label coefficient lower upper p stage people horizon status note",
+    "marker_fit": "model cross_validated_c cross_validated_r2 residual_sd people horizon status note",
+    "marker_search": "model label coefficients_added cross_validated_c chosen candidates people horizon status note",
+    "marker_examples": "model example subgroup text level label pretest_risk category_probability post_test_risk"
+    " source people horizon status note",
+}
+COLUMNS = {name: columns.split() for name, columns in (EVALUATION | _DESCRIPTION | _EXPLANATIONS | FITS).items()}
+
+CHART_AXES = ("row:", "column:")
+"""A risk chart has a further column for each of its variables, with one of these before its name."""
+TEXT = {
+    *f"{_CELL} exam cohort subgrouping metric note status versus_model versus_subgroup versus_label".split(),
+    *("contrast", "highest", "lowest", "grouping", "test", "label", "variable", "level", "term", "cause", "stratum"),
+    *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
+    *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
+    *("table", "row", "columns", "action", "rule", "matches", "change_status"),
+}
+COUNTS = {
+    *("n", "events", "versus_n", "versus_events", "records", "competing", "censored", "n_flagged", "events_flagged"),
+    *("n_below", "at_risk", "events_so_far", "count", "remaining", "known", "missing", "of", "unscored", "imputed"),
+    *(name for name in COLUMNS["paired_counts"] if name.startswith(("n_", "events_"))),
+}
+TIMED_ONLY = {"incidence", "proportional_hazards", "hazard_ratio", "uncentred_hazard_ratio", "competing", "censored"}
+"""The tables and columns that a yes/no outcome does not have."""
+
+CELL = _CELL.split()
+LIMITS = ["estimate", "lower", "upper"]
+
+
+def counts_in(table: str) -> list[str]:
+    """The columns that count records."""
+    return [name for name in COLUMNS[table] if name in COUNTS or (table, name) == ("scoring", "out_of_range")]
+
+
+def file_of(table: str) -> str:
+    """A table's place in a study's results."""
+    return f"{table}.tsv" if table in ("metrics", "contrasts", "replication") else f"tables/{table}.tsv"

@@ -1,0 +1,57 @@
+"""Tables of results as data frames and Parquet files, held to their schemas."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.files.schemas import CHART_AXES, COLUMNS, TEXT, Status
+
+Tables = dict[str, pd.DataFrame]
+
+
+def conformed(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """With exactly its declared columns, in order. Text is never missing, and a row without a status is `ok`."""
+    axes = [column for column in table if column.startswith(CHART_AXES)]
+    if undeclared := set(table) - {*COLUMNS[name], *axes}:
+        raise ValueError(f"The table '{name}' has no column {sorted(undeclared)}.")
+    filled = {}
+    for column in [COLUMNS[name][0], *axes, *COLUMNS[name][1:]]:
+        empty = Status.OK.value if column == "status" else "" if column in TEXT else np.nan
+        values = table[column] if column in table and len(table) else pd.Series(empty, table.index)
+        filled[column] = values.where(values.notna(), empty) if column in TEXT and values.hasnans else values
+    return pd.DataFrame(filled).reset_index(drop=True)
+
+
+def stacked(parts: Iterable[Mapping[str, pd.DataFrame]]) -> Tables:
+    """The tables of each name, one below the other."""
+    by_name: dict[str, list[pd.DataFrame]] = {}
+    for tables in parts:
+        for name, table in tables.items():
+            by_name.setdefault(name, []).append(table)
+    return {
+        name: pd.concat([table for table in found if len(table)] or found[:1], ignore_index=True)
+        for name, found in by_name.items()
+    }
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, table in tables.items():
+        conformed(name, table).to_parquet(folder / f"{name}.parquet", index=False)
+
+
+def read_tables(folders: Iterable[Path]) -> Tables:
+    files = (file for folder in folders for file in sorted(folder.glob("*.parquet")) if file.stem in COLUMNS)
+    return stacked({file.stem: pd.read_parquet(file)} for file in files)
+
+
+def looked_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """For each of `rows`, the row of `table` with the same keys."""
+    return rows[keys].merge(table.drop_duplicates(keys), on=keys, how="left").set_axis(rows.index)
+
+
+def with_note(notes: pd.Series, sentence: str) -> pd.Series:
+    """Each note, with a sentence at its start."""
+    return notes.map({note: f"{sentence}; {note}" if note else sentence for note in notes.unique()})

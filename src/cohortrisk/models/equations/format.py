@@ -1,0 +1,175 @@
+"""The file that holds a published equation or a saved model."""
+
+from __future__ import annotations
+
+from math import isclose
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, model_validator
+
+from cohortrisk.config.settings import Name, Settings, folder_of, load, validate
+from cohortrisk.config.shipped import locate, shipped_files
+from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.config.yaml_files import read_yaml
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.equations.formulas import Formula
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 2
+FITTED = "Not verified outside the study that fitted it."
+"""Every release has put this in a saved model's `verification`, so it tells one from a hand-written file."""
+
+
+class Input(Settings):
+    """A variable that an equation reads."""
+
+    type: Literal["number", "yes_no", "category"] | None = None
+    """Needed only for a yes/no or category that is not in the vocabulary."""
+    range: tuple[float | None, float | None] | None = None
+    """The lowest and highest value that the equation was validated for; either may be null."""
+    levels: list[str] | None = None
+    """The categories that it was validated for."""
+    optional: bool = False
+    """Whether the formula works without it."""
+
+    def is_outside(self, values: pd.Series) -> pd.Series:
+        """Where a value is present and is not one that the equation was validated for."""
+        if self.levels is not None:
+            return values.notna() & ~values.isin(self.levels)
+        low, high = self.range or (None, None)
+        outside = values.notna() & False
+        if low is not None:
+            outside |= values < low
+        if high is not None:
+            outside |= values > high
+        return outside
+
+    def validated_for(self) -> str:
+        match self.range:
+            case (None, None) | None:
+                return ", ".join(self.levels or [])
+            case (low, None):
+                return f"{low:g} or more"
+            case (None, high):
+                return f"up to {high:g}"
+        return "{:g} to {:g}".format(*self.range)
+
+
+class Equation(Settings):
+    """A published equation or a saved model."""
+
+    format: Literal[1, 2]
+    """The version of this file's layout. Format 2 adds `other_horizons`, and may leave out `horizon`."""
+    label: str
+    """Its name, for readers."""
+    citation: str
+    """Where it was published, or the study that fitted it."""
+    outcome: str
+    """What it predicts, in words."""
+    horizon: float | None = Field(None, ge=0)
+    """In years; 0 for an outcome that is present already, and none for a yes or no with no stated period."""
+    verification: str
+    """What its numbers were checked against."""
+    inputs: dict[Name, Input]
+    """Every variable that it reads, in the vocabulary's units."""
+    formula: Formula
+    """How the risk follows from the inputs."""
+    other_horizons: dict[PositiveFloat, Formula] = {}
+    """The formula at each further horizon, in years."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_format(cls, given: Any) -> Any:
+        version = given.get("format") if isinstance(given, dict) else None
+        if isinstance(version, str) and version.isdecimal():
+            version = int(version)
+            given = given | {"format": version}
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(f"This file has format {version}, from a later release. Upgrade cohortrisk.")
+        return given
+
+    @model_validator(mode="after")
+    def _check_inputs(self) -> Self:
+        problems = [
+            f"The formula reads '{name}', which is not under `inputs`. {suggest(name, self.inputs)}"
+            for formula in self.formulas.values()
+            for name in formula.reads()
+            if name not in self.inputs
+        ]
+        problems += [
+            f"The input '{name}' is a category, so give it `levels` and not a `range`."
+            for name, given in self.inputs.items()
+            if given.range and self.type_of(name) == "category"
+        ]
+        if self.format == 1 and self.horizon is None:
+            problems.append("The key 'horizon' is required.")
+        if problems:
+            raise InputError(*problems)
+        return self
+
+    @property
+    def formulas(self) -> dict[float | None, Formula]:
+        """By horizon, the main one first."""
+        return dict([(self.horizon, self.formula), *self.other_horizons.items()])
+
+    def formula_at(self, years: float | None) -> Formula | None:
+        """Where either side states no period, the main formula serves."""
+        if years is None or self.horizon is None:
+            return self.formula
+        return next((one for at, one in self.formulas.items() if isclose(at or 0, years, rel_tol=1e-3)), None)
+
+    def type_of(self, name: str) -> str:
+        if name in vocabulary():
+            return vocabulary()[name].type
+        return self.inputs[name].type or ("category" if self.inputs[name].levels else "number")
+
+    def describe_input(self, name: str) -> str:
+        """Such as "hdl (mg/dL, 20 to 100)"."""
+        given, known = self.inputs[name], vocabulary().get(name)
+        values = given.validated_for() or ", ".join(known.levels if known else [])
+        details = [known and known.unit, "yes or no" if self.type_of(name) == "yes_no" else values]
+        details = [*filter(None, details), *(["optional"] if given.optional else [])]
+        return f"{name} ({', '.join(map(str, details))})" if details else name
+
+
+def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
+    """A shipped equation by its name, or an equation or saved model by its path."""
+    path = locate(name_or_path, "equations", relative_to, "equation")
+    content = read_yaml(path)
+    return validate(Equation, content, path, is_hand_written=FITTED not in str(content.get("verification")))
+
+
+def _by_name_or_path(given: Any, info: ValidationInfo) -> Any:
+    return load_equation(given, folder_of(info)) if isinstance(given, str) else given
+
+
+NamedEquation = Annotated[Equation, BeforeValidator(_by_name_or_path)]
+"""A setting that holds an equation, and is typed as a shipped name or a path."""
+
+
+def shipped_equations() -> dict[str, Equation]:
+    return {name: load(Equation, path) for name, path in shipped_files("equations").items()}
+
+
+def list_equations(width: int = 100) -> str:
+    """Each shipped equation with its outcome, inputs, ranges and verification, for a terminal."""
+    entries = []
+    for name, equation in shipped_equations().items():
+        facts = {
+            "Outcome": f"{equation.outcome}, within {equation.horizon:g} years"
+            if equation.horizon
+            else equation.outcome,
+            "Inputs": "; ".join(map(equation.describe_input, equation.inputs)),
+            "Source": equation.citation,
+            "Verified": equation.verification,
+        }
+        lines = (
+            fill(text, width, initial_indent=f"  {title + ':':10}", subsequent_indent=" " * 12)
+            for title, text in facts.items()
+        )
+        entries.append("\n".join([f"{name}: {equation.label}", *lines]))
+    return "\n\n".join(entries)

@@ -1,0 +1,78 @@
+"""Fill in missing predictors by a study's rule."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk import sql
+from cohortrisk.columns import COHORT, WEIGHT
+from cohortrisk.errors import InputError
+from cohortrisk.models.equations.risks import TERM_MEAN_GROUP
+from cohortrisk.models.imputation import Imputation, number_in
+from cohortrisk.models.labels import label_of
+from cohortrisk.models.task import Task
+
+
+def impute(task: Task, rows: pd.DataFrame, names: list[str]) -> tuple[Task, pd.DataFrame, list[str]]:
+    """The task and the rows to score with these variables filled in, and notes.
+
+    Nothing is made up for a cohort that never measured a variable: its people would all get one value,
+    and the model would seem to have been validated there.
+    """
+    rule = task.imputation
+    train, rows = _with_fixed_values(task.train, rule, names), _with_fixed_values(rows, rule, names)
+    tune = None if task.tune is None else _with_fixed_values(task.tune, rule, names)
+    frames = [frame for frame in (train, rows, tune) if frame is not None and len(frame)]
+    source = rows if rule.method == "scored" else train
+    notes = []
+    if rule.method == "term_means":
+        for frame in frames:
+            groups = sql.calculate(frame, {text: text for text in rule.by or ["0"]})
+            frame[TERM_MEAN_GROUP] = groups.groupby(list(groups), dropna=False).ngroup()
+    elif rule.method == "none" or not len(source):
+        names = []
+    for name in (name for name in names if any(frame[name].hasnans for frame in frames)):
+        measured = {cohort for frame in frames for cohort in frame[COHORT][frame[name].notna()].unique()}
+        typical = _typical_value(source[name], source[WEIGHT]) if rule.method != "term_means" else None
+        for frame in frames:
+            is_measured = frame[COHORT].isin(measured)
+            if rule.method == "term_means":
+                frame[TERM_MEAN_GROUP] = frame[TERM_MEAN_GROUP].where(is_measured)
+            elif typical is not None:
+                _fill(frame, name, typical, is_measured)
+            notes += [
+                f"{label_of(name)} was not measured in {cohort}, so this model leaves that cohort out."
+                for cohort in sorted(frame[COHORT][~is_measured].unique())
+            ]
+    return replace(task, train=train, tune=tune), rows, notes
+
+
+def _with_fixed_values(rows: pd.DataFrame, rule: Imputation, names: list[str]) -> pd.DataFrame:
+    rows = rows.copy(deep=False)
+    for fill in rule.fill if len(rows) else []:
+        applies = sql.calculate(rows, {"where": fill.where or "true"})["where"] == 1
+        for name, value in fill.values.items():
+            if name in names:
+                _fill(rows, name, value, applies)
+    return rows
+
+
+def _fill(rows: pd.DataFrame, name: str, value: float | str, applies: pd.Series) -> None:
+    column = rows[name]
+    value = number_in(value) if pd.api.types.is_numeric_dtype(column) else value
+    if isinstance(value, str) == pd.api.types.is_numeric_dtype(column):
+        raise InputError(f"{name} cannot be filled with '{value}': one is a number and the other is text.")
+    if isinstance(column.dtype, pd.CategoricalDtype) and value not in column.cat.categories:
+        column = column.cat.add_categories([value])
+    rows[name] = column.mask(column.isna() & applies, value)
+
+
+def _typical_value(values: pd.Series, weight: pd.Series) -> float | str | None:
+    """The mean of a number. A yes/no or category takes its commonest value, which every term can read."""
+    known = values.notna()
+    if not weight[known].sum():
+        return None
+    if pd.api.types.is_numeric_dtype(values) and not values[known].isin([0, 1]).all():
+        return float(np.average(values[known], weights=weight[known]))
+    return weight.groupby(values, observed=True).sum().idxmax()

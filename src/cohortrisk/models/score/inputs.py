@@ -1,0 +1,144 @@
+"""Find an equation's inputs among a file's columns, and say which rows' values cannot be used."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.cohorts.kidney import ckd_epi_2021
+from cohortrisk.cohorts.plausibility import fitting_unit
+from cohortrisk.cohorts.usual_names import usual_levels
+from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.errors import InputError
+from cohortrisk.files.column import AMBIGUOUS_NUMBER, Column
+from cohortrisk.files.sheet import Sheet, name_key
+from cohortrisk.files.spelling import TRUTH, key
+from cohortrisk.models.equations.format import Equation
+
+_FEW_ROWS = 10  # A column that is mostly unusable is an error, unless so few rows make that a matter of chance.
+
+
+@dataclass(frozen=True)
+class Flag:
+    rows: np.ndarray
+    note: str
+    prevents_scoring: bool = True
+
+
+def read_inputs(
+    model: Equation, sheet: Sheet, file: Path, decimal: str | None
+) -> tuple[pd.DataFrame, list[Flag], list[str]]:
+    """The inputs, the reasons why some rows cannot be scored, and sentences on the columns that were used."""
+    titles = {name_key(title): title for title in sheet.columns}
+    optional = [name for name, given in model.inputs.items() if given.optional]
+    derives_egfr = {"egfr", "age", "sex"} <= {*model.inputs} and "creatinine" in titles
+    names = [name for name in model.inputs if not (derives_egfr and name == "egfr")]
+    if lacking := [name for name in names if name_key(name) not in titles and name not in optional]:
+        raise InputError(
+            f"{file.name} has no column called {', '.join(lacking)}, which {model.label} needs. "
+            "Rename or add the columns; `cohortrisk equations` lists each equation's inputs and units."
+        )
+    columns = {
+        name: sheet.column(titles[name_key(name)], file, decimal).without_blanks(dashes=True)
+        for name in [*model.inputs, *["creatinine"] * derives_egfr]
+        if name_key(name) in titles
+    }
+
+    rows = max(map(len, sheet.columns.values()), default=0)
+    people, flags = pd.DataFrame(np.nan, range(rows), list(model.inputs)), []
+    problems: list[str] = []
+    for name in (name for name in names if name in columns):
+        try:
+            people[name], unusable = _read(columns[name], name, model, name in optional)
+            flags += unusable
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+
+    messages: list[str] = []
+    if derives_egfr:
+        people["egfr"], egfr_flags, messages = _egfr(columns, people, model)
+        flags += egfr_flags
+    if used := [name for name in optional if people[name].notna().any()]:
+        messages.append(f"Optional inputs were used in the rows that have them: {', '.join(used)}.")
+    return people, flags, messages
+
+
+def _egfr(
+    columns: dict[str, Column], people: pd.DataFrame, model: Equation
+) -> tuple[np.ndarray, list[Flag], list[str]]:
+    """The file's own number where it has one, and else that from creatinine: laboratories often report only >60."""
+    reported = columns.get("egfr")
+    egfr, flags = np.full(len(people), np.nan), []
+    is_optional = model.inputs["egfr"].optional
+    if reported is not None:
+        numbers, expected = _numbers(reported, "egfr")
+        egfr, flags = numbers[reported.codes], _unusable(reported, "egfr", np.isnan(numbers), expected, is_optional)
+    is_needed = np.isnan(egfr)
+    if not is_needed.any():
+        return egfr, [], []
+    try:
+        creatinine, creatinine_flags = _read(columns["creatinine"], "creatinine", model, is_optional)
+    except InputError as error:
+        if is_needed.all():
+            raise
+        return egfr, flags, [f"eGFR was not calculated from creatinine. {error}"]
+
+    is_female = np.where(people["sex"].isna(), np.nan, people["sex"] == "female")
+    egfr = np.where(is_needed, ckd_epi_2021(np.asarray(creatinine), people["age"].to_numpy(), is_female), egfr)
+    flags = [Flag(flag.rows & np.isnan(egfr), flag.note) for flag in [*flags, *creatinine_flags]]
+    if reported is None:
+        return egfr, flags, ["eGFR was calculated from creatinine by CKD-EPI 2021."]
+    note = "egfr was calculated from creatinine by CKD-EPI 2021"
+    return egfr, [*flags, Flag(is_needed & ~np.isnan(egfr), note, prevents_scoring=False)], []
+
+
+def _read(
+    column: Column, name: str, model: Equation, is_optional: bool
+) -> tuple[np.ndarray | pd.Categorical, list[Flag]]:
+    """Each row's value, and the rows that have none to use."""
+    kind = model.type_of(name)
+    if kind == "number":
+        values, expected = _numbers(column, name)
+    elif kind == "yes_no":
+        spellings = TRUTH | {text: TRUTH[level] for text, level in _usual_spellings(column, name).items()}
+        values, expected = np.array(column.meanings(spellings), dtype=float), "yes or no (1 or 0)"
+    elif known := vocabulary().get(name):
+        levels = {key(text): level for level, label in known.levels.items() for text in (label, level)}
+        values = np.array(column.meanings(_usual_spellings(column, name) | levels), dtype=object)
+        expected = f"one of {', '.join(known.levels)}"
+    else:
+        levels = {key(text): text for text in [*column.used_texts().values(), *(model.inputs[name].levels or [])]}
+        values, expected = np.array(column.meanings(levels), dtype=object), "a category"
+    is_wrong = pd.isna(values)
+    if 2 * column.counts[is_wrong].sum() > max(column.counts.sum(), _FEW_ROWS):
+        column.refuse(is_wrong, f"a value that is not {expected}", "Recode the column.")
+    by_row = (pd.Categorical(values) if kind == "category" else values).take(column.codes)
+    return by_row, _unusable(column, name, is_wrong, expected, is_optional)
+
+
+def _usual_spellings(column: Column, name: str) -> dict[str, str]:
+    labels = map(column.label, column.used_texts().values())
+    return {key(text): level for text, level in usual_levels(name, labels).items()}
+
+
+def _unusable(column: Column, name: str, is_wrong: np.ndarray, expected: str, is_optional: bool) -> list[Flag]:
+    wrong = Flag(is_wrong[column.codes] & ~column.is_missing, f"{name} is not {expected}")
+    return [wrong] if is_optional else [wrong, Flag(column.is_missing, f"{name} is missing")]
+
+
+def _numbers(column: Column, name: str) -> tuple[np.ndarray, str]:
+    """Each distinct value's number. An impossible one is a slip or a code, so it is never extrapolated."""
+    numbers, is_ambiguous = column.values.numbers
+    column.refuse(is_ambiguous, AMBIGUOUS_NUMBER, "Give the decimal mark: --decimal . or --decimal ,", quote=False)
+    known = vocabulary().get(name)
+    if not (known and known.plausible):
+        return np.where(np.isfinite(numbers), numbers, np.nan), "a number"
+    low, high = known.plausible
+    is_possible = (numbers >= low) & (numbers <= high)
+    if unit := fitting_unit(column, known.plausible, known, besides=1):
+        remedy = f"They look like {unit}: multiply the column by {known.other_units[unit]:g} to get {known.unit}."
+        column.refuse(~is_possible, f"a value outside {low:g} to {high:g} {known.unit}", remedy, quote=False)
+    return np.where(is_possible, numbers, np.nan), f"a number from {low:g} to {high:g} ({known.unit})"

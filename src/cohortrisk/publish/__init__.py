@@ -1,1 +1,0 @@
-"""The one door to `results/`: describe the people, suppress small counts, and write the tables."""

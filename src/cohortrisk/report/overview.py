@@ -1,0 +1,108 @@
+"""`study.json`: the study in words, which is all that the report knows of it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from cohortrisk.evaluate.repairs import RepairStep
+from cohortrisk.target import Target
+
+
+class PopulationWords(BaseModel):
+    label: str
+    role: Literal["training", "held_out", "scored", "pooled"]
+    parts: list[str]
+
+
+class ModelWords(BaseModel):
+    label: str
+    kind: str
+    description: str
+    is_risk: bool
+    learns: bool
+    wraps: str | None
+    inputs: list[str]
+
+
+class VariableWords(BaseModel):
+    label: str
+    unit: str | None = None
+    levels: dict[str, str] = {}
+
+
+class SubgroupingWords(BaseModel):
+    label: str
+    variables: list[str]
+    subgroups: list[str]
+
+
+class SubgroupWords(BaseModel):
+    label: str
+    subgrouping: str
+    levels: dict[str, str]
+
+
+class Twins(BaseModel):
+    """Two models that differ in whether they use a variable."""
+
+    without: str
+    with_: str
+    variable: str
+
+
+class ChartAxes(BaseModel):
+    rows: list[str]
+    columns: list[str]
+    fixed: dict[str, float | str]
+
+
+class MarkerWords(BaseModel):
+    variable: str
+    risk_of: str
+    relative_risks: list[float]
+    years: float | None
+    verification: dict[str, str]
+    """Of each model's published twin."""
+    calculator: str | None
+    """The model to make the workbook from."""
+    published_calculator: dict[str, Any] | None
+    """The published equation to make it from instead."""
+
+
+class RepairWords(BaseModel):
+    model: str
+    steps: list[RepairStep]
+    subgroups: list[str]
+
+
+class Overview(BaseModel):
+    name: str
+    title: str
+    simulated: bool
+    target: Target
+    has_competing: bool
+    headline_population: str
+    populations: dict[str, PopulationWords]
+    cohorts: dict[str, str]
+    models: dict[str, ModelWords]
+    reference_model: str
+    comparisons: list[Twins]
+    design: str
+    design_description: str
+    imputation: str
+    eligibility: list[str]
+    departures: list[str]
+    notes: list[str]
+    thresholds: list[float]
+    risk_categories: list[float]
+    risk_chart: ChartAxes | None
+    marker: MarkerWords | None
+    repairs: RepairWords | None
+    replicates: int
+    min_cell: int
+    seed: int
+    weighted: bool
+    clustered: bool
+    variables: dict[str, VariableWords]
+    subgroupings: dict[str, SubgroupingWords]
+    subgroups: dict[str, SubgroupWords]

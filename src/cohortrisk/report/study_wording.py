@@ -1,0 +1,175 @@
+"""Put a study into a reader's words."""
+
+from typing import Any
+
+from cohortrisk import columns
+from cohortrisk.columns import EVERYONE, HELD_OUT
+from cohortrisk.disclosure.words import Words
+from cohortrisk.evaluate.people import People
+from cohortrisk.evaluate.repairs import RepairStep
+from cohortrisk.files.tsv import on_one_line
+from cohortrisk.groups import MOST_DETAILED_GROUPS, range_key, subgroup_key, subgrouping_key
+from cohortrisk.models.predictors import likelihood_of
+from cohortrisk.phrases import capitalized
+from cohortrisk.report import overview
+from cohortrisk.report.labels import Labels
+from cohortrisk.study.designs import External, LeaveOneCohortOut
+from cohortrisk.study.schema import Study
+
+_STEPS = {
+    "none": "No repair",
+    "level": "Level",
+    "slope": "Level and slope",
+    "level_by_group": "Level, by group",
+    "slope_by_group": "Level and slope, by group",
+}
+
+
+def overview_of(name: str, study: Study, people: People, words: Words, *, is_simulated: bool) -> overview.Overview:
+    mappings, chart, labels = study.cohorts.values(), study.risk_chart, Labels(study.labels)
+    cohorts = {name: _label(study, name, mapping.label) for name, mapping in study.cohorts.items()}
+    models = {name: _model(study, name) for name in study.models}
+    departing: dict[str, list[str]] = {}
+    for key, model in study.models.items():
+        for sentence in dict.fromkeys(model.departures()):
+            departing.setdefault(sentence, []).append(models[key].label)
+    departures = [*study.departures.sentences(), *study.imputation.departures()]
+    departures += [f"{'; '.join(names)}: {sentence}" for sentence, names in departing.items()]
+    subgroupings, subgroups = _subgroups(people, words, labels)
+    return overview.Overview(
+        name=name,
+        title=study.title or name,
+        simulated=is_simulated,
+        target=study.target,
+        has_competing=study.has_competing,
+        headline_population=study.headline_population,
+        populations=_populations(study, cohorts),
+        cohorts=cohorts,
+        models=models,
+        reference_model=study.first_model,
+        comparisons=[overview.Twins(**dict(pair)) for pair in study.comparisons],
+        design=study.design.kind,
+        design_description=study.design.describe(),
+        imputation=study.imputation.describe(),
+        eligibility=[step.label or step.keep for step in study.eligibility],
+        departures=list(dict.fromkeys(departures)),
+        notes=study.cautions,
+        thresholds=study.thresholds,
+        risk_categories=sorted(set(study.risk_categories)),
+        risk_chart=chart and overview.ChartAxes(rows=list(chart.rows), columns=list(chart.columns), fixed=chart.fixed),
+        marker=_marker(study),
+        repairs=_repairs(study, models, subgroupings),
+        replicates=study.bootstrap,
+        min_cell=study.min_cell,
+        seed=study.seed,
+        weighted=any(mapping.weight for mapping in mappings),
+        clustered=any(mapping.cluster or mapping.stratum for mapping in mappings),
+        variables=_variables(study, people, words, labels),
+        subgroupings=subgroupings,
+        subgroups=subgroups,
+    )
+
+
+def _label(study: Study, name: str, default: str | None = None) -> str:
+    return study.labels.get(name) or default or capitalized(name.replace("_", " "))
+
+
+def _populations(study: Study, cohorts: dict[str, str]) -> dict[str, overview.PopulationWords]:
+    design = study.design
+    roles: dict[str, Any] = dict.fromkeys(
+        study.population_names, "held_out" if isinstance(design, LeaveOneCohortOut) else "scored"
+    )
+    if isinstance(design, External):
+        roles |= dict.fromkeys(study.populations_in(design.train), "training")
+        roles |= dict.fromkeys([*study.populations_in(design.test), HELD_OUT], "held_out")
+    defaults = cohorts | {HELD_OUT: "Held-out populations together", EVERYONE: "All populations together"}
+    if len(study.population_names) == 1:
+        defaults[EVERYONE] = _label(study, study.population_names[0], defaults.get(study.population_names[0]))
+    return {
+        name: overview.PopulationWords(
+            label=_label(study, name, defaults.get(name)), role=roles.get(name, "pooled"), parts=parts
+        )
+        for name, parts in study.reported_populations.items()
+    }
+
+
+def _model(study: Study, name: str) -> overview.ModelWords:
+    model = study.models[name]
+    equation = getattr(model, "equation", None)
+    labels = [getattr(getattr(other, "equation", None), "label", None) for other in study.models.values()]
+    own_label = equation.label if equation and labels.count(equation.label) == 1 else None
+    return overview.ModelWords(
+        label=model.label or _label(study, name, own_label),
+        kind=model.kind,
+        description=model.describe(study.target),
+        is_risk=model.is_risk,
+        learns=model.learns,
+        wraps=next((key for part in model.parts()[1:] for key, other in study.models.items() if other == part), None),
+        inputs=model.inputs(),
+    )
+
+
+def _marker(study: Study) -> overview.MarkerWords | None:
+    models: dict[str, Any] = {name: model for name, model in study.all_models.items() if model.kind == "two_stage"}
+    if not models:
+        return None
+    first = max(models.values(), key=lambda model: bool(model.update))
+    published = {
+        name: one.examples.published for name, one in models.items() if one.examples and one.examples.published
+    }
+    calculator = next((name for name, model in models.items() if model.calculator), None)
+    return overview.MarkerWords(
+        variable=first.marker,
+        risk_of=first.risk_of,
+        relative_risks=first.update.relative_risks if first.update else [],
+        years=first.update and first.update.years,
+        verification={name: equation.verification for name, equation in published.items()},
+        calculator=calculator,
+        published_calculator=published[calculator].model_dump(exclude_defaults=True)
+        if calculator in published
+        else None,
+    )
+
+
+def _repairs(
+    study: Study, models: dict[str, overview.ModelWords], subgroupings: dict[str, overview.SubgroupingWords]
+) -> overview.RepairWords | None:
+    if not (repairs := study.repairs):
+        return None
+    refit = models[repairs.refit].label if repairs.refit else likelihood_of(study.target)
+    steps = [RepairStep(step, _STEPS.get(step, f"Refit ({refit})"), name) for step, (name, _) in study.ladder.items()]
+    groups = subgroupings[subgrouping_key(repairs.groups(study.subgroups))].subgroups
+    return overview.RepairWords(model=repairs.model, steps=steps, subgroups=groups)
+
+
+def _subgroups(
+    people: People, words: Words, labels: Labels
+) -> tuple[dict[str, overview.SubgroupingWords], dict[str, overview.SubgroupWords]]:
+    """Those that occur."""
+    subgroupings: dict[str, overview.SubgroupingWords] = {}
+    subgroups = {}
+    for group in (group for group in people.groups.values() if group.population == EVERYONE):
+        name, levels = subgrouping_key(group.levels), words.levels(group.levels)
+        if (key := subgroup_key(levels)) not in subgroups:
+            empty = overview.SubgroupingWords(label=labels.subgrouping(levels), variables=list(levels), subgroups=[])
+            subgroupings.setdefault(name, empty).subgroups.append(key)
+            subgroups[key] = overview.SubgroupWords(label=labels.subgroup(levels), subgrouping=name, levels=levels)
+    for name, subgrouping in list(subgroupings.items())[1:]:
+        label = f"Range across groups: {subgrouping.label}"
+        subgroups[range_key(name)] = overview.SubgroupWords(label=label, subgrouping=name, levels={})
+    return subgroupings, subgroups
+
+
+def _variables(study: Study, people: People, words: Words, labels: Labels) -> dict[str, overview.VariableWords]:
+    added = [columns.RECORDS, columns.WITH_EVENT]
+    if study.target.is_timed:
+        added = [columns.RECORDS, columns.YEARS_FOLLOWED, columns.WITH_EVENT, columns.WITH_COMPETING]
+    inputs = {name for model in study.models.values() for name in model.inputs()}
+    variables = {}
+    for name in [*people.variables, columns.EXAM, *added]:
+        levels = people.coded[name].levels if name in people.coded else []
+        # Text with very many values may be names or numbers of people, which nothing else in the results shows.
+        is_shown = len(levels) <= MOST_DETAILED_GROUPS + 1 or name in {*inputs, *study.subgroup_variables}
+        shown = [on_one_line(level) for level in levels if is_shown and level not in words.rare[name]]
+        variables[name] = labels.described(name, shown)
+    return variables

@@ -1,0 +1,44 @@
+"""What a study predicts."""
+
+from dataclasses import dataclass
+
+from cohortrisk.columns import DAYS_PER_YEAR
+
+Horizon = float | None
+"""Years from baseline, or None for a yes/no outcome."""
+
+
+@dataclass(frozen=True)
+class Target:
+    label: str
+    """The outcome, in words."""
+    is_timed: bool
+    years: tuple[float, ...] = ()
+    """A timed outcome's horizons, the main one first. For a yes or no, the period that it covers, if one is stated."""
+
+    @property
+    def horizons(self) -> tuple[Horizon, ...]:
+        """There is one risk, and one set of results, for each."""
+        return self.years if self.is_timed else (None,)
+
+    @property
+    def main_horizon(self) -> Horizon:
+        return self.horizons[0]
+
+    def period(self, horizon: Horizon) -> float | None:
+        """The years that the risk at a horizon covers: 0 for what is present already, and None if nobody said."""
+        return horizon if self.is_timed else next(iter(self.years), None)
+
+    def within(self, horizon: Horizon, what: str | None = None) -> str:
+        """Such as "stroke within 10 years"."""
+        years = self.period(horizon)
+        return f"{what or self.label} within {duration(years)}" if years else what or self.label
+
+
+def duration(years: float) -> str:
+    """In the largest unit that makes it a whole number."""
+    amounts = {"year": years, "month": years * 12, "day": years * DAYS_PER_YEAR}
+    whole = (unit for unit, amount in amounts.items() if abs(amount - round(amount)) < 1e-6 and amount > 0.5)
+    unit = next(whole, "year")
+    amount = f"{amounts[unit]:.4g}"
+    return f"{amount} {unit}" if amount == "1" else f"{amount} {unit}s"

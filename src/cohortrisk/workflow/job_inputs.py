@@ -1,0 +1,43 @@
+"""Read what a job's settings name from `work/`, in the form that its stage takes."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cohortrisk import columns
+from cohortrisk.evaluate.levels import with_levels
+from cohortrisk.models.task import Task
+from cohortrisk.study.checks import check_models
+from cohortrisk.study.predictions import read_records, with_risks
+from cohortrisk.workflow.job_settings import FitJob, ScoredJob
+
+
+def task_of(job: FitJob, records: Path, threads: int = 1) -> Task:
+    """With every record in `train`, and only the columns that the job's models read."""
+    names = [name for model in job.models.values() for name in [*model.inputs(), *model.outcome_variables()]]
+    rows = read_records(records, [*names, *job.imputation.inputs()], job.variables)
+    usable = {name: model for name, model in job.models.items() if set(model.inputs()) <= job.sources.keys()}
+    check_models(rows, usable, job.target, job.sources)
+    return Task(rows, None, job.target, job.seed, threads, job.imputation, chart=job.chart, source=job.source)
+
+
+def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The scored rows, and the arguments that say which of their columns holds what."""
+    rows = read_records(records, set(also).union(*job.subgroups), job.variables)
+    rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons)
+    return rows, {
+        "time": columns.TIME if job.target.is_timed else None,
+        "status": columns.STATUS,
+        "person": columns.PERSON,
+        "weight": columns.WEIGHT if rows[columns.WEIGHT].ne(1).any() else None,
+        "cluster": columns.CLUSTER if columns.CLUSTER in rows else None,
+        "stratum": columns.STRATUM if columns.STRATUM in rows else None,
+        "populations": {
+            name: rows[columns.POPULATION].isin(parts).to_numpy() for name, parts in job.populations.items()
+        },
+        "subgroups": job.subgroups,
+        "reference_groups": job.reference_groups,
+        "replicates": job.replicates,
+        "seed": job.seed,
+    }

@@ -1,0 +1,85 @@
+"""What each job is told. A job reruns when its settings or the code change, so they hold nothing else."""
+
+from pathlib import Path
+
+from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.config.settings import Settings
+from cohortrisk.models.imputation import Imputation
+from cohortrisk.models.registry import AnyModel
+from cohortrisk.models.risk_chart import RiskChart
+from cohortrisk.study.schema import Study
+from cohortrisk.study.variables import Derived
+from cohortrisk.target import Horizon, Target
+
+
+class CohortJob(Settings):
+    mapping: Mapping
+    folder: Path | None
+    contents: list[str]
+    """The SHA-256 of each delivered file."""
+
+
+class ModelsJob(Settings):
+    """Models, and what they need of the records."""
+
+    models: dict[str, AnyModel]
+    target: Target
+    variables: dict[str, Derived]
+    sources: dict[str, str]
+    """The file and column behind each input that some mapping gives, for messages."""
+
+
+class CheckJob(ModelsJob):
+    subgroups: list[list[str]]
+
+
+class FitJob(ModelsJob):
+    imputation: Imputation
+    chart: RiskChart | None
+    seed: int
+    source: str
+    folds: list[str]
+    evaluated_folds: list[str]
+    replicates: list[int] = []
+
+
+class ScoredJob(Settings):
+    """What is needed to compare models between groups."""
+
+    horizons: dict[str, list[Horizon]]
+    """By model."""
+    target: Target
+    populations: dict[str, list[str]]
+    subgroups: list[list[str]]
+    reference_groups: dict[str, str]
+    variables: dict[str, Derived]
+    replicates: int
+    seed: int
+
+
+class CaseMixJob(ScoredJob):
+    predictors: dict[str, list[str]]
+    age: str | None
+
+
+class EvaluateJob(ScoredJob):
+    metrics: list[str]
+    thresholds: list[float]
+    categories: list[float]
+    reference_model: str | None
+    compared_with: dict[str, str]
+    scores: dict[str, list[float]]
+    fitted_to_scored: list[str]
+    within_folds: bool
+    refitted: list[str]
+    """The models whose optimism is corrected."""
+
+
+class PublishJob(Settings):
+    name: str
+    study: Study
+    file_id: str
+    is_simulated: bool
+    paper: list[dict[str, str]]
+    code: dict[str, str]
+    libraries: dict[str, str]
