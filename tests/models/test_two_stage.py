@@ -67,7 +67,8 @@ def test_the_search_chooses_as_fitting_every_candidate_in_r_does(rows):
     assert tried["candidates"][0] == len(R["candidates"]) > len(tried)
     assert fit.tables["marker_fit"]["cross_validated_c"][0] == approx(best["c"], abs=1e-9)
     assert set(tried["cross_validated_c"].round(8)) <= {round(one["c"], 8) for one in R["candidates"]}
-    assert {"age^2", "sbp * smoker"} <= fit.extent.coefficients.keys() & fit.presence.coefficients.keys()
+    formula = fit.update.formula
+    assert {"age^2", "sbp * smoker"} <= formula.extent.coefficients.keys() & formula.presence.coefficients.keys()
 
 
 @pytest.mark.parametrize("seed", range(8))
