@@ -6,7 +6,7 @@ import numpy as np
 
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.files.tables import write_tables
-from cohortrisk.study.predictions import FOLD, risk_column
+from cohortrisk.study.predictions import FOLD, imputed_column, risk_column
 from cohortrisk.target import Horizon
 from cohortrisk.workflow.job_inputs import scored_records
 from cohortrisk.workflow.job_settings import EvaluateJob
@@ -46,6 +46,10 @@ def evaluate_models(
         fitted_to_scored=settings.fitted_to_scored,
         fold=FOLD if settings.within_folds else None,
         refits={at: refitted_risks(settings, refits, at) for at in settings.target.horizons} if refits else None,
+        optimism=settings.optimism,
+        margin=settings.margin,
+        calibration_tests=settings.calibration_tests,
+        imputed={name: imputed_column(name) for name in models},
         threads=threads,
     )
     write_tables(evaluated, tables)

@@ -45,7 +45,7 @@ def _few_digits(names: str, rows: pd.DataFrame, digits: int = 3) -> None:
 
 
 _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
-    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", "heterogeneity", *FITS]),
+    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", "heterogeneity", "findings", *FITS]),
     **{name: getattr(curves, name) for name in _CURVES},
     **dict.fromkeys(["calibration_groups", "reclassification"], curves.risk_groups),
     "metrics": estimates.limit_metrics,

@@ -57,6 +57,7 @@ def split_gaps(
     stratum: str | None = None,
     populations: Mapping[str, ArrayLike] | None = None,
     reference_groups: Mapping[str, str] | None = None,
+    censoring: str | Sequence[str] | None = None,
     replicates: int = 1000,
     seed: int = 1,
     threads: int = 1,

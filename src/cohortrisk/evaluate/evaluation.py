@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,12 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate import optimism
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, Layout, plan
 from cohortrisk.evaluate.contrasts import contrast_rows
 from cohortrisk.evaluate.curves import threshold_grid
 from cohortrisk.evaluate.estimates_table import estimate_rows
 from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.optimism import Refits, correct, measure_refits, refit_count
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.records import Columns, Records
@@ -50,7 +51,12 @@ def evaluate(
     compared_with: Mapping[str, str] | None = None,
     scores: Mapping[str, Sequence[float]] | None = None,
     fitted_to_scored: Collection[str] = (),
-    refits: optimism.Refits | Mapping[Horizon, optimism.Refits] | None = None,
+    refits: Refits | Mapping[Horizon, Refits] | None = None,
+    optimism: Literal["out_of_bag", "harrell"] = "out_of_bag",
+    censoring: Literal["marginal"] | Sequence[str] | None = None,
+    imputed: Mapping[str, str] | None = None,
+    margin: float = 1.25,
+    calibration_tests: bool = False,
     detail: bool = True,
     progress: Callable[[int, int], object] | None = None,
 ) -> dict[str, pd.DataFrame]:
@@ -111,6 +117,7 @@ def evaluate(
         reference_model=reference_model,
         compared_with=compared_with or {},
         has_folds=fold is not None,
+        optimism=optimism,
         replicates=replicates,
         seed=seed,
         threads=threads,
@@ -156,7 +163,7 @@ def _evaluate_at(
     data: Records,
     subgroupings: list[Subgrouping],
     options: Options,
-    refits: optimism.Refits,
+    refits: Refits,
     detail: bool,
     progress: Callable[[int, int], object] | None,
 ) -> dict[str, pd.DataFrame]:
@@ -168,14 +175,14 @@ def _evaluate_at(
 
     # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
     with threadpool_limits(1), np.errstate(all="ignore"):
-        performance = optimism.measure_refits(refits, cells, data, options)
-        options = replace(options, replicates=max(options.replicates, optimism.refit_count(performance)))
+        performance = measure_refits(refits, cells, data, options)
+        options = replace(options, replicates=max(options.replicates, refit_count(performance)))
         done, total = 0, sum(cell.work for cell in cells)
         for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, options.threads):
             if progress:
                 progress(done := done + cell.work, total)
         if performance:
-            optimism.correct(cells, performance)
+            correct(cells, performance, data, options)
         tables = TableBuilder()
         for subgrouping, layout in zip(subgroupings, layouts, strict=True):
             _tabulate(tables, subgrouping, layout, options)

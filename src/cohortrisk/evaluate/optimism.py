@@ -69,7 +69,7 @@ def _judges_performance(name: str) -> bool:
     return METRICS[name].better is not None or METRICS[name].target is not None
 
 
-def correct(cells: list[Cell], performance: Performance) -> None:
+def correct(cells: list[Cell], performance: Performance, records: Records, options: Options) -> None:
     """Shift estimates and replicates by the optimism. Every model keeps the refits' replicates, so all pair."""
     count = refit_count(performance)
     for cell in cells:

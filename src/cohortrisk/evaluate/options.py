@@ -30,6 +30,7 @@ class Options:
     reference_model: str | None = None
     compared_with: Mapping[str, str] = field(default_factory=dict)
     has_folds: bool = False
+    optimism: str = "out_of_bag"
 
     def __post_init__(self) -> None:
         named = [*self.scores, *self.fitted_to_scored, *self.compared_with, *filter(None, [self.reference_model])]

@@ -31,6 +31,9 @@ EVALUATION = {
     "contrasts": f"{_CELL} metric threshold versus_model versus_subgroup estimate lower upper p n events note"
     f" contrast p_adjusted se versus_n versus_events failed_replicates apparent highest lowest"
     f" horizon status {_BOUNDS}",
+    "findings": "kind population subgroup versus_subgroup model versus_model metric horizon threshold estimate lower"
+    " upper p_adjusted text reason subgroup_estimate versus_estimate complete_estimate complete_lower complete_upper"
+    " n events status note",
     "subgroups": f"population subgrouping subgroup model records n events competing censored {_END}",
     "classification": f"{_CELL} threshold n events n_flagged events_flagged {_END}",
     "threshold_curves": f"{_CELL} threshold n events n_flagged events_flagged {_CURVES} {_END}",
@@ -94,7 +97,7 @@ TEXT = {
     *("contrast", "highest", "lowest", "grouping", "test", "label", "variable", "level", "term", "cause", "stratum"),
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
-    *("table", "row", "columns", "action", "rule", "matches", "change_status"),
+    *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason"),
 }
 COUNTS = {
     *("n", "events", "versus_n", "versus_events", "records", "competing", "censored", "n_flagged", "events_flagged"),
@@ -115,4 +118,4 @@ def counts_in(table: str) -> list[str]:
 
 def file_of(table: str) -> str:
     """A table's place in a study's results."""
-    return f"{table}.tsv" if table in ("metrics", "contrasts", "replication") else f"tables/{table}.tsv"
+    return f"{table}.tsv" if table in ("metrics", "contrasts", "findings", "replication") else f"tables/{table}.tsv"

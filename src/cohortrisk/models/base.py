@@ -79,6 +79,10 @@ class Model(Settings):
         return False
 
     @property
+    def weighs_censoring(self) -> bool:
+        return False
+
+    @property
     def uses_threads(self) -> bool:
         """Whether it gains from more than one."""
         return False

@@ -38,6 +38,8 @@ class Task:
     """False skips the tables and the saved model, which only a study's main fit needs."""
     source: str = "Fitted with cohortrisk."
     """The saved model's citation."""
+    censoring: list[str] | None = None
+    """The columns that censoring may depend on besides the risk, for a model that `weighs_censoring`."""
 
 
 class Remedy(StrEnum):

@@ -53,6 +53,10 @@ class Wrapper(Model):
         return self.model.reads_scored_outcomes
 
     @property
+    def weighs_censoring(self) -> bool:
+        return self.model.weighs_censoring
+
+    @property
     def uses_threads(self) -> bool:
         return self.model.uses_threads
 

@@ -48,6 +48,8 @@ def _variable_problems(study: Study) -> Iterator[str]:
         yield from _unknown(f"populations > {name}", "variable", sql.parse(population.where).names, known)
     yield from _unknown("subgroups", "variable", study.subgroup_variables, known)
     yield from _unknown("imputation", "variable", study.imputation.inputs(), known)
+    if study.censoring != "marginal":
+        yield from _unknown("censoring: given", "variable", study.censoring.given, known)
     if columns.ID in _with_sources(study.subgroup_variables, study):
         yield "subgroups: `id` cannot define a subgroup, since results would then name people."
     for name, model in study.models.items():

@@ -119,12 +119,17 @@ class CrossValidation(_Design):
         )
 
 
+OptimismMethod = Literal["out_of_bag", "harrell"]
+
+
 class Optimism(_Design):
     """Fit to everyone, then correct for overfitting by repeating the whole fit in bootstrap samples."""
 
     kind: Literal["optimism"]
     replicates: int = Field(200, ge=20, le=2000)
     """How many times selection, tuning and fitting are repeated."""
+    method: OptimismMethod = "harrell"
+    """How the refits correct the estimates."""
     batch: int = Field(50, ge=1)
     """Replicates in one job."""
 

@@ -83,13 +83,19 @@ def risk_column(model: str, horizon: Horizon) -> str:
     return f"_risk:{model}:{horizon}"
 
 
+def imputed_column(model: str) -> str:
+    return f"_imputed:{model}"
+
+
 def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]]) -> pd.DataFrame:
     """The records that some model was asked to score, with their fold and each model's risks at its horizons."""
     fold, risks = np.full(len(records), -1, dtype=np.int16), {}
     for model, horizon in ((model, horizon) for model, own in horizons.items() for horizon in own):
-        table = _of_one(file, model, horizon, ["risk", "fold"])
+        table = _of_one(file, model, horizon, ["risk", "fold", "imputed"])
         rows = table["record"].to_numpy()
         risks[risk_column(model, horizon)] = risk = np.full(len(records), np.nan)
+        risks[imputed_column(model)] = imputed = np.zeros(len(records), dtype=bool)
+        imputed[rows] = table["imputed"].to_numpy()
         risk[rows], fold[rows] = table["risk"].to_numpy(), table["fold"].to_pandas().cat.codes
     records = pd.DataFrame({**records, **risks, FOLD: fold}, copy=False)
     return records if (fold >= 0).all() else records[fold >= 0]

@@ -1,12 +1,12 @@
 """The keys of a study file."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.columns import EVERYONE, HELD_OUT, IDENTIFIERS
+from cohortrisk.columns import COHORT, EVERYONE, HELD_OUT, IDENTIFIERS
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Years
 from cohortrisk.models.base import Model
 from cohortrisk.models.imputation import Imputation
@@ -16,7 +16,7 @@ from cohortrisk.phrases import listed
 from cohortrisk.study.designs import AnyDesign, AsIs, External
 from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.marker import Marker
-from cohortrisk.study.selection import Criterion, Departures, Population, population_names
+from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Target, duration
 
@@ -61,6 +61,8 @@ class Study(Settings):
     """Who trains and who is scored."""
     imputation: Imputation = Imputation()
     """How missing predictors are filled in."""
+    censoring: Censoring | Literal["marginal"] = Censoring()
+    """`marginal` is a departure: one Kaplan-Meier curve for each group, as if leaving had nothing to do with risk."""
     departures: Departures = Departures()
     """Less sound choices that a paper made."""
     models: dict[Name, AnyModel] = Field(min_length=1, max_length=50)
@@ -77,10 +79,14 @@ class Study(Settings):
     """`true`, or settings, to split each gap in Uno's C between groups into case mix and the rest."""
     repairs: Repairs | None = None
     """A model to recalibrate step by step and refit, to see what each step does for each group."""
+    calibration_margin: float = Field(1.25, gt=1, le=3)
+    """A model is calibrated if its intervals for O/E and the slope lie between 1 / this and this."""
     precision: Precision = Precision()
     """The margins for which the events needed are worked out."""
     extra_metrics: OneOrMore[str] = Field([])
     """Metrics to add to the default ones, such as `logistic_slope`."""
+    calibration_tests: bool = False
+    """Whether to add grouped tests of calibration, such as Nam-D'Agostino's. Some reject a true model too often."""
     thresholds: OneOrMore[float] = Field([], max_length=50)
     """Someone is flagged whose risk is at or above one of these fractions. Values outside 0 to 1 are the cut-offs
     of models with `scale: score`."""
@@ -114,6 +120,14 @@ class Study(Settings):
     @property
     def mapped_variables(self) -> list[str]:
         return list(dict.fromkeys(name for mapping in self.cohorts.values() for name in mapping.variable_names))
+
+    @property
+    def censoring_variables(self) -> list[str] | None:
+        """What censoring may depend on besides the risks; None if on nothing."""
+        if self.censoring == "marginal" or not self.target.is_timed:
+            return None
+        age = ["age"] if "age" in self.mapped_variables else []
+        return list(dict.fromkeys([COHORT, *self.subgroup_variables, *age, *self.censoring.given]))
 
     @cached_property
     def ladder(self) -> dict[str, tuple[str, Model]]:

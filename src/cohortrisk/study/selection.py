@@ -55,6 +55,13 @@ class Departures(Settings):
         return [sentence for name, sentence in wording.items() if getattr(self, name)]
 
 
+class Censoring(Settings):
+    """What loss to follow-up may depend on, besides the cohort, the subgroup variables, age and the models' risks."""
+
+    given: OneOrMore[Name] = Field([], max_length=20)
+    """More variables that predict both the outcome and leaving the study, such as insurance."""
+
+
 class Selection(Settings):
     outcome_sources: dict[str, str]
     """By cohort, the file and columns of the outcome, for messages."""

@@ -1,5 +1,6 @@
 """Read what a job's settings name from `work/`, in the form that its stage takes."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,16 @@ from cohortrisk.workflow.job_settings import FitJob, ScoredJob
 def task_of(job: FitJob, records: Path, threads: int = 1) -> Task:
     """With every record in `train`, and only the columns that the job's models read."""
     names = [name for model in job.models.values() for name in [*model.inputs(), *model.outcome_variables()]]
-    rows = read_records(records, [*names, *job.imputation.inputs()], job.variables)
+    rows = read_records(records, [*names, *job.imputation.inputs(), *(job.censoring or [])], job.variables)
     usable = {name: model for name, model in job.models.items() if set(model.inputs()) <= job.sources.keys()}
     check_models(rows, usable, job.target, job.sources)
-    return Task(rows, None, job.target, job.seed, threads, job.imputation, chart=job.chart, source=job.source)
+    task = Task(rows, None, job.target, job.seed, threads, job.imputation)
+    return replace(task, chart=job.chart, source=job.source, censoring=job.censoring)
 
 
 def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The scored rows, and the arguments that say which of their columns holds what."""
-    rows = read_records(records, set(also).union(*job.subgroups), job.variables)
+    rows = read_records(records, set(also).union(*job.subgroups, job.censoring or []), job.variables)
     rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons)
     return rows, {
         "time": columns.TIME if job.target.is_timed else None,
@@ -38,6 +40,7 @@ def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str)
         },
         "subgroups": job.subgroups,
         "reference_groups": job.reference_groups,
+        "censoring": "marginal" if job.censoring is None else job.censoring,
         "replicates": job.replicates,
         "seed": job.seed,
     }

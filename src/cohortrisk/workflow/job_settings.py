@@ -7,6 +7,7 @@ from cohortrisk.config.settings import Settings
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
+from cohortrisk.study.designs import OptimismMethod
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Horizon, Target
@@ -35,6 +36,7 @@ class CheckJob(ModelsJob):
 
 class FitJob(ModelsJob):
     imputation: Imputation
+    censoring: list[str] | None
     chart: RiskChart | None
     seed: int
     source: str
@@ -52,6 +54,7 @@ class ScoredJob(Settings):
     populations: dict[str, list[str]]
     subgroups: list[list[str]]
     reference_groups: dict[str, str]
+    censoring: list[str] | None
     variables: dict[str, Derived]
     replicates: int
     seed: int
@@ -71,6 +74,9 @@ class EvaluateJob(ScoredJob):
     scores: dict[str, list[float]]
     fitted_to_scored: list[str]
     within_folds: bool
+    margin: float
+    calibration_tests: bool
+    optimism: OptimismMethod
     refitted: list[str]
     """The models whose optimism is corrected."""
 

@@ -108,8 +108,11 @@ def fold_batches(planned: PlannedStudy) -> dict[str, list[str]]:
 def fit(planned: PlannedStudy, names: list[str], folds: list[str]) -> FitJob:
     study = planned.study
     data = "SIMULATED stand-in data: not for use on patients" if planned.is_simulated else "real data"
+    models = {name: study.all_models[name] for name in names}
+    censoring = study.censoring_variables if any(model.weighs_censoring for model in models.values()) else None
     return FitJob(
-        **dict(_models(study, {name: study.all_models[name] for name in names}, study.imputation.inputs())),
+        **dict(_models(study, models, [*study.imputation.inputs(), *(censoring or [])])),
+        censoring=censoring,
         imputation=study.imputation,
         chart=study.risk_chart,
         seed=study.seed,
@@ -137,7 +140,8 @@ def _scored(study: Study, models: list[str], populations: dict[str, list[str]], 
         populations=populations,
         subgroups=study.subgroups,
         reference_groups=study.reference_groups,
-        variables=needed_for([*study.subgroup_variables, *also], study.variables),
+        censoring=study.censoring_variables,
+        variables=needed_for([*study.subgroup_variables, *(study.censoring_variables or []), *also], study.variables),
         replicates=study.bootstrap,
         seed=study.seed,
     )
@@ -157,6 +161,9 @@ def evaluate(study: Study) -> EvaluateJob:
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
         fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else refitted,
         within_folds=isinstance(study.design, CrossValidation),
+        margin=study.calibration_margin,
+        calibration_tests=study.calibration_tests,
+        optimism=study.design.method if isinstance(study.design, Optimism) else "harrell",
         refitted=refitted,
     )
 

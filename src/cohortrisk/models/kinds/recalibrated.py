@@ -138,6 +138,10 @@ class Recalibrated(Wrapper):
         return self.fit_on == "training" or self.model.learns
 
     @property
+    def weighs_censoring(self) -> bool:
+        return True
+
+    @property
     def reads_scored_outcomes(self) -> bool:
         return self.fit_on == "scored" or self.model.reads_scored_outcomes
 

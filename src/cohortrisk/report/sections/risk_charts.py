@@ -30,7 +30,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         if model.name in charts and versus.name in charts:
             own, other = charts[model.name], charts[versus.name]
             cells = own.assign(
-                risk=own["risk"] - other["risk"], out_of_range=own["out_of_range"] | other["out_of_range"]
+                risk=own["risk"] - other["risk"], out_of_range=own["out_of_range"].eq(1) | other["out_of_range"].eq(1)
             )
             title = f"{model.label} minus {versus.label}, in percentage points"
             panel = _heatmap(results, title, cells, cells["risk"].abs().max(), is_signed=True)
