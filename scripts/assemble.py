@@ -7,6 +7,7 @@ from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models
 from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import with_derived
+from cohortrisk.workflow.job_inputs import with_imputed_copies
 from cohortrisk.workflow.job_settings import CheckJob
 from cohortrisk.workflow.script import Output, run
 
@@ -14,13 +15,14 @@ from cohortrisk.workflow.script import Output, run
 def assemble_study(
     settings: Selection, checks: Path, cohorts: list[Path], records: Output, folds: Output, flow: Output
 ) -> None:
-    """Stack a study's cohorts, apply eligibility, make the folds, and check that the models suit the records."""
+    """Stack a study's cohorts, apply eligibility, make the folds, check the models, and draw any shared copies."""
     assembled = assemble(dict(zip(settings.cohorts, map(pd.read_parquet, cohorts), strict=True)), settings)
     wanted = CheckJob.model_validate_json(checks.read_text())
     readable = with_derived(assembled.records, wanted.variables)
     check_models(readable, wanted.models, wanted.target, wanted.sources)
     with_levels(readable, wanted.subgroups)
-    assembled.records.to_parquet(records, index=False)
+    rows = with_imputed_copies(wanted.shared_copies, assembled.records) if wanted.shared_copies else assembled.records
+    rows.to_parquet(records, index=False)
     assembled.folds.to_parquet(folds, index=False)
     assembled.flow.to_parquet(flow, index=False)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.files.tables import write_tables
-from cohortrisk.study.predictions import FOLD, imputed_column, risk_column
+from cohortrisk.study.predictions import FOLD, copy_columns, imputed_column, risk_column
 from cohortrisk.target import Horizon
 from cohortrisk.workflow.job_inputs import scored_records
 from cohortrisk.workflow.job_settings import EvaluateJob
@@ -28,9 +28,10 @@ def evaluate_models(
     settings: EvaluateJob, records: Path, predictions: Path, refits: list[Path], threads: int, tables: Output
 ) -> None:
     """Estimate every metric and contrast from the predictions, exactly."""
-    rows, arguments = scored_records(settings, records, predictions)
+    rows, arguments = scored_records(settings, records, predictions, with_copies=True)
     models: dict[str, Any] = {
-        name: {at: risk_column(name, at) for at in own} for name, own in settings.horizons.items()
+        name: {at: copy_columns(rows, name, at) or risk_column(name, at) for at in own}
+        for name, own in settings.horizons.items()
     }
     evaluated = evaluate(
         rows,

@@ -8,7 +8,7 @@ rule assemble_study:
     log:
         "work/{study}/logs/assemble.log",
     conda:
-        "../envs/tables.yaml"
+        "../envs/models.yaml"
     threads: 1
     resources:
         mem_mb=scaled(1000, 40),

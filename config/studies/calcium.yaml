@@ -11,6 +11,7 @@ eligibility:
 outcome: coronary_calcium
 horizon: 0
 design: {kind: cross_validation, folds: 10}
+imputation: {method: training}
 
 models:
   model1:

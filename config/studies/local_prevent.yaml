@@ -15,6 +15,9 @@ outcome: ascvd
 horizon: 10
 design: {kind: split, train: 0.5, tune: 0.1, test: 0.4}
 departures: {competing_as_censoring: true, fewer_degrees_of_freedom: true}
+imputation: {method: training}
+censoring: marginal
+calibration_tests: true
 
 # The paper brings each score's mean to the test set's event rate, and fits the slope there too. For your
 # own data, leave out `fit_on: scored`, and use the boosted model without the recalibration around it.

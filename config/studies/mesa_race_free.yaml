@@ -10,8 +10,11 @@ eligibility:
       is not null
 outcome: chd
 horizon: 10
-design: {kind: optimism, replicates: 200}
+design: {kind: optimism, method: harrell, replicates: 200}
 departures: {competing_as_censoring: true, fewer_degrees_of_freedom: true}
+imputation: {method: training}
+censoring: marginal
+calibration_tests: true
 
 models:
   with_race:

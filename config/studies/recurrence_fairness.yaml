@@ -9,6 +9,8 @@ outcome: recurrence
 horizon: 3
 design: {kind: cross_validation, folds: 5}
 departures: {competing_as_censoring: true}
+imputation: {method: training}
+censoring: marginal
 
 models:
   neutral:

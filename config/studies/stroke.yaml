@@ -22,6 +22,7 @@ horizon: 10
 design: {kind: external, train: [framingham, aric, mesa], test: [regards]}
 
 departures: {competing_as_censoring: true, predictors_after_baseline: true}
+censoring: marginal
 imputation:
   method: term_means
   by: [cohort, exam, race, sex]

@@ -1,10 +1,12 @@
-# Hong's question under the sound defaults: death competes, nothing measured after baseline is a predictor, and
-# imputation is learned in training. Each cohort is held out in turn, so REGARDS is still validated as in the paper.
+# Hong's question under the sound defaults: death competes, nothing measured after baseline is a predictor, missing
+# inputs are drawn given the others, and censoring may depend on risk. Each cohort is held out in turn, so REGARDS is
+# still validated as in the paper.
 extends: stroke
 title: "Stroke risk models revisited: why they differ between groups, and what repairs them"
 design: {kind: leave_one_cohort_out}
 departures: null
 imputation: null
+censoring: null
 extra_metrics: null
 published: null
 

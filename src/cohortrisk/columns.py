@@ -24,6 +24,9 @@ TIME = "_time"
 STATUS = "_status"
 EVENT_TYPE = "_event_type"
 
+COPIES = "_copies:"
+"""Before a variable's name: the column with an array of imputed values for each row that lacks it."""
+
 # Keys in results: the population or subgroup of everyone, and several held-out populations together.
 EVERYONE = "all"
 HELD_OUT = "held_out"
@@ -53,6 +56,24 @@ class Role(IntFlag):
 def of_outcome(column: str, outcome: str) -> str:
     """A harmonized table's TIME (years), STATUS or EVENT_TYPE column for one of its outcomes."""
     return f"{column}:{outcome}"
+
+
+def is_added(column: str) -> bool:
+    """Whether a stage added it, and it is not about one variable."""
+    return column.startswith("_") and not column.startswith(COPIES)
+
+
+def copies_of(variable: str) -> str:
+    return COPIES + variable
+
+
+def packed(values: Any, at: Any, size: int) -> Any:
+    """A column of copies, from values by copy and row for the rows `at` these places."""
+    import numpy as np
+
+    column = np.full(size, None)
+    column[at] = np.fromiter(values.T, object, len(at))
+    return column
 
 
 def after_baseline(variable: str) -> str:

@@ -17,7 +17,7 @@ def without(rows, *names):
 def test_missing_values_come_from_the_training_rows(settings):
     train = people(501).assign(_weight=lambda rows: rows.sbp)
     test = people(50, seed=2).eval("sbp = sbp + 20")
-    result = run(settings, train, without(test, "sbp", "smoker", "sex"))
+    result = run(settings, train, without(test, "sbp", "smoker", "sex"), imputation=Imputation(method="training"))
     commonest_sex = train.groupby("sex", observed=True)._weight.sum().idxmax()
     filled = test.copy()
     filled.loc[0, ["sbp", "smoker", "sex"]] = [np.average(train.sbp, weights=train._weight), 0, commonest_sex]
@@ -27,7 +27,7 @@ def test_missing_values_come_from_the_training_rows(settings):
 
 @pytest.mark.parametrize("lacking", ["sbp", "race"])
 def test_with_no_training_rows_nothing_is_imputed(lacking):
-    result = run(PCE, None, without(people(50), lacking))
+    result = run(PCE, None, without(people(50), lacking), imputation=Imputation(method="training"))
     assert list(result.predictions.risk.isna()) == [True] + [False] * 49
     assert not result.predictions.imputed.any()
     assert result.notes[0].startswith("Some people are not scored for lack of an input")
@@ -39,7 +39,7 @@ def test_a_study_may_impute_from_the_scored_people():
     assert imputed == approx(risks(PCE, None, rows.fillna({"sbp": rows.sbp.mean()})))
 
 
-@pytest.mark.parametrize("method", ["training", "scored", "term_means"])
+@pytest.mark.parametrize("method", ["conditional", "training", "scored", "term_means"])
 def test_a_column_is_never_imputed(method):
     rows = without(people(500), "true_risk")
     column = {"kind": "column", "column": "true_risk"}
@@ -68,11 +68,11 @@ def test_term_means_serve_a_fit_with_a_missing_category():
 def test_fixed_values_fill_only_missing_ones_where_asked():
     rows = people(3).assign(smoker=[np.nan, np.nan, 0], exam=["first", "second", "first"])
     rule = Imputation(method="none", fill={"values": {"smoker": 1}, "where": "exam = 'first'"})
-    expected = risks(PCE, None, rows.assign(smoker=[1, np.nan, 0]))
+    expected = risks(PCE, None, rows.assign(smoker=[1, np.nan, 0]), imputation=Imputation(method="none"))
     assert risks(PCE, None, rows, imputation=rule) == approx(expected, nan_ok=True)
 
 
-@pytest.mark.parametrize("method", ["training", "term_means"])
+@pytest.mark.parametrize("method", ["conditional", "training", "term_means"])
 def test_a_variable_that_a_cohort_never_measured_is_not_made_up(method):
     rows = people(600).assign(cohort=["a", "b"] * 300)
     rows.loc[rows.cohort == "b", "sbp"] = np.nan

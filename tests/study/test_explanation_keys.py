@@ -49,6 +49,6 @@ def test_a_question_that_cannot_be_answered_is_refused_with_the_remedy(tmp_path,
 
 def test_stroke_revisited_departs_from_no_default():
     study = load_study(REPOSITORY / "config" / "studies" / "stroke_revisited.yaml").study
-    assert (study.departures.sentences(), study.imputation.method) == ([], "training")
+    assert (study.departures.sentences(), study.imputation.method) == ([], "conditional")
     assert not any(model.departures() for model in study.models.values())
     assert len(study.ladder) == 6

@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cohortrisk import columns
-from cohortrisk.cohorts import joins, outcomes
+from cohortrisk.cohorts import imputed_copies, joins, outcomes
 from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
 from cohortrisk.cohorts.sources import table_files
-from cohortrisk.cohorts.tables import Loaded, load
+from cohortrisk.cohorts.tables import Loaded, cohort_rows, load
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
@@ -47,12 +47,29 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
     """Read and check the files, raising one InputError with every problem found."""
     pa.set_cpu_count(threads)
     findings = ProblemList()
-    people, person, built = _build(mapping, _load(mapping, folder, findings), findings)
+    if mapping.copies:
+        table = _from_copies(mapping, mapping.copies, _load(mapping, folder, findings), findings)
+    else:
+        table = _table(*_build(mapping, _linked(mapping, _load(mapping, folder, findings), findings), findings))
+    return Harmonized(table, _count_table(mapping, findings))
+
+
+def _from_copies(mapping: Mapping, column: str, tables: dict[str, Loaded], findings: ProblemList) -> pd.DataFrame:
+    """Each copy is mapped as a cohort of its own. Only the first adds to the counts, which are then of people."""
+    (name, first), *_ = tables.items()
+    numbers, by_number = imputed_copies.numbers_in(first.column(column)), dict[int, pd.DataFrame]()
+    for number in np.unique(numbers):
+        own = ProblemList() if by_number else findings
+        copy = tables | {name: cohort_rows(name, mapping.all_tables[name], first.only(numbers == number), own)}
+        by_number[number] = _table(*_build(mapping, _linked(mapping, copy, own), own))
+    return imputed_copies.merged(by_number, mapping.variable_names, first.column(column).source)
+
+
+def _table(people: pa.Array, person: np.ndarray, built: Built) -> pd.DataFrame:
     pa.default_memory_pool().release_unused()  # Arrow would keep the files' memory, which NumPy cannot use.
     order = np.lexsort((pd.Categorical(built[columns.EXAM]).codes, person))
     ids = people.to_numpy(zero_copy_only=False)[person[order]]
-    table = pd.DataFrame({columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False)
-    return Harmonized(table, _count_table(mapping, findings))
+    return pd.DataFrame({columns.ID: ids} | {name: built.pop(name)[order] for name in list(built)}, copy=False)
 
 
 def _build(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) -> tuple[pa.Array, np.ndarray, Built]:
@@ -94,16 +111,21 @@ def _count_table(mapping: Mapping, findings: ProblemList) -> pd.DataFrame:
 
 def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[str, Loaded]:
     specs, read = mapping.all_tables, mapping.columns_read()
-    tables = {}
+    tables: dict[str, Loaded] = {}
     for name, paths in table_files(mapping, folder).items():
         with findings.collecting():
-            tables[name] = load(name, specs[name], paths, (c for table, c in read if table == name), findings)
+            tables[name] = load(specs[name], paths, (c for table, c in read if table == name))
+            if not (mapping.copies and name == next(iter(specs))):
+                tables[name] = cohort_rows(name, specs[name], tables.pop(name), findings)
     if len(tables) < len(specs):
         for loaded in tables.values():
             findings.problems += (str(c) for c in loaded.columns.values() if isinstance(c, InputError))
         findings.stop_if_any()
+    return tables
 
-    first, *_ = tables.values()
+
+def _linked(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) -> dict[str, Loaded]:
+    specs, (first, *_) = mapping.all_tables, tables.values()
     if not len(first.ids):
         raise InputError(*findings.problems, f"{first.source} has no rows of data, or `keep` leaves none.")
     for name, loaded in list(tables.items())[1:]:

@@ -52,6 +52,8 @@ class Mapping(TableDefaults):
     """The column that tells a person's repeated rows apart, such as a visit number."""
     exams: dict[Name, Exam] = {}
     """In place of `exam`: exams that stand in different columns or tables, earliest first."""
+    copies: str | None = None
+    """The column that numbers imputed copies of the first table's rows. A study's `imputation` sets it."""
     baseline: Value | None = None
     """Date or day from which risk is predicted. Calculations know it as `baseline`."""
     weight: Value | None = None
@@ -84,6 +86,8 @@ class Mapping(TableDefaults):
             if table.numbers_its_rows and (len(self.all_tables) > 1 or self.exam):
                 needs = "to tell whose exam a row is" if self.exam else "to join tables"
                 yield f"The key 'id' is required {needs}: name the column that identifies a person."
+            if table.numbers_its_rows and self.copies:
+                yield "The key 'id' is required with imputed copies: name the column that identifies a person."
             if name == VARIABLES:
                 yield f"A table cannot be called '{VARIABLES}'."
             if table.find and not (self.folder or self.restricted or self.download):
@@ -146,7 +150,7 @@ class Mapping(TableDefaults):
         others = [*self.survey_design.values(), *([Value.model_validate(self.exam)] if self.exam else [])]
         for outcome in self.outcomes.values():
             others += filter(None, [*outcome.endings, outcome.start, outcome.event_type])
-        read: set[Reference] = set()
+        read = {Reference(next(iter(self.all_tables)), self.copies)} if self.copies else set()
         for names in self.names.values():
             read |= names.read_by_tables()
             read.update(*(names.behind(Reference(VARIABLES, name)) for name in names.values))

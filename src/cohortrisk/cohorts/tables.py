@@ -25,7 +25,7 @@ from cohortrisk.files.spelling import EXCEL_MISSING, Spelling, key
 
 @dataclass
 class Loaded:
-    """The rows of a table that belong to the cohort."""
+    """The rows of a table, or those of them that belong to the cohort."""
 
     source: str
     header: list[str]
@@ -58,7 +58,7 @@ class Loaded:
         return texts.take(first), ranks[self.ids.codes]
 
 
-def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findings: ProblemList) -> Loaded:
+def load(table: Table, paths: list[Path], read: Iterable[str]) -> Loaded:
     """Stack a table's files, keeping the columns that are read."""
     patterns = {name_key(alias): list(map(name_key, names)) for alias, names in table.columns.items()}
     names = sorted(set(read))
@@ -96,7 +96,7 @@ def load(name: str, table: Table, paths: list[Path], read: Iterable[str], findin
             columns[column] = error
     header = [title.strip() for sheet in sheets.values() for title in sheet.header]
     sheets.clear()
-    return _cohort_rows(name, table, Loaded(source, header, columns, ids), findings)
+    return Loaded(source, header, columns, ids)
 
 
 def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, source: str, table: Table) -> Column:
@@ -132,7 +132,7 @@ def _title(path: Path, sheet: Sheet, patterns: list[str] | None, name: str) -> s
     raise InputError(f"{path.name} has no column '{name}'. {hint}")
 
 
-def _cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) -> Loaded:
+def cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) -> Loaded:
     """Without empty rows, those that `keep` leaves out, and the codes for missing."""
     with findings.collecting():
         is_summary = loaded.ids.values.spelled_as(["total", "totals", "grand total", "sum", "mean", "average"])

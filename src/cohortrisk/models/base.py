@@ -41,6 +41,13 @@ class Model(Settings):
     def never_imputed(self) -> list[str]:
         return [name for name, given in self.limits().items() if given.optional]
 
+    def imputable(self) -> list[str]:
+        return [name for name in self.inputs() if name not in self.never_imputed()]
+
+    def modifiers(self) -> list[str]:
+        """The inputs by which the effects of others may differ, which imputation must allow for."""
+        return []
+
     def parts(self) -> list[Model]:
         """Itself and the models inside it."""
         return [self]

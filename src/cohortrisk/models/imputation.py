@@ -1,10 +1,10 @@
-"""A study's rule for missing predictors. `fitting/missing_inputs.py` applies it."""
+"""A study's rule for missing predictors. The package `missing` applies it."""
 
 from contextlib import suppress
 from math import isfinite
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.config.vocabulary import vocabulary
@@ -52,27 +52,56 @@ class Fill(Settings):
 class Imputation(Settings):
     """What a model is given in place of a missing predictor."""
 
-    method: Literal["training", "scored", "term_means", "none"] = "training"
-    """`training`: the training rows' mean or commonest value, and nothing if the design has none.
-    `scored`: those of the people being scored. `term_means`: each model term's mean within the groups
-    in `by`. `none`: people who lack an input go unscored."""
+    method: Literal["conditional", "multiple", "training", "scored", "term_means", "none"] = "conditional"
+    """`conditional`: the mean risk over draws given the model's other inputs, as in use. `multiple`: copies drawn with
+    the outcome and pooled by Rubin's rules, as if all were measured. `none`: people who lack an input go unscored.
+    The rest are departures. `training`: the training rows' mean or commonest value, and nothing if the design has none.
+    `scored`: those of the people being scored. `term_means`: each model term's mean within the groups in `by`."""
+    draws: int = Field(20, ge=2, le=200)
+    """How many times `conditional` and `multiple` draw each missing value."""
+    copies: str | None = None
+    """With `multiple`: the column that numbers the copies in files that you imputed, such as `.imp` from mice."""
     by: OneOrMore[Sql] = []
     """The variables whose groups `term_means` works within."""
     fill: OneOrMore[Fill] = []
     """Fixed values, which come before the method."""
 
     @model_validator(mode="after")
-    def _check_groups(self) -> Self:
+    def _check_keys(self) -> Self:
         if self.by and self.method != "term_means":
             raise InputError("`by` goes with `method: term_means` only.")
+        if self.copies and self.method != "multiple":
+            raise InputError("`copies` goes with `method: multiple` only.")
+        if self.copies and self.fill:
+            raise InputError("Your `copies` are filled in already. Leave out `fill`.")
         return self
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.method in ("conditional", "multiple")
 
     def inputs(self) -> list[str]:
         """The variables that its groups and conditions read."""
         return names_in([*self.by, *(fill.where for fill in self.fill if fill.where)])
 
     def describe(self) -> str:
+        fitting = (
+            f"Models were fitted to their training rows imputed {self.draws} times with those rows' outcomes: "
+            "regressions to all the copies, and other learners and recalibrations to one."
+        )
+        pooling = "and results were pooled by Rubin's rules, as if every predictor had been measured."
+        if self.copies:
+            return (
+                f"Missing predictors came from the imputed copies in the files, {pooling} Scored outcomes may have "
+                "reached those imputations, and never a fit that held people out: its training rows were imputed anew."
+            )
         return {
+            "conditional": f"Where a predictor was missing, the risk was the mean over {self.draws} draws of it from "
+            "chained equations on that model's other predictors and no outcome, learned from the training rows or, "
+            f"without any, from the scored people. {fitting}",
+            "multiple": f"Missing predictors were imputed {self.draws} times by chained equations with the outcome, "
+            f"cohort and subgroup variables, {pooling} Scored outcomes reached these imputations and never a fit. "
+            + fitting,
             "training": "Missing predictors took the mean or commonest value of the training rows, if any.",
             "scored": "Missing predictors took the mean or commonest value of the people being scored.",
             "term_means": "A missing model term took its mean within groups of "
@@ -81,9 +110,14 @@ class Imputation(Settings):
         }[self.method]
 
     def departures(self) -> list[str]:
-        fills = [
+        own = [self.describe()] if self.method in ("training", "scored", "term_means") else []
+        if self.method == "multiple":
+            own = [
+                "Results are as if every predictor had been measured, which may be better than in use: scored "
+                "outcomes reached the imputations, and never a fit that held those people out."
+            ]
+        return own + [
             f"Missing {name} was set to {value}" + (f" where {fill.where}." if fill.where else ".")
             for fill in self.fill
             for name, value in fill.values.items()
         ]
-        return [self.describe(), *fills] if self.method in ("scored", "term_means") else fills

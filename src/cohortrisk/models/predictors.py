@@ -66,6 +66,9 @@ class Learner(Model):
         """The terms that interact."""
         return []
 
+    def modifiers(self) -> list[str]:
+        return names_in(term for pair in self.pairs() for term in pair)
+
     def problems(self, target: Target) -> list[str]:
         if target.is_timed and self.max_follow_up and self.max_follow_up < max(target.years):
             return [f"`max_follow_up` is {self.max_follow_up:g} years, before the horizon of {max(target.years):g}."]

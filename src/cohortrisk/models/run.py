@@ -5,16 +5,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import PERSON, STATUS, TIME
+from cohortrisk.columns import COPIES, PERSON, STATUS, TIME, is_added, packed
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.tables import Tables
 from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import check_are_fractions, risk_of
-from cohortrisk.models.fitting.missing_inputs import impute
 from cohortrisk.models.importance import importance
 from cohortrisk.models.labels import listed_labels
+from cohortrisk.models.missing.copies import has_copies, in_batches
+from cohortrisk.models.missing.drawn import with_draws
+from cohortrisk.models.missing.typical import with_typical_values
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.models.saving import as_equation
 from cohortrisk.models.task import CannotFit, Fit, Remedy, Task
@@ -25,7 +28,9 @@ _PARAMETERS = ("coefficients", "recalibration", "marker_coefficients")
 @dataclass(frozen=True)
 class Result:
     predictions: pd.DataFrame
-    """The rows' index once for each `horizon`, with `risk` (NaN if unscored), `imputed` and `out_of_range`."""
+    """The rows' index once for each `horizon`, with `risk` (NaN if unscored), `imputed` and `out_of_range`.
+
+    Under `multiple`, `copies` has an imputed row's risk in each copy, and `risk` is their mean."""
     notes: list[str]
     remedies: frozenset[Remedy] = frozenset()
     tables: Tables = field(default_factory=dict)
@@ -43,10 +48,14 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown))
     model.check(rows)
     given = rows.drop(columns=[TIME, STATUS, *model.outcome_variables()], errors="ignore").reset_index(drop=True)
-    imputable = [name for name in names if name not in model.never_imputed()]
-    task, filled, notes = impute(_renumbered(task), given, imputable)
+    task, imputable = _renumbered(task), model.imputable()
     if task.scored_outcomes is not None:
-        task = replace(task, scored_outcomes=filled.join(task.scored_outcomes.filter([TIME, STATUS])))
+        outcomes = task.scored_outcomes.filter([TIME, STATUS, *model.outcome_variables()])
+        task = replace(task, scored_outcomes=given.join(outcomes))
+    if task.imputation.is_drawn:
+        task, filled, notes = with_draws(model, task, given)
+    else:
+        task, filled, notes = with_typical_values(task, given, imputable)
 
     try:
         fit = model.fit(task)
@@ -55,20 +64,36 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         return unscored(model, task, rows, notes)
 
     predictions = unscored(model, task, rows, []).predictions
-    readable = filled[[name for name in filled if name in names or name.startswith("_")]]
-    risks = {horizon: risk_of(formula, readable) for horizon, formula in fit.formulas.items()}
-    nobody = np.full(len(rows), np.nan)
-    predictions["risk"] = np.concatenate([risks.get(horizon, nobody) for horizon in model.horizons(task.target)])
+    readable = filled[[name for name in filled if name.removeprefix(COPIES) in names or is_added(name)]]
+    keeps_copies = task.imputation.method == "multiple"
+    risks = {horizon: _risks(formula, readable, keeps_copies) for horizon, formula in fit.formulas.items()}
+    nobody = np.full(len(rows), np.nan), np.full(len(rows), None)
+    for position, name in enumerate(["risk", "copies"] if keeps_copies else ["risk"]):
+        predictions[name] = np.concatenate([risks.get(at, nobody)[position] for at in model.horizons(task.target)])
     if model.is_risk:
         check_are_fractions(predictions["risk"].to_numpy())
-    flags = {"imputed": given[imputable].isna().any(axis=1), "out_of_range": _is_out_of_range(model, given)}
+    is_imputed = given[imputable].isna().any(axis=1) | has_copies(readable)
+    flags = {"imputed": is_imputed, "out_of_range": _is_out_of_range(model, given)}
     for name, flag in flags.items():
         predictions[name] = predictions["risk"].notna() & np.resize(flag, len(predictions))
 
-    is_scored = ~np.isnan(next(iter(risks.values())))
+    is_scored = ~np.isnan(next(iter(risks.values()))[0])
     notes += fit.notes + _why_unscored(model, task.train, filled[~is_scored])
     result = Result(predictions, list(dict.fromkeys(notes)), fit.remedies)
     return _described(result, model, fit, task, filled[is_scored]) if task.with_tables else result
+
+
+def _risks(formula: Form, rows: pd.DataFrame, keeps_copies: bool) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each row's risk, which is the mean over any copies, and the column of those if they are kept."""
+    risk, at = risk_of(formula, rows), np.flatnonzero(has_copies(rows))
+    by_copy = np.empty((1, 0))
+    if len(at):
+        risk = risk.copy()
+        by_copy = np.concatenate([risk_of(formula, batch) for batch in in_batches(rows.iloc[at])]).reshape(-1, len(at))
+        # A draw may fall outside what the model covers. Pooled copies must hold the same people, but a mean need not.
+        risk[at] = pd.DataFrame(by_copy).mean(skipna=not keeps_copies)
+    is_scored = ~np.isnan(risk[at])
+    return risk, packed(by_copy[:, is_scored], at[is_scored], len(rows)) if keeps_copies else None
 
 
 def unscored(model: Model, task: Task, rows: pd.DataFrame, notes: list[str]) -> Result:

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 from cohortrisk.models.imputation import Imputation
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
     import pandas as pd
 
     from cohortrisk.models.equations.format import Equation
     from cohortrisk.models.equations.formulas import Form
+    from cohortrisk.models.missing.derived import Derivation
     from cohortrisk.models.risk_chart import RiskChart
     from cohortrisk.target import Horizon, Target
 
@@ -40,6 +43,10 @@ class Task:
     """The saved model's citation."""
     censoring: list[str] | None = None
     """The columns that censoring may depend on besides the risk, for a model that `weighs_censoring`."""
+    derived: Mapping[str, Derivation] = field(default_factory=dict)
+    """The study's own variables, which are worked out again once their sources are imputed."""
+    subgroups: Sequence[str] = ()
+    """Variables that imputation with outcomes reads besides the model's inputs."""
 
 
 class Remedy(StrEnum):

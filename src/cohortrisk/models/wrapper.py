@@ -30,6 +30,9 @@ class Wrapper(Model):
     def never_imputed(self) -> list[str]:
         return self.model.never_imputed()
 
+    def modifiers(self) -> list[str]:
+        return [*self.model.modifiers(), *self.own_inputs()]
+
     def parts(self) -> list[Model]:
         return [self, *self.model.parts()]
 

@@ -9,6 +9,7 @@ from cohortrisk import columns, sql
 from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
+from cohortrisk.models.missing.copies import count_copies
 from cohortrisk.study.designs import External, LeaveOneCohortOut, make_folds
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
 from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
@@ -27,6 +28,7 @@ class Assembled:
 
 
 def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assembled:
+    _check_as_many_copies(harmonized)
     records = _stack([_for_study(name, table, selection) for name, table in harmonized.items()])
     readable = with_derived(records, selection.variables)
     if selection.target.is_timed and FOLLOW_UP not in readable:
@@ -46,10 +48,17 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
     return Assembled(records, folds, flow)
 
 
+def _check_as_many_copies(harmonized: dict[str, pd.DataFrame]) -> None:
+    counts = {name: count for name, table in harmonized.items() if (count := count_copies(table)) > 1}
+    if len(set(counts.values())) > 1:
+        found = ", ".join(f"{count} in '{name}'" for name, count in counts.items())
+        raise InputError(f"imputation > copies: There are {found}. Give every cohort the same number of copies.")
+
+
 def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     """One cohort's variables and the study's outcome."""
     kept = {columns.of_outcome(column, selection.outcome): column for column in _OUTCOME_COLUMNS}
-    kept |= {name: name for name in table if not name.startswith("_") or name in _DESIGN_COLUMNS}
+    kept |= {name: name for name in table if not columns.is_added(name) or name in _DESIGN_COLUMNS}
     chosen = {new: table[old] for old, new in kept.items() if old in table}
     if selection.predictors_after_baseline:
         for name in chosen:

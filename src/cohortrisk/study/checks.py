@@ -43,7 +43,7 @@ def scale_problems(rows: pd.DataFrame, models: Mapping[str, Model], sources: Map
 def _input_problems(records: pd.DataFrame, model: Model, target: Target, sources: Mapping[str, str]) -> Iterator[str]:
     outcome = "the outcome or its follow-up time" if target.is_timed else "the outcome"
     for name in model.inputs():
-        if records[name].isna().all():
+        if records[name].isna().all() and columns.copies_of(name) not in records:
             yield (
                 f"{sources[name]}: '{name}' is missing in all {len(records):,} eligible rows. "
                 "Correct its mapping, or take it out of the model."

@@ -47,7 +47,9 @@ def load_study(path: Path) -> StudyFile:
     except InputError as error:
         raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
     for cohort, file in mapping_files.items():
-        content["cohorts"][cohort] = validate(Mapping, read_yaml(file), file)
+        content["cohorts"][cohort] = validate(Mapping, _with_copies(read_yaml(file), content), file)
+    if isinstance(content.get("cohorts"), dict):
+        content["cohorts"] = {name: _with_copies(mapping, content) for name, mapping in content["cohorts"].items()}
     study = validate(Study, content, path)
     if problems := list(dict.fromkeys(problems_in(study))):
         raise InputError(*(f"{path}: {problem}" for problem in problems))
@@ -78,6 +80,14 @@ def _with_inherited_keys(path: Path, depth: int) -> dict[str, Any]:
             raise InputError(f"{path}: models: {parent.name} has no model '{unknown[0]}'. {suggest(unknown[0], known)}")
         content["models"] |= kept
     return {key: value for key, value in (inherited | content).items() if value is not None}
+
+
+def _with_copies(mapping: Any, study: dict[str, Any]) -> Any:
+    """A mapping must know of the study's imputed copies, or it would take them for repeated people."""
+    rule = study.get("imputation")
+    if isinstance(mapping, dict) and isinstance(rule, dict) and isinstance(rule.get("copies"), str):
+        return {"copies": rule["copies"]} | mapping
+    return mapping
 
 
 def _places_to_fill_in(content: Any, *keys: object) -> Iterator[str]:

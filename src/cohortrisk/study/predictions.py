@@ -1,7 +1,8 @@
 """A study's tables in `work/`: its records, and `predictions.parquet`.
 
 That has a row for each model, horizon and record that the model was asked to score. `record` is the row's number in
-`records.parquet`, and `risk` is null where an input is lacking.
+`records.parquet`, and `risk` is null where an input is lacking. Under `multiple`, `copies` has an imputed record's risk
+in each copy, and `risk` is their mean.
 """
 
 from collections.abc import Iterable, Mapping
@@ -30,16 +31,20 @@ RISKS = pa.schema(
         "imputed": pa.bool_(),
         "out_of_range": pa.bool_(),
         "horizon": pa.float64(),
+        "copies": pa.list_(pa.float64()),
     }
 )
 SCHEMA = pa.unify_schemas([_IDENTITY, RISKS])
 
 
-def read_records(file: Path, names: Iterable[str], derived: Mapping[str, Derived]) -> pd.DataFrame:
+def read_records(
+    file: Path, names: Iterable[str], derived: Mapping[str, Derived], *, with_copies: bool = False
+) -> pd.DataFrame:
     """With the variables named or derived, and the columns that assembly added."""
     wanted = {columns.COHORT, *names}.union(*(definition.inputs for definition in derived.values()))
     table = pq.ParquetFile(file)
-    stored = [name for name in table.schema_arrow.names if name in wanted or name.startswith("_")]
+    wanted |= {*map(columns.copies_of, wanted if with_copies else ())}
+    stored = [name for name in table.schema_arrow.names if name in wanted or columns.is_added(name)]
     return with_derived(table.read(stored).to_pandas(), derived)
 
 
@@ -49,7 +54,9 @@ def risks_table(model: str, by_fold: Mapping[str, pd.DataFrame], evaluated: list
     for fold in (fold for fold in by_fold if fold in evaluated):
         rows = by_fold[fold].reset_index(names="record")
         labels = [pa.repeat(name, len(rows)) for name in (model, fold)]
-        values = (pa.array(rows[name], from_pandas=True) for name in RISKS.names[2:])
+        values = (
+            pa.array(rows[name], from_pandas=True) if name in rows else pa.nulls(len(rows)) for name in RISKS.names[2:]
+        )
         parts.append(pa.table([*labels, *values], names=RISKS.names).cast(RISKS))
     return pa.concat_tables(parts)
 
@@ -83,19 +90,31 @@ def risk_column(model: str, horizon: Horizon) -> str:
     return f"_risk:{model}:{horizon}"
 
 
+def copy_columns(rows: pd.DataFrame, model: str, horizon: Horizon) -> list[str]:
+    """Those with the model's risks in each imputed copy; none if it scored no copies."""
+    return [name for name in rows if name.startswith(f"{risk_column(model, horizon)}:")]
+
+
 def imputed_column(model: str) -> str:
     return f"_imputed:{model}"
 
 
-def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]]) -> pd.DataFrame:
+def with_risks(
+    records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]], *, with_copies: bool = False
+) -> pd.DataFrame:
     """The records that some model was asked to score, with their fold and each model's risks at its horizons."""
     fold, risks = np.full(len(records), -1, dtype=np.int16), {}
     for model, horizon in ((model, horizon) for model, own in horizons.items() for horizon in own):
-        table = _of_one(file, model, horizon, ["risk", "fold", "imputed"])
+        table = _of_one(file, model, horizon, ["risk", "fold", "imputed", *(["copies"] if with_copies else [])])
         rows = table["record"].to_numpy()
         risks[risk_column(model, horizon)] = risk = np.full(len(records), np.nan)
         risks[imputed_column(model)] = imputed = np.zeros(len(records), dtype=bool)
         imputed[rows] = table["imputed"].to_numpy()
         risk[rows], fold[rows] = table["risk"].to_numpy(), table["fold"].to_pandas().cat.codes
+        if with_copies and len(drawn := table.filter(table["copies"].is_valid())):
+            by_copy = pc.list_flatten(drawn["copies"]).to_numpy().reshape(len(drawn), -1).T
+            for number, values in enumerate(by_copy, start=1):
+                risks[f"{risk_column(model, horizon)}:{number}"] = own = risk.copy()
+                own[drawn["record"].to_numpy()] = values
     records = pd.DataFrame({**records, **risks, FOLD: fold}, copy=False)
     return records if (fold >= 0).all() else records[fold >= 0]

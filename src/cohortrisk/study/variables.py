@@ -44,6 +44,14 @@ class Derived(Settings):
     def inputs(self) -> tuple[str, ...]:
         return tuple(self.equation.formula.reads()) if self.equation else sql.parse(str(self.sql)).names
 
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The inputs without which it is missing. None, if it deals with missing values itself."""
+        if self.equation:
+            optional = [name for name, given in self.equation.inputs.items() if given.optional]
+            return tuple(name for name in self.inputs if name not in optional)
+        return () if sql.parse(str(self.sql)).handles_missing else self.inputs
+
     def values(self, records: pd.DataFrame) -> pd.Series:
         import pandas as pd
 
@@ -52,6 +60,18 @@ class Derived(Settings):
         if self.equation:
             return pd.Series(risk_of(self.equation.formula, records), records.index)
         return sql.calculate(records, {"value": str(self.sql)})["value"]
+
+    def column(self, records: pd.DataFrame) -> pd.Series:
+        """As tables hold it: text and the groups of a `cut` are categories."""
+        import numpy as np
+        import pandas as pd
+
+        values = self.values(records)
+        if not self.cut:
+            return values.astype("category") if values.dtype == object else values
+        if values.dtype == object:
+            raise InputError(f"`{self.sql}` is text, so it cannot be cut.")
+        return pd.cut(values, [-np.inf, *self.cut, np.inf], right=False, labels=self.groups).cat.as_unordered()
 
     @property
     def groups(self) -> list[str]:
@@ -69,23 +89,16 @@ def needed_for(names: Iterable[str], derived: Mapping[str, Derived]) -> dict[str
 
 
 def with_derived(records: pd.DataFrame, definitions: Mapping[str, Derived]) -> pd.DataFrame:
-    import numpy as np
-    import pandas as pd
-
     records = records.copy(deep=False)
     for name, definition in definitions.items():
-        values = definition.values(records)
+        try:
+            values = definition.column(records)
+        except InputError as error:
+            raise InputError(*(f"variables > {name}: {problem}" for problem in error.problems)) from None
         if values.isna().all():
             raise InputError(
                 f"variables > {name}: `{definition.sql or 'equation'}` is missing for everyone. "
                 "Check its inputs, and compare categories with quoted text, as in sex = 'female'."
             )
-        if values.dtype == object:
-            if definition.cut:
-                raise InputError(f"variables > {name}: `{definition.sql}` is text, so it cannot be cut.")
-            values = values.astype("category")
-        elif definition.cut:
-            edges = [-np.inf, *definition.cut, np.inf]
-            values = pd.cut(values, edges, right=False, labels=definition.groups).cat.as_unordered()
         records[name] = values
     return records

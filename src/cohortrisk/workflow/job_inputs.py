@@ -8,26 +8,41 @@ import pandas as pd
 
 from cohortrisk import columns
 from cohortrisk.evaluate.levels import with_levels
+from cohortrisk.models.missing.drawn import with_shared_copies
 from cohortrisk.models.task import Task
 from cohortrisk.study.checks import check_models
 from cohortrisk.study.predictions import read_records, with_risks
-from cohortrisk.workflow.job_settings import FitJob, ScoredJob
+from cohortrisk.study.variables import with_derived
+from cohortrisk.workflow.job_settings import FitJob, ImputeJob, ScoredJob
 
 
 def task_of(job: FitJob, records: Path, threads: int = 1) -> Task:
     """With every record in `train`, and only the columns that the job's models read."""
     names = [name for model in job.models.values() for name in [*model.inputs(), *model.outcome_variables()]]
-    rows = read_records(records, [*names, *job.imputation.inputs(), *(job.censoring or [])], job.variables)
+    names += [columns.EXAM, *job.imputation.inputs(), *job.subgroups, *(job.censoring or [])]
+    rows = read_records(records, names, job.variables, with_copies=job.imputation.method == "multiple")
     usable = {name: model for name, model in job.models.items() if set(model.inputs()) <= job.sources.keys()}
     check_models(rows, usable, job.target, job.sources)
-    task = Task(rows, None, job.target, job.seed, threads, job.imputation)
-    return replace(task, chart=job.chart, source=job.source, censoring=job.censoring)
+    return replace(_task(job, rows), threads=threads, chart=job.chart, source=job.source, censoring=job.censoring)
 
 
-def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:
+def with_imputed_copies(job: ImputeJob, records: pd.DataFrame) -> pd.DataFrame:
+    """The records as they are stored, with the copies that all models score."""
+    drawn = with_shared_copies(list(job.models.values()), _task(job, with_derived(records, job.variables)))
+    return drawn.drop(columns=list(job.variables))
+
+
+def _task(job: ImputeJob, rows: pd.DataFrame) -> Task:
+    task = Task(rows, None, job.target, job.seed, imputation=job.imputation)
+    return replace(task, derived=job.variables, subgroups=job.subgroups)
+
+
+def scored_records(
+    job: ScoredJob, records: Path, predictions: Path, *also: str, with_copies: bool = False
+) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The scored rows, and the arguments that say which of their columns holds what."""
     rows = read_records(records, set(also).union(*job.subgroups, job.censoring or []), job.variables)
-    rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons)
+    rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons, with_copies=with_copies)
     return rows, {
         "time": columns.TIME if job.target.is_timed else None,
         "status": columns.STATUS,

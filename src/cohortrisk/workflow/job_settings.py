@@ -30,15 +30,22 @@ class ModelsJob(Settings):
     """The file and column behind each input that some mapping gives, for messages."""
 
 
+class ImputeJob(ModelsJob):
+    imputation: Imputation
+    subgroups: list[str]
+    """The variables that imputation with outcomes reads besides the inputs."""
+    seed: int
+
+
 class CheckJob(ModelsJob):
     subgroups: list[list[str]]
+    shared_copies: ImputeJob | None = None
+    """Where assembly is to draw the copies that all models score."""
 
 
-class FitJob(ModelsJob):
-    imputation: Imputation
+class FitJob(ImputeJob):
     censoring: list[str] | None
     chart: RiskChart | None
-    seed: int
     source: str
     folds: list[str]
     evaluated_folds: list[str]

@@ -23,6 +23,7 @@ from cohortrisk.workflow.job_settings import (
     CohortJob,
     EvaluateJob,
     FitJob,
+    ImputeJob,
     ModelsJob,
     PublishJob,
     ScoredJob,
@@ -88,8 +89,21 @@ def _models(study: Study, models: dict[str, Model], also: list[str]) -> ModelsJo
     return ModelsJob(models=models, target=study.target, variables=variables, sources=sources)
 
 
+def _impute(study: Study, models: dict[str, Model], also: list[str]) -> ImputeJob:
+    rule = study.imputation
+    # Under `conditional`, a variable such as race reaches no model that does not name it.
+    subgroups = study.subgroup_variables if rule.method == "multiple" else []
+    needed = _models(study, models, [*rule.inputs(), *subgroups, *also])
+    return ImputeJob(**dict(needed), imputation=rule, subgroups=subgroups, seed=study.seed)
+
+
 def check(study: Study) -> CheckJob:
-    return CheckJob(**dict(_models(study, study.usable_models, study.subgroup_variables)), subgroups=study.subgroups)
+    shared = None
+    if study.imputation.method == "multiple" and not study.imputation.copies:
+        usable = {name: model for name, model in study.all_models.items() if not study.unmapped_inputs(model)}
+        shared = _impute(study, usable, [])
+    needed = _models(study, study.usable_models, study.subgroup_variables)
+    return CheckJob(**dict(needed), subgroups=study.subgroups, shared_copies=shared)
 
 
 def learners(study: Study) -> list[str]:
@@ -111,11 +125,9 @@ def fit(planned: PlannedStudy, names: list[str], folds: list[str]) -> FitJob:
     models = {name: study.all_models[name] for name in names}
     censoring = study.censoring_variables if any(model.weighs_censoring for model in models.values()) else None
     return FitJob(
-        **dict(_models(study, models, [*study.imputation.inputs(), *(censoring or [])])),
+        **dict(_impute(study, models, censoring or [])),
         censoring=censoring,
-        imputation=study.imputation,
         chart=study.risk_chart,
-        seed=study.seed,
         source=f"Fitted by the cohortrisk study '{planned.name}' to {data}.",
         folds=folds,
         evaluated_folds=study.design.fold_names(study.population_names),

@@ -1,5 +1,6 @@
 """Weighted logistic and linear regression. The first column of `x` is the intercept's ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,10 +65,10 @@ def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> GlmFit
     return GlmFit(coefficients, kept, float(np.sqrt(variance)))
 
 
-def inference(
+def standard_errors(
     fit: GlmFit, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, cluster: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Each coefficient's 95% limits and p: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
+) -> tuple[np.ndarray, float]:
+    """With their degrees of freedom: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
     basis, _, to_original = _orthonormal(x, weight)
     is_linear = fit.residual_sd is not None
     fitted = x @ fit.coefficients if is_linear else expit(x @ fit.coefficients)
@@ -85,10 +86,27 @@ def inference(
     variance = np.diag(to_original @ covariance @ to_original.T)
     # A level without events has almost no residuals, which would make its coefficient look certain.
     error = np.where(fit.kept, np.sqrt(np.maximum(variance, from_information) if fit.remedies else variance), np.nan)
-    degrees = spare if is_linear else np.inf
-    reach = error * stdtrit(degrees, 1 - TAIL)
-    p = 2 * stdtr(degrees, -np.abs(fit.coefficients / error))
-    return {"lower": fit.coefficients - reach, "upper": fit.coefficients + reach, "p": p}
+    return error, spare if is_linear else np.inf
+
+
+def limits(values: np.ndarray, errors: np.ndarray, df: np.ndarray | float) -> dict[str, np.ndarray]:
+    """Each coefficient's 95% limits and p."""
+    reach = errors * stdtrit(df, 1 - TAIL)
+    with np.errstate(all="ignore"):
+        return {"lower": values - reach, "upper": values + reach, "p": 2 * stdtr(df, -np.abs(values / errors))}
+
+
+def mean_of(fits: Sequence[GlmFit]) -> GlmFit:
+    """Over imputed copies."""
+    if len(fits) == 1:
+        return fits[0]
+    sds = [fit.residual_sd for fit in fits if fit.residual_sd is not None]
+    return GlmFit(
+        np.mean([fit.coefficients for fit in fits], axis=0),
+        np.any([fit.kept for fit in fits], axis=0),
+        float(np.sqrt(np.mean(np.square(sds)))) if sds else None,
+        frozenset(remedy for fit in fits for remedy in fit.remedies),
+    )
 
 
 def _orthonormal(x: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

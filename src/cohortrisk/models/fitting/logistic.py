@@ -1,7 +1,8 @@
 """Unpenalised logistic regression: its terms, formula and table."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,14 @@ from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.design import Design, learn_design
 from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of, stratified_order
 from cohortrisk.models.fitting.search import Folds
+from cohortrisk.models.missing.copies import each_copy, has_copies
+from cohortrisk.models.missing.rubin import pooled_errors
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import CannotFit, Fit, Task
 from cohortrisk.target import Horizon
+
+Stage = Callable[["Terms"], tuple[Sample, np.ndarray]]
+"""The rows that a regression is fitted to, and their outcome: a yes or no, or else an amount."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +33,13 @@ class Terms:
     sample: Sample
     """Its `x` is uncentred, and starts with the intercept's ones. Its events are those by the horizon."""
     rows: pd.DataFrame
+    source: tuple[Regression, Task, Horizon]
 
     @classmethod
-    def of(cls, model: Regression, task: Task, horizon: Horizon) -> "Terms":
+    def of(cls, model: Regression, task: Task, horizon: Horizon, design: Design | None = None) -> "Terms":
         if not len(task.train):
             raise CannotFit("there are no training rows")
-        design = learn_design(model, task)
+        design = design or learn_design(model, task)
         values = term_values(task.train, (column.expression for column in design.columns))
         numbered = sample_of(task.train, np.column_stack([np.arange(len(values)), values]), task, model.max_follow_up)
         sample = replace(numbered, x=np.column_stack([np.ones(len(numbered)), numbered.x[:, 1:]]))
@@ -44,7 +51,17 @@ class Terms:
                     "censored before it. Use `kind: cox`."
                 )
             sample = sample.cut_at(horizon)
-        return cls(design, sample, task.train.iloc[numbered.x[:, 0].astype(int)])
+        return cls(design, sample, task.train.iloc[numbered.x[:, 0].astype(int)], (model, task, horizon))
+
+    def in_each_copy(self) -> Iterator["Terms"]:
+        """These, which are the first imputed copy's, and the same columns in any others."""
+        yield self
+        model, task, horizon = self.source
+        for train in islice(each_copy(task.train), 1, None) if has_copies(task.train).any() else ():
+            yield Terms.of(model, replace(task, train=train), horizon, self.design)
+
+    def fit(self, stage: Stage) -> glm.GlmFit:
+        return glm.mean_of([_fit(*stage(terms)) for terms in self.in_each_copy()])
 
     def folds(self, count: int, seed: int) -> Folds:
         sample = self.sample
@@ -62,7 +79,14 @@ class Terms:
         by_term = {column.expression: slope for column, slope in zip(self.design.columns, slopes, strict=True) if slope}
         return {"intercept": fit.coefficients[0] + mean, "mean": mean, "coefficients": by_term}
 
-    def table(self, fit: glm.GlmFit, sample: Sample, outcome: np.ndarray) -> pd.DataFrame:
+    def table(self, stage: Stage) -> pd.DataFrame:
+        fits, errors = [], []
+        for sample, outcome in map(stage, self.in_each_copy()):
+            fits.append(_fit(sample, outcome))
+            error, df = glm.standard_errors(fits[-1], sample.x, outcome, sample.weight, sample.cluster)
+            errors.append(error)
+        fit, values = glm.mean_of(fits), np.array([one.coefficients for one in fits])
+        spread = pooled_errors(values, np.array(errors), df) if len(fits) > 1 else (error, df)
         support = self.design.support(replace(self.sample, x=self.sample.x[:, 1:]))
         table = {
             "term": ["intercept", *(column.expression for column in self.design.columns)],
@@ -70,13 +94,21 @@ class Terms:
             "coefficient": fit.coefficients,
             "people": [min([self.sample.support(), *filter(None, support)]), *support],
         }
-        return pd.DataFrame(table | glm.inference(fit, sample.x, outcome, sample.weight, sample.cluster))[fit.kept]
+        return pd.DataFrame(table | glm.limits(fit.coefficients, *spread))[fit.kept]
+
+
+def of_event(terms: Terms) -> tuple[Sample, np.ndarray]:
+    return terms.sample, terms.sample.event
+
+
+def _fit(sample: Sample, outcome: np.ndarray) -> glm.GlmFit:
+    return (glm.fit_logistic if outcome.dtype == bool else glm.fit_linear)(sample.x, outcome, sample.weight)
 
 
 def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> Fit:
     terms = Terms.of(model, task, horizon)
     sample = terms.sample
-    fit = glm.fit_logistic(sample.x, sample.event, sample.weight)
+    fit = terms.fit(of_event)
     notes = terms.design.notes + notes_on_rows_left_out(task.train, sample)
     notes += [remedy.note for remedy in fit.remedies]
     notes += [
@@ -91,8 +123,12 @@ def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> 
 
 def _centred_table(terms: Terms, uncentred: glm.GlmFit) -> pd.DataFrame:
     """As for the other kinds: a main effect is for the numbers that it interacts with at their means."""
-    sample = replace(terms.sample, x=np.column_stack([terms.sample.x[:, 0], terms.design.matrix(terms.rows)]))
-    table = terms.table(glm.fit_logistic(sample.x, sample.event, sample.weight), sample, sample.event)
+
+    def centred(own: Terms) -> tuple[Sample, np.ndarray]:
+        x = np.column_stack([own.sample.x[:, 0], own.design.matrix(own.rows)])
+        return replace(own.sample, x=x), own.sample.event
+
+    table = terms.table(centred)
     return table.assign(
         cause="event", odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index]
     )

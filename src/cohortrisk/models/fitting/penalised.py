@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -38,12 +39,7 @@ def elastic_net(
 ) -> Learned[Coefficients]:
     sample = _with_repeats_merged(sample)
     if penalty:
-        # Coordinate descent needs to approach a weak penalty from stronger ones.
-        wanted = np.geomspace(100 * penalty, penalty, 10)
-        penalties, path = _path(sample.training, l1_ratio, wanted, tolerance=1e-11)
-        if len(penalties) < len(wanted):
-            raise CannotFit(f"it does not converge at a penalty of {penalty:g}; choose a larger one")
-        values, tables, notes = path[-1], {}, []
+        values, tables, notes = _at_penalty(sample.training, l1_ratio, penalty), {}, []
     else:
         held_out = held_out_sets(sample, task.seed, folds if tune_by == "likelihood" else None)
         penalties, path = _path(sample.training, l1_ratio)
@@ -53,12 +49,21 @@ def elastic_net(
             scores = _held_out_concordance(sample, held_out[0], l1_ratio, penalties, task.target.main_horizon)
         step = {0.0: "ridge", 1.0: "lasso"}.get(l1_ratio, "elastic net")
         tables = {"tuning": tuning_table(step, "penalty", penalties, tune_by, scores)}
-        values = path[np.nanargmax(scores)]
+        values, penalty = path[np.nanargmax(scores)], float(penalties[np.nanargmax(scores)])
         dropped = "The weakest penalties did not converge, and were not considered."
         notes = [dropped] if np.isnan(scores).any() else []
     if not values.any():
         notes.append("The penalty removed every predictor, so everyone gets the same risk.")
-    return Learned(Coefficients(values), tables, notes)
+    return Learned(Coefficients(values, refit=partial(_at_penalty, l1_ratio=l1_ratio, penalty=penalty)), tables, notes)
+
+
+def _at_penalty(sample: Sample, l1_ratio: float, penalty: float) -> np.ndarray:
+    # Coordinate descent needs to approach a weak penalty from stronger ones.
+    wanted = np.geomspace(100 * penalty, penalty, 10)
+    penalties, path = _path(sample, l1_ratio, wanted, tolerance=1e-11)
+    if len(penalties) < len(wanted):
+        raise CannotFit(f"it does not converge at a penalty of {penalty:g}; choose a larger one")
+    return path[-1]
 
 
 def lasso_then_ridge(sample: Sample, columns: list[DesignColumn], task: Task, *, folds: int) -> Learned[Coefficients]:
@@ -70,11 +75,19 @@ def lasso_then_ridge(sample: Sample, columns: list[DesignColumn], task: Task, *,
     ridge = elastic_net(replace(sample, x=sample.x[:, chosen]), selected, task, l1_ratio=0, folds=folds)
     values = np.zeros(len(columns))
     values[chosen] = ridge.value.values
+
+    def refit(other: Sample) -> np.ndarray:
+        assert ridge.value.refit
+        refitted = np.zeros(len(columns))
+        refitted[chosen] = ridge.value.refit(replace(other, x=other.x[:, chosen]))
+        return refitted
+
     test = Learned(None)
     if isinstance(sample, TimedSample) and task.with_tables:
         test = check_proportional_hazards(sample.training, columns, chosen)
     tuning = pd.concat([lasso.tables["tuning"], ridge.tables["tuning"]], ignore_index=True)
-    return Learned(Coefficients(values), {"tuning": tuning, **test.tables}, lasso.notes + ridge.notes + test.notes)
+    notes = lasso.notes + ridge.notes + test.notes
+    return Learned(Coefficients(values, refit=refit), {"tuning": tuning, **test.tables}, notes)
 
 
 def _with_repeats_merged(sample: Sample) -> Sample:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import erfc
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from cohortrisk.files.tables import stacked
-from cohortrisk.metrics.catalog import Z
 from cohortrisk.models.equations.formulas import CauseSpecific, Form, Logistic, Score
 from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.causes import Learned, baseline_steps, fit_per_cause, hazard_by_horizon, with_baseline
@@ -21,6 +20,8 @@ from cohortrisk.models.fitting.sample import (
     sample_of,
     training_and_tuning_rows,
 )
+from cohortrisk.models.missing.copies import each_copy, has_copies, stack_of_copies
+from cohortrisk.models.missing.rubin import pooled_errors
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Horizon
@@ -32,6 +33,9 @@ class Coefficients:
 
     values: np.ndarray
     errors: np.ndarray | None = None
+    df: np.ndarray | float = np.inf
+    refit: Callable[[Sample], np.ndarray] | None = None
+    """For a tuned estimator: the values from other rows, at the settings that it chose."""
 
 
 Estimator = Callable[[Sample, list[DesignColumn], Task], Learned[Coefficients]]
@@ -52,17 +56,37 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
         if column not in columns
     ]
 
+    def sample_from(train: pd.DataFrame) -> Sample:
+        return sample_of(train, design.matrix(train), replace(task, train=train), model.max_follow_up)
+
+    is_imputed = has_copies(task.train).any()
+    if is_imputed:
+        training = sample_from(stack_of_copies(task.train))
+
     def learn(of_cause: Sample, with_predictors: bool) -> Learned[np.ndarray]:
-        values, errors = np.zeros(len(varies)), np.full(len(varies), np.nan)
+        values, errors, df = (np.full(len(varies), start) for start in (0.0, np.nan, np.inf))
         if not (with_predictors and columns):
             return Learned(values)
-        learned = estimate(of_cause if varies.all() else replace(of_cause, x=of_cause.x[:, varies]), columns, task)
-        values[varies] = learned.value.values
+
+        def same_cause(other: Sample) -> Sample:
+            return other.for_competing_events() if of_cause is not sample and isinstance(other, TimedSample) else other
+
+        def varying(other: Sample) -> Sample:
+            return other if varies.all() else replace(other, x=other.x[:, varies])
+
+        learned = estimate(varying(of_cause), columns, task)
+        if is_imputed and learned.value.refit:
+            learned = replace(learned, value=Coefficients(learned.value.refit(varying(same_cause(training)))))
+        elif is_imputed:
+            copies = map(sample_from, islice(each_copy(task.train), 1, None))
+            learned = _pooled([learned, *(estimate(varying(same_cause(one)), columns, task) for one in copies)])
+        values[varies], df[varies] = learned.value.values, learned.value.df
         if learned.value.errors is not None:
             errors[varies] = learned.value.errors
         tables = dict(learned.tables)
         if task.with_tables:
-            tables["coefficients"] = _table(design, values, errors, of_cause.training, task.target.years)
+            limits, people = glm.limits(values, errors, df), design.support(of_cause.training)
+            tables["coefficients"] = _table(design, values, limits, people, same_cause(training), task.target.years)
         return Learned(values, tables, learned.notes, learned.remedies)
 
     learned = fit_per_cause(sample, task, learn)
@@ -73,6 +97,16 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
 
     fit = at_each(task.target.horizons, fit_at)
     return Fit(fit.formulas, stacked([learned.tables]), notes + learned.notes + fit.notes, learned.remedies)
+
+
+def _pooled(copies: list[Learned[Coefficients]]) -> Learned[Coefficients]:
+    """By Rubin's rules. Other tables, such as the test of proportional hazards, are the first copy's."""
+    values = np.array([one.value.values for one in copies])
+    pooled = Coefficients(values.mean(axis=0))
+    if copies[0].value.errors is not None:
+        pooled = Coefficients(pooled.values, *pooled_errors(values, np.array([one.value.errors for one in copies])))
+    notes = list(dict.fromkeys(note for one in copies for note in one.notes))
+    return Learned(pooled, copies[0].tables, notes, frozenset(remedy for one in copies for remedy in one.remedies))
 
 
 def _formula(design: Design, causes: list[np.ndarray], training: Sample, horizon: Horizon) -> Form:
@@ -95,7 +129,12 @@ def _formula(design: Design, causes: list[np.ndarray], training: Sample, horizon
 
 
 def _table(
-    design: Design, values: np.ndarray, errors: np.ndarray, training: Sample, horizons: tuple[float, ...]
+    design: Design,
+    values: np.ndarray,
+    limits: dict[str, np.ndarray],
+    people: list[int],
+    training: Sample,
+    horizons: tuple[float, ...],
 ) -> pd.DataFrame:
     """Centred: numbers at their means, others at their reference. Uncentred: every term at zero."""
     centring, offsets = design.centring
@@ -106,11 +145,9 @@ def _table(
                 "term": [column.expression for column in design.columns],
                 "label": [column.label for column in design.columns],
                 "coefficient": values,
-                "lower": values - Z * errors,
-                "upper": values + Z * errors,
-                "p": [erfc(z / 2**0.5) for z in np.abs(values / errors)],
+                **limits,
                 "uncentred": uncentred,
-                "people": design.support(training),
+                "people": people,
             }
         )[(values != 0) | (uncentred != 0)]
         if isinstance(training, TimedSample):

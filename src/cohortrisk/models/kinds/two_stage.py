@@ -14,7 +14,7 @@ from cohortrisk.models.equations.examples import Examples, worked_out
 from cohortrisk.models.equations.formulas import PRETEST, LogNormal, Update, Updated
 from cohortrisk.models.equations.pretest import update_of
 from cohortrisk.models.fitting import glm
-from cohortrisk.models.fitting.logistic import Terms
+from cohortrisk.models.fitting.logistic import Terms, of_event
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.kinds.logistic import LogisticModel
 from cohortrisk.models.saving import as_equation
@@ -78,17 +78,15 @@ class TwoStage(LogisticModel):
                 "`status: {sql: COLUMN > 0}`."
             )
 
+    def _of_amount(self, terms: Terms) -> tuple[Sample, np.ndarray]:
+        has_any = terms.sample.event
+        return terms.sample[has_any], np.log(terms.rows[self.marker].to_numpy(float)[has_any])
+
     def _with_second_stage(self, first: Fit, horizon: Horizon, task: Task) -> Fit:
         terms = Terms.of(self, task, horizon)
         everyone, folds = terms.sample, terms.folds(self.folds, task.seed)
-        with_any = everyone[everyone.event]
-        amount = np.log(terms.rows[self.marker].to_numpy()[everyone.event])
-        presence = glm.fit_logistic(everyone.x, everyone.event, everyone.weight)
-        extent = glm.fit_linear(with_any.x, amount, with_any.weight)
-        stages = [
-            terms.table(presence, everyone, everyone.event).assign(stage="presence"),
-            terms.table(extent, with_any, amount).assign(stage="extent"),
-        ]
+        (with_any, amount), extent = self._of_amount(terms), terms.fit(self._of_amount)
+        stages = [terms.table(of_event).assign(stage="presence"), terms.table(self._of_amount).assign(stage="extent")]
         measures = {
             "cross_validated_c": folds.c_statistic(everyone.x),
             "cross_validated_r2": _cross_validated_r2(with_any, amount, folds.fold[everyone.event]),

@@ -1,4 +1,4 @@
-"""Fill in missing predictors by a study's rule."""
+"""The methods that put one value in place of a missing one: fixed values, means and modes."""
 
 from dataclasses import replace
 
@@ -14,15 +14,15 @@ from cohortrisk.models.labels import label_of
 from cohortrisk.models.task import Task
 
 
-def impute(task: Task, rows: pd.DataFrame, names: list[str]) -> tuple[Task, pd.DataFrame, list[str]]:
+def with_typical_values(task: Task, rows: pd.DataFrame, names: list[str]) -> tuple[Task, pd.DataFrame, list[str]]:
     """The task and the rows to score with these variables filled in, and notes.
 
     Nothing is made up for a cohort that never measured a variable: its people would all get one value,
     and the model would seem to have been validated there.
     """
     rule = task.imputation
-    train, rows = _with_fixed_values(task.train, rule, names), _with_fixed_values(rows, rule, names)
-    tune = None if task.tune is None else _with_fixed_values(task.tune, rule, names)
+    train, rows = with_fixed_values(task.train, rule, names), with_fixed_values(rows, rule, names)
+    tune = None if task.tune is None else with_fixed_values(task.tune, rule, names)
     frames = [frame for frame in (train, rows, tune) if frame is not None and len(frame)]
     source = rows if rule.method == "scored" else train
     notes = []
@@ -41,14 +41,16 @@ def impute(task: Task, rows: pd.DataFrame, names: list[str]) -> tuple[Task, pd.D
                 frame[TERM_MEAN_GROUP] = frame[TERM_MEAN_GROUP].where(is_measured)
             elif typical is not None:
                 _fill(frame, name, typical, is_measured)
-            notes += [
-                f"{label_of(name)} was not measured in {cohort}, so this model leaves that cohort out."
-                for cohort in sorted(frame[COHORT][~is_measured].unique())
-            ]
-    return replace(task, train=train, tune=tune), rows, notes
+            notes += [unmeasured_note(name, cohort) for cohort in sorted(frame[COHORT][~is_measured].unique())]
+    outcomes = None if task.scored_outcomes is None else task.scored_outcomes.assign(**rows)
+    return replace(task, train=train, tune=tune, scored_outcomes=outcomes), rows, notes
 
 
-def _with_fixed_values(rows: pd.DataFrame, rule: Imputation, names: list[str]) -> pd.DataFrame:
+def unmeasured_note(name: str, cohort: str) -> str:
+    return f"{label_of(name)} was not measured in {cohort}, so this model leaves that cohort out."
+
+
+def with_fixed_values(rows: pd.DataFrame, rule: Imputation, names: list[str]) -> pd.DataFrame:
     rows = rows.copy(deep=False)
     for fill in rule.fill if len(rows) else []:
         applies = sql.calculate(rows, {"where": fill.where or "true"})["where"] == 1
