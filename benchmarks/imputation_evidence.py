@@ -1,9 +1,8 @@
 """Simulations with missing inputs and a known truth, behind `docs/evidence.md`. Prints its tables as Markdown.
 
-python -m benchmarks.imputation_evidence [PART ...] [--data-sets 100] [--seed 1]
+python -m benchmarks.imputation_evidence [PART ...] [--data-sets 200]
 """
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,19 +11,21 @@ import pandas as pd
 from pydantic import TypeAdapter
 from scipy.special import expit
 
+from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.models.equations.formulas import Expression
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.kinds.equation import EquationModel
 from cohortrisk.models.missing.drawn import with_shared_copies
 from cohortrisk.models.registry import AnyModel
-from cohortrisk.models.run import Result, fit_and_predict
+from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.task import Task
 from cohortrisk.target import Target
 
 HORIZON, SIZE = 10, 3000
 TARGET = Target("the outcome", is_timed=True, years=(HORIZON,))
 INCOMPLETE = ["pressure", "marker", "smoking"]
+METHODS = ["scored", "conditional", "multiple"]
 
 
 @dataclass(frozen=True)
@@ -47,25 +48,26 @@ class Scenario:
         equation |= {"verification": "", "inputs": {name: {} for name in formula.reads()}, "formula": formula}
         return EquationModel.model_validate({"kind": "equation", "equation": equation})
 
-    def draw(self, size: int, random: np.random.Generator, *, in_one_group: bool = False) -> pd.DataFrame:
+    def draw(self, random: np.random.Generator, *, in_one_group: bool = False) -> pd.DataFrame:
         """The two groups are alike. Values go missing more in the young, who are at low risk, and in group `b`."""
-        years, group = random.normal(size=size), random.integers(2, size=size)
-        pressure = 0.4 * years + 0.9 * random.normal(size=size)
-        marker = 0.2 * years + 0.3 * pressure + 0.9 * random.normal(size=size)
-        smoking = (random.random(size) < expit(-0.9 - 0.4 * years + 0.3 * marker)).astype(float)
+        years, group = random.normal(size=SIZE), random.integers(2, size=SIZE)
+        pressure = 0.4 * years + 0.9 * random.normal(size=SIZE)
+        marker = 0.2 * years + 0.3 * pressure + 0.9 * random.normal(size=SIZE)
+        smoking = (random.random(SIZE) < expit(-0.9 - 0.4 * years + 0.3 * marker)).astype(float)
         score = np.array(list(self.coefficients.values())) @ [years, pressure, marker, smoking]
-        ends, censored = random.exponential(1 / (self.rate * np.exp(score))), random.uniform(0, 40, size).clip(max=12)
+        ends, censored = random.exponential(1 / (self.rate * np.exp(score))), random.uniform(0, 40, SIZE).clip(max=12)
         rows = pd.DataFrame({"years": years, "pressure": pressure, "smoking": smoking})
         rows["marker"] = marker if self.marker_term == "marker" else np.exp(marker)
+        rows = rows.join(rows[INCOMPLETE].add_prefix("true_"))
         chance = group * expit(-0.8 * years) if in_one_group else expit(-1.45 - 0.8 * years + 0.9 * group)
         rows[INCOMPLETE] = rows[INCOMPLETE].mask(
-            np.broadcast_to(random.random((size, 1 if self.together else 3)) < chance[:, None], (size, 3))
+            np.broadcast_to(random.random((SIZE, 1 if self.together else 3)) < chance[:, None], (SIZE, 3))
         )
         return rows.assign(
             cohort="clinic",
             group=pd.Categorical.from_codes(group, ["a", "b"]),
             exact=-np.expm1(-self.rate * HORIZON * np.exp(score)),
-            _person=np.arange(size),
+            _person=np.arange(SIZE),
             _weight=1.0,
             _time=np.minimum(ends, censored),
             _status=(ends <= censored).astype("int8"),
@@ -78,91 +80,84 @@ SCENARIOS = {
 }
 
 
-def scored(scenario: Scenario, rows: pd.DataFrame, method: str, seed: int) -> Result:
+def scored(scenario: Scenario, rows: pd.DataFrame, method: str, seed: int) -> pd.DataFrame:
     """By the true model, with nobody to train on."""
     model, rule = scenario.true_model, Imputation(method=method)
     task = Task(rows, None, TARGET, seed, imputation=rule, with_tables=False)
     if method == "multiple":
         rows = with_shared_copies([model], replace(task, subgroups=["group"]))
-    return fit_and_predict(model, replace(task, train=rows[:0]), rows)
+    return fit_and_predict(model, replace(task, train=rows[:0]), rows).predictions
 
 
-def level(scenario: Scenario, data_sets: int, seed: int) -> Iterator[dict[str, str]]:
+def data_sets(part: int, count: int, *, in_one_group: bool = False) -> Iterator[tuple[str, int, pd.DataFrame]]:
+    for name, scenario in SCENARIOS.items():
+        for number in range(count):
+            yield name, number, scenario.draw(np.random.default_rng([part, number]), in_one_group=in_one_group)
+
+
+def level(count: int) -> pd.DataFrame:
     """The true mean risk over the predicted one, which is O/E without the chance in the outcomes."""
-    ratios: dict[str, list[float]] = {"scored": [], "conditional": [], "multiple": []}
-    for number in range(max(data_sets // 5, 2)):
-        rows = scenario.draw(SIZE, np.random.default_rng([seed, 0, number]))
-        for method, own in ratios.items():
-            own.append(rows["exact"].mean() / scored(scenario, rows, method, number).predictions["risk"].mean())
-    for method, own in ratios.items():
-        error = np.std(own, ddof=1) / np.sqrt(len(own))
-        yield {"Method": f"`{method}`", "Samples": str(len(own)), "O/E (SE)": f"{np.mean(own):.3f} ({error:.3f})"}
+    found = []
+    for name, number, rows in data_sets(0, max(count // 10, 2)):
+        for method in METHODS:
+            risk = scored(SCENARIOS[name], rows, method, number)["risk"]
+            found.append((name, method, 100 * (rows["exact"].mean() / risk.mean() - 1)))
+    excess = pd.DataFrame(found, columns=["Scenario", "Method", "excess"]).groupby(["Scenario", "Method"], sort=False)
+    return excess["excess"].agg(**{"O/E above 1, %": "mean", "SE": "sem"})
 
 
-def coefficients(scenario: Scenario, data_sets: int, seed: int) -> Iterator[dict[str, str]]:
-    truth = pd.Series(scenario.coefficients)
-    model = TypeAdapter(AnyModel).validate_python({"kind": "cox", "predictors": list(truth.index)})
-    for method in ("training", "conditional"):
-        tables = []
-        for number in range(data_sets):
-            rows = scenario.draw(SIZE, np.random.default_rng([seed, 1, number]))
-            task = Task(rows, None, TARGET, number, imputation=Imputation(method=method))
-            table = fit_and_predict(model, task, rows[:0]).tables["coefficients"]
-            tables.append(table.set_index("term").loc[truth.index].assign(truth=truth).reset_index(names="term"))
-        found = pd.concat(tables).eval("bias = coefficient / truth - 1\ncovers = lower <= truth <= upper")
-        for term, own in found.groupby("term", sort=False):
-            yield {
-                "Method": f"`{method}`",
-                "Term": str(term),
-                "Samples": str(len(own)),
-                "Bias (SE)": f"{own['bias'].mean():+.1%} ({own['bias'].sem():.1%})",
-                "Coverage": f"{own['covers'].mean():.1%}",
-            }
+def coefficients(count: int) -> pd.DataFrame:
+    """Bias is against the fit to the same people with nothing missing, which removes most of the noise."""
+    found = []
+    for name, number, rows in data_sets(1, count):
+        truth = pd.Series(SCENARIOS[name].coefficients)
+        model = TypeAdapter(AnyModel).validate_python({"kind": "cox", "predictors": list(truth.index)})
+        whole = rows.assign(**{variable: rows[f"true_{variable}"] for variable in INCOMPLETE})
+        fits = {}
+        for method, given in {"none": whole, "training": rows, "conditional": rows}.items():
+            task = Task(given, None, TARGET, number, imputation=Imputation(method=method))
+            fits[method] = fit_and_predict(model, task, rows[:0]).tables["coefficients"].set_index("term")[: len(truth)]
+        for method, fit in fits.items():
+            bias = 100 * (fit["coefficient"] - fits["none"]["coefficient"]) / truth
+            covers = 100 * truth.between(fit["lower"], fit["upper"])
+            keys = {"Scenario": name, "Method": "complete" if method == "none" else method, "Term": truth.index}
+            found.append(pd.DataFrame(keys | {"bias": bias, "covers": covers}))
+    by_term = pd.concat(found).groupby(["Scenario", "Method", "Term"], sort=False)
+    return by_term.agg(**{"Bias, %": ("bias", "mean"), "SE": ("bias", "sem"), "Coverage, %": ("covers", "mean")})
 
 
-def gaps(scenario: Scenario, data_sets: int, seed: int) -> Iterator[dict[str, str]]:
-    for method in ("scored", "conditional", "multiple"):
-        p = []
-        for number in range(data_sets):
-            rows = scenario.draw(SIZE, np.random.default_rng([seed, 2, number]), in_one_group=True)
-            found = scored(scenario, rows, method, number).predictions
-            risks = {"risk": found["risk"].to_numpy()}
-            if method == "multiple":
-                drawn, copies = found["copies"].notna().to_numpy(), np.tile(risks["risk"], (Imputation().draws, 1))
-                copies[:, drawn] = np.stack(found["copies"][drawn], axis=1)
-                risks = {f"risk{copy}": risk for copy, risk in enumerate(copies)}
-            models = {"true": {HORIZON: list(risks) if len(risks) > 1 else "risk"}}
-            settings = {"metrics": ["oe_ratio"], "replicates": 200, "detail": False, "censoring": "marginal"}
-            contrasts = evaluate(
-                rows.assign(**risks), models, HORIZON, time="_time", status="_status", subgroups=[["group"]], **settings
-            )["contrasts"]
-            p.append(contrasts["p"][contrasts["versus_subgroup"].fillna("").str.startswith("group")].iloc[0])
-        yield {
-            "Method": f"`{method}`",
-            "Samples": str(len(p)),
-            "An O/E gap at p < 0.05": f"{np.mean(np.less(p, 0.05)):.1%}",
-        }
+def gaps(count: int) -> pd.DataFrame:
+    """Inputs are missing in one of two equal groups."""
+    found = []
+    settings = {
+        "time": "_time",
+        "status": "_status",
+        "subgroups": [["group"]],
+        "metrics": ["oe_ratio"],
+        "detail": False,
+    }
+    for name, number, rows in data_sets(2, count, in_one_group=True):
+        risks = {"complete": rows[["exact"]]}
+        risks |= {method: by_copy(scored(SCENARIOS[name], rows, method, number)) for method in METHODS}
+        for method, own in risks.items():
+            models = {"true": {HORIZON: list(own) if own.shape[1] > 1 else own.columns[0]}}
+            table = evaluate(rows.assign(**own), models, HORIZON, replicates=200, seed=number, **settings)["contrasts"]
+            (p,) = table["p"][
+                table["subgroup"].str.startswith("group=") & table["versus_subgroup"].str.startswith("group=")
+            ]
+            found.append((name, method, 100 * (p < 0.05)))
+    table = pd.DataFrame(found, columns=["Scenario", "Method", "An O/E gap at p < 0.05, %"])
+    return table.groupby(["Scenario", "Method"], sort=False).mean()
 
 
-PARTS = {"level": level, "coefficients": coefficients, "gaps": gaps}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--data-sets", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    for part in arguments.parts or PARTS:
-        lines = [
-            {"Scenario": name} | line
-            for name, scenario in SCENARIOS.items()
-            for line in PARTS[part](scenario, arguments.data_sets, arguments.seed)
-        ]
-        for cells in [lines[0], ["---"] * len(lines[0]), *(line.values() for line in lines)]:
-            print("|", " | ".join(cells), "|")
-        print(flush=True)
+def by_copy(predictions: pd.DataFrame) -> pd.DataFrame:
+    if "copies" not in predictions:
+        return predictions[["risk"]]
+    drawn = predictions["copies"].dropna()
+    risks = np.tile(predictions[["risk"]], len(drawn.iloc[0]))
+    risks[drawn.index] = np.stack(drawn)
+    return pd.DataFrame(risks).add_prefix("risk")
 
 
 if __name__ == "__main__":
-    main()
+    print_tables(__doc__, (level, coefficients, gaps), data_sets=200)
