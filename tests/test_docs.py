@@ -32,6 +32,7 @@ EXEMPT = {
     ("docs/library.md", "import numpy"): "tests/evaluate/test_library_page.py runs it",
     ("docs/benchmarks.md", "uv run python -m benchmarks"): "it takes half an hour",
     ("docs/evidence.md", "python -m benchmarks.evidence"): "it simulates thousands of data sets",
+    ("docs/missing-inputs.md", "write.csv"): "it needs R",
     ("docs/outputs.md", "metrics <- read.delim"): "it needs R",
     ("docs/outputs.md", "population  subgroup"): "it is a picture of a table",
 }

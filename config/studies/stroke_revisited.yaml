@@ -21,4 +21,5 @@ models:
 case_mix: true
 repairs: {model: pce, by: [race, sex]}
 notes:
-  - MESA asked about general health only after baseline, so the models that use it leave MESA out.
+  - MESA asked about general health only after baseline, and some exams of ARIC and Framingham did not ask at baseline
+    either, so the models that use it leave those out.

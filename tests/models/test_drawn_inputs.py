@@ -115,6 +115,16 @@ def test_a_fit_recovers_what_complete_rows_would_give(settings):
     assert drawn.predictions.risk.mean() == approx(whole.predictions.risk.mean(), rel=0.01)
 
 
+def test_a_tuned_penalty_is_fitted_to_all_copies_at_once():
+    rows, settings = with_gaps(people(1500).drop(columns="_time")), COX | {"kind": "coxnet", "folds": 3}
+    result = run(settings, rows, imputation=FEW)
+    penalty = result.tables["tuning"].query("chosen").value.item()
+    stacked = run(settings | {"penalty": penalty}, pd.concat(copies_for(settings, rows, YES_NO), ignore_index=True))
+    assert coefficients(result, "uncentred").to_numpy() == approx(
+        coefficients(stacked, "uncentred").to_numpy(), rel=2e-3
+    )
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -10,7 +10,7 @@ from cohortrisk.evaluate.levels import with_levels
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models
 from cohortrisk.study.load import load_study
-from cohortrisk.study.variables import with_derived
+from cohortrisk.study.variables import Derived, with_derived
 from cohortrisk.workflow import jobs
 
 EXTERNAL = {"kind": "external", "train": ["first"], "test": ["second"]}
@@ -162,11 +162,11 @@ def test_a_column_that_cannot_be_what_a_model_takes_it_for_is_refused(tmp_path, 
     records = assembled(tmp_path, clinic_patients().assign(Extra=extra), **changes).records
     settings = jobs.check(load_study(tmp_path / "clinic.yaml").study)
     with pytest.raises(InputError, match=f"patients.csv, column 'Extra'.*{message}"):
-        check_models(records, settings["models"], 10, settings["sources"])
+        check_models(records, settings.models, settings.target, settings.sources)
 
 
 def test_a_cut_value_starts_the_group_above_it_and_a_missing_one_has_no_group():
-    rows = with_derived(pd.DataFrame({"age": [49.9, 50, 60, np.nan]}), {"band": {"sql": "age", "cut": [50, 60]}})
+    rows = with_derived(pd.DataFrame({"age": [49.9, 50, 60, np.nan]}), {"band": Derived(sql="age", cut=[50, 60])})
     assert rows["band"].tolist() == ["under 50", "50 to under 60", "60 and over", np.nan]
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from docs_helpers import example
 from publish_helpers import Run, patients, row
 from pytest import approx
 
@@ -33,7 +35,8 @@ def estimate(run, model, metric):
 
 @pytest.mark.parametrize("method", ["conditional", "multiple"])
 def test_everyone_is_scored_and_models_share_their_copies(tmp_path, method):
-    people, rule = incomplete(), {"method": method, "draws": 4}
+    people, rule = incomplete(), yaml.safe_load(example("docs/missing-inputs.md", "imputation:"))["imputation"]
+    rule |= {"method": method, "draws": 4}
     models = {
         "one": COX,
         "same": COX | {"predictors": COX["predictors"][::-1]},

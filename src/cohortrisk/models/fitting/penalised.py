@@ -25,6 +25,7 @@ from cohortrisk.target import Horizon
 # Held-out likelihood is smooth in the log penalty, so folds are fitted at some penalties and a spline
 # gives the rest. The lasso's curve has small kinks, and needs the closer spacing.
 _LASSO_STRIDE, _RIDGE_STRIDE = 4, 9
+_TOLERANCE = 1e-7
 
 
 def elastic_net(
@@ -39,7 +40,10 @@ def elastic_net(
 ) -> Learned[Coefficients]:
     sample = _with_repeats_merged(sample)
     if penalty:
-        values, tables, notes = _at_penalty(sample.training, l1_ratio, penalty), {}, []
+        refit = partial(
+            _end_of_path, l1_ratio=l1_ratio, wanted=np.geomspace(100 * penalty, penalty, 10), tolerance=1e-11
+        )
+        values, tables, notes = refit(sample.training), {}, []
     else:
         held_out = held_out_sets(sample, task.seed, folds if tune_by == "likelihood" else None)
         penalties, path = _path(sample.training, l1_ratio)
@@ -49,20 +53,23 @@ def elastic_net(
             scores = _held_out_concordance(sample, held_out[0], l1_ratio, penalties, task.target.main_horizon)
         step = {0.0: "ridge", 1.0: "lasso"}.get(l1_ratio, "elastic net")
         tables = {"tuning": tuning_table(step, "penalty", penalties, tune_by, scores)}
-        values, penalty = path[np.nanargmax(scores)], float(penalties[np.nanargmax(scores)])
+        best = np.nanargmax(scores)
+        values, refit = (
+            path[best],
+            partial(_end_of_path, l1_ratio=l1_ratio, wanted=penalties[best] * np.array([9, 3, 1])),
+        )
         dropped = "The weakest penalties did not converge, and were not considered."
         notes = [dropped] if np.isnan(scores).any() else []
     if not values.any():
         notes.append("The penalty removed every predictor, so everyone gets the same risk.")
-    return Learned(Coefficients(values, refit=partial(_at_penalty, l1_ratio=l1_ratio, penalty=penalty)), tables, notes)
+    return Learned(Coefficients(values, refit=refit), tables, notes)
 
 
-def _at_penalty(sample: Sample, l1_ratio: float, penalty: float) -> np.ndarray:
-    # Coordinate descent needs to approach a weak penalty from stronger ones.
-    wanted = np.geomspace(100 * penalty, penalty, 10)
-    penalties, path = _path(sample, l1_ratio, wanted, tolerance=1e-11)
+def _end_of_path(sample: Sample, l1_ratio: float, wanted: np.ndarray, tolerance: float = _TOLERANCE) -> np.ndarray:
+    """Coordinate descent needs to approach a weak penalty from stronger ones."""
+    penalties, path = _path(sample, l1_ratio, wanted, tolerance)
     if len(penalties) < len(wanted):
-        raise CannotFit(f"it does not converge at a penalty of {penalty:g}; choose a larger one")
+        raise CannotFit(f"it does not converge at a penalty of {wanted[-1]:g}; choose a larger one")
     return path[-1]
 
 
@@ -106,7 +113,7 @@ def _with_repeats_merged(sample: Sample) -> Sample:
 
 
 def _path(
-    sample: Sample, l1_ratio: float, penalties: np.ndarray | None = None, tolerance: float = 1e-7
+    sample: Sample, l1_ratio: float, penalties: np.ndarray | None = None, tolerance: float = _TOLERANCE
 ) -> tuple[np.ndarray, np.ndarray]:
     """The penalties that converged, from the strongest, and the coefficients at each."""
     if not np.ptp(sample.x, axis=0).any():
