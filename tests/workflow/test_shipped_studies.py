@@ -81,7 +81,7 @@ def test_nhanes_scores_everyone_eligible_and_recalibration_removes_the_excess(sh
         ("recurrence_fairness", "neutral", 4230),
         ("local_prevent", "prevent_adapted", 38_130),
         ("calcium", "model3", 6757),
-        ("stroke_revisited", "forest", 8255 + 23_013 + 27_032),  # Every cohort but MESA.
+        ("stroke_revisited", "forest", 46_477),  # The exams that asked about general health at baseline.
         ("nhanes_race", "stratified", 12_569),
         ("nhanes_cycles", "pce", 13_089),
     ],

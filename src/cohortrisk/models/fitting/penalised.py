@@ -62,6 +62,7 @@ def elastic_net(
         notes = [dropped] if np.isnan(scores).any() else []
     if not values.any():
         notes.append("The penalty removed every predictor, so everyone gets the same risk.")
+        return Learned(Coefficients(values, refit=lambda _: values), tables, notes)
     return Learned(Coefficients(values, refit=refit), tables, notes)
 
 
