@@ -9,7 +9,6 @@ from publish_helpers import Run, patients, row
 from pytest import approx
 
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.evaluation import evaluate
 
 COPIES = {"method": "multiple", "copies": ".imp"}
 COX = {"kind": "cox", "predictors": ["risk_a", "smoker", "education"]}
