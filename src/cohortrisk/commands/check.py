@@ -1,5 +1,6 @@
 """`cohortrisk check`: every problem with a study's data, and who is in it, without fitting anything."""
 
+from math import isnan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,8 @@ from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.levels import with_levels
 from cohortrisk.groups import UNKNOWN, subgroup_key
-from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
+from cohortrisk.metrics.observed import reverse_kaplan_meier
+from cohortrisk.metrics.states import COMPETING, EVENT
 from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import assemble
@@ -99,7 +101,7 @@ def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
             known = (UNKNOWN if pd.isna(level) else level for level in levels)
             key = subgroup_key({name.lstrip("_"): level for name, level in zip(names, known, strict=True)})
             lines.append([key, *_follow_up(rows, horizon), _most_missing(is_missing.loc[rows.index])])
-    footnote = "Events, and losses to follow-up, are those by the main horizon. " if horizon else ""
+    footnote = "Events and losses are by the main horizon. Follow-up is by reverse Kaplan-Meier. " if horizon else ""
     footnote += "Missing values are of models' inputs."
     return f"{aligned(lines)}\n{footnote}"
 
@@ -109,8 +111,9 @@ def _follow_up(rows: pd.DataFrame, horizon: Horizon) -> list[str]:
         return [*map(str, [rows[columns.PERSON].nunique(), len(rows), (rows[columns.STATUS] == EVENT).sum()])]
     time, status = rows[columns.TIME], rows[columns.STATUS]
     events = (((status == kind) & (time <= horizon)).sum() for kind in (EVENT, COMPETING))
-    lost = ((status == CENSORED) & (time < horizon)).mean()
-    return [*map(str, [rows[columns.PERSON].nunique(), len(rows), *events]), f"{time.median():.2f}", f"{lost:.1%}"]
+    median, (lost,) = reverse_kaplan_meier(time, status, [horizon])
+    years = f"over {time.max():.2f}" if isnan(median) else f"{median:.2f}"
+    return [*map(str, [rows[columns.PERSON].nunique(), len(rows), *events]), years, f"{lost:.1%}"]
 
 
 def _most_missing(is_missing: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.disclosure import curves, estimates, numbers
+from cohortrisk.disclosure.findings import shared_findings
 from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.description import SUMMARIES
@@ -15,7 +16,7 @@ from cohortrisk.files.tables import Tables, conformed, looked_up, stacked
 from cohortrisk.models.folds import SavedModel
 
 _CURVES = ("threshold_curves", "incidence", "calibration_curve", "risk_distribution")
-_DESCRIPTIONS = ("flow", "characteristics", "missingness", "event_types", "marker_distribution")
+_DESCRIPTIONS = ("flow", "characteristics", "missingness", "follow_up", "event_types", "marker_distribution")
 _ROW_NAMES = ("cohort", "step", "variable", "level", "type", "stratum", "term", "grouping", "label", "versus_label")
 
 
@@ -34,6 +35,13 @@ def _characteristics(rows: pd.DataFrame) -> None:
         rows.loc[is_hidden, "hidden"] += f" {name}"
 
 
+def _follow_up(rows: pd.DataFrame) -> None:
+    """The median is somebody's own time."""
+    numbers.bound_small_share(rows, ["lost"], rows["censored"], rows["n"])
+    numbers.limit_rate(rows, ["lost"], np.maximum(numbers.PEOPLE_PER_STEP / rows["n"], numbers.COARSEST_STEP))
+    rows["median"] = numbers.to_digits(rows["median"], 2)
+
+
 def _flow(rows: pd.DataFrame) -> None:
     rows.loc[rows["people"].between(1, rows["few"]), ["count", "hidden"]] = np.nan, " count"
 
@@ -45,13 +53,14 @@ def _few_digits(names: str, rows: pd.DataFrame, digits: int = 3) -> None:
 
 
 _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
-    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", "heterogeneity", "findings", *FITS]),
+    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", "heterogeneity", *FITS]),
     **{name: getattr(curves, name) for name in _CURVES},
     **dict.fromkeys(["calibration_groups", "reclassification"], curves.risk_groups),
     "metrics": estimates.limit_metrics,
     "flow": _flow,
     "characteristics": _characteristics,
     "missingness": partial(_share, "missing", "n"),
+    "follow_up": _follow_up,
     "event_types": partial(_share, "events", "of"),
     "marker_distribution": partial(_share, "count", "n"),
     "calibration_tests": partial(_few_digits, "statistic p"),
@@ -64,7 +73,7 @@ _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
 def disclose(exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words) -> Tables:
     """Each table as it may be shared, and `disclosure`, which lists what was held back."""
     done: Tables = {}
-    for name in sorted(exact, key=lambda name: name == "contrasts"):
+    for name in sorted((name for name in exact if name != "findings"), key=lambda name: name == "contrasts"):
         rule = partial(estimates.limit_contrasts, metrics=done["metrics"]) if name == "contrasts" else _RULES[name]
         done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
         if judge.min_cell == 1 or not len(rows):
@@ -82,6 +91,8 @@ def disclose(exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words) -> T
         done[name] = rows[~(is_rare & rows[list(exact[name])].duplicated())] if is_rare.any() else rows
     shared = {name: rows[list(exact[name])] for name, rows in done.items()}
     shared |= {name: shared[name][shared[name]["status"] != Status.WITHHELD] for name in shared.keys() & _CURVES}
+    if "findings" in exact:
+        shared["findings"] = shared_findings(exact["findings"], shared, judge)
     return shared | {"disclosure": _list_of_actions(done)}
 
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cohortrisk.cohorts.levels import crossed
 from cohortrisk.columns import EVERYONE, POPULATION
-from cohortrisk.evaluate.levels import crossed
 from cohortrisk.evaluate.people import People
 from cohortrisk.files.tables import looked_up
 from cohortrisk.target import Horizon
@@ -33,7 +33,7 @@ class Judge:
         self._scored = {key: ~np.isnan(one.risk) for key, one in people.predictions.items()}
         edges = np.unique(cuts)
         sides = {key: np.searchsorted(edges, one.risk, "right") for key, one in people.predictions.items()}
-        outcome = np.sum(list(people.has_event.values()), axis=0)
+        outcome = crossed(np.sum(list(people.has_event.values()), axis=0), *people.is_assessed.values())
         groups = [crossed(0 * outcome, *(people.coded[name].codes for name in names)) for names in people.subgroupings]
         part, scored_by = people.records[POPULATION].cat, crossed(*self._scored.values())
         # Records that no table tells apart are kept as one, with their number.
@@ -82,7 +82,8 @@ class Judge:
         self, group: tuple[str, str, str], partial: frozenset, horizon: Horizon, is_description: bool
     ) -> tuple[bool, int, int, int]:
         people, rows = self.people, self.people.groups[group].rows
-        for is_kept in [] if is_description else [people.was_asked, *(self._scored[key] for key in partial)]:
+        evaluated = [people.was_asked, people.is_assessed[horizon], *(self._scored[key] for key in partial)]
+        for is_kept in [] if is_description else evaluated:
             rows = rows[is_kept[rows]]
         has_event = people.has_event[horizon][rows]
         is_small = any(0 < people.records_each(rows[side]).size < self.min_cell for side in (has_event, ~has_event))

@@ -15,7 +15,7 @@ from cohortrisk.evaluate.estimates_table import cautions, statuses
 from cohortrisk.evaluate.estimation import replicate
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
-from cohortrisk.evaluate.records import Columns, Records
+from cohortrisk.evaluate.records import Columns, Records, censoring_columns
 from cohortrisk.evaluate.subgroups import divide
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import FEW_EVENTS
@@ -71,8 +71,9 @@ def split_gaps(
         predictors: For each model, the columns that make up case mix. Never give its own risks.
         age: The column of ages, if there is one.
     """
-    variables = tuple(dict.fromkeys(name for names in subgroups for name in names))
-    columns = Columns(models, time, status, person, weight, cluster, stratum, None, variables)
+    columns = Columns(
+        models, time, status, person, weight, cluster, stratum, None, subgroups, censoring_columns(censoring)
+    )
     # Only ranks matter here, so every model may be a score.
     data = Records(records, columns, populations, models, horizon, seed)
     options = Options(list(models), replicates, seed, threads)

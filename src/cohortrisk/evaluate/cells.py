@@ -4,6 +4,7 @@ Populations overlap and models leave different people unscored, so many table ro
 """
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,7 @@ from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.metrics.support import Weakness
 
 # The subject of results about the records alone, such as their cumulative incidence.
 OUTCOMES: Subject = ()
@@ -49,8 +51,15 @@ class Cell:
     estimates: dict[Subject, Estimates] = field(default_factory=dict)
     tables: dict[Subject, list[tuple[str, Rows]]] = field(default_factory=dict)
 
+    weakness: Weakness | None = None
+
     @property
     def is_thin(self) -> bool:
+        """Whether its estimates are too unsteady to support a claim."""
+        return self.has_few or self.weakness is not None
+
+    @property
+    def has_few(self) -> bool:
         return min(self.counts["events"], self.counts["n"] - self.counts["events"]) < FEW_EVENTS
 
     @property
@@ -69,44 +78,68 @@ class Cell:
 Layout = dict[Subject, list[Cell]]
 
 
-def plan(
-    records: Records, subgroupings: list[Subgrouping], options: Options, *, detail: bool
-) -> tuple[list[Cell], list[Layout]]:
+class Plan:
     """The distinct cells, and where each subgrouping finds them."""
-    cells: dict[bytes, Cell] = {}
-    is_scored = {model: ~np.isnan(risk) for model, risk in records.risks.items()}
-    gaps_in = {model: digest(scored) for model, scored in is_scored.items() if not scored.all()}
 
-    def cell_of(rows: np.ndarray, subject: Subject) -> Cell:
-        for model in gaps_in.keys() & subject:
-            is_kept = is_scored[model][rows]
-            rows = rows if is_kept.all() else rows[is_kept]
-        key = digest(rows)
-        if key not in cells:
-            cells[key] = Cell(rows, records.outcome_counts(rows), records.resampler.degrees_of_freedom(rows))
-        return cells[key]
+    def __init__(self, records: Records, options: Options) -> None:
+        self._records, self._options, self._cells = records, options, dict[bytes, Cell]()
+        self._scored = _Masks({model: ~np.isnan(risk) for model, risk in records.risks.items()})
+        imputed = {model: flags for model, flags in records.imputed.items() if flags.any()}
+        self._has_imputed = bool(imputed)
+        self._complete = _Masks(
+            {model: mask & ~imputed.get(model, np.False_) for model, mask in self._scored.masks.items()}
+        )
 
-    layouts = []
-    for subgrouping in subgroupings:
-        detailed = detail and subgrouping.is_detailed
-        singles = [(model,) for model in options.models]
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self._cells.values())
+
+    def layout(self, subgrouping: Subgrouping, *, detail: bool) -> Layout:
+        pairs = self._options.pairs(every=subgrouping.is_detailed)
+        return self._layout(subgrouping, pairs, self._scored, detailed=detail and subgrouping.is_detailed)
+
+    def complete_layout(self, subgrouping: Subgrouping) -> Layout:
+        """Among the records in which a model's inputs were all known; empty if that is all of them."""
+        pairs = [] if subgrouping.variables else self._options.pairs(every=True)
+        return self._layout(subgrouping, pairs, self._complete, detailed=False) if self._has_imputed else {}
+
+    def _layout(self, subgrouping: Subgrouping, pairs: list[Subject], kept: "_Masks", *, detailed: bool) -> Layout:
         by_gaps: dict[frozenset[bytes], list[Cell]] = {}
         layout = {}
-        for subject in [OUTCOMES, *singles, *options.pairs(every=subgrouping.is_detailed)]:
-            gaps = frozenset(gaps_in[model] for model in subject if model in gaps_in)
+        for subject in [OUTCOMES, *((model,) for model in self._options.models), *pairs]:
+            gaps = frozenset(kept.gaps[model] for model in subject if model in kept.gaps)
             if gaps not in by_gaps:
-                by_gaps[gaps] = [cell_of(rows, subject) for rows in subgrouping.rows]
-            scored_nowhere = len(subject) == 1 and not is_scored[subject[0]].any()
-            if not (scored_nowhere or any(cell.rows.size for cell in by_gaps[gaps])):
+                masks = [self._records.is_assessed, *(kept.masks[model] for model in kept.gaps.keys() & subject)]
+                by_gaps[gaps] = [self._cell_of(rows, masks) for rows in subgrouping.rows]
+            # Rows that say why there is no estimate are kept where a model scored nobody, or nobody can be assessed.
+            has_anyone = any(cell.rows.size for cell in by_gaps[frozenset()])
+            is_empty = len(subject) == 1 and not (kept.masks[subject[0]].any() and has_anyone)
+            if subject and not (is_empty or any(cell.rows.size for cell in by_gaps[gaps])):
                 continue
             layout[subject] = by_gaps[gaps]
             for cell in layout[subject]:
                 for model in subject:
                     cell.want((model,), detailed=False)
-                if len(subject) == 1 or subgrouping.is_detailed:
+                if len(subject) < 2 or subgrouping.is_detailed:
                     cell.want(subject, detailed=detailed)
-        layouts.append(layout)
-    return list(cells.values()), layouts
+        return layout
+
+    def _cell_of(self, rows: np.ndarray, masks: list[np.ndarray]) -> Cell:
+        for mask in masks:
+            is_kept = mask[rows]
+            rows = rows if is_kept.all() else rows[is_kept]
+        if (key := digest(rows)) not in self._cells:
+            df = self._records.resampler.degrees_of_freedom(rows)
+            self._cells[key] = Cell(rows, self._records.outcome_counts(rows), df)
+        return self._cells[key]
+
+
+class _Masks:
+    """The records that count for each model, and a name for the gaps of those that lack some."""
+
+    def __init__(self, masks: Mapping[str, np.ndarray]) -> None:
+        self.masks = masks
+        self.gaps = {model: digest(mask) for model, mask in masks.items() if not mask.all()}
 
 
 def digest(array: np.ndarray) -> bytes:

@@ -39,9 +39,9 @@ def observed_band(draws: np.ndarray, records: np.ndarray | int, df: float) -> Ro
     return {"observed": draws[:, 0].copy(), "lower": limits[0], "upper": limits[1]}
 
 
-def calibration_curve(scored: Scored, df: float) -> ReplicatedTable:
+def calibration_curve(scored: Scored, mean: Scored, df: float) -> ReplicatedTable:
     curve, followup = scored.once(Curve), scored.followup
-    low, high = scored.quantiles(np.array([0.01, 0.99]))
+    low, high = mean.quantiles(np.array([0.01, 0.99]))
     grid = RISK_GRID[np.searchsorted(RISK_GRID, low) : np.searchsorted(RISK_GRID, high, "right")]
     counts = {
         "n": followup.size,
@@ -49,8 +49,11 @@ def calibration_curve(scored: Scored, df: float) -> ReplicatedTable:
         "n_below": np.searchsorted(scored.ascending, grid),
     }
 
-    def tabulate(coefficients: np.ndarray) -> dict[str, Rows]:
-        draws = curve.at(curve.link.of_risk(grid), coefficients)
+    def measure(block: Block) -> np.ndarray:
+        return curve.linear(curve.link.of_risk(grid), block.once(coefficients_in, curve))
+
+    def tabulate(linear: np.ndarray) -> dict[str, Rows]:
+        draws = curve.link.to_risk(linear)
         lower, upper = percentile_interval(draws, df)
         if (np.diff(draws[:, 0]) >= 0).all():
             # Below the lowest events the spline's slope is unknown, and its band would flare toward 100%.
@@ -58,26 +61,28 @@ def calibration_curve(scored: Scored, df: float) -> ReplicatedTable:
         band = {"observed": draws[:, 0].copy(), "lower": lower, "upper": upper}
         return {"calibration_curve": {"risk": grid, **band, **counts}}
 
-    return ReplicatedTable(lambda block: block.once(coefficients_in, curve), tabulate)
+    return ReplicatedTable(measure, tabulate)
 
 
 def incidence(followup: Followup, df: float) -> ReplicatedTable:
     times = np.append(followup.horizon * np.arange(1, _TIME_STEPS) / _TIME_STEPS, followup.horizon)
-    ends = np.searchsorted(followup.time, times, "right")
+    completed = followup.completed
+    ends = np.searchsorted(completed.time, times, "right")
     steps = [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
     at_risk = followup.size - np.searchsorted(followup.time, times)
     counts = {
         "n": followup.size,
         "events": followup.events,
         "at_risk": at_risk,
-        "events_so_far": np.cumsum([followup.is_event[step].sum() for step in steps]),
+        "events_so_far": np.cumsum([completed.is_event[step].sum() for step in steps]),
     }
 
     def measure(block: Block) -> np.ndarray:
-        return np.cumsum([block.complete_sums(followup.is_event, step)[0] for step in steps], 0) / block.total
+        block = block.completed
+        return np.cumsum([block.complete_sums(completed.is_event, step)[0] for step in steps], 0) / block.total
 
     def tabulate(draws: np.ndarray) -> dict[str, Rows]:
-        draws[(at_risk == 0) & (not followup.reaches_horizon)] = np.nan
+        draws[((at_risk == 0) | (times == followup.horizon)) & (not followup.reaches_horizon)] = np.nan
         return {"incidence": {"time": times, **observed_band(draws, followup.size, df), **counts}}
 
     return ReplicatedTable(measure, tabulate)

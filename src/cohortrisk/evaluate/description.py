@@ -11,7 +11,8 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.people import Members, People
 from cohortrisk.files.tables import Tables, conformed
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN
-from cohortrisk.metrics.states import COMPETING, EVENT
+from cohortrisk.metrics.observed import reverse_kaplan_meier
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 SUMMARIES = ["mean", "sd", "q1", "median", "q3"]
 _FEWEST_IN_A_TAIL, _SHARE_IN_A_TAIL = 11, 0.01
@@ -24,6 +25,7 @@ def describe(people: People, *, has_competing: bool, marker: str | None) -> Tabl
         "scoring": _scoring(people),
         "missingness": _missingness(people, groups),
         "characteristics": _characteristics(people, groups, has_competing),
+        "follow_up": _follow_up(people, groups),
         "event_types": _event_types(people, groups),
     }
     if marker:
@@ -58,7 +60,7 @@ def _scoring(people: People) -> Iterator[_Row]:
         if group.exam != EVERYONE or group.population not in people.populations:
             continue
         for (model, horizon), predictions in people.predictions.items():
-            if (asked := group.rows[predictions.was_asked[group.rows]]).size:
+            if (asked := group.rows[predictions.was_asked[group.rows] & people.is_assessed[horizon][group.rows]]).size:
                 unscored = np.isnan(predictions.risk[asked]).sum()
                 yield {
                     "population": group.population,
@@ -114,6 +116,19 @@ def _summaries(values: np.ndarray) -> Iterator[_Row]:
         known.sort()  # Several times as fast as the partitions of `np.quantile`.
         quartiles = np.interp(np.array([0.25, 0.5, 0.75]) * (known.size - 1), np.arange(known.size), known)
         yield dict(zip(SUMMARIES, [*moments, *quartiles], strict=True), known=known.size)
+
+
+def _follow_up(people: People, groups: list[Members]) -> Iterator[_Row]:
+    if not people.target.is_timed:
+        return
+    time, status = (people.records[name].to_numpy() for name in (columns.TIME, columns.STATUS))
+    for group in (group for group in groups if group.exam == EVERYONE):
+        median, lost = reverse_kaplan_meier(time[group.rows], status[group.rows], people.target.years)
+        for horizon, share in zip(people.target.years, lost, strict=True):
+            row = {"population": group.population, "subgroup": group.subgroup, "n": group.rows.size, "horizon": horizon}
+            censored = (people.state[horizon][group.rows] == CENSORED).sum()
+            is_assessed = share < 1 and people.is_assessed[horizon][group.rows].any()
+            yield row | {"censored": censored, "median": median, "lost": share, "is_assessed": float(is_assessed)}
 
 
 def _event_types(people: People, groups: list[Members]) -> Iterator[_Row]:

@@ -23,8 +23,10 @@ def cautions(*cells: Cell) -> list[str]:
     events = min(cell.counts["events"] for cell in cells)
     if events == 0:
         found.append(NO_EVENTS)
-    elif any(cell.is_thin for cell in cells):
+    elif any(cell.has_few for cell in cells):
         found.append(f"unreliable: few {'events' if events < FEW_EVENTS else 'records without the event'}")
+    else:
+        found += [cell.weakness.value for cell in cells if cell.weakness]
     if any(cell.df == 0 for cell in cells):
         found.append("no interval from a single cluster")
     return found

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import pairwise, starmap
 from math import ceil
 from types import ModuleType
 from typing import Any
@@ -13,14 +14,18 @@ from cohortrisk.evaluate import curves, risk_groups
 from cohortrisk.evaluate.cell_results import store_results
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, Estimates
 from cohortrisk.evaluate.curves import ReplicatedTable
+from cohortrisk.evaluate.imputed_copies import pooled
 from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
+from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.scored import Measure, Scored
+from cohortrisk.metrics.support import weakness
 
 _BLOCK_BYTES = 400e6
 _ALL_BLOCKS_BYTES = 2e9
 NOBODY_SCORED = "nobody here was scored"
+_Exhibits = dict[tuple[Subject, str], ReplicatedTable]
 
 
 def estimate_cell(
@@ -41,36 +46,69 @@ def estimate_cell(
         return
 
     followup = records.followup(cell.rows, counts)
-    scored = {}
-    for (model,) in (subject for subject in subjects if len(subject) == 1):
+    cell.weakness = weakness(followup)
+    models = [subject[0] for subject in subjects if len(subject) == 1]
+
+    def scored_by(model: str, risk: np.ndarray) -> Scored:
         has_curves = cell.subjects[model,] and model not in options.scores
-        scored[model] = Scored(
+        return Scored(
             followup,
-            risks[model][cell.rows],
+            risk[cell.rows],
             np.union1d(options.cutoffs(model), grid if has_curves else []),
             options.category_cuts,
             None if records.fold is None else records.fold[cell.rows],
             records.is_yes_no,
             frozenset(options.metrics),
         )
+
+    scored = {model: scored_by(model, risks[model]) for model in models}
+    exhibits = _exhibits(cell, followup, scored, scored, records, options)
+    copies = {
+        model: records.copies[model] for model in records.copies.keys() & models if risks[model] is records.risks[model]
+    }
+    if copies:
+        each = []
+        shares = np.linspace(1, options.replicates + 1, len(next(iter(copies.values()))) + 1).astype(int)
+        for copy, numbers in enumerate(starmap(range, pairwise(shares))):
+            own = scored | {model: scored_by(model, risk[copy]) for model, risk in copies.items()}
+            measure = _measure_all(subjects, own, _exhibits(cell, followup, own, scored, records, options), options)
+            each.append(replicate(measure, followup, cell.rows, records, options, numbers))
+        draws = {
+            key: _pooled(key, [one[key] for one in each], options.seed) for key in set.intersection(*map(set, each))
+        }
+    else:
+        draws = replicate(_measure_all(subjects, scored, exhibits, options), followup, cell.rows, records, options)
+
+    for subject in subjects:
+        metrics = options.applicable(subject)
+        values = {metric.name: draws[subject, metric.name] for metric in metrics if (subject, metric.name) in draws}
+        store_results(cell, subject, [scored[model] for model in subject], values, options)
+        if copies.keys() & subject:
+            cell.estimates[subject].limits.clear()
+    for key, exhibit in exhibits.items():
+        if key in draws:
+            cell.tables.setdefault(key[0], []).extend(exhibit.tabulate(draws[key]).items())
+
+
+def _measure_all(
+    subjects: list[Subject], scored: dict[str, Scored], exhibits: _Exhibits, options: Options
+) -> Callable[[Block], dict[Any, Any]]:
     measures = {subject: _prepare([scored[model] for model in subject], options, subject) for subject in subjects}
-    exhibits = _exhibits(cell, followup, scored, records, options)
 
     def measure_all(block: Block) -> dict[Any, Any]:
         with np.errstate(all="ignore"):
-            values: dict[Any, Any] = {index: exhibit.measure(block) for index, (_, exhibit) in enumerate(exhibits)}
+            values: dict[Any, Any] = {key: exhibit.measure(block) for key, exhibit in exhibits.items()}
             for subject, families in measures.items():
                 for family in families:
                     values |= {(subject, name): value for name, value in family(block).items()}
         return values
 
-    draws = replicate(measure_all, followup, cell.rows, records, options)
-    for subject in subjects:
-        metrics = options.applicable(subject)
-        values = {metric.name: draws[subject, metric.name] for metric in metrics if (subject, metric.name) in draws}
-        store_results(cell, subject, [scored[model] for model in subject], values, options)
-    for index, (subject, exhibit) in enumerate(exhibits):
-        cell.tables.setdefault(subject, []).extend(exhibit.tabulate(draws[index]).items())
+    return measure_all
+
+
+def _pooled(key: tuple[Subject, str], copies: list[Any], seed: int) -> np.ndarray | NotEstimable:
+    failure = next((one for one in copies if isinstance(one, NotEstimable)), None)
+    return failure or pooled(copies, key[1] if key[1] in METRICS else None, seed)
 
 
 def _prepare(scored: list[Scored], options: Options, subject: Subject) -> list[Measure]:
@@ -89,23 +127,29 @@ def _prepare(scored: list[Scored], options: Options, subject: Subject) -> list[M
 
 
 def _exhibits(
-    cell: Cell, followup: Followup, scored: dict[str, Scored], records: Records, options: Options
-) -> list[tuple[Subject, ReplicatedTable]]:
-    exhibits = []
+    cell: Cell,
+    followup: Followup,
+    scored: dict[str, Scored],
+    mean: dict[str, Scored],
+    records: Records,
+    options: Options,
+) -> _Exhibits:
+    """`mean` has each model's mean risks over any imputed copies, which set the range of its curve."""
+    exhibits = {}
     if cell.subjects.get(OUTCOMES) and not records.is_yes_no:
-        exhibits.append((OUTCOMES, curves.incidence(followup, cell.df)))
-    models = [model for model in scored if cell.subjects[model,] and model not in options.scores]
-    is_simple = bool(models) and records.are_simple(cell.rows)
-    for model in models:
-        own = []
+        exhibits[OUTCOMES, "incidence"] = curves.incidence(followup, cell.df)
+    for model in (model for model in scored if cell.subjects[model,] and model not in options.scores):
         with suppress(NotEstimable):
-            own.append(curves.calibration_curve(scored[model], cell.df))
+            exhibits[(model,), "curve"] = curves.calibration_curve(scored[model], mean[model], cell.df)
         for grouping in scored[model].once(risk_groups.groupings):
             arguments = scored[model], grouping, cell.df
-            is_fitted = model in options.fitted_to_scored
-            own.append(risk_groups.calibration_groups(*arguments))
-            own.append(risk_groups.calibration_tests(*arguments, is_simple=is_simple, is_fitted=is_fitted))
-        exhibits += [((model,), exhibit) for exhibit in own]
+            exhibits[(model,), grouping] = risk_groups.calibration_groups(*arguments)
+            if options.calibration_tests and model not in records.copies:
+                is_simple = followup.strata is None and records.are_simple(cell.rows)
+                tests = risk_groups.calibration_tests(
+                    *arguments, is_simple=is_simple, is_fitted=model in options.fitted_to_scored
+                )
+                exhibits[(model,), f"{grouping} tests"] = tests
     return exhibits
 
 
@@ -115,12 +159,14 @@ def replicate(
     rows: np.ndarray,
     records: Records,
     options: Options,
+    numbers: range | None = None,
 ) -> dict[Any, Any]:
-    """Each value as observed and then in every replicate, along its last axis; NaN where not finite.
+    """Each value as observed and then in every replicate, or those `numbers`, along its last axis; NaN if not finite.
 
     A replicate's arithmetic does not depend on its block, so neither do the results.
     """
-    resampler, replicates = records.resampler, options.replicates
+    numbers = range(1, options.replicates + 1) if numbers is None else numbers
+    resampler, replicates = records.resampler, len(numbers)
     draws = measure(followup.as_observed())
     for key, value in draws.items():
         if isinstance(value, np.ndarray):
@@ -130,13 +176,14 @@ def replicate(
 
     # Wide blocks spare Python's overhead in small cells; narrow ones bound the memory of large ones.
     column_bytes = rows.size + 8 * (int(followup.run[-1]) + 3 * int(followup.event_times_passed[-1]))
+    column_bytes += 4 * rows.size * (followup.strata is not None)
     widest = 1024 if rows.size < 4000 else 512 if rows.size < 30_000 else 256 if rows.size < 100_000 else 128
     widest = min(widest, 32 * ceil(max(replicates, 1) / options.threads / 32))
     width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, 32, widest))
     weight = followup.weight * resampler.scale[rows]
 
     def fill(first: int) -> None:
-        counts = resampler.block(rows, first, min(width, replicates + 1 - first))
+        counts = resampler.block(rows, numbers[first - 1], min(width, replicates + 1 - first))
         values = measure(Block(followup, counts, weight))
         for key, array in arrays.items():
             array[..., first : first + width] = values[key]

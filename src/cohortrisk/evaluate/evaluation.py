@@ -2,33 +2,42 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from cohortrisk.errors import InputError
-from cohortrisk.evaluate.cells import OUTCOMES, Cell, Layout, plan
+from cohortrisk.columns import EVERYONE
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate.cautions import caution_rows
+from cohortrisk.evaluate.cells import OUTCOMES, Cell, Layout, Plan
+from cohortrisk.evaluate.claims import Claims
 from cohortrisk.evaluate.contrasts import contrast_rows
+from cohortrisk.evaluate.cross_validation import allow_for_training
 from cohortrisk.evaluate.curves import threshold_grid
 from cohortrisk.evaluate.estimates_table import estimate_rows
 from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.finding_text import Wording, with_text
+from cohortrisk.evaluate.findings import findings_table
 from cohortrisk.evaluate.optimism import Refits, correct, measure_refits, refit_count
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
-from cohortrisk.evaluate.records import Columns, Records
+from cohortrisk.evaluate.records import Columns, Records, censoring_columns
 from cohortrisk.evaluate.subgroups import Subgrouping, divide
 from cohortrisk.evaluate.table_builder import TableBuilder
 from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
+from cohortrisk.metrics.followup import NOT_FOLLOWED
 from cohortrisk.target import Horizon, Target
+
+RiskColumns = str | Sequence[str]
 
 
 def evaluate(
     records: pd.DataFrame,
-    models: Sequence[str] | Mapping[str, str | Mapping[float, str]],
+    models: Sequence[str] | Mapping[str, RiskColumns | Mapping[float, RiskColumns]],
     horizon: float | Sequence[float] | None = None,
     *,
     time: str | None = "time",
@@ -55,6 +64,8 @@ def evaluate(
     optimism: Literal["out_of_bag", "harrell"] = "out_of_bag",
     censoring: Literal["marginal"] | Sequence[str] | None = None,
     imputed: Mapping[str, str] | None = None,
+    learners: Collection[str] | None = None,
+    headline: str | None = None,
     margin: float = 1.25,
     calibration_tests: bool = False,
     detail: bool = True,
@@ -68,6 +79,7 @@ def evaluate(
         records: One row per person, or per person and exam.
         models: Columns of risks, or a mapping from model to column. NaN is unscored. A single column is for the
             first horizon; for more, map the model to a column for each, as in `{"ours": {10: "r10", 5: "r5"}}`.
+            In place of a column, a list of them holds the risks in each imputed copy, pooled by Rubin's rules.
         horizon: One or several, in the unit of `time`. A yes or no outcome needs none.
         time: The column of follow-up times; None for a yes or no outcome.
         status: The column holding 0 (censored), 1 (event) or 2 (competing event).
@@ -92,6 +104,14 @@ def evaluate(
         refits: For a correction for optimism: each replicate's number, from 1, with the risks for all
             records from the models refitted to `Resampler(seed, person).counts(number)` copies of them.
             With several horizons, a mapping from each to its refits.
+        optimism: How `refits` correct the estimates.
+        censoring: More columns that censoring may depend on, besides the subgroup variables, the risks, and any
+            columns named `cohort` and `age`. `"marginal"` uses one Kaplan-Meier curve in each group instead.
+        imputed: For each model, the column that is true where some of its inputs were imputed.
+        learners: The models that were fitted within the folds; all by default.
+        headline: The population that `findings` are about; `all`, or else the last, by default.
+        margin: A model is calibrated if its intervals for O/E and the slope lie between 1 / this and this.
+        calibration_tests: Whether to make the grouped tests of calibration.
         detail: Whether to make curves and binned tables.
         progress: Called with the work done so far and the total.
 
@@ -101,7 +121,11 @@ def evaluate(
     models = [models] if isinstance(models, str) else models
     given = dict(models) if isinstance(models, Mapping) else {name: name for name in models}
     crossed = [[names] if isinstance(names, str) else list(names) for names in subgroups]
-    variables = tuple(dict.fromkeys(name for names in crossed for name in names))
+    headline = _headline(headline, list(populations or [EVERYONE]))
+    if unknown := [name for name in imputed or {} if name not in given]:
+        raise InputError(f"`imputed` names no model '{unknown[0]}'. {suggest(unknown[0], given)}")
+    if not margin > 1:
+        raise InputError(f"`margin` must be above 1, as in 1.25 for 0.8 to 1.25, not {margin:g}.")
     target = _target(horizon, is_timed=time is not None)
     if refits is not None and person is None:
         raise InputError("`refits` needs `person`, so that resamples are the ones that the models saw.")
@@ -118,19 +142,45 @@ def evaluate(
         compared_with=compared_with or {},
         has_folds=fold is not None,
         optimism=optimism,
+        learners=list(given if learners is None else learners),
+        calibration_tests=calibration_tests,
         replicates=replicates,
         seed=seed,
         threads=threads,
     )
-    parts = []
+    parts, cautions = [], list[dict[str, Any]]()
+    claims = Claims(options, "uno_c" if target.is_timed else "auc", margin)
     for at, risks in _columns_by_horizon(given, target).items():
-        columns = Columns(risks, time, status, person, weight, cluster, stratum, fold, variables)
-        data = Records(records, columns, populations, options.scores, at, seed)
-        own_refits = refits.get(at) if isinstance(refits, Mapping) else refits
-        subgroupings = divide(data, crossed, reference_groups or {})
-        tables = _evaluate_at(data, subgroupings, options.of(risks), own_refits or (), detail, progress)
-        parts.append({name: table.assign(horizon=at or np.nan) for name, table in tables.items()})
-    return parts[0] if len(parts) == 1 else stacked(parts)
+        flags = {model: name for model, name in (imputed or {}).items() if model in risks}
+        columns = Columns(
+            risks, time, status, person, weight, cluster, stratum, fold, crossed, censoring_columns(censoring), flags
+        )
+        data, own = Records(records, columns, populations, options.scores, at, seed), options.of(risks)
+        plan, subgroupings = Plan(data, own), divide(data, crossed, reference_groups or {})
+        layouts = [(one, plan.layout(one, detail=detail)) for one in subgroupings]
+        of_headline = [(one, layout) for one, layout in layouts if one.population == headline]
+        complete = [plan.complete_layout(one) for one, _ in of_headline]
+        names, tables = {"kind": "caution", "population": headline, "horizon": at or np.nan}, TableBuilder()
+        # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
+        with threadpool_limits(1), np.errstate(all="ignore"):
+            _estimate(
+                plan.cells, data, own, (refits.get(at) if isinstance(refits, Mapping) else refits) or (), progress
+            )
+            for subgrouping, layout in layouts:
+                _tabulate(tables, subgrouping, layout, own)
+            for (subgrouping, layout), among_complete in zip(of_headline, complete, strict=True):
+                claims.test(subgrouping, layout, among_complete, at or np.nan)
+            found = caution_rows(data, of_headline, own) if of_headline else ()
+            cautions += [names | row for row in found if at == target.main_horizon or "model" not in row]
+        parts.append({name: table.assign(horizon=at or np.nan) for name, table in tables.frames().items()})
+    results = parts[0] if len(parts) == 1 else stacked(parts)
+    return results | {"findings": with_text(findings_table(results, claims, cautions, headline), Wording())}
+
+
+def _headline(named: str | None, populations: list[str]) -> str:
+    if named is not None and named not in populations:
+        raise InputError(f"`headline` names no population '{named}'. {suggest(named, populations)}")
+    return named or (EVERYONE if EVERYONE in populations else populations[-1])
 
 
 def _target(horizon: float | Sequence[float] | None, *, is_timed: bool) -> Target:
@@ -145,9 +195,9 @@ def _target(horizon: float | Sequence[float] | None, *, is_timed: bool) -> Targe
 
 
 def _columns_by_horizon(
-    models: Mapping[str, str | Mapping[float, str]], target: Target
-) -> dict[Horizon, dict[str, str]]:
-    found: dict[Horizon, dict[str, str]] = {horizon: {} for horizon in target.horizons}
+    models: Mapping[str, RiskColumns | Mapping[float, RiskColumns]], target: Target
+) -> dict[Horizon, dict[str, RiskColumns]]:
+    found: dict[Horizon, dict[str, RiskColumns]] = {horizon: {} for horizon in target.horizons}
     for model, given in models.items():
         by_horizon: Mapping = given if isinstance(given, Mapping) else {target.main_horizon: given}
         if not by_horizon.keys() & found.keys():
@@ -159,34 +209,24 @@ def _columns_by_horizon(
     return found
 
 
-def _evaluate_at(
-    data: Records,
-    subgroupings: list[Subgrouping],
-    options: Options,
-    refits: Refits,
-    detail: bool,
-    progress: Callable[[int, int], object] | None,
-) -> dict[str, pd.DataFrame]:
-    cells, layouts = plan(data, subgroupings, options, detail=detail)
+def _estimate(
+    cells: list[Cell], data: Records, options: Options, refits: Refits, progress: Callable[[int, int], object] | None
+) -> None:
     grid = threshold_grid([risk for model, risk in data.risks.items() if model not in options.scores])
 
     def estimate(cell: Cell, threads: int) -> None:
         estimate_cell(cell, data, replace(options, threads=threads), grid, data.risks)
 
-    # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
-    with threadpool_limits(1), np.errstate(all="ignore"):
-        performance = measure_refits(refits, cells, data, options)
-        options = replace(options, replicates=max(options.replicates, refit_count(performance)))
-        done, total = 0, sum(cell.work for cell in cells)
-        for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, options.threads):
-            if progress:
-                progress(done := done + cell.work, total)
-        if performance:
-            correct(cells, performance, data, options)
-        tables = TableBuilder()
-        for subgrouping, layout in zip(subgroupings, layouts, strict=True):
-            _tabulate(tables, subgrouping, layout, options)
-    return tables.frames()
+    performance = measure_refits(refits, cells, data, options)
+    options = replace(options, replicates=max(options.replicates, refit_count(performance)))
+    done, total = 0, sum(cell.work for cell in cells)
+    for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, options.threads):
+        if progress:
+            progress(done := done + cell.work, total)
+    if performance:
+        correct(cells, performance, data, options)
+    if options.has_folds:
+        allow_for_training(cells, data, options)
 
 
 def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout, options: Options) -> None:
@@ -200,7 +240,8 @@ def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout, op
             names |= zip(("model", "versus_model"), subject, strict=False)
             if len(subject) == 1:
                 partly = ["leaves out unscored records"] if cell.rows.size < records else []
-                tables.add("metrics", estimate_rows(cell, cell.estimates[subject], *partly), **names)
+                rows = estimate_rows(cell, cell.estimates[subject], *partly)
+                tables.add("metrics", rows if records else rows | {"note": NOT_FOLLOWED}, **names)
                 tables.add("subgroups", cell.counts, **names, subgrouping=subgrouping.name, records=records)
             for table, rows in cell.tables.get(subject, []):
                 if subgrouping.is_detailed or table == "classification":

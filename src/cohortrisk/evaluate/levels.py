@@ -1,59 +1,12 @@
-"""A variable that people are grouped by, as whole-number codes."""
+"""Subgroup variables as levels of text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from cohortrisk.errors import InputError
-from cohortrisk.groups import UNKNOWN
 
 MAX_SUBGROUPS = 2000
-
-
-class Coded(NamedTuple):
-    """Each record's position in `levels`. Missing values are the last level."""
-
-    codes: np.ndarray
-    levels: list[str]
-
-    @classmethod
-    def of(cls, values: pd.Series) -> "Coded":
-        categorical = pd.Categorical(values)
-        names = [*map(_level_name, categorical.categories.tolist()), UNKNOWN]
-        levels = [*dict.fromkeys(name for name in names if name != UNKNOWN), UNKNOWN]
-        position = {level: code for code, level in enumerate(levels)}
-        codes = np.array([position[name] for name in names], dtype=np.min_scalar_type(len(levels)))
-        return cls(codes[categorical.codes], levels)
-
-
-def _level_name(level: object) -> str:
-    if isinstance(level, bool):
-        return "yes" if level else "no"
-    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
-
-
-def crossed(*codes: np.ndarray) -> np.ndarray:
-    """A number from 0 for each combination of codes that occurs, in their order."""
-    combined, size = np.zeros(len(codes[0]), dtype=np.int64), 1
-    for values in codes:
-        levels = int(values.max(initial=0)) + 1
-        if size * levels >= 2**62:
-            combined, distinct = pd.factorize(combined, sort=True)
-            size = len(distinct)
-        combined, size = combined * levels + values, size * levels
-    return pd.factorize(combined, sort=True)[0]
-
-
-def split_by(variables: Sequence[Coded], rows: np.ndarray) -> dict[tuple[str, ...], np.ndarray]:
-    """The rows that have each combination of levels."""
-    if not variables:
-        return {(): rows}
-    group = crossed(*(codes[rows] for codes, _ in variables))
-    order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
-    parts = np.split(rows[order], np.flatnonzero(np.diff(group[order])) + 1)
-    return {tuple(levels[codes[part[0]]] for codes, levels in variables): part for part in parts if part.size}
 
 
 def with_levels(records: pd.DataFrame, subgroupings: Sequence[Sequence[str]]) -> pd.DataFrame:

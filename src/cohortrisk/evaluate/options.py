@@ -31,9 +31,18 @@ class Options:
     compared_with: Mapping[str, str] = field(default_factory=dict)
     has_folds: bool = False
     optimism: str = "out_of_bag"
+    learners: Sequence[str] = ()
+    """The models that were fitted within the folds."""
+    calibration_tests: bool = False
 
     def __post_init__(self) -> None:
-        named = [*self.scores, *self.fitted_to_scored, *self.compared_with, *filter(None, [self.reference_model])]
+        named = [
+            *self.scores,
+            *self.fitted_to_scored,
+            *self.learners,
+            *self.compared_with,
+            *filter(None, [self.reference_model]),
+        ]
         problems = [
             *(f"There is no model '{n}'. {suggest(n, self.models)}" for n in named if n not in self.models),
             *(f"There is no metric '{n}'. {suggest(n, METRICS)}" for n in self.metrics if n not in METRICS),
@@ -84,6 +93,7 @@ class Options:
             models=[model for model in self.models if model in models],
             scores={model: cutoffs for model, cutoffs in self.scores.items() if model in models},
             fitted_to_scored=[model for model in self.fitted_to_scored if model in models],
+            learners=[model for model in self.learners if model in models],
             reference_model=self.reference_model if self.reference_model in models else None,
             compared_with={model: other for model, other in self.compared_with.items() if model in models},
         )

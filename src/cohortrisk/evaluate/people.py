@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.cohorts.censoring import are_assessed, short_groups
+from cohortrisk.cohorts.levels import Coded, split_by
 from cohortrisk.columns import EVERYONE, HELD_OUT
-from cohortrisk.evaluate.levels import Coded, as_levels, split_by
+from cohortrisk.evaluate.levels import as_levels
 from cohortrisk.groups import MOST_DETAILED_GROUPS, subgroup_key
 from cohortrisk.metrics.states import EVENT, cut_at_horizon
 from cohortrisk.target import Horizon, Target
@@ -47,6 +49,8 @@ class People:
         populations: Mapping[str, Sequence[str]],
         subgroups: Sequence[Sequence[str]],
         variables: Sequence[str],
+        *,
+        adjusts_censoring: bool = False,
     ) -> None:
         """`populations` gives the parts of each, and `variables` are the ones to describe."""
         self.records, self.predictions, self.target, self.populations = records, predictions, target, populations
@@ -66,6 +70,12 @@ class People:
             for horizon in target.horizons
         }
         self.has_event = {horizon: state == EVENT for horizon, state in self.state.items()}
+
+        asked = np.flatnonzero(self.was_asked if adjusts_censoring else [])
+        self.is_assessed = {
+            horizon: are_assessed(len(records), short_groups(state, asked, self.coded, subgroups))
+            for horizon, state in self.state.items()
+        }
 
         members = {name: records[columns.POPULATION].isin(parts).to_numpy() for name, parts in populations.items()}
         if not self.was_asked.all():

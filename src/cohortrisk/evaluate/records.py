@@ -1,18 +1,21 @@
 """A data frame's columns as checked arrays, in an order that does not depend on the frame's."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cohortrisk.columns import EVERYONE
+from cohortrisk.cohorts.censoring import are_assessed, short_groups, traits_of
+from cohortrisk.cohorts.levels import Coded, crossed
+from cohortrisk.columns import COHORT, EVERYONE
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.evaluate.levels import Coded
+from cohortrisk.metrics.censoring_strata import Trait, partition
 from cohortrisk.metrics.followup import Followup
 from cohortrisk.metrics.resampling import Resampler, label_codes
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, time_order
+from cohortrisk.metrics.support import horizon_that_would_do, rests_on_a_handful
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.target import Horizon
 
@@ -21,7 +24,8 @@ from cohortrisk.target import Horizon
 class Columns:
     """Which of the frame's columns holds what."""
 
-    risks: Mapping[str, str]
+    risks: Mapping[str, str | Sequence[str]]
+    """Several columns are one for each imputed copy."""
     time: str | None
     status: str
     person: str | None
@@ -29,11 +33,30 @@ class Columns:
     cluster: str | None
     stratum: str | None
     fold: str | None
-    variables: tuple[str, ...]
+    subgroups: Sequence[Sequence[str]]
+    censoring: Sequence[str] | None
+    """What censoring may depend on besides the usual; None if on nothing."""
+    imputed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.subgroups for name in names))
+
+    @property
+    def copies(self) -> dict[str, list[str]]:
+        return {model: [given] if isinstance(given, str) else list(given) for model, given in self.risks.items()}
 
     def names(self) -> list[str]:
         single = (self.time, self.status, self.person, self.weight, self.cluster, self.stratum, self.fold)
-        return [*self.risks.values(), *filter(None, single), *self.variables]
+        risks = (name for names in self.copies.values() for name in names)
+        return [*risks, *filter(None, single), *self.variables, *(self.censoring or []), *self.imputed.values()]
+
+
+def censoring_columns(censoring: str | Sequence[str] | None) -> list[str] | None:
+    """From the argument of `evaluate`."""
+    if isinstance(censoring, str):
+        return None if censoring == "marginal" else [censoring]
+    return list(censoring or [])
 
 
 class Records:
@@ -61,24 +84,32 @@ class Records:
         followed = numbers[columns.time] if columns.time else np.full(size, float(horizon))
         time, state = cut_at_horizon(followed, numbers[columns.status], horizon)
 
+        copies = {model: np.array([numbers[name] for name in names]) for model, names in columns.copies.items()}
+        risks = {model: one[0] if len(one) == 1 else one.mean(axis=0) for model, one in copies.items()}
+        is_adjusted = columns.censoring is not None and bool((state == CENSORED).any())
+        traits, groups = _censoring_traits(frame, columns, labels, masks) if is_adjusted else ([], {})
+
         if person is not None and pd.Index(person).is_unique:
             self.has_repeats, tie_breakers = False, [person]
         else:
             self.has_repeats = person is not None
             content = _fingerprints(
                 (weight / weight.max()).astype(np.float32),
-                *(numbers[name] for name in columns.risks.values()),
+                *risks.values(),
                 *(codes for codes, _ in labels.values()),
                 *masks.values(),
                 *(codes for codes in (cluster, stratum, fold) if codes is not None),
             )
             tie_breakers = [content] if person is None else [person, content]
+            tie_breakers += [_fingerprints(*(trait.codes for trait in traits))] if traits else []
         self.order = order = time_order(time, state, *tie_breakers)
 
         self.size, self.horizon = size, float(horizon)
         self.time, self.state, self.weight = time[order], state[order], in_common_unit(weight[order])
         self.is_yes_no = bool((followed == followed[0]).all() and self.time[0] == horizon)
-        self.risks = {model: numbers[name][order] for model, name in columns.risks.items()}
+        self.risks = {model: risk[order] for model, risk in risks.items()}
+        self.copies = {model: one[:, order] for model, one in copies.items() if len(one) > 1}
+        self.imputed = {model: numbers[name][order] == 1 for model, name in columns.imputed.items()}
         self.populations = {name: mask[order] for name, mask in masks.items()}
         self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
         self.fold = None if fold is None else fold[order]
@@ -88,8 +119,24 @@ class Records:
             *(None if codes is None else np.where(codes < 0, np.nan, codes)[order] for codes in (cluster, stratum)),
         )
 
+        groups = {name: Coded(codes[order], levels) for name, (codes, levels) in groups.items()}
+        self.short_groups = short_groups(self.state, np.arange(size), groups, columns.subgroups) if is_adjusted else []
+        self.is_assessed = are_assessed(size, self.short_groups)
+        for risk in self.risks.values():
+            risk[~self.is_assessed] = np.nan
+        self._is_adjusted, traits = is_adjusted, [trait._replace(codes=trait.codes[order]) for trait in traits]
+        rows = np.flatnonzero(self.is_assessed)
+        self._partition = partition(self.time, self.state, traits, self.risks.values(), rows) if is_adjusted else None
+
     def followup(self, rows: np.ndarray, counts: np.ndarray | float = 1.0) -> Followup:
-        return Followup(self.time[rows], self.state[rows], self.weight[rows] * counts, self.horizon)
+        state, weight = self.state[rows], self.weight[rows] * counts
+        strata = self._partition.strata(rows, state, weight) if self._partition else None
+        followup = Followup(self.time[rows], state, weight, self.horizon, strata)
+        if self._is_adjusted and rests_on_a_handful(followup):
+            shorter = horizon_that_would_do(followup.time)
+            remedy = "" if np.isnan(shorter) else f", but a horizon of {shorter:g} would do"
+            followup.reaches_horizon, followup.why_not_reached = False, f"too few were followed to the horizon{remedy}"
+        return followup
 
     def outcome_counts(self, rows: np.ndarray) -> dict[str, int]:
         by_state = np.bincount(self.state[rows], minlength=4).tolist()
@@ -105,6 +152,19 @@ class Records:
         if self.resampler.is_survey or np.ptp(self.weight[rows]) > 0:
             return False
         return not self.has_repeats or pd.Index(self.resampler.person[rows]).is_unique
+
+
+def _censoring_traits(
+    frame: pd.DataFrame, columns: Columns, labels: dict[str, Coded], masks: dict[str, np.ndarray]
+) -> tuple[list[Trait], dict[str, Coded]]:
+    """What censoring may depend on, and the groups among that. Without a column of cohorts, populations are those."""
+    if COHORT not in frame:
+        codes = crossed(*masks.values())
+        examples = np.unique(codes, return_index=True)[1]
+        names = [" and ".join(name for name, mask in masks.items() if mask[row] and not mask.all()) for row in examples]
+        frame = pd.DataFrame({**frame, COHORT: pd.Categorical([name or "others" for name in names])[codes]}, copy=False)
+    names = [COHORT, *columns.variables, *(["age"] if "age" in frame else []), *(columns.censoring or [])]
+    return traits_of(frame, dict.fromkeys(names), columns.variables), {COHORT: Coded.of(frame[COHORT])} | labels
 
 
 def _checked_numbers(frame: pd.DataFrame, columns: Columns, scores: set[str]) -> dict[str, np.ndarray]:
@@ -128,7 +188,11 @@ def _checked_numbers(frame: pd.DataFrame, columns: Columns, scores: set[str]) ->
     check(columns.time, lambda values: values >= 0, "times of zero or more")
     check(columns.status, lambda values: np.isin(values, [0, 1, 2]), "0 (censored), 1 (event) or 2 (competing)")
     check(columns.weight, lambda values: np.isfinite(values) & (values >= 0), "weights of zero or more")
-    for model, name in columns.risks.items():
+    for name in columns.imputed.values():
+        check(name, lambda values: np.isin(values, [0, 1]), "true or false")
+    if len({len(names) for names in columns.copies.values()} - {1}) > 1 or not all(columns.copies.values()):
+        problems.append("Every model that lists columns must list one for each imputed copy.")
+    for model, name in ((model, name) for model, names in columns.copies.items() for name in names):
         if model in scores:
             check(name, lambda values: ~np.isinf(values), "finite numbers")
         else:

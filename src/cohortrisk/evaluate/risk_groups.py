@@ -35,7 +35,8 @@ def category_labels(cuts: np.ndarray) -> list[str]:
 
 def _reaches_horizon(followup: Followup, group: np.ndarray, groups: int) -> np.ndarray:
     has_censored = np.bincount(group[followup.state == CENSORED], minlength=groups) > 0
-    return ~has_censored | (np.bincount(group[followup.time == followup.horizon], minlength=groups) > 0)
+    was_followed = np.bincount(group[followup.time == followup.horizon], minlength=groups) > 0
+    return ~has_censored | (was_followed & followup.reaches_horizon)
 
 
 def _risk_by_group(block: Block, scored: Scored, grouping: str) -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +52,13 @@ def calibration_groups(scored: Scored, grouping: str, df: float) -> ReplicatedTa
 
     def measure(block: Block) -> np.ndarray:
         weights, risks = block.once(_risk_by_group, scored, grouping)
-        return np.where(weights > 0, risks, np.nan)
+        # The expected risks go along so that they too are pooled over imputed copies.
+        return np.array(np.broadcast_arrays(np.where(weights > 0, risks, np.nan), expected[:, None]))
 
-    def tabulate(draws: np.ndarray) -> dict[str, Rows]:
+    def tabulate(both: np.ndarray) -> dict[str, Rows]:
+        draws = np.clip(both[0], 0, 1)
         draws[~_reaches_horizon(followup, group, size)] = np.nan
-        rows = {"group": np.arange(1, size + 1), "label": np.array(labels), "expected": expected, **counts}
+        rows = {"group": np.arange(1, size + 1), "label": np.array(labels), "expected": both[1, :, 0].copy(), **counts}
         rows |= observed_band(draws, counts["n"], df)
         shown = {name: column[counts["n"] > 0] for name, column in rows.items()}
         return {"calibration_groups": {"grouping": grouping, **shown}}

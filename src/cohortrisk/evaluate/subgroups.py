@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cohortrisk.cohorts.levels import split_by
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.evaluate.levels import split_by
 from cohortrisk.evaluate.records import Records
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN, subgroup_key, subgrouping_key
 

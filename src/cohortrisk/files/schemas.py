@@ -33,7 +33,7 @@ EVALUATION = {
     f" horizon status {_BOUNDS}",
     "findings": "kind population subgroup versus_subgroup model versus_model metric horizon threshold estimate lower"
     " upper p_adjusted text reason subgroup_estimate versus_estimate complete_estimate complete_lower complete_upper"
-    " n events status note",
+    " n records people status note",
     "subgroups": f"population subgrouping subgroup model records n events competing censored {_END}",
     "classification": f"{_CELL} threshold n events n_flagged events_flagged {_END}",
     "threshold_curves": f"{_CELL} threshold n events n_flagged events_flagged {_CURVES} {_END}",
@@ -51,6 +51,7 @@ _DESCRIPTION = {
     "flow": "cohort stage exam variable step count remaining people status note",
     "characteristics": f"{_GROUP} variable level count known share mean sd q1 median q3 {_BOUNDS} status note",
     "missingness": f"{_GROUP} variable n missing share {_BOUNDS} status note",
+    "follow_up": f"population subgroup n censored median lost is_assessed {_BOUNDS} {_END}",
     "event_types": f"population subgroup type events share of {_BOUNDS} status note",
     "scoring": f"{_CELL} records n unscored imputed out_of_range {_END}",
     "marker_distribution": f"subgroup variable log_from log_to share population count n {_BOUNDS} status note",
@@ -104,7 +105,15 @@ COUNTS = {
     *("n_below", "at_risk", "events_so_far", "count", "remaining", "known", "missing", "of", "unscored", "imputed"),
     *(name for name in COLUMNS["paired_counts"] if name.startswith(("n_", "events_"))),
 }
-TIMED_ONLY = {"incidence", "proportional_hazards", "hazard_ratio", "uncentred_hazard_ratio", "competing", "censored"}
+TIMED_ONLY = {
+    "incidence",
+    "follow_up",
+    "proportional_hazards",
+    "hazard_ratio",
+    "uncentred_hazard_ratio",
+    "competing",
+    "censored",
+}
 """The tables and columns that a yes/no outcome does not have."""
 
 CELL = _CELL.split()

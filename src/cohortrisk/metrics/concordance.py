@@ -25,16 +25,24 @@ def rank(risk: np.ndarray, order: np.ndarray | None = None) -> Ranking:
 
 def concordant_pairs(block: Block, ranking: Ranking) -> np.ndarray:
     """The weight of rightly ordered pairs for Uno's C, Harrell's C and the AUC (rows). Ties count a half."""
+    pairs = _sweep(block, ranking)
+    if (completed := block.completed) is not block:
+        # Harrell's C is defined without censoring weights.
+        pairs[[0, 2]] = _sweep(completed, _without_censored(ranking, block.followup.state))[[0, 2]]
+    return pairs
+
+
+def _without_censored(ranking: Ranking, state: np.ndarray) -> Ranking:
+    is_known = state != CENSORED
+    is_kept = is_known[ranking.order]
+    starts = np.append(0, np.cumsum(is_kept))[ranking.tie_starts]
+    return Ranking((np.cumsum(is_known) - 1)[ranking.order[is_kept]], starts[np.diff(starts, prepend=-1) > 0])
+
+
+def _sweep(block: Block, ranking: Ranking) -> np.ndarray:
     followup = block.followup
-    return _concordant(
-        *ranking,
-        followup.state,
-        followup.event_times_passed,
-        followup.run,
-        block.uncensoring,
-        block.weight,
-        block.counts,
-    )
+    arrays = followup.state, followup.event_times_passed, followup.run
+    return _concordant(*ranking, *arrays, block.uncensoring, block.weight, block.counts)
 
 
 def comparable_pairs(block: Block, rows: np.ndarray | None = None) -> np.ndarray:

@@ -44,11 +44,23 @@ class NotEstimable(Exception):
 
 
 class Followup(Memo):
-    """Records from `cut_at_horizon` in `time_order`, with weights from `in_common_unit`."""
+    """Records from `cut_at_horizon` in `time_order`, with weights from `in_common_unit`.
 
-    def __init__(self, time: np.ndarray, state: np.ndarray, weight: np.ndarray, horizon: float) -> None:
-        self.time, self.state, self.horizon = time, state, horizon
-        self.weight = weight if are_whole(weight) else weight / weight[weight > 0].mean()
+    With `strata` (int32), censoring is weighted within each. Whatever reads outcomes then works on `completed`.
+    """
+
+    def __init__(
+        self,
+        time: np.ndarray,
+        state: np.ndarray,
+        weight: np.ndarray,
+        horizon: float,
+        strata: np.ndarray | None = None,
+        *,
+        rescale: bool = True,
+    ) -> None:
+        self.time, self.state, self.horizon, self.strata = time, state, horizon, strata
+        self.weight = weight / weight[weight > 0].mean() if rescale and not are_whole(weight) else weight
         self.size = time.size
         self.is_event = state == EVENT
         self.events = int(self.is_event.sum())
@@ -57,6 +69,7 @@ class Followup(Memo):
         self.has_events, self.has_competing = bool(present[EVENT]), bool(present[COMPETING])
         self.has_nonevents = bool(present[COMPETING] or present[EVENT_FREE])
         self.reaches_horizon = reaches_horizon(time[counted], state[counted], horizon)
+        self.why_not_reached = NOT_FOLLOWED
 
     @classmethod
     def sort(
@@ -83,11 +96,32 @@ class Followup(Memo):
     @cached_property
     def complete_weight(self) -> np.ndarray:
         """Weights divided by the chance of staying uncensored; zero for the censored."""
-        return self.weight * self.as_observed().uncensoring[self.run, 0] * (self.state != CENSORED)
+        if self.strata is None:
+            return self.weight * self.as_observed().uncensoring[self.run, 0] * (self.state != CENSORED)
+        weight = np.zeros(self.size)
+        weight[self.kept] = self.completed.weight
+        return weight
+
+    @cached_property
+    def kept(self) -> np.ndarray | slice:
+        """The records of `completed`."""
+        return slice(None) if self.strata is None else np.flatnonzero(self.state != CENSORED)
+
+    @cached_property
+    def stands_for(self) -> np.ndarray:
+        """For each of `kept`, one over its stratum's chance of staying uncensored for as long as it did."""
+        factors, ones = np.empty((len(self.weight[self.kept]), 1)), np.ones((self.size, 1), dtype=np.uint8)
+        _uncensor_strata(self.state, self.strata, self.weight, ones, np.ones(len(factors)), factors)
+        return factors[:, 0]
+
+    @property
+    def completed(self) -> "Followup":
+        """With strata, the records whose outcome is known, weighted to stand for all. Else these, unchanged."""
+        return self if self.strata is None else self.once(_completed)
 
     def require_horizon(self) -> None:
         if not self.reaches_horizon:
-            raise NotEstimable(NOT_FOLLOWED)
+            raise NotEstimable(self.why_not_reached)
 
     def require_both_outcomes(self) -> None:
         self.require_horizon()
@@ -100,6 +134,12 @@ class Followup(Memo):
         return Block(self, np.ones((self.size, 1), dtype=np.uint8))
 
 
+def _completed(followup: Followup) -> Followup:
+    kept = followup.kept
+    weight = followup.weight[kept] * followup.stands_for
+    return Followup(followup.time[kept], followup.state[kept], weight, followup.horizon, rescale=False)
+
+
 class Block(Memo):
     """Several reweightings: record i weighs `weight[i] * counts[i, column]` in each column.
 
@@ -110,6 +150,11 @@ class Block(Memo):
         self.followup, self.counts = followup, np.ascontiguousarray(counts)
         self.weight = followup.weight if weight is None else weight
 
+    @property
+    def completed(self) -> "Block":
+        """The same reweightings of the follow-up's `completed`, with censoring estimated afresh in each."""
+        return self if self.followup.strata is None else self.once(_completed_block)
+
     def sums(self, values: np.ndarray) -> np.ndarray:
         """The weighted sum of each column of `values` (one row of the result each)."""
         return _sums(_as_columns(values), self.weight, self.counts)
@@ -119,7 +164,7 @@ class Block(Memo):
         return _sums_by(group, groups, values, self.weight, self.counts)
 
     def complete_sums(self, values: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """Like `sums`, with censored records replaced by weighting the others."""
+        """Like `sums`, with censored records replaced by weighting the others. Call it on `completed`."""
         state, run = self.followup.state[rows], self.followup.run[rows]
         values = _as_columns(values[rows])
         return _complete_sums(values, state, run, self.uncensoring, self.weight[rows], self.counts[rows])
@@ -135,12 +180,24 @@ class Block(Memo):
 
     @property
     def total(self) -> np.ndarray:
-        return self._censoring[1]
+        return self._censoring[1] if self.followup.strata is None else self.once(_total)
 
     @property
     def observed(self) -> np.ndarray:
         """The Aalen-Johansen risk at the horizon."""
-        return self._censoring[2]
+        return self.completed._censoring[2]
+
+
+def _total(block: Block) -> np.ndarray:
+    return block.sums(np.ones(block.followup.size))[0]
+
+
+def _completed_block(block: Block) -> Block:
+    followup = block.followup
+    # Single precision halves the memory to read. It holds only each replicate's ratio to the observed weight.
+    counts = np.empty((followup.stands_for.size, block.counts.shape[1]), np.result_type(block.counts, np.float32))
+    _uncensor_strata(followup.state, followup.strata, block.weight, block.counts, followup.stands_for, counts)
+    return Block(followup.completed, counts, block.weight[followup.kept] * followup.stands_for)
 
 
 def _as_columns(values: np.ndarray) -> np.ndarray:
@@ -183,6 +240,37 @@ def _censoring(
         for column in range(width):
             uncensoring[index, column] *= uncensoring[index - 1, column]
     return uncensoring, at_risk, observed
+
+
+@kernel
+def _uncensor_strata(
+    state: np.ndarray, strata: np.ndarray, weight: np.ndarray, counts: np.ndarray, unit: np.ndarray, found: np.ndarray
+) -> None:
+    """Fill `found` with each uncensored record's count over its stratum's Kaplan-Meier G(t-), in its `unit`."""
+    size, width = counts.shape
+    at_risk, factor = aligned_zeros((strata.max() + 1, width)), aligned_zeros((strata.max() + 1, width))
+    for row in range(size):
+        own, record_weight = at_risk[strata[row]], weight[row]
+        for column in range(width):
+            own[column] += record_weight * counts[row, column]
+    # What subtraction leaves of an emptied stratum is rounding error, far below this.
+    empty = at_risk * 1e-11
+    factor += 1.0
+    place = 0
+    for row in range(size):
+        own, own_factor, record_weight = at_risk[strata[row]], factor[strata[row]], weight[row]
+        if state[row] == CENSORED:
+            least = empty[strata[row]]
+            for column in range(width):
+                left = own[column] - record_weight * counts[row, column]
+                own_factor[column] *= own[column] / left if left > least[column] else 1.0
+                own[column] = left
+        else:
+            scale, into = 1 / unit[place], found[place]
+            for column in range(width):
+                own[column] -= record_weight * counts[row, column]
+                into[column] = counts[row, column] * own_factor[column] * scale
+            place += 1
 
 
 @kernel

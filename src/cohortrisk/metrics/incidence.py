@@ -14,7 +14,10 @@ from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 def risk_by_group(block: Block, group: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """Each group's (row's) weight and observed risk; zero for an empty one. `group` is int32, and -1 for none."""
-    return _by_group(group, groups, block.followup.state, block.weight, block.counts)
+    weights, risks = _by_group(group, groups, block.followup.state, block.weight, block.counts)
+    if (completed := block.completed) is not block:
+        risks = risk_by_group(completed, group[block.followup.kept], groups)[1]
+    return weights, risks
 
 
 def risk_by_side(block: Block, reached: np.ndarray, thresholds: int) -> tuple[np.ndarray, np.ndarray]:
@@ -22,6 +25,10 @@ def risk_by_side(block: Block, reached: np.ndarray, thresholds: int) -> tuple[np
 
     `reached` (int32) is the number of thresholds that each record's risk reaches.
     """
+    if (completed := block.completed) is not block:
+        in_bin = block.sums_by(reached, thresholds + 1, block.weight)[0]
+        weights = np.array([in_bin.cumsum(axis=0)[:-1], in_bin[::-1].cumsum(axis=0)[::-1][1:]])
+        return weights, risk_by_side(completed, reached[block.followup.kept], thresholds)[1]
     # Thresholds with no risk between them divide the records alike, and are worked out once.
     distinct = np.cumsum(np.bincount(reached, minlength=thresholds + 1) > 0, dtype=np.int32)
     sides = _by_side(distinct[reached], int(distinct[-1]) + 1, block.followup.state, block.weight, block.counts)

@@ -104,6 +104,13 @@ def _two_sided(distance: np.ndarray, se: np.ndarray, df: np.ndarray) -> np.ndarr
     return 2 * stdtr(df, -np.where(is_nothing, 0.0, distance / se))
 
 
+def wald_p(draws: np.ndarray, df: float) -> float:
+    """Of the test that one value is zero."""
+    return float(
+        _two_sided(np.abs(without_rounding_error(draws[0])), deviations(draws)[1], _with_replicates(df, draws))
+    )
+
+
 def wald_family(draws: np.ndarray, df: np.ndarray) -> tuple[Inference, np.ndarray]:
     """Wald intervals and tests of zero, and p-values adjusted over the first axis by the largest statistic."""
     estimate = without_rounding_error(draws[..., 0])

@@ -1,9 +1,11 @@
 """The Aalen-Johansen risk of one set of records. Fits use it too, so this module does not load Numba."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.metrics.states import COMPETING, EVENT, cut_at_horizon, reaches_horizon, time_order
+from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, reaches_horizon, snapped, time_order
 
 
 def observed_risk(time: ArrayLike, status: ArrayLike, horizon: float, weight: ArrayLike | None = None) -> float:
@@ -14,6 +16,17 @@ def observed_risk(time: ArrayLike, status: ArrayLike, horizon: float, weight: Ar
         return np.nan
     order = time_order(time, state)
     return influence_on_risk(state[order], weight[order])[0]
+
+
+def reverse_kaplan_meier(time: ArrayLike, status: ArrayLike, horizons: Sequence[float]) -> tuple[float, np.ndarray]:
+    """The median follow-up had nobody had an event (NaN if not reached), and the share lost before each horizon."""
+    time, is_censored = snapped(time, *horizons), np.asarray(status) == CENSORED
+    ascending, (times, lost) = np.sort(time), np.unique(time[is_censored], return_counts=True)
+    # At a tied time the events have left first.
+    later = time.size - np.searchsorted(ascending, times, "right")
+    staying = np.cumprod(later / (later + lost))
+    median = np.append(times, np.nan)[np.searchsorted(-staying, -0.5 - 1e-12)]
+    return float(median), 1 - np.append(1, staying)[np.searchsorted(times, horizons)]
 
 
 def influence_on_risk(state: np.ndarray, weight: np.ndarray) -> tuple[float, np.ndarray]:

@@ -21,11 +21,12 @@ class CalibrationFit:
     coefficients: np.ndarray
     """The intercept comes first."""
     influence: np.ndarray
-    """Records by coefficients: the change per unit of weight."""
+    """The records of `Followup.completed` by coefficients: the change per unit of weight."""
     uses_censoring_weights: bool = False
 
     def replicates(self, block: Block) -> np.ndarray:
         """The coefficients (rows) in each of the block's columns."""
+        block = block.completed
         sums = block.complete_sums if self.uses_censoring_weights else block.sums
         return self.coefficients[:, None] + sums(self.influence)
 
@@ -44,7 +45,7 @@ def fit_calibration(scored: Scored, terms: np.ndarray, *, firth: bool = False) -
     Cox's model, pseudo-observations where events compete, or logistic regression for a yes or no.
     `firth` adds Firth's penalty, which pseudo-observations lack.
     """
-    followup = scored.followup
+    followup, terms = scored.followup.completed, terms[:, scored.followup.kept]
     if scored.is_yes_no:
         return (_fit_firth_logistic if firth else fit_logistic)(followup, with_intercept(terms))
     if followup.has_competing:

@@ -13,20 +13,27 @@ from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.words import Words
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.description import describe, flow_table
+from cohortrisk.evaluate.finding_text import Wording, with_text
+from cohortrisk.evaluate.findings import in_order
 from cohortrisk.evaluate.people import People
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 from cohortrisk.evaluate.repairs import repair_tables
+from cohortrisk.evaluate.verdicts import repair_verdicts
 from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
-from cohortrisk.files.tables import Tables, conformed, with_note
+from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
+from cohortrisk.groups import subgroup_key
 from cohortrisk.models.folds import SavedModel
 from cohortrisk.phrases import SIMULATED_NOTE
+from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
 from cohortrisk.report.tripod import checklist
+from cohortrisk.study.cautions import study_cautions
 from cohortrisk.study.designs import LeaveOneCohortOut
 from cohortrisk.study.predictions import read_predictions, read_records
 from cohortrisk.study.variables import Derived, needed_for
+from cohortrisk.target import duration
 from cohortrisk.workflow.job_settings import PublishJob
 
 
@@ -46,7 +53,15 @@ class Publication:
             for horizon in model.horizons(study.target)
         }
         variables = [*study.mapped_variables, *derived]
-        self.people = People(rows, risks, study.target, study.reported_populations, study.subgroups, variables)
+        self.people = People(
+            rows,
+            risks,
+            study.target,
+            study.reported_populations,
+            study.subgroups,
+            variables,
+            adjusts_censoring=study.censoring_variables is not None,
+        )
         self.words = Words(self.people, study.min_cell, {name for model in models.values() for name in model.inputs()})
         self.overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
 
@@ -92,6 +107,8 @@ class Publication:
         models = disclose_models(saved, tables, judge, self.words)
         for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
             tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
+        tables["findings"] = self._findings(tables, overview)
+        tables["findings"]["text"] = tables["findings"]["text"].map(redacted)
         if repairs := overview.repairs:
             groups = {EVERYONE, *repairs.subgroups}
             tables |= repair_tables(tables, repairs.model, repairs.steps, list(study.held_out_populations), groups)
@@ -117,6 +134,22 @@ class Publication:
             documents[f"models/{one.file}"] = one.equation.model_dump(mode="json", exclude_defaults=True)
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+    def _findings(self, tables: Tables, overview: Overview) -> pd.DataFrame:
+        """With what only the study knows: which model repairs which, its own cautions, and its words."""
+        labels = {name: model.label for name, model in overview.models.items()}
+        groups = {key: group.label for key, group in overview.subgroups.items()}
+        groups |= {subgroup_key({columns.COHORT: name}): label for name, label in overview.cohorts.items()}
+        repairs = {name: model.wraps for name, model in overview.models.items() if model.wraps}
+        if overview.repairs:
+            repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
+        findings = tables["findings"]
+        parts = [
+            findings,
+            repair_verdicts(findings, repairs),
+            study_cautions(self.study, tables["model_notes"], labels),
+        ]
+        return with_text(in_order(stacked({"all": part} for part in parts)["all"]), Wording(labels, groups, duration))
 
     def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
         left_out = {"people"} if self.study.target.is_timed else {"people", *TIMED_ONLY}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohortrisk.metrics.followup import NO_EVENTS, NOT_FOLLOWED, Block, NotEstimable
+from cohortrisk.metrics.followup import NO_EVENTS, Block, NotEstimable
 from cohortrisk.metrics.incidence import risk_by_side
 from cohortrisk.metrics.inference import without_rounding_error
 from cohortrisk.metrics.scored import Measure, Scored
@@ -40,7 +40,7 @@ def prepare(scored: Scored) -> Measure:
             "net_benefit_over_treat_all": without_rounding_error(benefit - treat_all),
         }
         if not scored.followup.reaches_horizon:
-            values = dict.fromkeys(values, NotEstimable(NOT_FOLLOWED))
+            values = dict.fromkeys(values, NotEstimable(scored.followup.why_not_reached))
         return values | {"flagged": shares[1]}
 
     return measure

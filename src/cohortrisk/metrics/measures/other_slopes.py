@@ -17,14 +17,14 @@ from cohortrisk.metrics.scored import Measure, Scored
 
 
 def prepare(scored: Scored) -> Measure:
-    followup = scored.followup
-    followup.require_both_outcomes()
-    risk, ones = inside_bounds(scored.risk), np.ones((1, followup.size))
+    scored.followup.require_both_outcomes()
+    followup, kept = scored.followup.completed, scored.followup.kept
+    risk, ones = inside_bounds(scored.risk)[kept], np.ones((1, followup.size))
     logit = LOGIT.of_risk(risk)
     regressions: dict[tuple[str, ...], Callable[[], CalibrationFit]] = {
         ("logistic_intercept",): lambda: fit_logistic(followup, ones, logit),
         ("logistic_joint_intercept", "logistic_slope"): lambda: fit_logistic(followup, with_intercept(logit)),
-        ("linear_intercept", "linear_slope"): lambda: fit_linear(followup, with_intercept(scored.risk)),
+        ("linear_intercept", "linear_slope"): lambda: fit_linear(followup, with_intercept(scored.risk[kept])),
         ("cloglog_intercept",): lambda: fit_pseudo_observations(followup, ones, CLOGLOG.of_risk(risk)),
     }
     fits = {}

@@ -17,6 +17,7 @@ from cohortrisk.models.equations.formulas import BASE_RISK, Logistic, Proportion
 from cohortrisk.models.equations.risks import risk_of
 from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.causes import as_subdistribution, with_baseline
+from cohortrisk.models.fitting.censoring import RepairRows
 from cohortrisk.models.fitting.cox import finite_cox
 from cohortrisk.models.fitting.groups import groups_of
 from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of
@@ -71,20 +72,20 @@ class Recalibrated(Wrapper):
             risks = {horizon: risk_of(formula, task.train) for horizon, formula in base.formulas.items()}
         else:
             risks = honest_risks(self.model, base, task, task.train)
-        return adjusted(base, lambda horizon: self._fit_at(horizon, risks[horizon][:, None], task))
+        return adjusted(base, lambda horizon: self._fit_at(horizon, risks[horizon], task))
 
     def _fit_at(self, horizon: Horizon, risk: np.ndarray, task: Task) -> Fit:
         rows = task.train
-        everyone = sample_of(rows, risk, task)
-        lines = {"Everyone": self._line(everyone, horizon)}
-        notes = notes_on_rows_left_out(rows, everyone)
+        notes = notes_on_rows_left_out(rows, sample_of(rows, risk[:, None], task))
+        weighted = RepairRows(task, risk, horizon)
+        lines = {"Everyone": self._line(*weighted.samples(), horizon)}
+        notes += weighted.notes
         for group in groups_of(rows, self.by) if self.by else []:
-            members = group.members(rows)
             try:
-                sample = sample_of(rows[members], risk[members], task)
+                sample, known = weighted.samples(np.asarray(group.members(rows)))
                 if sample.people_with(EVENT, horizon) < SMALLEST_GROUP:
                     raise CannotFit("it has too few events")
-                line = self._line(sample, horizon)
+                line = self._line(sample, known, horizon)
                 lines[group.label] = replace(line, formula=line.formula.model_copy(update={"where": group.where}))
             except CannotFit as reason:
                 notes.append(f"The group ({group.label}) gets everyone's recalibration, because {reason}.")
@@ -101,20 +102,23 @@ class Recalibrated(Wrapper):
         remedies = frozenset(remedy for line in lines.values() for remedy in line.remedies)
         return Fit({horizon: adjustment}, {"recalibration": table}, notes, remedies)
 
-    def _line(self, sample: Sample, horizon: Horizon) -> _Line:
+    def _line(self, sample: Sample, known: Sample, horizon: Horizon) -> _Line:
+        """Outcomes are read from `known`, and the level is then set for all of `sample`."""
         sample.check_can_be_fitted(horizon)
-        x, term, define = sample.x[:, 0], BASE_RISK, {}
+        x, known_x, term, define = sample.x[:, 0], known.x[:, 0], BASE_RISK, {}
         if self.model.is_risk:
             link, term = (CLOGLOG, _LOG_HAZARD) if horizon else (LOGIT, _LOG_ODDS)
-            x, define = link.of_risk(inside_bounds(x)), {_INSIDE: _inside_bounds_as_sql(x)}
+            define = {_INSIDE: _inside_bounds_as_sql(x)}
+            known_x = link.of_risk(np.select([known_x == 0, known_x == 1], stand_ins(x), known_x))
+            x = link.of_risk(inside_bounds(x))
         slope, remedies = 1.0, frozenset[Remedy]()
         if self.method == "slope":
-            slope, remedies = _slope(replace(sample, x=x[:, None]), horizon)
+            slope, remedies = _slope(replace(known, x=known_x[:, None]), horizon)
         mean = np.average(slope * x, weights=sample.weight)
         score = Score(coefficients={term: slope}, mean=mean)
         formula: ProportionalHazards | Logistic
-        if isinstance(sample, TimedSample) and horizon:
-            observed = observed_risk(sample.time, sample.status, horizon, sample.weight)
+        if isinstance(sample, TimedSample) and isinstance(known, TimedSample) and horizon:
+            observed = observed_risk(known.time, known.status, horizon, known.weight)
             if not 0 < observed < 1:
                 raise CannotFit("everyone who was followed to the horizon had the event")
             level = _level(slope * x - mean, sample.weight / sample.weight.sum(), observed)

@@ -1,0 +1,48 @@
+"""Findings as they may be shared: with the numbers of the disclosed tables, and none about a small group."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.columns import EVERYONE
+from cohortrisk.disclosure import numbers
+from cohortrisk.disclosure.groups import Judge
+from cohortrisk.disclosure.words import WITHHELD
+from cohortrisk.evaluate.findings import with_values
+from cohortrisk.files.schemas import Status
+
+_COMPLETE = ["complete_estimate", "complete_lower", "complete_upper"]
+
+
+def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], judge: Judge) -> pd.DataFrame:
+    """Without their `text`, which holds exact numbers and must be written again."""
+    rows = exact.assign(text="")
+    if judge.min_cell == 1 or not len(rows):
+        return rows
+    rows = with_values(rows, shared).assign(hidden="")
+    is_tested, is_caution = rows["p_adjusted"].notna(), rows["kind"] == "caution"
+    rows["p_adjusted"] = numbers.to_digits(rows["p_adjusted"], 2)
+
+    # These say whom a model scored, so they are judged as the population's description is.
+    rows = rows.join(judge.verdicts(rows[["population"]], is_description=True).assign(is_total=False))
+    rests_on_few = rows["people"] < judge.min_cell
+    numbers.round_counts(rows, ["n", "records"], judge.min_cell)
+    rows["n"] = rows["n"].mask(rests_on_few)
+    rows["estimate"] = rows["estimate"].mask(exact["records"].notna(), (rows["n"] / rows["records"]).round(3))
+    for name in _COMPLETE:
+        rows[name] = numbers.to_digits(rows[name].astype(float).round(3)).mask(rests_on_few)
+    is_named = is_caution & (rows["subgroup"] != EVERYONE)
+    rows.loc[is_named & rests_on_few, "subgroup"] = WITHHELD
+
+    is_small = judge.verdicts(rows)["is_small"] & (rows["reason"] != "unassessed")
+    rows.loc[is_small & (rows["kind"] == "verdict") & (rows["metric"] == ""), ["reason", "versus_model"]] = (
+        "cannot_tell",
+        "",
+    )
+    rows.loc[is_small & (rows["kind"] == "verdict") & (rows["metric"] != ""), "reason"] = "unclear"
+    rows.loc[is_small & (rows["reason"] == "short_follow_up"), "estimate"] = np.nan
+    is_dropped = (is_tested & (rows["status"] == Status.WITHHELD)) | (
+        is_small & (is_named | (rows["reason"] == "inverted"))
+    )
+    return rows.loc[~is_dropped, list(exact)].reset_index(drop=True)

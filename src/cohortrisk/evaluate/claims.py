@@ -1,0 +1,173 @@
+"""The claims that a report may make, tested together so that the chance of any false one is 5%.
+
+A claim's p-value is divided by its part of the error rate. Its adjusted p-value is the share of replicates in which
+any claim looks as strong by chance, which allows for how alike the models and groups are.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from cohortrisk.evaluate.cells import Cell, Layout
+from cohortrisk.evaluate.imputed_copies import on_scale
+from cohortrisk.evaluate.options import Options, Subject
+from cohortrisk.evaluate.subgroups import Subgrouping
+from cohortrisk.metrics.catalog import METRICS, TAIL
+from cohortrisk.metrics.inference import deviations, failures, percentile_interval, wald_p
+
+ERROR_RATE = 2 * TAIL
+CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
+"""What is wrong with the risks where each metric is below 1, and above."""
+
+
+class Tier(Enum):
+    """Each has this part of the error rate, which its claims share equally."""
+
+    CALIBRATION = 0.2
+    BETTER_MODEL = 0.11
+    GAP = 0.32
+    CROSSED_GAP = 0.28
+    SUBGROUP_CALIBRATION = 0.09
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One model's estimate in one group, among the records that all of `subject` scored."""
+
+    subject: Subject
+    model: str
+    group: int
+
+    def cell(self, layout: Layout) -> Cell | None:
+        cell = layout[self.subject][self.group] if self.subject in layout else None
+        return cell if cell and cell.rows.size and not cell.is_thin else None
+
+    def draws(self, cell: Cell, metric: str) -> np.ndarray:
+        estimates = cell.estimates[self.model,]
+        return estimates.draws[estimates.keys.index((metric, None))]
+
+
+@dataclass
+class Claims:
+    options: Options
+    ranking: str
+    """The metric that says how well a model ranks."""
+    margin: float
+    _tested: Counter[Tier] = field(default_factory=Counter)
+    _largest: dict[Tier, np.ndarray] = field(default_factory=dict)
+    _candidates: list[tuple[Tier, float, dict[str, Any]]] = field(default_factory=list)
+
+    def test(self, subgrouping: Subgrouping, layout: Layout, complete: Layout, horizon: float) -> None:
+        """`complete` has the same cells without the records in which a model's inputs were imputed."""
+        for tier, metric, sides in self._possible(subgrouping, layout):
+            if not (found := _evidence(sides, metric, layout)):
+                continue
+            values, scaled, df = found
+            centred, se = deviations(scaled)
+            if not se > 0:
+                continue
+            self._tested[tier] += 1
+            self._largest[tier] = np.fmax(self._largest.get(tier, 0), np.abs(centred) / se)
+            if (p := wald_p(scaled, df)) > ERROR_RATE or (len(sides) == 1 and self._is_within_margin(values[0], df)):
+                continue
+            sides = _in_order(tier, metric, sides, [draws[0] for draws in values])
+            row = {"population": subgrouping.population, "metric": metric, "horizon": horizon}
+            row |= _named(tier, metric, sides, subgrouping.keys, values[0][0])
+            self._candidates.append((tier, p, row | _among_complete(sides, metric, layout, complete)))
+
+    def _possible(self, subgrouping: Subgrouping, layout: Layout) -> Iterator[tuple[Tier, str, list[_Side]]]:
+        is_whole = not subgrouping.variables
+        gap = Tier.GAP if len(subgrouping.variables) == 1 and subgrouping.is_detailed else Tier.CROSSED_GAP
+        for subject in filter(None, layout):
+            has = {name for name, _ in self.options.keys(subject[:1])}
+            # A step of a repair is judged by its calibration alone.
+            is_rival = not self.options.compared_with.keys() & subject
+            if len(subject) == 2:
+                if is_whole and is_rival and self.ranking in has:
+                    yield Tier.BETTER_MODEL, self.ranking, [_Side(subject, model, 0) for model in subject]
+                continue
+            sides = [_Side(subject, subject[0], group) for group in range(len(subgrouping.rows))]
+            for metric in (name for name in (*CALIBRATION, self.ranking) if name in has):
+                for side in sides if metric in CALIBRATION else ():
+                    yield Tier.CALIBRATION if is_whole else Tier.SUBGROUP_CALIBRATION, metric, [side]
+                for own, other in subgrouping.gaps() if is_rival else ():
+                    yield gap, metric, [sides[own], sides[other]]
+
+    def _is_within_margin(self, draws: np.ndarray, df: float) -> bool:
+        return is_within_margin(*percentile_interval(draws, df), self.margin)
+
+    def findings(self) -> list[dict[str, Any]]:
+        """The claims that stand, by tier and then by strength."""
+        if not self._candidates:
+            return []
+        shares = sum(tier.value for tier in self._tested)
+        part = {tier: tier.value / shares / count for tier, count in self._tested.items()}
+        by_chance = np.min([2 * ndtr(-largest) / part[tier] for tier, largest in self._largest.items()], axis=0)
+        rows = []
+        for tier, p, row in sorted(self._candidates, key=lambda one: (list(Tier).index(one[0]), one[1])):
+            as_strong = ((by_chance <= p / part[tier]).sum() + 1) / (by_chance.size + 1)
+            if (adjusted := np.clip(as_strong, p, p / part[tier])) <= ERROR_RATE:
+                rows.append(row | {"p_adjusted": adjusted})
+        return rows
+
+
+def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
+    return bool(lower >= 1 / margin and upper <= margin)
+
+
+def _evidence(sides: list[_Side], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:
+    """Each side's draws, those of the claim on a scale where it says "not zero", and their degrees of freedom."""
+    cells = [cell for side in sides if (cell := side.cell(layout))]
+    if len(cells) < len(sides):
+        return None
+    values = [side.draws(cell, metric) for side, cell in zip(sides, cells, strict=True)]
+    versus = values[1] if len(values) > 1 else np.ones(1)
+    scaled = on_scale(metric, values[0]) - on_scale(metric, versus)
+    scaled[np.isinf(scaled)] = np.nan
+    if np.isnan(scaled[0]) or failures(scaled) > 0.01 * scaled.size:
+        return None
+    return values, scaled, min(cell.df for cell in cells)
+
+
+def _in_order(tier: Tier, metric: str, sides: list[_Side], estimates: list[float]) -> list[_Side]:
+    """The better model first, or the group that is further from ideal."""
+    distance: Callable[[float], float] = np.negative if METRICS[metric].better else _distance_from_one
+    worst_first = sorted(zip(sides, estimates, strict=True), key=lambda pair: -distance(pair[1]))
+    return [side for side, _ in worst_first][:: -1 if tier == Tier.BETTER_MODEL else 1]
+
+
+def _distance_from_one(ratio: float) -> float:
+    """Half and twice are equally far. A slope of zero or less is further than any above."""
+    return abs(np.log(ratio)) if ratio > 0 else 1e3 - ratio
+
+
+def _named(tier: Tier, metric: str, sides: list[_Side], groups: list[str], estimate: float) -> dict[str, str]:
+    row = {"model": sides[0].model, "subgroup": groups[sides[0].group]}
+    if len(sides) == 1:
+        return row | {"kind": "miscalibration", "reason": CALIBRATION[metric][bool(estimate > 1)]}
+    if tier == Tier.BETTER_MODEL:
+        return row | {"kind": "better_model", "versus_model": sides[1].model}
+    return row | {"kind": "gap", "versus_subgroup": groups[sides[1].group]}
+
+
+def _among_complete(sides: list[_Side], metric: str, layout: Layout, complete: Layout) -> dict[str, float]:
+    """The estimate among complete records, if it differs from that among all by more than chance."""
+    everyone, found = _evidence(sides, metric, layout), _evidence(sides, metric, complete)
+    if not (everyone and found and wald_p(everyone[1] - found[1], found[2]) < ERROR_RATE):
+        return {}
+    values, _, df = found
+    draws = values[0] - values[1] if len(values) > 1 else values[0]
+    lower, upper = percentile_interval(draws, df)
+    counts = [cell.counts for side in sides if (cell := side.cell(complete))]
+    people = min(min(one["events"], one["n"] - one["events"]) for one in counts)
+    return {
+        "complete_estimate": draws[0],
+        "complete_lower": float(lower),
+        "complete_upper": float(upper),
+        "people": people,
+    }

@@ -1,0 +1,115 @@
+"""Each finding as a plain sentence, from its own row."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import isnan
+from typing import Any
+
+import pandas as pd
+
+from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
+from cohortrisk.phrases import threshold_label
+
+_METRICS = {
+    "uno_c": "C-index",
+    "auc": "AUC",
+    "oe_ratio": "O/E",
+    "calibration_slope": "slope",
+    "net_benefit": "net benefit",
+}
+_SENTENCES = {
+    "fit": "{model} is fit to use here: it ranks people well and is calibrated.",
+    "outranked": "{model} is calibrated, but {versus_model}, which is too, ranks people better.",
+    "miscalibrated": "{model} is not fit to use as it stands: it is miscalibrated.",
+    "no_ranking": f"{{model}} is not fit to use: it ranks people too poorly, with a C-index below {LEAST_USEFUL_C}.",
+    "cannot_tell": "These data cannot tell whether {model} is fit to use.",
+    "ranks_only": "{model} ranks people well, but its calibration was not assessed.",
+    "repaired": "{model} repairs {versus_model}: it is calibrated.",
+    "too_high": "{model} overestimates risk{in_group}{values}.",
+    "too_low": "{model} underestimates risk{in_group}{values}.",
+    "too_extreme": "{model} gives risks that vary too much{in_group}{values}.",
+    "too_narrow": "{model} gives risks that vary too little{in_group}{values}.",
+    "inverted": "{model} ranks people backwards{values}. Check whether it predicts being free of the event.",
+    "imputed": "{model}: inputs were imputed for {count}.",
+    "unscored": "{model} gave no risk for {count}, which its results leave out.",
+    "unassessed": "The group “{group}” cannot be assessed, since its follow-up ends before the horizon. "
+    "All results leave out its {count}.",
+    "heavy_weights": "A few records carry most of the weight{in_group}, so no finding rests on those estimates. "
+    "Check the sampling weights.",
+}
+_GAPS = {
+    "oe_ratio": "{model} is further from the observed risk in {group} than in {versus_group}",
+    "calibration_slope": "{model} has a calibration slope further from 1 in {group} than in {versus_group}",
+}
+_RANKING_GAP = "{model} ranks people less well in {group} than in {versus_group}"
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Readers' words for what findings name. Anything else keeps its key."""
+
+    models: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, str] = field(default_factory=dict)
+    duration: Callable[[float], str] = "{:g}".format
+
+
+def with_text(findings: pd.DataFrame, wording: Wording) -> pd.DataFrame:
+    """Rows that have their text keep it."""
+    has_horizons, texts = findings["horizon"].nunique() > 1, []
+    for row in findings.to_dict("records"):
+        when = f"At {wording.duration(row['horizon'])}: " if has_horizons and not isnan(row["horizon"]) else ""
+        texts.append(row["text"] or when + _sentence(row, wording) + _among_complete(row))
+    return findings.assign(text=pd.Series(texts, findings.index, object))
+
+
+def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
+    names = {name: wording.models.get(row[name], row[name]) for name in ("model", "versus_model")}
+    group, versus = (wording.groups.get(row[name], row[name]) for name in ("subgroup", "versus_subgroup"))
+    metric, interval = (
+        _METRICS.get(row["metric"], ""),
+        _interval(row["metric"], row["estimate"], row["lower"], row["upper"]),
+    )
+    if row["kind"] == "verdict" and metric:
+        at = "" if isnan(row["threshold"]) else f" at {threshold_label(row['threshold'])}"
+        return f"{names['model']}: {metric}{at} {interval or 'not shown'}; {row['reason']}."
+    if row["kind"] == "verdict" and row["reason"] == "unscored":
+        return f"{names['model']} scored nobody who can be assessed here."
+    if row["kind"] == "better_model":
+        by = f" ({metric} higher by {interval})" if interval else ""
+        return f"{names['model']} ranks people better than {names['versus_model']}{by}."
+    if row["kind"] == "gap":
+        sides = [_number(row["metric"], row[name]) for name in ("subgroup_estimate", "versus_estimate")]
+        values = f" ({metric} {sides[0]} against {sides[1]}; difference {interval})" if all([*sides, interval]) else ""
+        sentence = _GAPS.get(row["metric"], _RANKING_GAP)
+        return sentence.format(**names, group=f"“{group}”", versus_group=f"“{versus}”") + f"{values}."
+    if row["reason"] == "short_follow_up":
+        remedy = "" if isnan(row["estimate"]) else f" A horizon of {wording.duration(row['estimate'])} would do."
+        return f"Too few people were followed to the horizon for a reliable estimate.{remedy}"
+    in_group = "" if row["subgroup"] == EVERYONE else f" in “{group}”"
+    values = f" ({metric} {interval})" if metric and interval else ""
+    return _SENTENCES[row["reason"]].format(**names, group=group, in_group=in_group, values=values, count=_count(row))
+
+
+def _count(row: Mapping[Any, Any]) -> str:
+    if isnan(row["n"]) or isnan(row["estimate"]):
+        return "few records" if row["reason"] == "unassessed" else "a few records"
+    share = "under 1%" if row["estimate"] < 0.01 else f"{row['estimate']:.0%}"
+    return f"{row['n']:,.0f} record{'s' * (row['n'] != 1)} ({share})"
+
+
+def _among_complete(row: Mapping[Any, Any]) -> str:
+    if isnan(row["complete_estimate"]):
+        return ""
+    what = "it" if row["kind"] == "miscalibration" else "the difference"
+    interval = _interval(row["metric"], row["complete_estimate"], row["complete_lower"], row["complete_upper"])
+    return f" This depends on the imputed inputs: among complete records {what} is {interval}."
+
+
+def _number(metric: str, value: float) -> str:
+    return "" if isnan(value) else f"{value:z.{2 if metric in ('oe_ratio', 'calibration_slope') else 3}f}"
+
+
+def _interval(metric: str, estimate: float, lower: float, upper: float) -> str:
+    limits = "" if isnan(lower) or isnan(upper) else f", 95% CI {_number(metric, lower)} to {_number(metric, upper)}"
+    return _number(metric, estimate) and _number(metric, estimate) + limits

@@ -1,0 +1,58 @@
+"""`findings`: all that a report's first screen asserts, with the numbers that its other tables hold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.claims import Claims
+from cohortrisk.evaluate.verdicts import verdict_rows
+from cohortrisk.files.schemas import CELL, LIMITS, Status
+from cohortrisk.files.tables import conformed, looked_up
+
+_KINDS = ["verdict", "miscalibration", "gap", "better_model", "caution"]
+_ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
+
+
+def findings_table(
+    tables: Mapping[str, pd.DataFrame], claims: Claims, cautions: list[dict[str, Any]], population: str
+) -> pd.DataFrame:
+    """Without their `text`."""
+    metrics, tested, verdicts = tables["metrics"], claims.findings(), []
+    whole = metrics[(metrics["population"] == population) & (metrics["subgroup"] == EVERYONE)]
+    for _, rows in whole.groupby("horizon", sort=False, dropna=False):
+        own = [row for row in tested if np.array_equal(row["horizon"], rows["horizon"].iloc[0], equal_nan=True)]
+        verdicts += verdict_rows(rows, own, claims.ranking, claims.margin)
+    return with_values(in_order(conformed("findings", pd.DataFrame([*verdicts, *tested, *cautions]))), tables)
+
+
+def in_order(findings: pd.DataFrame) -> pd.DataFrame:
+    return findings.sort_values("kind", key=lambda kinds: kinds.map(_KINDS.index), kind="stable", ignore_index=True)
+
+
+def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each estimate as `metrics` and `contrasts` give it, so that a finding can show nothing that they hold back."""
+    if not (is_looked_up := findings["metric"] != "").any():
+        return findings
+    rows, metrics, contrasts = findings[is_looked_up], tables["metrics"], tables["contrasts"]
+    is_gap, is_pair = rows["versus_subgroup"] != "", rows["versus_model"] != ""
+    swapped = rows.assign(
+        subgroup=rows["subgroup"].mask(is_gap, rows["versus_subgroup"]),
+        versus_subgroup=rows["subgroup"].where(is_gap, ""),
+        model=rows["model"].mask(is_pair, rows["versus_model"]),
+        versus_model=rows["model"].where(is_pair, ""),
+    )
+    values = own = looked_up(rows, metrics, _ESTIMATE)[[*LIMITS, "status"]]
+    if len(contrasts):
+        keys = [*_ESTIMATE, "versus_model", "versus_subgroup"]
+        forth, back = (looked_up(one, contrasts, keys)[[*LIMITS, "status"]] for one in (rows, swapped))
+        back = back.assign(estimate=-back["estimate"], lower=-back["upper"], upper=-back["lower"])
+        values = own.mask(is_gap | is_pair, forth.where(forth["status"].notna(), back, axis=0), axis=0)
+    findings = findings.astype(dict.fromkeys([*LIMITS, "subgroup_estimate", "versus_estimate"], float))
+    findings.loc[is_looked_up, LIMITS] = values[LIMITS].astype(float)
+    findings.loc[is_looked_up, "status"] = values["status"].fillna(Status.WITHHELD.value)
+    for name, side in [("subgroup_estimate", own), ("versus_estimate", looked_up(swapped, metrics, _ESTIMATE))]:
+        findings.loc[is_looked_up, name] = side["estimate"].astype(float).where(is_gap)
+    return findings

@@ -1,0 +1,53 @@
+"""Rubin's rules over imputed copies, applied to replicates so that every contrast and curve inherits them.
+
+Each copy is resampled in its own share of the replicates, which gives the variance within copies. The variance
+between copies is then added to every replicate, with the same random weights for all models and groups.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import expit, logit
+
+from cohortrisk.metrics.catalog import METRICS
+
+_SCALES = {"logit": (logit, expit), "log": (np.log, np.exp), "plain": (np.asarray, np.asarray)}
+
+
+def on_scale(metric: str, draws: np.ndarray) -> np.ndarray:
+    """Where the metric's error is nearest to normal."""
+    return _SCALES[_scale_of(metric)][0](draws)
+
+
+def _scale_of(metric: str | None) -> str:
+    if metric and METRICS[metric].measure in ("ranking", "within_fold"):
+        return "logit"
+    return "log" if metric and metric.startswith("oe_ratio") else "plain"
+
+
+def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.ndarray:
+    """From each copy's estimate and then its replicates (the last axis), one estimate and all the replicates."""
+    estimates = np.stack([draws[..., 0] for draws in copies], axis=-1)
+    together = np.concatenate([estimates[..., :1], *(draws[..., 1:] for draws in copies)], axis=-1)
+    if np.array_equal(estimates, np.broadcast_to(estimates[..., :1], estimates.shape), equal_nan=True):
+        return together
+    forth, back = _SCALES[_scale_of(metric)]
+    if np.isinf(forth(estimates)).any():
+        forth, back = _SCALES["plain"]
+    scaled = forth(estimates)
+    mean = (np.nansum(scaled, axis=-1) / (~np.isnan(scaled)).sum(axis=-1))[..., None]
+    within = np.concatenate([forth(draws[..., 1:]) - forth(draws[..., :1]) for draws in copies], axis=-1)
+    between = np.nan_to_num(scaled - mean) @ _between_weights(len(copies), within.shape[-1], seed)
+    draws = back(np.concatenate([mean, mean + within + between], axis=-1))
+    is_share = metric and (METRICS[metric].share_of or METRICS[metric].better == "lower")
+    return np.clip(draws, 0, 1) if is_share else draws
+
+
+@cache
+def _between_weights(copies: int, replicates: int, seed: int) -> np.ndarray:
+    """These give (1 + 1/m) times the variance between m copies, with the tails of t on m - 1 degrees of freedom."""
+    random = np.random.default_rng([seed, copies])
+    return random.standard_normal((copies, replicates)) * np.sqrt(
+        (1 + 1 / copies) / random.chisquare(copies - 1, replicates)
+    )

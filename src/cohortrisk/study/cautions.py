@@ -1,0 +1,47 @@
+"""Cautions among the findings that come from the study and its fits, and not from the evaluation."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from cohortrisk.columns import EVERYONE
+from cohortrisk.files.tables import conformed
+from cohortrisk.models.kinds.equation import EquationModel
+from cohortrisk.models.task import Remedy
+from cohortrisk.phrases import in_sentence
+from cohortrisk.study.schema import Study
+
+_ABBREVIATIONS = {
+    "ascvd": ["myocardial infarction, coronary death or stroke"],
+    "cvd": ["myocardial infarction, coronary death, stroke or heart failure"],
+    "chd": ["coronary heart disease", "myocardial infarction or coronary death"],
+}
+
+
+def study_cautions(study: Study, model_notes: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
+    """`labels` are the models'."""
+    remedies = model_notes[model_notes["remedy"] != ""][["model", "remedy"]].drop_duplicates()
+    rows = [
+        *_other_outcomes(study, labels),
+        *(("remedy", model, f"{labels[model]}: {Remedy(remedy).note}") for model, remedy in remedies.to_numpy()),
+        *(("note", "", text) for text in study.cautions),
+    ]
+    table = pd.DataFrame(rows, columns=["reason", "model", "text"])
+    return conformed("findings", table.assign(kind="caution", population=study.headline_population, subgroup=EVERYONE))
+
+
+def _other_outcomes(study: Study, labels: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    ours = {_plain(study.outcome), _plain(study.target.label), *_ABBREVIATIONS.get(study.outcome.lower(), [])}
+    for name, model in study.models.items():
+        if isinstance(model, EquationModel) and _plain(own := model.equation.outcome) not in ours:
+            yield (
+                "other_outcome",
+                name,
+                f"{labels[name]} was made to predict {in_sentence(own)}, and this study's outcome is "
+                f"{study.target.label}. Where those differ, it cannot be expected to be calibrated.",
+            )
+
+
+def _plain(outcome: str) -> str:
+    return re.sub(r"^first | of any type$", "", outcome.lower().replace("_", " "))
