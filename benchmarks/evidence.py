@@ -174,6 +174,7 @@ def calibration_tests(count: int) -> pd.DataFrame:
             settings = {
                 "metrics": [],
                 "detail": True,
+                "calibration_tests": True,
                 "categories": [0.1, 0.2, 0.3],
                 "replicates": 1000 * scenario.repeated,
             }

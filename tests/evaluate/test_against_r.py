@@ -22,6 +22,7 @@ HORIZON = 6
 @pytest.fixture(scope="module", params=["single", "competing"])
 def both(request):
     settings = {"thresholds": [0.3], "categories": [0.2, 0.4], "metrics": METRICS, "replicates": 4000}
+    settings |= {"censoring": "marginal", "calibration_tests": True}
     return evaluate(RECORDS, ["other", "risk"], HORIZON, status=request.param, **settings), R[request.param]
 
 

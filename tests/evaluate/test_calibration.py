@@ -60,14 +60,18 @@ def test_curves_lie_on_fixed_grids_and_agree_with_the_metrics(tables):
 
 
 def test_a_test_has_as_many_degrees_of_freedom_as_groups_unless_the_model_was_fitted_here():
-    tests = evaluate(RECORDS, ["true", "noisy"], 10, replicates=0, fitted_to_scored=["noisy"])["calibration_tests"]
+    tests = evaluate(RECORDS, ["true", "noisy"], 10, replicates=0, fitted_to_scored=["noisy"], calibration_tests=True)[
+        "calibration_tests"
+    ]
     assert (tests.groups - tests.df).tolist() == [0, 0, 1, 1]
     assert tests.p[0] > 0.05 > 1e-6 > tests.p[2]
 
 
 def test_nam_dagostino_without_censoring_is_hosmer_lemeshow():
     records = RECORDS.assign(status=RECORDS.status == 1)
-    tests = evaluate(records, ["true"], 1, time=None, categories=[0.2], replicates=0)["calibration_tests"]
+    tests = evaluate(records, ["true"], 1, time=None, categories=[0.2], replicates=0, calibration_tests=True)[
+        "calibration_tests"
+    ]
     by_group = records.groupby(records.true >= 0.2)
     observed, expected, size = by_group.status.mean(), by_group.true.mean(), by_group.size()
     assert tests.statistic[3] == pytest.approx((size * (observed - expected) ** 2 / expected / (1 - expected)).sum())
@@ -76,7 +80,8 @@ def test_nam_dagostino_without_censoring_is_hosmer_lemeshow():
 def test_repeated_records_take_the_tests_variance_from_the_replicates():
     twice = RECORDS.loc[RECORDS.index.repeat(2)]
     once, doubled = (
-        evaluate(rows, ["noisy"], 10, person="person", metrics=[])["calibration_tests"] for rows in (RECORDS, twice)
+        evaluate(rows, ["noisy"], 10, person="person", metrics=[], calibration_tests=True)["calibration_tests"]
+        for rows in (RECORDS, twice)
     )
     assert doubled.statistic[0] == pytest.approx(once.statistic[0], rel=0.2)
     assert doubled.note[0] == "variance from the replicates"

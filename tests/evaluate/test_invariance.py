@@ -10,7 +10,13 @@ from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.weights import quantiles
 
-SETTINGS = {"subgroups": [["race"]], "thresholds": [0.1, 0.2], "metrics": METRICS, "replicates": 100}
+SETTINGS = {
+    "subgroups": [["race"]],
+    "thresholds": [0.1, 0.2],
+    "metrics": METRICS,
+    "replicates": 100,
+    "calibration_tests": True,
+}
 
 
 def run(records, **settings):
@@ -53,8 +59,8 @@ def test_rounding_in_the_weights_moves_no_quantile_off_its_row(error):
 
 
 def test_whole_weights_equal_repeated_rows(records):
-    weighted = run(records, weight="copies", replicates=0)
-    repeated = run(records.loc[records.index.repeat(records.copies)], replicates=0)
+    weighted = run(records, weight="copies", replicates=0, censoring="marginal")
+    repeated = run(records.loc[records.index.repeat(records.copies)], replicates=0, censoring="marginal")
     compared = {"metrics": "estimate", "contrasts": "estimate", "calibration_groups": "observed"}
     for name, column in compared.items():
         assert weighted[name][column].tolist() == pytest.approx(repeated[name][column].tolist(), nan_ok=True)

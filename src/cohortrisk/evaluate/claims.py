@@ -21,18 +21,20 @@ from cohortrisk.metrics.catalog import METRICS, TAIL
 from cohortrisk.metrics.inference import deviations, failures, percentile_interval, wald_p
 
 ERROR_RATE = 2 * TAIL
+# Far in the tails Wald's tests are a little too eager, so a fifth of the error rate is kept in reserve.
+_SPENT = 0.8
 CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
 """What is wrong with the risks where each metric is below 1, and above."""
 
 
 class Tier(Enum):
-    """Each has this part of the error rate, which its claims share equally."""
+    """The tiers that a study has divide the error rate in these proportions, and a tier's claims share equally."""
 
-    CALIBRATION = 0.2
-    BETTER_MODEL = 0.11
-    GAP = 0.32
-    CROSSED_GAP = 0.28
-    SUBGROUP_CALIBRATION = 0.09
+    CALIBRATION = 0.17
+    BETTER_MODEL = 0.1
+    GAP = 0.66
+    GAP_AMONG_MANY = 0.15
+    SUBGROUP_CALIBRATION = 0.07
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Claims:
 
     def _possible(self, subgrouping: Subgrouping, layout: Layout) -> Iterator[tuple[Tier, str, list[_Side]]]:
         is_whole = not subgrouping.variables
-        gap = Tier.GAP if len(subgrouping.variables) == 1 and subgrouping.is_detailed else Tier.CROSSED_GAP
+        gap = Tier.GAP if subgrouping.is_detailed else Tier.GAP_AMONG_MANY
         for subject in filter(None, layout):
             has = {name for name, _ in self.options.keys(subject[:1])}
             # A step of a repair is judged by its calibration alone.
@@ -111,7 +113,7 @@ class Claims:
         rows = []
         for tier, p, row in sorted(self._candidates, key=lambda one: (list(Tier).index(one[0]), one[1])):
             as_strong = ((by_chance <= p / part[tier]).sum() + 1) / (by_chance.size + 1)
-            if (adjusted := np.clip(as_strong, p, p / part[tier])) <= ERROR_RATE:
+            if (adjusted := np.clip(as_strong, p, p / part[tier]) / _SPENT) <= ERROR_RATE:
                 rows.append(row | {"p_adjusted": adjusted})
         return rows
 

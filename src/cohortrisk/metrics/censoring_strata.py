@@ -68,7 +68,7 @@ def partition(
         return None
     binned = [Trait.of_numbers(risk) for risk in risks]
     ranks = np.sum([one.codes for one in binned], axis=0, dtype=np.int32)
-    tree = _Tree(_fates(time, state, rows), [*traits, *binned], ranks)
+    tree = _Tree(_Fates.of(time, state, rows), [*traits, *binned], ranks)
     leaves = list(tree.leaves(rows, 0, 0, follows_risk=False))
     leaf = np.zeros(time.size, dtype=np.int16)
     for number, (own, _) in enumerate(leaves):
@@ -76,11 +76,36 @@ def partition(
     return Partition(leaf, [depth for _, depth in leaves[1:]]) if len(leaves) > 1 else None
 
 
-def _fates(time: np.ndarray, state: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The period in which a record ended, plus `_PERIODS` if by censoring. Periods share the censorings equally."""
-    edges = np.quantile(time[rows][state[rows] == CENSORED], np.arange(1, _PERIODS) / _PERIODS, method="lower")
-    fates = np.searchsorted(edges, time) + _PERIODS * (state == CENSORED)
-    return np.where(state == EVENT_FREE, _PAST, fates).astype(np.int8)
+class _Fates(NamedTuple):
+    """How each record's follow-up ended. Time is measured in everyone's cumulative hazard of censoring."""
+
+    code: np.ndarray
+    """The period in which it ended, plus `_PERIODS` if by censoring, or else `_PAST`."""
+    into_period: np.ndarray
+    lengths: np.ndarray
+    """Of the periods, which share the censorings equally."""
+
+    @classmethod
+    def of(cls, time: np.ndarray, state: np.ndarray, rows: np.ndarray) -> "_Fates":
+        is_lost = state == CENSORED
+        times, lost = np.unique(time[rows][is_lost[rows]], return_counts=True)
+        later = rows.size - np.searchsorted(np.sort(time[rows]), times, "right")
+        hazard = np.append(0, np.cumsum(lost / (later + lost)))
+        # At a tied time, events come before censorings.
+        passed = np.minimum(np.searchsorted(times, time) + is_lost, times.size)
+        edges = np.append(0, 1 + np.searchsorted(np.cumsum(lost), lost.sum() * np.arange(1, _PERIODS + 1) / _PERIODS))
+        period = np.searchsorted(edges[1:], passed)
+        code = np.where(state == EVENT_FREE, _PAST, period + _PERIODS * is_lost).astype(np.int8)
+        return cls(code, hazard[passed] - hazard[edges[period]], np.diff(hazard[edges]))
+
+    def life_tables(self, group: np.ndarray) -> np.ndarray:
+        """For each group (row): by period those censored, by period the time at risk, and those at the horizon."""
+        cell, size = group * (_PAST + 1) + self.code, (group.max() + 1) * (_PAST + 1)
+        counts, spent = (np.bincount(cell, one, size).reshape(-1, _PAST + 1) for one in (None, self.into_period))
+        ended = counts[:, :_PERIODS] + counts[:, _PERIODS:_PAST]
+        stayed = counts.sum(axis=1, keepdims=True) - ended.cumsum(axis=1)
+        at_risk = stayed * self.lengths + spent[:, :_PERIODS] + spent[:, _PERIODS:_PAST]
+        return np.hstack([counts[:, _PERIODS:_PAST], at_risk, counts[:, _PAST:]])
 
 
 class _Split(NamedTuple):
@@ -93,7 +118,7 @@ class _Split(NamedTuple):
 
 @dataclass
 class _Tree:
-    fates: np.ndarray
+    fates: _Fates
     traits: list[Trait]
     risk: np.ndarray
     """The sum of the models' ranks."""
@@ -102,7 +127,7 @@ class _Tree:
         self, rows: np.ndarray, depth: int, parted_at: int, *, follows_risk: bool
     ) -> Iterator[tuple[np.ndarray, int]]:
         """Each leaf's rows, and the depth at which it parts from the one before."""
-        fates = self.fates[rows].astype(np.int32)
+        fates = _Fates(self.fates.code[rows], self.fates.into_period[rows], self.fates.lengths)
         found = [_best_split(trait, rows, fates) for trait in self.traits] if depth < _DEEPEST else []
         splits = [split for split in found if split and split.p * len(found) < _SIGNIFICANCE]
         if not splits:
@@ -124,17 +149,16 @@ class _Tree:
         yield from self._halves(rows[~is_low], depth + 1, depth, times - 1)
 
 
-def _best_split(trait: Trait, rows: np.ndarray, fates: np.ndarray) -> _Split | None:
+def _best_split(trait: Trait, rows: np.ndarray, fates: _Fates) -> _Split | None:
     """By the likelihood ratio of two life tables against one."""
-    codes = trait.codes[rows].astype(np.int32)
-    table = np.bincount(codes * (_PAST + 1) + fates, minlength=(codes.max() + 1) * (_PAST + 1)).reshape(-1, _PAST + 1)
+    table = fates.life_tables(trait.codes[rows].astype(np.int32))
     present = np.flatnonzero(table.any(axis=1))
     if present.size < 2:
         return None
     whole, order = table.sum(axis=0), present
     if not trait.is_ordered:
-        lost, at_risk = _life_table(table[present])
-        expected = at_risk @ (lost.sum(axis=0) / np.maximum(at_risk.sum(axis=0), 0.5))
+        lost, at_risk = table[present, :_PERIODS], table[present, _PERIODS:_PAST]
+        expected = at_risk @ (lost.sum(axis=0) / np.maximum(at_risk.sum(axis=0), 1e-9))
         order = present[np.argsort(lost.sum(axis=1) / np.maximum(expected, 1e-9), kind="stable")]
     # The candidates: the first few levels against the rest and, without an order, each level against the rest.
     left = np.cumsum(table[order], axis=0)
@@ -150,13 +174,6 @@ def _best_split(trait: Trait, rows: np.ndarray, fates: np.ndarray) -> _Split | N
     return _Split(p, gain[best], trait, np.isin(np.arange(len(table)), chosen))
 
 
-def _life_table(fates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From counts by fate (the last axis), those censored in each period and those who could have been."""
-    ended, lost = fates[..., :_PERIODS], fates[..., _PERIODS:_PAST]
-    entered = fates[..., _PAST:] + (ended + lost)[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    return lost, entered - ended / 2
-
-
-def _log_likelihood(fates: np.ndarray) -> np.ndarray:
-    lost, at_risk = _life_table(fates)
-    return (xlogy(lost, lost) + xlogy(at_risk - lost, at_risk - lost) - xlogy(at_risk, at_risk)).sum(axis=-1)
+def _log_likelihood(tables: np.ndarray) -> np.ndarray:
+    lost, at_risk = tables[..., :_PERIODS], tables[..., _PERIODS:_PAST]
+    return xlogy(lost, lost / np.maximum(at_risk, 1e-9)).sum(axis=-1)

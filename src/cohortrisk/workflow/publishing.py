@@ -107,7 +107,7 @@ class Publication:
         models = disclose_models(saved, tables, judge, self.words)
         for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
             tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
-        tables["findings"] = self._findings(tables, overview)
+        tables["findings"] = self._findings(tables["findings"], exact["model_notes"], overview)
         tables["findings"]["text"] = tables["findings"]["text"].map(redacted)
         if repairs := overview.repairs:
             groups = {EVERYONE, *repairs.subgroups}
@@ -135,7 +135,7 @@ class Publication:
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
-    def _findings(self, tables: Tables, overview: Overview) -> pd.DataFrame:
+    def _findings(self, findings: pd.DataFrame, notes: pd.DataFrame, overview: Overview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""
         labels = {name: model.label for name, model in overview.models.items()}
         groups = {key: group.label for key, group in overview.subgroups.items()}
@@ -143,11 +143,10 @@ class Publication:
         repairs = {name: model.wraps for name, model in overview.models.items() if model.wraps}
         if overview.repairs:
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
-        findings = tables["findings"]
         parts = [
             findings,
             repair_verdicts(findings, repairs),
-            study_cautions(self.study, tables["model_notes"], labels),
+            study_cautions(self.study, notes, labels),
         ]
         return with_text(in_order(stacked({"all": part} for part in parts)["all"]), Wording(labels, groups, duration))
 

@@ -109,8 +109,7 @@ class Recalibrated(Wrapper):
         if self.model.is_risk:
             link, term = (CLOGLOG, _LOG_HAZARD) if horizon else (LOGIT, _LOG_ODDS)
             define = {_INSIDE: _inside_bounds_as_sql(x)}
-            known_x = link.of_risk(np.select([known_x == 0, known_x == 1], stand_ins(x), known_x))
-            x = link.of_risk(inside_bounds(x))
+            x, known_x = (link.of_risk(inside_bounds(one, among=x)) for one in (x, known_x))
         slope, remedies = 1.0, frozenset[Remedy]()
         if self.method == "slope":
             slope, remedies = _slope(replace(known, x=known_x[:, None]), horizon)
