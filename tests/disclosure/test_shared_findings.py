@@ -27,17 +27,18 @@ def test_a_short_site_of_few_people_is_not_named(tmp_path):
     caution = row(run["findings"], reason="unassessed")
     assert np.isnan([caution.n, caution.estimate]).all()
     assert "brief" not in run.text()
-    assert "3991" not in run.text()
+    assert set(rows(run["metrics"], subgroup="all").n) == {3990}
 
 
 def test_findings_hold_only_the_numbers_of_the_shared_tables(tmp_path):
     people = patients(6000)
     people["risk_b"] = people.risk_a.where(people.race == "white", people.risk_a / 2)
     run = Run(tmp_path, people, bootstrap=200, notes=["Made up."])
-    gap = row(run["findings"], kind="gap", metric="oe_ratio")
+    gap = row(run["findings"], kind="gap", metric="oe_ratio", model="b")
     assert (gap.model, gap.subgroup, gap.versus_subgroup) == ("b", "race=black", "race=white")
     assert gap.subgroup_estimate == row(run["metrics"], model="b", subgroup="race=black", metric="oe_ratio").estimate
-    assert gap.subgroup_estimate == pytest.approx(2, abs=0.2)
+    black = people[people.race == "black"]
+    assert gap.subgroup_estimate == pytest.approx(black.status.mean() / black.risk_b.mean(), abs=1e-4)
     assert "“Black”" in gap.text
     assert rows(run["findings"], reason="note").text.tolist() == ["Made up."]
 

@@ -34,7 +34,7 @@ def test_wrong_coefficients_are_not_called_case_mix(name):
 def test_rescaling_one_groups_risks_moves_no_part(rescale):
     records = draw(NARROWER)
     rescaled = records.assign(risk=records.risk.where(records.group == "a", rescale(records.risk)))
-    before, after = (NARROWER.split(one, replicates=0).estimate for one in (records, rescaled))
+    before, after = (NARROWER.split(one, replicates=0, censoring="marginal").estimate for one in (records, rescaled))
     np.testing.assert_allclose(after, before, atol=1e-10)
 
 
@@ -85,7 +85,9 @@ def test_one_step_intervals_match_refitting_the_weights_in_each_resample():
     records, replicates = draw(NARROWER, 2000), 150
     resampler = Resampler(1, records.person)
     resamples = (records.loc[records.index.repeat(resampler.counts(n + 1))] for n in range(replicates))
-    refitted = pd.concat([NARROWER.split(one, replicates=0).estimate for one in resamples], axis=1)
+    refitted = pd.concat(
+        [NARROWER.split(one, replicates=0, censoring="marginal").estimate for one in resamples], axis=1
+    )
     parts = NARROWER.split(records, person="person", replicates=replicates)
     np.testing.assert_allclose((parts.upper - parts.lower) / 2 / 1.976, refitted.std(axis=1), rtol=0.08)
 

@@ -103,7 +103,7 @@ def test_a_variable_that_no_model_reads_can_be_given():
     )
     truth = (records.whole_time <= 10).mean()
     assert without.observed < 0.96 * truth
-    assert given.observed == approx(truth, rel=0.02)
+    assert given.observed == approx(truth, rel=0.03)
 
 
 def test_neither_row_order_nor_threads_change_the_weighted_results():

@@ -107,7 +107,7 @@ def test_rubins_rules_by_hand():
     }
     records, settings = (
         rows.assign(**copies),
-        {"metrics": ["uno_c", "oe_ratio", "calibration_slope"], "categories": [0.2]},
+        {"metrics": ["uno_c", "oe_ratio", "calibration_slope"], "person": "person"},
     )
     each = evaluate(records, list(copies), 10, replicates=400, detail=False, **settings)["metrics"]
     tables = evaluate(records, {"true": "true", "filled": list(copies)}, 10, replicates=4000, **settings)

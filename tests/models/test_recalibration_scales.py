@@ -24,7 +24,7 @@ def yes_no(size=3000):
 
 def metrics(rows, risk):
     records = rows.assign(time=rows.get("_time", 10.0), status=rows._status, true=risk)
-    return estimates(evaluate(records, ["true"], 10, replicates=0))
+    return estimates(evaluate(records, ["true"], 10, replicates=0, censoring="marginal"))
 
 
 @pytest.mark.parametrize("settings", [LEVEL, SLOPE])

@@ -78,7 +78,7 @@ class Cell:
 Layout = dict[Subject, list[Cell]]
 
 
-class Plan:
+class CellPlan:
     """The distinct cells, and where each subgrouping finds them."""
 
     def __init__(self, records: Records, options: Options) -> None:

@@ -38,7 +38,7 @@ class Tier(Enum):
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Term:
     """One model's estimate in one group, among the records that all of `subject` scored."""
 
     subject: Subject
@@ -82,7 +82,7 @@ class Claims:
             row |= _named(tier, metric, sides, subgrouping.keys, values[0][0])
             self._candidates.append((tier, p, row | _among_complete(sides, metric, layout, complete)))
 
-    def _possible(self, subgrouping: Subgrouping, layout: Layout) -> Iterator[tuple[Tier, str, list[_Side]]]:
+    def _possible(self, subgrouping: Subgrouping, layout: Layout) -> Iterator[tuple[Tier, str, list[_Term]]]:
         is_whole = not subgrouping.variables
         gap = Tier.GAP if subgrouping.is_detailed else Tier.GAP_AMONG_MANY
         for subject in filter(None, layout):
@@ -91,9 +91,9 @@ class Claims:
             is_rival = not self.options.compared_with.keys() & subject
             if len(subject) == 2:
                 if is_whole and is_rival and self.ranking in has:
-                    yield Tier.BETTER_MODEL, self.ranking, [_Side(subject, model, 0) for model in subject]
+                    yield Tier.BETTER_MODEL, self.ranking, [_Term(subject, model, 0) for model in subject]
                 continue
-            sides = [_Side(subject, subject[0], group) for group in range(len(subgrouping.rows))]
+            sides = [_Term(subject, subject[0], group) for group in range(len(subgrouping.rows))]
             for metric in (name for name in (*CALIBRATION, self.ranking) if name in has):
                 for side in sides if metric in CALIBRATION else ():
                     yield Tier.CALIBRATION if is_whole else Tier.SUBGROUP_CALIBRATION, metric, [side]
@@ -122,7 +122,7 @@ def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
     return bool(lower >= 1 / margin and upper <= margin)
 
 
-def _evidence(sides: list[_Side], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:
+def _evidence(sides: list[_Term], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:
     """Each side's draws, those of the claim on a scale where it says "not zero", and their degrees of freedom."""
     cells = [cell for side in sides if (cell := side.cell(layout))]
     if len(cells) < len(sides):
@@ -136,7 +136,7 @@ def _evidence(sides: list[_Side], metric: str, layout: Layout) -> tuple[list[np.
     return values, scaled, min(cell.df for cell in cells)
 
 
-def _in_order(tier: Tier, metric: str, sides: list[_Side], estimates: list[float]) -> list[_Side]:
+def _in_order(tier: Tier, metric: str, sides: list[_Term], estimates: list[float]) -> list[_Term]:
     """The better model first, or the group that is further from ideal."""
     distance: Callable[[float], float] = np.negative if METRICS[metric].better else _distance_from_one
     worst_first = sorted(zip(sides, estimates, strict=True), key=lambda pair: -distance(pair[1]))
@@ -148,7 +148,7 @@ def _distance_from_one(ratio: float) -> float:
     return abs(np.log(ratio)) if ratio > 0 else 1e3 - ratio
 
 
-def _named(tier: Tier, metric: str, sides: list[_Side], groups: list[str], estimate: float) -> dict[str, str]:
+def _named(tier: Tier, metric: str, sides: list[_Term], groups: list[str], estimate: float) -> dict[str, str]:
     row = {"model": sides[0].model, "subgroup": groups[sides[0].group]}
     if len(sides) == 1:
         return row | {"kind": "miscalibration", "reason": CALIBRATION[metric][bool(estimate > 1)]}
@@ -157,7 +157,7 @@ def _named(tier: Tier, metric: str, sides: list[_Side], groups: list[str], estim
     return row | {"kind": "gap", "versus_subgroup": groups[sides[1].group]}
 
 
-def _among_complete(sides: list[_Side], metric: str, layout: Layout, complete: Layout) -> dict[str, float]:
+def _among_complete(sides: list[_Term], metric: str, layout: Layout, complete: Layout) -> dict[str, float]:
     """The estimate among complete records, if it differs from that among all by more than chance."""
     everyone, found = _evidence(sides, metric, layout), _evidence(sides, metric, complete)
     if not (everyone and found and wald_p(everyone[1] - found[1], found[2]) < ERROR_RATE):

@@ -106,7 +106,7 @@ def _measure_all(
     return measure_all
 
 
-def _pooled(key: tuple[Subject, str], copies: list[Any], seed: int) -> np.ndarray | NotEstimable:
+def _pooled(key: tuple[Subject, str], copies: list[Any], seed: int) -> Any:
     failure = next((one for one in copies if isinstance(one, NotEstimable)), None)
     return failure or pooled(copies, key[1] if key[1] in METRICS else None, seed)
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.evaluate.cautions import caution_rows
-from cohortrisk.evaluate.cells import OUTCOMES, Cell, Layout, Plan
+from cohortrisk.evaluate.cells import OUTCOMES, Cell, CellPlan, Layout
 from cohortrisk.evaluate.claims import Claims
 from cohortrisk.evaluate.contrasts import contrast_rows
 from cohortrisk.evaluate.cross_validation import allow_for_training
@@ -156,7 +156,7 @@ def evaluate(
             risks, time, status, person, weight, cluster, stratum, fold, crossed, censoring_columns(censoring), flags
         )
         data, own = Records(records, columns, populations, options.scores, at, seed), options.of(risks)
-        plan, subgroupings = Plan(data, own), divide(data, crossed, reference_groups or {})
+        plan, subgroupings = CellPlan(data, own), divide(data, crossed, reference_groups or {})
         layouts = [(one, plan.layout(one, detail=detail)) for one in subgroupings]
         of_headline = [(one, layout) for one, layout in layouts if one.population == headline]
         complete = [plan.complete_layout(one) for one, _ in of_headline]

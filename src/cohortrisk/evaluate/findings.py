@@ -20,7 +20,7 @@ def findings_table(
     tables: Mapping[str, pd.DataFrame], claims: Claims, cautions: list[dict[str, Any]], population: str
 ) -> pd.DataFrame:
     """Without their `text`."""
-    metrics, tested, verdicts = tables["metrics"], claims.findings(), []
+    metrics, tested, verdicts = tables["metrics"], claims.findings(), list[dict[str, Any]]()
     whole = metrics[(metrics["population"] == population) & (metrics["subgroup"] == EVERYONE)]
     for _, rows in whole.groupby("horizon", sort=False, dropna=False):
         own = [row for row in tested if np.array_equal(row["horizon"], rows["horizon"].iloc[0], equal_nan=True)]

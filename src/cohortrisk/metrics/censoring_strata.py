@@ -17,8 +17,7 @@ LEAST_AT_HORIZON = 10
 """A stratum needs so many records that were followed to the horizon, to stand in for those that it lost."""
 _PERIODS, _BINS = 4, 32
 _SIGNIFICANCE = 0.05
-_INDEPENDENT_CUTS = 5  # Neighbouring cuts of a number are nearly the same test.
-_DEEPEST, _RISK_HALVINGS = 6, 2
+_DEEPEST = 6
 _PAST = 2 * _PERIODS
 
 
@@ -51,13 +50,14 @@ class Partition:
         )
         if not lost.any():
             return None
-        stratum = np.arange(size, dtype=np.int32)
-        for left in np.argsort(self.depths, kind="stable")[::-1]:
-            sides = [stratum == stratum[left], stratum == stratum[left + 1]]
-            if any(reached[side].sum() < LEAST_AT_HORIZON for side in sides):
-                stratum[sides[1]] = stratum[left]
-        distinct, numbered = np.unique(stratum, return_inverse=True)
-        return numbered.astype(np.int32)[leaf] if distinct.size > 1 else None
+        # Runs of joined leaves, by either end. The deepest partings are undone first.
+        first, last, before = list(range(size)), list(range(size)), [0, *reached.cumsum().tolist()]
+        is_parted = np.ones(size, dtype=bool)
+        for right in (1 + np.argsort(self.depths, kind="stable")[::-1]).tolist():
+            start, end = first[right - 1], last[right]
+            if min(before[right] - before[start], before[end + 1] - before[right]) < LEAST_AT_HORIZON:
+                first[end], last[start], is_parted[right] = start, end, False
+        return (is_parted.cumsum(dtype=np.int32) - 1).astype(np.int32)[leaf] if is_parted.sum() > 1 else None
 
 
 def partition(
@@ -67,9 +67,9 @@ def partition(
     if not (state[rows] == CENSORED).any():
         return None
     binned = [Trait.of_numbers(risk) for risk in risks]
-    ranks = np.sum([one.codes for one in binned], axis=0, dtype=np.int32)
+    ranks = np.array([one.codes for one in binned]).sum(axis=0, dtype=np.int32)
     tree = _Tree(_Fates.of(time, state, rows), [*traits, *binned], ranks)
-    leaves = list(tree.leaves(rows, 0, 0, follows_risk=False))
+    leaves = list(tree.leaves(rows, 0, 0, None))
     leaf = np.zeros(time.size, dtype=np.int16)
     for number, (own, _) in enumerate(leaves):
         leaf[own] = number
@@ -124,29 +124,36 @@ class _Tree:
     """The sum of the models' ranks."""
 
     def leaves(
-        self, rows: np.ndarray, depth: int, parted_at: int, *, follows_risk: bool
+        self, rows: np.ndarray, depth: int, parted_at: int, number: Trait | None
     ) -> Iterator[tuple[np.ndarray, int]]:
-        """Each leaf's rows, and the depth at which it parts from the one before."""
+        """Each leaf's rows, and the depth at which it parts from the one before.
+
+        `number` is one that censoring was found to depend on further up.
+        """
         fates = _Fates(self.fates.code[rows], self.fates.into_period[rows], self.fates.lengths)
         found = [_best_split(trait, rows, fates) for trait in self.traits] if depth < _DEEPEST else []
         splits = [split for split in found if split and split.p * len(found) < _SIGNIFICANCE]
         if not splits:
-            yield from self._halves(rows, depth, parted_at, _RISK_HALVINGS if follows_risk else 0)
+            # Steps leave part of a smooth dependence in each leaf. That is harmless once risks there are alike.
+            yield from _halves(rows, depth, parted_at, [self.risk, number.codes, self.risk] if number else [])
             return
-        best = min(splits, key=lambda split: (split.p, -split.gain))
-        # Steps leave part of a smooth dependence in each leaf. That is harmless once risks there are alike.
-        follows_risk |= any(split.trait.is_ordered and split.gain > best.gain / 2 for split in splits)
+        splits.sort(key=lambda split: (split.p, -split.gain))
+        best = splits[0]
+        number = next((one.trait for one in splits if one.trait.is_ordered and one.gain > best.gain / 2), number)
         is_left = best.goes_left[best.trait.codes[rows]]
-        yield from self.leaves(rows[is_left], depth + 1, parted_at, follows_risk=follows_risk)
-        yield from self.leaves(rows[~is_left], depth + 1, depth, follows_risk=follows_risk)
+        yield from self.leaves(rows[is_left], depth + 1, parted_at, number)
+        yield from self.leaves(rows[~is_left], depth + 1, depth, number)
 
-    def _halves(self, rows: np.ndarray, depth: int, parted_at: int, times: int) -> Iterator[tuple[np.ndarray, int]]:
-        is_low = self.risk[rows] <= np.median(self.risk[rows])
-        if not times or is_low.all():
-            yield rows, parted_at
-            return
-        yield from self._halves(rows[is_low], depth + 1, parted_at, times - 1)
-        yield from self._halves(rows[~is_low], depth + 1, depth, times - 1)
+
+def _halves(rows: np.ndarray, depth: int, parted_at: int, keys: list[np.ndarray]) -> Iterator[tuple[np.ndarray, int]]:
+    """Halve the rows by each of the keys in turn."""
+    if not keys:
+        yield rows, parted_at
+        return
+    is_low = keys[0][rows] <= np.median(keys[0][rows])
+    yield from _halves(rows[is_low], depth + 1, parted_at, keys[1:])
+    if not is_low.all():
+        yield from _halves(rows[~is_low], depth + 1, depth, keys[1:])
 
 
 def _best_split(trait: Trait, rows: np.ndarray, fates: _Fates) -> _Split | None:
@@ -168,7 +175,7 @@ def _best_split(trait: Trait, rows: np.ndarray, fates: _Fates) -> _Split | None:
     best, size = int(np.argmax(gain)), order.size
     chosen = order[: best + 1] if best < size else order[best - size]
     if trait.is_ordered:
-        p = chdtrc(_PERIODS, max(gain[best], 0)) * min(size - 1, _INDEPENDENT_CUTS)
+        p = chdtrc(_PERIODS, max(gain[best], 0)) * (size - 1)
     else:
         p = chdtrc(_PERIODS + size - 2, max(gain[best], 0))
     return _Split(p, gain[best], trait, np.isin(np.arange(len(table)), chosen))
