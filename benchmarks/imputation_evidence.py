@@ -136,7 +136,7 @@ def gaps(count: int) -> pd.DataFrame:
         "metrics": ["oe_ratio"],
         "detail": False,
     }
-    for name, number, rows in data_sets(2, count, in_one_group=True):
+    for name, number, rows in data_sets(2, count // 2, in_one_group=True):
         risks = {"complete": rows[["exact"]]}
         risks |= {method: by_copy(scored(SCENARIOS[name], rows, method, number)) for method in METHODS}
         for method, own in risks.items():
