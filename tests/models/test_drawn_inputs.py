@@ -213,3 +213,32 @@ def test_the_scored_people_teach_the_imputer_where_nobody_trains():
     result = run(PCE, None, with_gaps(rows, ["sbp", "smoker", "hdl", "race"]))
     assert result.predictions.risk.notna().all()
     assert result.predictions.risk.mean() == approx(risks(PCE, None, rows).mean(), rel=0.02)
+
+
+def test_both_stages_of_a_test_result_are_pooled_with_the_amount_in_the_imputer():
+    random, rows = np.random.default_rng(6), people(3000).drop(columns="_time")
+    rows["_status"] = (random.random(3000) < 0.6).astype(int)
+    rows["cac"] = rows._status * np.exp(0.05 * rows.sbp + random.normal(0, 0.8, 3000) - 3)
+    settings = {"kind": "two_stage", "marker": "cac", "predictors": ["age", "sbp"]}
+    table = run(settings, with_gaps(rows, ["sbp"], 0.4), imputation=FEW).tables["marker_coefficients"]
+    assert table.set_index(["stage", "term"]).coefficient["extent", "sbp"] == approx(0.05, rel=0.06)
+
+
+def test_a_slope_fitted_to_the_scored_people_is_not_flattened_by_their_draws():
+    rows = people(6000, event_rate=0.04)
+
+    def slope(rows):
+        settings = {"kind": "recalibrated", "model": PCE, "method": "slope", "fit_on": "scored"}
+        result = run(settings, None, rows, imputation=FEW, scored_outcomes=rows[["_time", "_status"]])
+        return result.tables["recalibration"].slope.item()
+
+    assert slope(with_gaps(rows, share=0.5)) == approx(slope(rows), rel=0.08)
+
+
+@pytest.mark.parametrize("size", [2, 5, 30])
+def test_a_handful_of_people_can_be_imputed(size):
+    rows = people(size)
+    given = rows.assign(**{name: rows[name].mask(rows.index == 0) for name in ("sbp", "race", "smoker")})
+    assert np.isfinite(risks(PCE, None, given)).all()
+    shared = with_shared_copies([model(**PCE)], Task(given, None, timed(10), imputation=MULTIPLE))
+    assert np.isfinite(risks(PCE, None, shared, imputation=MULTIPLE)).all()
