@@ -2,6 +2,7 @@ import pytest
 import yaml
 from workflow_helpers import COX, VENDOR, clinic_mapping, write_study
 
+from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.errors import InputError
 from cohortrisk.study.load import load_study
@@ -146,3 +147,9 @@ def test_a_colleagues_mapping_cannot_download(tmp_path):
     changes = {"cohorts": {"survey": "copy.yaml"}, "outcome": "cvd_death", "models": {"m": VENDOR | {"column": "age"}}}
     with pytest.raises(InputError, match="Only shipped mappings are simulated or downloaded"):
         make_plan({"studies": str(write_study(tmp_path, **changes))})
+
+
+def test_a_feature_that_we_lack_is_not_taken_for_a_typing_slip():
+    with pytest.raises(ValueError, match="Delayed entry is not supported") as raised:
+        Mapping.model_validate({"file": "a.csv", "outcomes": {"death": {"time": "t", "entry": "t0"}}})
+    assert "Did you mean" not in str(raised.value)

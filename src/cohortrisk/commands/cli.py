@@ -65,6 +65,26 @@ def _parser() -> argparse.ArgumentParser:
     calculator.add_argument("--output", metavar="FILE", type=Path, required=True, help="the workbook, ending in .xlsx")
     add_overwrite(calculator)
 
+    size = command("size", "say how many people are needed to develop or validate a model, before there are data")
+    size.add_argument("--risk", type=float, help="the share with a yes or no outcome, as a fraction")
+    size.add_argument("--rate", type=float, help="a timed outcome's events per person-year")
+    size.add_argument("--follow-up", metavar="YEARS", type=float, help="a timed outcome's mean follow-up")
+    size.add_argument("--horizon", metavar="YEARS", type=float, help="when a timed outcome's risk is predicted for")
+    size.add_argument(
+        "--parameters", metavar="N", type=int, help="to develop: the coefficients of all candidate predictors"
+    )
+    size.add_argument("--r2", type=float, help="to develop: the Cox-Snell R squared that you expect")
+    size.add_argument("--c", type=float, help="the C that you expect")
+    size.add_argument("--threshold", type=float, help="to validate: a risk threshold, for net benefit")
+    size.add_argument(
+        "--widths",
+        metavar=("OE", "SLOPE", "C"),
+        type=float,
+        nargs=3,
+        default=[0.2, 0.2, 0.1],
+        help="to validate: the 95%% intervals' widths; 0.2, 0.2 and 0.1 by default",
+    )
+
     command("equations", "list the shipped equations with their outcomes, inputs, ranges and verification")
     return parser
 

@@ -24,6 +24,25 @@ TO_FILL_IN = "FILL_IN"
 """Marks a choice that a drafted study leaves to its user."""
 
 
+_UNSUPPORTED = {
+    "Delayed entry is not supported. Follow-up must start when the predictors are measured.": (
+        "entry entry_time entry_date delayed_entry left_truncation truncation time0 tstart"
+    ),
+    "Predictors that change during follow-up are not supported. Give each exam its own row, as a new baseline.": (
+        "time_varying time_dependent tstop"
+    ),
+    "Interval censoring is not supported. Give one time for each person.": "interval_censored interval_censoring",
+    "Random effects are not supported. A survey's `cluster` widens the intervals.": "frailty random_effects",
+    "Offsets are not supported. Use `kind: recalibrated` or `kind: boosted` to build on a model.": "offset",
+}
+
+
+def _unknown_key(key: object, known: list[str]) -> str:
+    """A feature that we lack must not be taken for a slip of the keyboard."""
+    reasons = (reason for reason, keys in _UNSUPPORTED.items() if str(key).lower() in keys.split())
+    return f"Unknown key '{key}'. {next(reasons, None) or suggest(key, known)}"
+
+
 class Settings(BaseModel):
     """Unknown keys are refused. A docstring under a field becomes its entry in the reference page."""
 
@@ -47,7 +66,7 @@ class Settings(BaseModel):
         if isinstance(given, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             if unknown := [key for key in given if key not in known]:
-                raise InputError(*(f"Unknown key '{key}'. {suggest(key, known)}" for key in unknown))
+                raise InputError(*(_unknown_key(key, known) for key in unknown))
         return given
 
 
