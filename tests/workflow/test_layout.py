@@ -15,7 +15,7 @@ from workflow_helpers import REPOSITORY
 SOURCE = REPOSITORY / "src" / "cohortrisk"
 ORDER = "errors columns groups phrases target sql config metrics files cohorts simulate models evaluate study"
 ORDER = [*ORDER.split(), "disclosure", "plots", "report", "workflow", "commands", "__main__"]
-CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib"}
+CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib", "seaborn-base": "seaborn"}
 RULES = dict(
     re.findall(
         r"^rule (\w+):\n((?:    .*\n)+)", "".join(f.read_text() for f in REPOSITORY.glob("workflow/*.smk")), re.M

@@ -1,10 +1,13 @@
 """What a section is made of. Everything is plain text and numbers, and each output escapes it in its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
-from cohortrisk.report.charts.drawing import Panel
+import matplotlib.figure
+
+Drawing = Callable[[], matplotlib.figure.Figure]
+"""It is sent to another process, so it is a partial of a module's function, and no closure."""
 
 
 class View(NamedTuple):
@@ -13,6 +16,8 @@ class View(NamedTuple):
     population: str | None = None
     subgroup: str | None = None
     model: str | None = None
+    threshold: float | None = None
+    horizon: float | None = None
 
 
 @dataclass
@@ -23,7 +28,10 @@ class Exhibit:
     _: KW_ONLY
     caption: str = ""
     view: View = View()  # noqa: RUF009
-    on_page: bool = True
+    models: Collection[str] = ()
+    """Those that it is about, if it is about some. With another one picked, the page says that it has nothing."""
+    subgroups: Collection[str] = ()
+    """Likewise."""
     folded: bool = False
     """Shows only its title until a reader opens it."""
 
@@ -34,17 +42,22 @@ class Text(Exhibit):
     is_list: bool = False
 
 
+class Answer(NamedTuple):
+    question: str
+    sentences: Sequence[str]
+    further: Sequence[str] = ()
+    """Folded away until a reader asks."""
+
+
 @dataclass
 class Answers(Exhibit):
-    """Questions, each with the sentences that answer it, the most important first."""
-
-    answers: dict[str, Sequence[str]]
+    answers: Sequence[Answer]
 
 
 @dataclass
 class Figure(Exhibit):
-    panels: Sequence[Panel]
-    columns: int = 3
+    draw: Drawing | None
+    """None if there is nothing to draw."""
     saved: bool = True
     """Whether it is also written to `figures/`."""
 
@@ -58,6 +71,8 @@ class TableCell(NamedTuple):
     strong: bool = False
     remark: str = ""
     """Comes last, such as a p-value."""
+    tone: str = ""
+    """`good`, `poor` or `unclear`, for a colour that repeats what the text says."""
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.text, self.detail and f"({self.detail})", self.remark]))
@@ -81,6 +96,7 @@ class Row(NamedTuple):
     cells: Sequence[TableCell | str | int]
     model: str | None = None
     subgroup: str | None = None
+    versus_model: str | None = None
 
 
 @dataclass
@@ -97,11 +113,12 @@ class Section(NamedTuple):
     name: str
     title: str
     blocks: list[Exhibit]
+    is_supplement: bool
 
 
 def is_empty(block: Exhibit) -> bool:
     if isinstance(block, ReportTable):
         return all(len(row.cells) == 1 for row in block.rows)
     if isinstance(block, Figure):
-        return not block.panels
+        return block.draw is None
     return isinstance(block, Text) and not block.paragraphs

@@ -1,40 +1,45 @@
-"""From a study's published files to its page, workbook and figures."""
+"""From a study's published files to its page, workbook, figures and manuscript."""
 
 import importlib
 import pkgutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from cohortrisk.report import sections
 from cohortrisk.report.blocks import Section, is_empty
-from cohortrisk.report.files import write_figures
+from cohortrisk.report.manuscript import write_manuscript
 from cohortrisk.report.overview import MarkerWords
 from cohortrisk.report.page import page_of
+from cohortrisk.report.pictures import Painter
 from cohortrisk.report.results import Results
 from cohortrisk.report.workbook import write_workbook
 
+_SUPPLEMENT_FROM = 20
+"""The `ORDER` from which sections are folded away."""
 
-def sections_of(results: Results) -> list[Section]:
+
+def sections_of(results: Results) -> Iterator[Section]:
     """Those that have something to show for this study."""
     names = [module.name for module in pkgutil.iter_modules(sections.__path__)]
     modules = {name: importlib.import_module(f"{sections.__name__}.{name}") for name in names}
-    found = (
-        Section(name, module.TITLE, [block for block in module.blocks(results) if not is_empty(block)])
-        for name, module in sorted(modules.items(), key=lambda item: item[1].ORDER)
-    )
-    made = []
-    for section in (section for section in found if section.blocks):
-        results.exhibits |= {block.name: block.title for block in section.blocks if block.on_page}
-        made.append(section)
-    return made
+    for name, module in sorted(modules.items(), key=lambda item: item[1].ORDER):
+        if blocks := [block for block in module.blocks(results) if not is_empty(block)]:
+            for block in blocks if not getattr(module, "SUITS_ANY_HORIZON", False) else []:
+                block.view = block.view._replace(horizon=results.horizon)
+            results.exhibits |= {block.name: block.title for block in blocks}
+            yield Section(name, module.TITLE, blocks, module.ORDER >= _SUPPLEMENT_FROM)
 
 
 def write_report(published: Path, folder: Path) -> None:
-    results = Results(published)
-    contents = sections_of(results)
+    results, contents = Results(published), []
     folder.mkdir()
-    write_figures(results, contents, folder / "figures")
-    write_workbook(results, contents, folder / "tables.xlsx")
-    (folder / "report.html").write_text(page_of(results, contents), encoding="utf-8")
+    with Painter(results, folder / "figures") as painter:
+        for section in sections_of(results):
+            painter.start(section)
+            contents.append(section)
+        write_workbook(results, contents, folder / "tables.xlsx")
+        write_manuscript(results, contents, painter, folder / "manuscript.docx")
+        (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
     if results.study.marker and results.study.marker.calculator:
         _write_calculator(results, results.study.marker, folder / "models" / "calculator.xlsx")
 

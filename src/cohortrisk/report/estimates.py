@@ -1,21 +1,30 @@
-"""Estimates of one metric as a forest panel, and pieces of tables that several sections share."""
+"""Pieces of figures and tables that several sections share."""
 
-from collections.abc import Iterable, Sequence
-from math import isnan
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
+from cohortrisk import plots
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.report.blocks import TableCell, TableColumn
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import ForestPlot, Interval
-from cohortrisk.report.charts.style import Series
+from cohortrisk.plots import forests as forest_plots
+from cohortrisk.plots.forests import ForestPlot, Interval, draw_forests
+from cohortrisk.plots.numbers import COMPLEMENTS
+from cohortrisk.plots.panels import Plot, draw_panels
+from cohortrisk.plots.style import Series
+from cohortrisk.report.blocks import Drawing, TableCell, TableColumn
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import count_cell, estimate_cell, format_of, metric_label
+from cohortrisk.report.wording import count_cell, estimate_cell
 
-_IDEAL = {"higher": "Higher is better", "lower": "Lower is better", None: ""}
-INTERVALS = "Brackets and bars are 95% intervals."
+INTERVALS = "Brackets hold 95% intervals."
+BARS = "Bars are 95% intervals. A star marks an unreliable estimate, whose bar may be cut at the axis."
 NOT_A_RISK = TableCell("n/a", note="a score on its own scale is not a risk")
+_TABLES_OF = {
+    plots.calibration: ["calibration_curve", "calibration_groups", "risk_distribution"],
+    plots.decision_curve: ["threshold_curves"],
+    plots.roc: ["threshold_curves"],
+    plots.risk_distribution: ["risk_distribution"],
+}
 
 
 def is_unreliable(row: Any) -> bool:
@@ -23,51 +32,54 @@ def is_unreliable(row: Any) -> bool:
 
 
 def interval_of(series: Series, row: Any, cell: TableCell, scale: float = 1) -> Interval:
-    if isnan(row.estimate):
-        text = (
-            cell.text
-            if row.status == Status.BOUNDED
-            else "withheld"
-            if row.status == Status.WITHHELD
-            else "not estimable"
-        )
-    else:
-        text = str(cell) + ("*" if is_unreliable(row) else "")
-    return Interval(series, row.estimate * scale, row.lower * scale, row.upper * scale, text)
+    return forest_plots.interval_of(series, row, cell.text, scale)
 
 
-def metric_axis(metric: str) -> Axis:
-    traits = METRICS[metric]
-    if metric.startswith("oe_ratio"):
-        return Axis("Below 1, risk is overestimated", ratio=True)
-    ideal = _IDEAL[traits.better] if traits.target is None else f"Ideal: {traits.target:g}"
-    return Axis(ideal, percent=format_of(metric).unit == "%")
+def forests(panels: Sequence[ForestPlot], columns: int = 3) -> Drawing | None:
+    filled = [panel for panel in panels if panel.lines]
+    return partial(draw_forests, filled, columns) if filled else None
 
 
-def metric_forest(
+def panels_of(panels: Sequence[Plot], columns: int | None = None) -> Drawing | None:
+    return partial(draw_panels, panels, columns) if panels else None
+
+
+def curves(results: Results, plot: Callable, population: str, subgroup: str, **options: Any) -> Drawing | None:
+    """One of the curves of `cohortrisk.plots`, for every model that gives risks."""
+    tables = {name: results.part(name, population, [subgroup]) for name in ["metrics", *_TABLES_OF[plot]]}
+    present = set(tables["metrics"]["model"])
+    models = [model.name for model in results.models_in(population, risks_only=True) if model.name in present]
+    return partial(plot, tables, models=models, subgroup=subgroup, labels=results.labels, **options) if models else None
+
+
+def metric_forests(
     results: Results,
     population: str,
     subgroups: Sequence[str],
     models: Sequence[ShownModel],
-    metric: str,
+    metrics: Sequence[str],
     threshold: float | None = None,
-) -> ForestPlot:
-    def line(subgroup: str, model: ShownModel) -> Interval:
-        row = results.estimate(population, subgroup, model.name, metric, threshold)
-        return interval_of(model.series, row, estimate_cell(row, metric))
-
-    groups = [(results.subgroup_label(key), [line(key, model) for model in models]) for key in subgroups]
-    return ForestPlot(metric_label(metric, threshold), metric_axis(metric), groups, METRICS[metric].target)
-
-
-def forest_caption(panels: Iterable[ForestPlot]) -> str:
-    texts = [line.text for panel in panels for _, lines in panel.groups for line in lines]
-    cautions = {
-        " * Unreliable: too few people with, or without, the event.": any(text.endswith("*") for text in texts),
-        " Withheld values would reveal a small count.": "withheld" in texts,
-        " The tables say why a value is not estimable.": "not estimable" in texts,
+) -> Drawing | None:
+    rows = results.part("metrics", population, subgroups)
+    rows = rows[rows["metric"].isin(metrics) & rows["model"].isin([model.name for model in models])]
+    rows = rows if threshold is None else rows[rows["threshold"] == threshold]
+    chosen: dict[str, Any] = {
+        f"{column}s": [name for name in wanted if name in set(rows[column])]
+        for column, wanted in {"metric": metrics, "subgroup": subgroups, "model": [one.name for one in models]}.items()
     }
-    return INTERVALS + "".join(text for text, applies in cautions.items() if applies)
+    return partial(plots.performance, {"metrics": rows}, labels=results.labels, **chosen) if len(rows) else None
+
+
+def headline_metrics(results: Results) -> list[str]:
+    return [results.ranking_metric, "oe_ratio", "calibration_slope"]
+
+
+def metric_cell(
+    results: Results, population: str, subgroup: str, model: ShownModel, metric: str, threshold: float | None = None
+) -> TableCell:
+    if not (model.is_risk or METRICS[COMPLEMENTS.get(metric, metric)].for_scores):
+        return NOT_A_RISK
+    return estimate_cell(results.estimate(population, subgroup, model.name, metric, threshold), metric)
 
 
 def model_columns(models: Iterable[ShownModel]) -> list[TableColumn]:

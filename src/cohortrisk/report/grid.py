@@ -1,11 +1,13 @@
-"""A table's headings and footnotes, which the page and the workbook lay out alike."""
+"""A table's headings and footnotes, which the page, the workbook and the manuscript lay out alike."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby, islice, product
+from math import ceil
 from string import ascii_lowercase
 
 from cohortrisk.phrases import NOTE_SEPARATOR
-from cohortrisk.report.blocks import Row, TableCell, TableColumn
+from cohortrisk.report.blocks import ReportTable, Row, TableCell, TableColumn
 
 
 def spans(header: list[TableColumn]) -> list[tuple[TableColumn, int]]:
@@ -29,3 +31,23 @@ def notes_of(cell: TableCell | str | int) -> list[str]:
 
 def marks_of(cell: TableCell | str | int, letters: dict[str, str]) -> str:
     return ",".join(sorted([letters[note] for note in notes_of(cell)]))
+
+
+def in_parts(table: ReportTable, most: int = 8) -> list[ReportTable]:
+    """For paper: tables of at most so many columns, besides the row labels, which each one repeats."""
+    header = table.header
+    width = ceil((len(header) - 1) / ceil((len(header) - 1) / most))
+    parts: list[list[int]] = [[]]
+    for _, run in groupby(range(1, len(header)), lambda place: header[place].group or place):
+        for places in (list(chunk) for _, chunk in groupby(enumerate(run), lambda pair: pair[0] // most)):
+            if parts[-1] and (len(parts[-1]) >= width or len(parts[-1]) + len(places) > most):
+                parts.append([])
+            parts[-1] += [place for _, place in places]
+
+    def cut(row: Row, places: list[int]) -> Row:
+        return row._replace(cells=[row.cells[place] for place in [0, *places] if place < len(row.cells)])
+
+    return [
+        replace(table, columns=[header[place] for place in [0, *part]], rows=[cut(row, part) for row in table.rows])
+        for part in parts
+    ]

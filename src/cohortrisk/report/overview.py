@@ -12,6 +12,9 @@ class PopulationWords(BaseModel):
     label: str
     role: Literal["training", "held_out", "scored", "pooled"]
     parts: list[str]
+    people: int | None
+    """Where some have several records, and the number may be shown."""
+    has_repeats: bool
 
 
 class ModelWords(BaseModel):
@@ -90,6 +93,12 @@ class Overview(BaseModel):
     design: str
     design_description: str
     imputation: str
+    censoring_given: list[str] | None
+    """What censoring may depend on besides the risks, in words; None if on nothing."""
+    calibration_margin: float
+    extra_metrics: list[str]
+    has_tests: bool
+    """Whether the study asks for tables of p-values."""
     eligibility: list[str]
     departures: list[str]
     notes: list[str]

@@ -1,6 +1,7 @@
 """A study's published files, with their labels and quick look-ups."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
@@ -13,11 +14,12 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status, file_of
 from cohortrisk.files.tsv import read_tsv
 from cohortrisk.groups import range_key
-from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE
+from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, threshold_label
+from cohortrisk.plots.numbers import with_complements
+from cohortrisk.plots.style import Series, model_series
 from cohortrisk.report.blocks import View
-from cohortrisk.report.charts.style import Series, model_series
 from cohortrisk.report.overview import Overview, VariableWords
-from cohortrisk.target import Horizon
+from cohortrisk.target import Horizon, duration
 
 
 class Estimate(NamedTuple):
@@ -86,6 +88,7 @@ class Results:
         """The titles of the blocks made so far, by name, for later sections to point to."""
         self._tables: dict[str, pd.DataFrame] = {}
         self._rows: dict[str, list[Any]] = {}
+        self._places: dict[str, dict] = {}
         self._indexes: dict[tuple[str, ...], dict[tuple, list[Any]]] = {}
 
     def table(self, name: str) -> pd.DataFrame:
@@ -95,6 +98,7 @@ class Results:
             table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
             if self.horizon and "horizon" in table:
                 table = table[~((table["horizon"] - self.horizon).abs() > 1e-8)]
+            table = with_complements(table) if name == "metrics" else table
             rest = {
                 note: note.removeprefix(SIMULATED_NOTE).removeprefix(NOTE_SEPARATOR) for note in table["note"].unique()
             }
@@ -113,6 +117,23 @@ class Results:
                     index[tuple(values)].append(row)
             self._indexes[name, *keys] = index
         return self._indexes[name, *keys].get(tuple(keys.values()), [])
+
+    @cached_property
+    def at_each_horizon(self) -> list["Results"]:
+        return [self, *(Results(self.folder, horizon) for horizon in self.study.target.horizons[1:])]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Of models and subgroups, as `cohortrisk.plots` takes them."""
+        subgroups = {key: one.label for key, one in self.study.subgroups.items()}
+        return {name: model.label for name, model in self.models.items()} | subgroups
+
+    def part(self, name: str, population: str, subgroups: Sequence[str]) -> pd.DataFrame:
+        """The rows that one figure needs."""
+        table = self.table(name)
+        if name not in self._places:
+            self._places[name] = table.groupby(["population", "subgroup"]).indices
+        return table.iloc[[place for key in subgroups for place in self._places[name].get((population, key), [])]]
 
     def of_model(self, name: str, model: ShownModel) -> pd.DataFrame:
         table = self.table(name)
@@ -194,10 +215,12 @@ class Results:
 
     def scope(self, view: View) -> str:
         """Whom and what a view is about, in a reader's words."""
-        population, subgroup, model = view
+        population, subgroup, model, threshold, horizon = view
         parts = [
             population and len(self.populations) > 1 and self.population_label(population),
             subgroup and self.subgroupings and self.subgroup_label(subgroup),
             model and len(self.models) > 1 and self.models[model].label,
+            threshold is not None and f"At a threshold of {threshold_label(threshold)}",
+            horizon and len(self.study.target.horizons) > 1 and f"Within {duration(horizon)}",
         ]
         return " · ".join(part for part in parts if isinstance(part, str))

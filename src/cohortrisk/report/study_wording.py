@@ -1,20 +1,26 @@
 """Put a study into a reader's words."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE, HELD_OUT
+from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.people import People
 from cohortrisk.evaluate.repairs import RepairStep
 from cohortrisk.files.tsv import on_one_line
 from cohortrisk.groups import MOST_DETAILED_GROUPS, range_key, subgroup_key, subgrouping_key
 from cohortrisk.models.predictors import likelihood_of
-from cohortrisk.phrases import capitalized
+from cohortrisk.phrases import capitalized, in_sentence
 from cohortrisk.report import overview
 from cohortrisk.report.labels import Labels
-from cohortrisk.study.designs import External, LeaveOneCohortOut
+from cohortrisk.study.designs import External, LeaveOneCohortOut, Optimism
 from cohortrisk.study.schema import Study
+from cohortrisk.target import Target
 
 _STEPS = {
     "none": "No repair",
@@ -33,17 +39,18 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
     for key, model in study.models.items():
         for sentence in dict.fromkeys(model.departures()):
             departing.setdefault(sentence, []).append(models[key].label)
-    departures = [*study.departures.sentences(), *study.imputation.departures()]
+    departures = [*study.departures.sentences(), *study.imputation.departures(), *_other_departures(study)]
     departures += [f"{'; '.join(names)}: {sentence}" for sentence, names in departing.items()]
     subgroupings, subgroups = _subgroups(people, words, labels)
+    given = study.censoring_variables
     return overview.Overview(
         name=name,
         title=study.title or name,
         simulated=is_simulated,
-        target=study.target,
+        target=_target(study),
         has_competing=study.has_competing,
         headline_population=study.headline_population,
-        populations=_populations(study, cohorts),
+        populations=_populations(study, cohorts, people),
         cohorts=cohorts,
         models=models,
         reference_model=study.first_model,
@@ -51,6 +58,10 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         design=study.design.kind,
         design_description=study.design.describe(),
         imputation=study.imputation.describe(),
+        censoring_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
+        calibration_margin=study.calibration_margin,
+        extra_metrics=study.extra_metrics,
+        has_tests=study.calibration_tests,
         eligibility=[step.label or step.keep for step in study.eligibility],
         departures=list(dict.fromkeys(departures)),
         notes=study.cautions,
@@ -70,11 +81,34 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
     )
 
 
+def _target(study: Study) -> Target:
+    mapped = (mapping.outcomes[study.outcome].label for mapping in study.cohorts.values())
+    label = study.labels.get(study.outcome) or next(filter(None, mapped), None)
+    return replace(study.target, label=label) if label else study.target
+
+
+def _other_departures(study: Study) -> Iterator[str]:
+    if study.censoring == "marginal" and study.target.is_timed:
+        yield "Censoring was taken to be unrelated to risk within each group, which biases estimates if it is not."
+    if isinstance(study.design, Optimism) and study.design.method == "harrell":
+        yield "Optimism was estimated by Harrell's bootstrap, which corrects a flexible learner too little."
+
+
+def _head_count(study: Study, people: People, population: str) -> dict[str, Any]:
+    """Of those whom models were asked to score. It is rounded or withheld as the tables' counts are."""
+    group = people.groups.get((population, EVERYONE, EVERYONE))
+    each = people.records_each(group.rows[people.was_asked[group.rows]]) if group else np.empty(0)
+    count = each.size if study.min_cell == 1 else ROUNDED_TO * round(each.size / ROUNDED_TO)
+    has_repeats = bool((each > 1).any())
+    is_shown = has_repeats and min(count, each.size) >= study.min_cell
+    return {"people": count if is_shown else None, "has_repeats": has_repeats}
+
+
 def _label(study: Study, name: str, default: str | None = None) -> str:
     return study.labels.get(name) or default or capitalized(name.replace("_", " "))
 
 
-def _populations(study: Study, cohorts: dict[str, str]) -> dict[str, overview.PopulationWords]:
+def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[str, overview.PopulationWords]:
     design = study.design
     roles: dict[str, Any] = dict.fromkeys(
         study.population_names, "held_out" if isinstance(design, LeaveOneCohortOut) else "scored"
@@ -87,7 +121,10 @@ def _populations(study: Study, cohorts: dict[str, str]) -> dict[str, overview.Po
         defaults[EVERYONE] = _label(study, study.population_names[0], defaults.get(study.population_names[0]))
     return {
         name: overview.PopulationWords(
-            label=_label(study, name, defaults.get(name)), role=roles.get(name, "pooled"), parts=parts
+            label=_label(study, name, defaults.get(name)),
+            role=roles.get(name, "pooled"),
+            parts=parts,
+            **_head_count(study, people, name),
         )
         for name, parts in study.reported_populations.items()
     }

@@ -98,12 +98,25 @@ def _about_models(study: Overview, made: set[str], saved: Collection[str]) -> di
         "12c": " ".join(f"{model.label}: {model.description}" for model in models.values()),
         "12f": " ".join(filter(None, updates)) or "No model was updated.",
         "12g": "Each model under 12c was applied to each record's inputs, with missing ones handled as under 11.",
-        "13": "Nothing: no record was resampled or reweighted to balance the outcome.",
+        "13": _about_sampling(study),
         "15": " ".join(filter(None, outputs)),
         "18f": "The open-source workflow cohortrisk made every result. Its version and the study file are recorded.",
         "22": " ".join(filter(None, specified)),
         "24": "Updated models are reported beside the originals." if any(updates) else "No model was updated.",
     }
+
+
+def _about_sampling(study: Overview) -> str:
+    forests, learners = _labels(study.models, kind="forest"), _labels(study.models, kind="estimator")
+    sentences = [
+        forests
+        and f"{forests}: where events are rare, splits were chosen from all events and a weighted sample of the other "
+        "records; each leaf's risk is from all records.",
+        learners and f"{learners}: the run does not know whether the learner resamples or reweights.",
+        "The records carry sampling weights, which the estimates use." if study.weighted else "",
+        f"The workflow did {'nothing else' if forests else 'nothing'} to balance the outcome.",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _about_results(study: Overview, made: set[str]) -> dict[str, str]:
@@ -117,6 +130,7 @@ def _about_results(study: Overview, made: set[str]) -> dict[str, str]:
         between = ""
     intervals = f"95% intervals from {study.replicates:,} bootstrap replicates" if has_intervals else "no intervals"
     kinds = ["discrimination", *(["calibration", "accuracy"] if _labels(study.models, is_risk=True) else [])]
+    kinds += ["net benefit"] if _labels(study.models, is_risk=True) else []
     kinds += ["classification at the thresholds"] if study.thresholds else []
     split = " Gaps in C were split into case mix and the rest." if "case_mix" in made else ""
     return {

@@ -1,22 +1,20 @@
 """Which populations and subgroups get exhibits of their own, so that the page stays small."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
-from math import ceil, sqrt
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.report.blocks import Figure, View
-from cohortrisk.report.charts.drawing import Panel
+from cohortrisk.report.estimates import curves, metric_forests
 from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
 
-_MOST_CURVES = 250
+_MOST_CURVES = 500
 """Counted once for each model in each view."""
-_PANELS_PER_FILE = 16
-_MOST_LINES = 96
+_MOST_LINES = 72
+"""Of a forest plot, so that it fits a journal's page."""
 
 
 def drawn_thresholds(results: Results) -> dict[str, float]:
@@ -36,9 +34,9 @@ def groups_of(results: Results, population: str, subgroupings: Sequence[ShownSub
 
 @cache
 def every_view(results: Results) -> list[tuple[str, str]]:
-    """Populations with subgroups. Where there are too many, everyone and the main population come first."""
+    """Populations with subgroups. Where there are too many, the main population comes first."""
     views = [(population, key) for population in results.populations for key in groups_of(results, population)]
-    wanted = sorted(views, key=lambda view: (view[1] != EVERYONE, view[0] != results.main_population))
+    wanted = sorted(views, key=lambda view: (view[0] != results.main_population, view[1] != EVERYONE))
     totals = accumulate(len(results.models_in(population)) for population, _ in wanted)
     kept = {view for view, total in zip(wanted, totals, strict=True) if total <= _MOST_CURVES}
     return [view for view in views if view in kept]
@@ -48,61 +46,46 @@ def main_groups(results: Results) -> list[str]:
     return [subgroup for population, subgroup in every_view(results) if population == results.main_population]
 
 
-def figure_views(
-    results: Results, name: str, title: str, caption: str, panels_of: Callable[[str, str], Sequence[Panel]]
+def figure_views(results: Results, name: str, title: str, caption: str, plot: Callable) -> Iterator[Figure]:
+    """For each subgroup of the main population, and everyone in the others. Only the first of those is saved."""
+    for population, subgroup in every_view(results):
+        is_main, is_everyone = population == results.main_population, subgroup == EVERYONE
+        if is_main or is_everyone:
+            view, drawing = (
+                View(population, subgroup, horizon=results.horizon),
+                curves(results, plot, population, subgroup),
+            )
+            models = [model.name for model in results.models_in(population, risks_only=True)]
+            yield Figure(name, title, drawing, is_main and is_everyone, caption=caption, view=view, models=models)
+
+
+def forest_figures(
+    results: Results, name: str, title: str, caption: str, metrics: list[str], threshold: float | None = None
 ) -> Iterator[Figure]:
-    """A figure for each choice of population and subgroup. That of everyone in the main population is saved."""
-    for view in every_view(results):
-        is_main = view == (results.main_population, EVERYONE)
-        yield Figure(name, title, panels_of(*view), caption=caption, view=View(*view), saved=is_main)
-
-
-def subgroup_files(
-    results: Results, name: str, title: str, caption: str, panel_of: Callable[[str], Panel], model: str | None = None
-) -> Iterator[Figure]:
-    """For the manuscript alone: one panel for each subgroup of the main population."""
-    panels = [panel_of(subgroup) for subgroup in main_groups(results)]
-    for panel, subgroup in zip(panels, main_groups(results), strict=True):
-        panel.title = results.subgroup_label(subgroup)
-    for start in range(0, len(panels) if len(panels) > 1 else 0, _PANELS_PER_FILE):
-        part, view = panels[start : start + _PANELS_PER_FILE], View(results.main_population, None, model)
-        yield Figure(name, title, part, ceil(sqrt(len(part))), caption=caption, view=view, on_page=False)
-
-
-@dataclass
-class ForestPart:
-    """As many subgroups and models as one forest plot can hold."""
-
-    number: int
-    about: str
-    subgroups: list[str]
-    models: list[ShownModel]
-    view: View
-    is_saved: bool
-
-    def figure(self, name: str, title: str, panels: Sequence[Panel], caption: str) -> Figure:
-        name, title = (f"{name}_{self.number}" if self.number > 1 else name), title + self.about
-        return Figure(name, title, panels, caption=caption, view=self.view, saved=self.is_saved, folded=self.number > 1)
-
-
-def forest_parts(results: Results, population: str) -> Iterator[ForestPart]:
-    """Subgroupings share a plot while they fit. One that does not fit alone is shown a model at a time."""
+    """Every model in the main population's subgroups. Subgroupings share a figure while they fit."""
+    population = results.main_population
+    models = [one for one in results.models_in(population) if threshold is None or results.is_flagging(one, threshold)]
 
     def fits(subgroupings: list[ShownSubgrouping]) -> bool:
-        return (1 + sum(len(one.subgroups) for one in subgroupings)) * (len(results.models) + 1.5) <= _MOST_LINES
+        return (1 + sum(len(one.subgroups) for one in subgroupings)) * (len(models) + 1.3) <= _MOST_LINES
 
     chunks: list[list[ShownSubgrouping]] = [[]]
-    for subgrouping in detailed(results):
-        if chunks[-1] and not fits([*chunks[-1], subgrouping]):
+    for subgrouping in (one for one in detailed(results) if fits([one])):
+        if not fits([*chunks[-1], subgrouping]):
             chunks.append([])
         chunks[-1].append(subgrouping)
-    models, is_saved = results.models_in(population), population == results.main_population
     for number, chunk in enumerate(chunks, 1):
-        about = f", {listed(f'by {in_sentence(one.label)}' for one in chunk)}" if len(chunks) > 1 else ""
         subgroups = groups_of(results, population, chunk)
-        each = {None: models} if fits(chunk) or not chunk else {model.name: [model] for model in models}
-        for name, shown in each.items():
-            yield ForestPart(number, about, subgroups, shown, View(population, None, name), is_saved)
+        yield Figure(
+            f"{name}_{number}" if number > 1 else name,
+            title + (f", {listed(f'by {in_sentence(one.label)}' for one in chunk)}" if chunk else ""),
+            metric_forests(results, population, subgroups, models, metrics, threshold),
+            caption=caption,
+            view=View(population, threshold=threshold),
+            models=[model.name for model in models],
+            subgroups=subgroups,
+            folded=number > 1,
+        )
 
 
 def pairs_of(results: Results, population: str) -> list[tuple[ShownModel, ShownModel]]:

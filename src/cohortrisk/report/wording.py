@@ -1,81 +1,15 @@
-"""Numbers and lists as a reader sees them."""
+"""Cells and sentences as a reader sees them."""
 
-from math import isfinite, isnan, log10, nan
-from typing import Any, NamedTuple
+from math import isnan, nan
+from typing import Any
 
 from cohortrisk.files.schemas import Status
-from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.phrases import NOTE_SEPARATOR, capitalized, threshold_label
+from cohortrisk.phrases import NOTE_SEPARATOR, capitalized
+from cohortrisk.plots.numbers import EMPTY, bounds, format_of, limits, number
 from cohortrisk.report.blocks import TableCell
 from cohortrisk.report.results import Estimate
 
-EMPTY = "\N{EN DASH}"
 LEVEL = 0.05
-
-
-class Format(NamedTuple):
-    digits: int
-    scale: float = 1
-    unit: str = ""
-
-
-PERCENT, FINE_PERCENT = Format(1, 100, "%"), Format(2, 100, "%")
-_FORMATS = {
-    name: style
-    for style, names in [
-        (PERCENT, "flagged fpr fnr ppv npv ipa standardized_net_benefit standardized_net_benefit_treat_all"),
-        (FINE_PERCENT, "observed expected ici e50 e90"),
-        (Format(1, 1000), "net_benefit net_benefit_treat_all net_benefit_over_treat_all"),
-        (Format(2), "oe_ratio oe_ratio_debray calibration_slope logistic_slope linear_slope spearman kappa"),
-        (Format(4), "brier"),
-    ]
-    for name in names.split()
-}
-
-
-def format_of(metric: str, row: Any = None) -> Format:
-    return as_published(_FORMATS.get(metric, Format(3)), row)
-
-
-def as_published(style: Format, row: Any) -> Format:
-    """With no digit that the row was not given, and without rounding its last one a second time."""
-    given = getattr(row, "decimals", nan) - log10(style.scale)
-    return style._replace(digits=max(round(given), 0)) if given <= style.digits + 1 else style
-
-
-def bounds(row: Any, style: Format) -> str:
-    """Such as "88% or more"."""
-    low, high = (significant(limit * style.scale) + style.unit for limit in (row.at_least, row.at_most))
-    if row.at_least == 0 or row.at_most == 1:
-        return f"{high} or less" if row.at_least == 0 else f"{low} or more"
-    return f"between {low} and {high}"
-
-
-def metric_label(metric: str, threshold: float | None = None) -> str:
-    label = METRICS[metric].label + (" per 1,000" if format_of(metric).scale == 1000 else "")
-    return label if threshold is None or isnan(threshold) else f"{label}, at {threshold_label(threshold)}"
-
-
-def number(value: float, style: Format, *, signed: bool = False, unit: bool = True) -> str:
-    if isnan(value):
-        return EMPTY
-    scaled, digits = value * style.scale, style.digits
-    text = f"{scaled:{'+' if signed else ''}z,.{digits}f}" if isfinite(value) else ("-" if value < 0 else "") + "∞"
-    text = text if text.strip("+0.") else text.lstrip("+")
-    return text.replace("-", "\N{MINUS SIGN}") + (style.unit if unit else "")
-
-
-def significant(value: float, digits: int = 3) -> str:
-    """For quantities of any size."""
-    text = f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:z.{digits}g}"
-    return EMPTY if isnan(value) else text.replace("-", "\N{MINUS SIGN}")
-
-
-def limits(lower: float, upper: float, style: Format) -> str:
-    if isnan(lower + upper):
-        return ""
-    between = " to " if lower < 0 else "\N{EN DASH}"
-    return number(lower, style, unit=False) + between + number(upper, style, unit=False)
 
 
 def estimate_cell(row: Any, metric: str) -> TableCell:
@@ -139,3 +73,11 @@ def p_phrase(p: float) -> str:
 
 def sentence(text: str) -> str:
     return capitalized(text) + ("." if not text.endswith((".", "?", "!")) else "")
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """The name, numbered if need be, and now taken."""
+    numbered = (f"{name}_{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    free = next(one for one in numbered if one not in taken)
+    taken.add(free)
+    return free

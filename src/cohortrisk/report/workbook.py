@@ -9,12 +9,11 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.plots.style import MUTED, WARNING
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import ReportTable, Section, TableCell
-from cohortrisk.report.charts.style import MUTED, WARNING
-from cohortrisk.report.files import unused
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import sentence
+from cohortrisk.report.wording import sentence, unused
 
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
@@ -48,7 +47,9 @@ def write_workbook(results: Results, sections: list[Section], file: Path) -> Non
             contents.sheet.write_url(contents.line, 0, f"internal:'{tab}'!A1", styles["link"], _literal(views[0].title))
             contents.line += 1
         contents.line += 1
-        contents.write("Every estimate is also in metrics.tsv or contrasts.tsv, unrounded.", "note")
+        contents.write(
+            "Every estimate is also in metrics.tsv or contrasts.tsv, with all the digits that may be shared.", "note"
+        )
 
 
 class _Sheet:

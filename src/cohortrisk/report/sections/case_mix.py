@@ -5,14 +5,15 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.phrases import listed
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.forests import ForestPlot
+from cohortrisk.plots.numbers import PERCENT, number
+from cohortrisk.plots.style import group_series
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import ForestPlot
-from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.claims import differs, is_gap
-from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of
+from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import PERCENT, difference_cell, number, quoted, sentence
+from cohortrisk.report.wording import difference_cell, quoted, sentence
 
 ORDER, TITLE = 52, "Why is C lower in some groups?"
 _PARTS = {
@@ -101,8 +102,8 @@ def _figure(gaps: _Gaps, view: View, is_saved: bool) -> Figure:
             if shown[-1] in parts
         ]
         panels += [ForestPlot(title, Axis("Difference in C"), groups, 0)] if groups else []
-    caption = f"Left of zero, the first group is ranked worse. {forest_caption(panels)}"
-    return Figure("case_mix", "Gaps in C, split", panels, 2, caption=caption, view=view, saved=is_saved)
+    caption = f"Left of zero, the first group is ranked worse. {BARS}"
+    return Figure("case_mix", "Gaps in C, split", forests(panels), caption=caption, view=view, saved=is_saved)
 
 
 def _table(gaps: _Gaps, view: View) -> ReportTable:

@@ -6,11 +6,13 @@ from itertools import groupby
 from math import exp, isfinite, nan
 from typing import Any
 
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.forests import ForestPlot, Interval
+from cohortrisk.plots.numbers import Format, limits, number, significant
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import ForestPlot, Interval
+from cohortrisk.report.estimates import forests
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import Format, count_cell, limits, number, p_text, sentence, significant
+from cohortrisk.report.wording import count_cell, p_text, sentence
 
 ORDER, TITLE = 72, "The fitted models"
 _RATIO, _MOST_TERMS = Format(3), 50
@@ -28,13 +30,14 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     )
     yield from _figures(results)
     yield _coefficients(results)
-    yield _table(
+    hazards = _table(
         results,
         ("proportional_hazards", "Tests of proportional hazards"),
         ["Term", "χ²", "df", "p"],
         lambda row: [row.label, significant(row.chi_square), count_cell(row.df), p_text(row.p)],
         "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
     )
+    yield from [hazards] if results.study.has_tests else []
     yield _table(
         results,
         ("recalibration", "Recalibration"),
@@ -97,15 +100,16 @@ def _coefficients(results: Results) -> ReportTable:
             row.label,
             TableCell(significant(row.coefficient, 4), note=row.note),
             TableCell(_ratio_text(row.coefficient), between) if is_term else "",
-            p_text(row.p) if is_term else "",
+            *([p_text(row.p) if is_term else ""] if results.study.has_tests else []),
             significant(uncentred, 4),
             _ratio_text(uncentred) if is_term else "",
         ][: len(columns) + 1]
 
     rows = [row for name in results.models for row in results.rows("coefficients", model=name)]
     ratio, is_centred = _ratio_name(rows), any(isfinite(getattr(row, "uncentred", nan)) for row in rows)
-    columns = [TableColumn(label, "Centred" if is_centred else "") for label in ("Coefficient", ratio, "p")]
-    caption = "Brackets are 95% intervals. Penalised fits have no intervals or p-values."
+    labels = ["Coefficient", ratio, *(["p"] if results.study.has_tests else [])]
+    columns = [TableColumn(label, "Centred" if is_centred else "") for label in labels]
+    caption = "Brackets are 95% intervals. Penalised fits have none."
     if is_centred:
         columns += [TableColumn(label, "Uncentred") for label in ("Coefficient", ratio)]
         caption += " Centred terms have their training means taken off before interactions are formed."
@@ -134,9 +138,7 @@ def _figures(results: Results) -> Iterator[Figure]:
         shown = dict.fromkeys(line.series.label for lines in terms.values() for line in lines)
         if shown.keys() - drawn:  # Beside a stratified twin, a model that has a panel already would be alone.
             drawn.update(shown)
-            title = " and ".join(shown) + (
-                f" (first {_MOST_TERMS} of {len(terms)} terms)" if len(terms) > _MOST_TERMS else ""
-            )
+            title = f"First {_MOST_TERMS} of {len(terms)} terms" if len(terms) > _MOST_TERMS else ""
             rows = [row for name in names for row in results.rows("coefficients", model=name)]
             axis = Axis(_ratio_name(rows), ratio=True)
             panels.append(ForestPlot(title, axis, list(terms.items())[:_MOST_TERMS], 1))
@@ -147,7 +149,8 @@ def _figures(results: Results) -> Iterator[Figure]:
     yield Figure(
         "coefficient_plot",
         "The terms in each model",
-        panels[:6],
+        forests(panels[:6], 1),
+        models={series.model for panel in panels[:6] for _, series in panel.lines if series.model},
         caption=caption,
         folded=not results.study.comparisons,
     )

@@ -5,12 +5,13 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, View
 from cohortrisk.report.claims import is_gap
 from cohortrisk.report.estimates import model_columns
 from cohortrisk.report.results import Results, ShownSubgrouping
 from cohortrisk.report.views import detailed
-from cohortrisk.report.wording import difference_cell, estimate_cell, metric_label, p_phrase
+from cohortrisk.report.wording import difference_cell, estimate_cell, p_phrase
 
 ORDER, TITLE = 50, "Gaps between groups"
 _MOST_COLUMNS = 8
@@ -23,9 +24,9 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         yield _ranges(results, subgrouping, position)
 
 
-def _tested(row: Any, metric: str) -> TableCell:
+def _tested(results: Results, row: Any, metric: str) -> TableCell:
     cell = difference_cell(row, metric, strong=is_gap(row))
-    return cell._replace(remark=p_phrase(row.p_adjusted)) if cell.detail else cell
+    return cell._replace(remark=p_phrase(row.p_adjusted)) if cell.detail and results.study.has_tests else cell
 
 
 def _gaps(results: Results, population: str) -> ReportTable:
@@ -35,14 +36,15 @@ def _gaps(results: Results, population: str) -> ReportTable:
         pairs: dict[tuple[str, str], dict[str, TableCell]] = {}
         for row in results.rows("contrasts", population=population, contrast="gap", metric=metric):
             if row.subgroup in shown:
-                pairs.setdefault((row.subgroup, row.versus_subgroup), {})[row.model] = _tested(row, metric)
+                pairs.setdefault((row.subgroup, row.versus_subgroup), {})[row.model] = _tested(results, row, metric)
         rows += [Row([metric_label(metric)])] if pairs else []
         for pair, cells in pairs.items():
             label = " \N{MINUS SIGN} ".join(map(results.subgroup_label, pair))
             rows.append(Row([label, *(cells.get(model.name, "") for model in models)], subgroup=pair[0]))
     caption = (
-        "Each group minus its reference group, with a 95% interval and a p-value that is adjusted for the number of "
-        "groups. Bold gaps have an adjusted p below 0.05. A gap that is not detected may still exist."
+        "Each group minus its reference group, with a 95% interval. Bold gaps are clear of chance after allowing for "
+        "the number of groups; the first screen also allows for the number of models and measures. The lower O/E or "
+        "slope is not always the worse one. A gap that is not detected may still exist."
     )
     title = "Each group against a reference group"
     return ReportTable("gaps", title, ["Groups", *model_columns(models)], rows, caption=caption, view=View(population))
@@ -69,7 +71,7 @@ def _ranges(results: Results, subgrouping: ShownSubgrouping, position: int) -> R
                 estimate_cell(results.estimate(population, key, row.model, metric, threshold), metric) for key in shown
             ]
             ends = " \N{MINUS SIGN} ".join(results.subgroup_label(key) for key in (row.highest, row.lowest) if key)
-            spread = _tested(row, metric)
+            spread = _tested(results, row, metric)
             spread = spread._replace(text=spread.text.lstrip("+"))
             rows.append(
                 Row([results.models[row.model].label, *cells, spread, *([ends] if len(shown) == 1 else [])], row.model)
@@ -83,7 +85,7 @@ def _ranges(results: Results, subgrouping: ShownSubgrouping, position: int) -> R
     columns = ["Model", *map(results.subgroup_label, shown), "Range", *(["Between"] if len(shown) == 1 else [])]
     caption = (
         "The range is the highest group minus the lowest, in points for a percentage. Chance alone makes it positive, "
-        "which its interval and p-value allow for. Predictive values and net benefit move with a group's observed risk."
+        "which its interval allows for. Predictive values and net benefit move with a group's observed risk."
     )
     title = f"The range between groups: {subgrouping.label}"
     return ReportTable(f"ranges_{position}", title, columns, rows, caption=caption, view=View(population), folded=True)

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from cohortrisk.phrases import capitalized
+from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, View
 from cohortrisk.report.estimates import INTERVALS
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import main_groups
-from cohortrisk.report.wording import estimate_cell, metric_label
+from cohortrisk.report.wording import estimate_cell
 
 ORDER, TITLE = 35, "At each horizon"
+SUITS_ANY_HORIZON = True
 _METRICS = ("uno_c", "auc", "brier", "observed", "oe_ratio", "calibration_slope")
 
 
@@ -17,11 +19,10 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     target, population = results.study.target, results.main_population
     if len(target.horizons) == 1:
         return
-    each = [results, *(Results(results.folder, horizon) for horizon in target.horizons[1:])]
-    caption = f"{INTERVALS} The other sections are about {results.outcome_within}; the tables hold every horizon."
+    caption = f"{INTERVALS} The rest of the supplement is about {results.outcome_within}; the files hold every horizon."
     for subgroup in main_groups(results):
         rows = []
-        for own in each:
+        for own in results.at_each_horizon:
             rows.append(Row([capitalized(own.outcome_within)]))
             for name, model in own.models.items():
                 cells = [estimate_cell(own.estimate(population, subgroup, name, one), one) for one in _METRICS]

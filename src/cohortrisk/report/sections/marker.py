@@ -1,7 +1,6 @@
 """A test's result that is often zero: its distribution, what predicts it, and what each result means for risk."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from math import exp, isfinite, isnan
 from typing import Any
@@ -9,13 +8,16 @@ from typing import Any
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
 from cohortrisk.phrases import in_sentence
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.marks import Bars
+from cohortrisk.plots.numbers import PERCENT, Format, limits, number
+from cohortrisk.plots.panels import Plot
+from cohortrisk.plots.style import MUTED, Series, group_series
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.plot import Bars, Plot
-from cohortrisk.report.charts.style import MUTED, Series, group_series
+from cohortrisk.report.estimates import panels_of
 from cohortrisk.report.overview import MarkerWords
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import PERCENT, Format, count_cell, limits, number, p_text
+from cohortrisk.report.wording import count_cell, p_text
 
 ORDER, TITLE = 45, "The result to expect, and what it means"
 _WHOLE_PERCENT = Format(0, 100, "%")
@@ -65,7 +67,9 @@ def _distributions(results: Results, name: str) -> Iterator[Figure]:
         highest = max((row.share for rows in groups.values() for row in rows), default=1)
         panels = [_histogram(results.subgroup_label(key), name, rows, highest) for key, rows in groups.items()]
         title = f"{name}: distribution{about}"
-        yield Figure(f"marker_distribution_{place}", title, panels, 3 if len(panels) % 2 else 2, caption=caption)
+        yield Figure(
+            f"marker_distribution_{place}", title, panels_of(panels, 3 if len(panels) % 2 else 2), caption=caption
+        )
 
 
 def _bins(results: Results, subgroup: str) -> list[Any]:
@@ -77,10 +81,10 @@ def _bins(results: Results, subgroup: str) -> list[Any]:
 
 def _histogram(title: str, name: str, bins: list[Any], highest: float) -> Plot:
     shares = [row.share for row in bins]
-    zero = Bars(Series("Zero", MUTED, "square"), [0], shares[:1])
-    above = Bars(replace(group_series(4, "Above zero"), shape="square"), range(1, len(bins)), shares[1:])
+    zero = Bars(Series("Zero", MUTED), [0], shares[:1])
+    above = Bars(group_series(4, "Above zero"), range(1, len(bins)), shares[1:])
     across = Axis(f"{name}, natural logarithm", categories=[_bin_label(row) for row in bins])
-    return Plot(title, across, Axis("Share of the group", 0, 1.05 * highest, percent=True), [zero, above], height=170)
+    return Plot(title, across, Axis("Share of the group", 0, 1.05 * highest, percent=True), [zero, above], aspect=0.45)
 
 
 def _bin_label(row: Any) -> str:
@@ -168,6 +172,11 @@ def _search(results: Results) -> ReportTable:
     )
 
 
+def _percent(share: float) -> str:
+    """No chance reads as none, or as certainty."""
+    return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else number(share, PERCENT)
+
+
 def _examples(results: Results, marker: MarkerWords, name: str, source: str) -> ReportTable:
     worked, rows = results.rows("marker_examples", source=source), []
     for model, of_model in groupby(worked, lambda row: row.model):
@@ -176,17 +185,19 @@ def _examples(results: Results, marker: MarkerWords, name: str, source: str) -> 
             person = list(of_person)
             before = person[0].pretest_risk
             cells: list[TableCell | str] = [
-                *(number(row.category_probability, _WHOLE_PERCENT) for row in person),
+                *(_percent(row.category_probability) for row in person),
                 TableCell(
                     number(before, PERCENT), note="Too little is given for a pretest risk" if isnan(before) else ""
                 ),
-                *(number(row.post_test_risk, _WHOLE_PERCENT) for row in person),
+                *(_percent(row.post_test_risk) for row in person),
             ]
             rows.append(Row([person[0].text, *cells], model))
     labels = list(dict.fromkeys(row.label for row in worked))
-    risk = f"{marker.years:g}-year risk, by result" if worked else ""
-    columns = [TableColumn(label, "Probability of the result") for label in labels]
-    columns += [TableColumn(label, risk) for label in ["Before the test", *labels]]
+    test = in_sentence(results.variable_label(marker.variable, with_unit=True))
+    risk = f"{marker.years:g}-year risk" if worked else ""
+    columns = [TableColumn(label, f"Chance of each {test}") for label in labels]
+    columns += [TableColumn(f"{risk} before the test")]
+    columns += [TableColumn(label, f"{risk} after each {test}") for label in labels]
     caption = f"{name} by category, in made-up people. The risk is of {in_sentence(marker.risk_of)}. "
     if source == "published":
         caption += "How well each model's coefficients are verified: "

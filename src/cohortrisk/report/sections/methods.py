@@ -5,16 +5,21 @@ from collections.abc import Iterator
 
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.phrases import in_sentence, listed, threshold_label
+from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import metric_label, sentence
+from cohortrisk.report.wording import sentence
 
 ORDER, TITLE = 95, "Methods and provenance"
+SUITS_ANY_HORIZON = True
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    paragraphs = [" ".join(map(sentence, part)) for part in (_sample(results), _analysis(results))]
-    yield Text("methods", "Methods", paragraphs)
+    paragraphs = [
+        " ".join(map(sentence, part))
+        for part in (_sample(results), _censoring(results), _analysis(results), _claims(results))
+    ]
+    yield Text("methods", "Methods", list(filter(None, paragraphs)))
     rows = [Row([model.label, sentence(model.description)], model.name) for model in results.models.values()]
     yield ReportTable("models", "The models", ["Model", TableColumn("What it is", is_text=True)], rows)
     departures = [sentence(text) for text in results.study.departures]
@@ -26,14 +31,26 @@ def _sample(results: Results) -> Iterator[str]:
     study = results.study
     stand_ins = "simulated stand-ins for " if results.is_simulated else ""
     cohorts = listed(study.cohorts.values(), most=None)
-    yield f"We evaluated predictions of {results.outcome_within} in {stand_ins}{cohorts}"
+    outcomes = listed(map(study.target.within, study.target.horizons), most=None)
+    yield f"We evaluated predictions of {outcomes} in {stand_ins}{cohorts}"
     if study.eligibility:
         yield f"Records were eligible if they met these criteria: {'; '.join(study.eligibility)}"
     yield from filter(None, [study.design_description, study.imputation])
-    if study.has_competing:
-        yield "Competing events were treated as such, and observed risks are Aalen-Johansen estimates"
-    elif study.target.is_timed:
-        yield "Observed risks are Kaplan-Meier estimates"
+
+
+def _censoring(results: Results) -> Iterator[str]:
+    study = results.study
+    if not study.target.is_timed:
+        return
+    yield "Every measure allows for censoring" + (
+        ", and treats competing events as such" if study.has_competing else ""
+    )
+    if study.censoring_given is None:
+        estimator = "Aalen-Johansen" if study.has_competing else "Kaplan-Meier"
+        yield f"Each group had one Kaplan-Meier curve of censoring, so observed risks are {estimator} estimates"
+    else:
+        given = listed([*study.censoring_given, "the models' risks"], most=None)
+        yield f"Records were weighted by the inverse of their chance of staying observed, modelled on {given}"
 
 
 def _analysis(results: Results) -> Iterator[str]:
@@ -44,8 +61,6 @@ def _analysis(results: Results) -> Iterator[str]:
             "Accuracy was measured by the Brier score, calibration by the ratio of observed to expected risk, the "
             "calibration slope and a smooth curve, and clinical usefulness by net benefit"
         )
-    if study.target.is_timed:
-        yield "These measures allow for censoring"
     if results.thresholds:
         yield f"People at or above {listed(map(threshold_label, results.thresholds), most=None)} counted as flagged"
     if results.subgroupings:
@@ -57,12 +72,23 @@ def _analysis(results: Results) -> Iterator[str]:
     elif study.replicates:
         units = "clusters within strata (Rao-Wu)" if study.clustered else "people"
         yield f"The 95% intervals are from {study.replicates:,} bootstrap replicates of {units}"
+    if study.has_tests:
+        yield "Calibration was also tested in groups of predicted risk"
+
+
+def _claims(results: Results) -> Iterator[str]:
+    study, margin = results.study, results.study.calibration_margin
     if study.replicates and len(results.models) > 1:
-        yield "Models were compared in pairs on the people whom both scored, without adjusting for the number of pairs"
-    if study.replicates and results.subgroupings:
+        yield "Models were compared in pairs on the people whom both scored"
+    if study.replicates:
         yield (
-            "P-values for gaps between groups were adjusted for the number of groups, from the same replicates. The "
-            "summary calls a subgroup's risk over- or underestimated only after a Bonferroni correction"
+            "Findings were tested so that the chance of any false one, over all models, measures, subgroups and "
+            "horizons together, is at most 5%. The intervals themselves are not adjusted"
+        )
+    if study.replicates and any(model.is_risk for model in results.models.values()):
+        yield (
+            "A model was called calibrated if its intervals for the ratio of observed to expected risk and for the "
+            f"slope lay within {1 / margin:.3g} to {margin:.3g}"
         )
     yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
     if study.min_cell > 1:

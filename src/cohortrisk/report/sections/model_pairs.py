@@ -5,20 +5,13 @@ from itertools import combinations
 from math import isfinite
 
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.plots.numbers import PERCENT, metric_label, number
 from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import every_view, main_groups, pairs_of
-from cohortrisk.report.wording import (
-    PERCENT,
-    count_cell,
-    difference_cell,
-    estimate_cell,
-    metric_label,
-    number,
-    p_text,
-)
+from cohortrisk.report.wording import count_cell, difference_cell, estimate_cell, p_text
 
 ORDER, TITLE = 60, "One model against another"
 _MOST_MODELS = 10
@@ -38,24 +31,26 @@ def _differences(results: Results, population: str, subgroup: str) -> ReportTabl
     models, ranking = results.models_in(population), results.ranking_metric
     every = [(later, earlier) for earlier, later in combinations(models, 2)]
     metrics = list(dict.fromkeys([ranking, "auc", "brier", "expected"]))
+    agreement = [one for one in ("spearman", "kappa") if one != "kappa" or one in results.study.extra_metrics]
     rows, heading = [], None
     for model, versus in every if len(models) <= _MOST_MODELS else pairs_of(results, population):
         found = {
             metric: results.difference(population, subgroup, model.name, versus.name, metric)
-            for metric in [*metrics, "spearman", "kappa"]
+            for metric in [*metrics, *agreement]
         }
         cells: list[TableCell | str] = [difference_cell(found[one], one, strong=differs(found[one])) for one in metrics]
-        cells.insert(1, p_text(found[ranking].p))
+        cells[1:1] = [p_text(found[ranking].p)] * results.study.has_tests
         rows += [Row([f"Minus {versus.label}"])] if versus is not heading else []
-        rows.append(Row([model.label, *cells, *(estimate_cell(found[one], one) for one in ("spearman", "kappa"))]))
+        cells += [estimate_cell(found[one], one) for one in agreement]
+        rows.append(Row([model.label, *cells], model.name, versus_model=versus.name))
         heading = versus
     labels = [metric_label(metric) + (", points" if metric == "expected" else "") for metric in metrics]
-    columns = [TableColumn(label, "Difference") for label in [labels[0], "p", *labels[1:]]]
-    columns += [TableColumn(label, "Agreement") for label in ("Spearman", "Kappa")]
+    columns = [TableColumn(label, "Difference") for label in [labels[0], *["p"] * results.study.has_tests, *labels[1:]]]
+    columns += [TableColumn(one.capitalize(), "Agreement") for one in agreement]
     caption = (
         f"{INTERVALS} Bold differences leave out zero; they are not adjusted for the number of pairs. Spearman's "
-        "correlation compares the order of risks, and kappa who is above the group's observed risk."
-    )
+        "correlation compares the order of risks."
+    ) + (" Kappa compares who is above the group's observed risk." if "kappa" in agreement else "")
     view, title = View(population, subgroup), "Paired differences and agreement"
     return ReportTable(
         "model_differences", title, ["Model", *columns], rows, caption=caption, view=view, folded=len(rows) > 10
@@ -64,14 +59,16 @@ def _differences(results: Results, population: str, subgroup: str) -> ReportTabl
 
 def _improvement(results: Results, subgroup: str) -> ReportTable:
     main, rows = results.main_population, []
-    metrics = [metric for metric in _NRIS if results.rows("contrasts", metric=metric)]
+    is_asked = any(one.startswith("nri") for one in results.study.extra_metrics)
+    wanted = [metric for metric in _NRIS if is_asked or not metric.startswith("nri")]
+    metrics = [metric for metric in wanted if results.rows("contrasts", metric=metric)]
     for model, versus in pairs_of(results, main):
         if model.is_risk and versus.is_risk and metrics:
             found = [results.difference(main, subgroup, model.name, versus.name, metric) for metric in metrics]
             cells = [
                 difference_cell(row, metric, strong=differs(row)) for row, metric in zip(found, metrics, strict=True)
             ]
-            rows.append(Row([model.label, versus.label, *cells], model.name))
+            rows.append(Row([model.label, versus.label, *cells], model.name, versus_model=versus.name))
     parts = [metric_label(metric).partition(", ") for metric in metrics]
     columns = [TableColumn(part.capitalize() or "Total", group) for group, _, part in parts]
     caption = (

@@ -1,8 +1,10 @@
 """Who is in the study: the flow, their characteristics, what is missing, and their events."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
-from math import isfinite
+from math import isfinite, nan
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,20 @@ import numpy as np
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
 from cohortrisk.files.schemas import Status
 from cohortrisk.phrases import capitalized
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.flow import draw_flow
+from cohortrisk.plots.marks import Line
+from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, bounds, number, significant
+from cohortrisk.plots.panels import Plot
+from cohortrisk.plots.style import group_series
 from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.boxes import Boxes
-from cohortrisk.report.charts.plot import Line, Plot
-from cohortrisk.report.charts.style import group_series
-from cohortrisk.report.estimates import columns_of
+from cohortrisk.report.estimates import columns_of, panels_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import detailed, groups_of
-from cohortrisk.report.wording import EMPTY, PERCENT, as_published, bounds, count_cell, number, significant
+from cohortrisk.report.wording import count_cell, unused
 
-ORDER, TITLE = 80, "Participants"
+ORDER, TITLE = 20, "Participants"
+SUITS_ANY_HORIZON = True
 _MOST_COLUMNS = 12
 Key = tuple[str, str, str]
 """A population, an exam and a subgroup."""
@@ -49,10 +54,11 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         parts, title = _characteristics(results, by_subgroup), "Characteristics by subgroup"
         yield ReportTable("characteristics_by_subgroup", title, *parts, caption=caption, view=View(main), folded=True)
     yield ReportTable("missingness", "Missing values", *_missingness(results, by_cohort), folded=True)
-    yield from (_scoring(results, population) for population in results.populations)
+    yield from (_scoring(own, population) for own in results.at_each_horizon for population in results.populations)
     yield _event_types(results, subgroups)
     if results.study.target.is_timed:
-        yield from (_incidence(results, population) for population in results.populations)
+        yield _incidence(results, main)
+        yield from (_follow_up(own, one) for own in results.at_each_horizon for one in results.populations)
 
 
 def _cohort_column(results: Results, key: Key) -> TableColumn:
@@ -71,8 +77,8 @@ def _flow_diagram(results: Results) -> Figure:
     def counted(count: float) -> str:
         return f"{count:,.0f}" if isfinite(count) else "count withheld"
 
-    panels = []
-    for cohort, label in results.study.cohorts.items():
+    panels: dict[str, list[tuple[str, str]]] = {}
+    for cohort, label in list(results.study.cohorts.items())[:_MOST_COLUMNS]:
         rows = [row for row in results.rows("flow", cohort=cohort) if row.stage != "files"]
         steps = [
             (
@@ -81,8 +87,13 @@ def _flow_diagram(results: Results) -> Figure:
             )
             for row in rows
         ]
-        panels += [Boxes(label, steps)] if len(steps) > 1 else []
-    return Figure("flow_diagram", "Participant flow", panels[:12], 2 if len(panels) == 4 else 3, caption="In records.")
+        panels |= {unused(label, set(panels)): steps} if steps else {}
+    return Figure(
+        "flow_diagram",
+        "Participant flow",
+        partial(draw_flow, panels) if panels else None,
+        caption="Counts are of records.",
+    )
 
 
 def _flow(results: Results) -> ReportTable:
@@ -182,8 +193,34 @@ def _scoring(results: Results, population: str) -> ReportTable:
                 cells = [count_cell(getattr(row, name), row.note) for name in counts]
                 rows.append(Row([model.label, *cells], model.name, subgroup))
     return ReportTable(
-        "scoring", "Whom each model scored", ["Model", *counts.values()], rows, view=View(population), folded=True
+        "scoring",
+        "Whom each model scored",
+        ["Model", *counts.values()],
+        rows,
+        view=View(population, horizon=results.horizon),
+        folded=True,
     )
+
+
+def _follow_up(results: Results, population: str) -> ReportTable:
+    rows = [
+        Row(
+            [
+                results.subgroup_label(key),
+                count_cell(row.n, row.note),
+                significant(row.median),
+                _with_share(nan, SimpleNamespace(**row._asdict(), share=row.lost)),
+                "Yes" if row.is_assessed == 1 else "No" if row.is_assessed == 0 else EMPTY,
+            ],
+            subgroup=key,
+        )
+        for key in groups_of(results, population)
+        for row in results.rows("follow_up", population=population, subgroup=key)
+    ]
+    columns = ["Subgroup", "Records", "Median follow-up, years", "Lost before the horizon", "Can be assessed"]
+    caption = "The median is by reverse Kaplan-Meier. A group whose follow-up ends before the horizon is not assessed."
+    view = View(population, horizon=results.horizon)
+    return ReportTable("follow_up", "Follow-up", columns, rows, caption=caption, view=view, folded=True)
 
 
 def _event_types(results: Results, subgroups: list[str]) -> ReportTable:
@@ -213,5 +250,5 @@ def _incidence(results: Results, population: str) -> Figure:
                 )
         panels.append(Plot(title, across, Axis("Cumulative incidence", 0, percent=True), lines, has_own_legend=True))
     caption = "With 95% intervals. Straight lines join a few fixed times, so that no step shows one person's event."
-    title, is_main = f"Cumulative incidence of {results.outcome}", population == results.main_population
-    return Figure("incidence", title, panels[:9], caption=caption, view=View(population), saved=is_main)
+    title = f"Cumulative incidence of {results.outcome}"
+    return Figure("incidence", title, panels_of(panels[:9]), caption=caption, view=View(population))

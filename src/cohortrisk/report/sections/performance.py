@@ -1,37 +1,42 @@
 """Every model in every subgroup: the forest plot, the radar, and the tables of estimates."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import isfinite, nan
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.estimates import metric_axis
+from cohortrisk.plots.marks import Line, Points
+from cohortrisk.plots.numbers import format_of, metric_label, number
+from cohortrisk.plots.panels import Plot
+from cohortrisk.plots.radar import MOST_SPOKES, draw_radars
+from cohortrisk.plots.style import guide
 from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.plot import Line, Plot, Points
-from cohortrisk.report.charts.radar import MOST_SPOKES, Radar
-from cohortrisk.report.charts.style import guide
 from cohortrisk.report.estimates import (
+    BARS,
     INTERVALS,
-    NOT_A_RISK,
     columns_of,
     counts_of,
-    forest_caption,
+    headline_metrics,
     is_unreliable,
-    metric_axis,
-    metric_forest,
+    metric_cell,
     model_columns,
+    panels_of,
 )
 from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
-from cohortrisk.report.views import every_view, forest_parts, groups_of
-from cohortrisk.report.wording import estimate_cell, format_of, metric_label, number
+from cohortrisk.report.views import every_view, forest_figures, groups_of
+from cohortrisk.report.wording import estimate_cell
 
-ORDER, TITLE = 20, "Performance by subgroup"
+ORDER, TITLE = 25, "Performance in detail"
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    for population in results.populations:
-        yield from _forests(results, population)
+    yield from forest_figures(
+        results, "forest", "Ranking and calibration of every model", BARS, headline_metrics(results)
+    )
     yield _radar(results)
     for population in results.populations:
         yield _main_table(results, population)
@@ -40,19 +45,6 @@ def blocks(results: Results) -> Iterator[Exhibit]:
             yield from _many_groups(results, subgrouping, f"many_groups_{position}")
     yield _optimism(results)
     yield from (_all_measures(results, *view) for view in every_view(results))
-
-
-def _headline(results: Results, models: list[ShownModel]) -> dict[str, list[ShownModel]]:
-    """Each metric of the forest plot, with the models that have it."""
-    risks = [model for model in models if model.is_risk]
-    return {results.ranking_metric: models} | dict.fromkeys(["oe_ratio", "calibration_slope"] if risks else [], risks)
-
-
-def _forests(results: Results, population: str) -> Iterator[Figure]:
-    for part in forest_parts(results, population):
-        metrics = _headline(results, part.models)
-        panels = [metric_forest(results, population, part.subgroups, models, name) for name, models in metrics.items()]
-        yield part.figure("forest", "Discrimination and calibration", panels, forest_caption(panels))
 
 
 def _radar(results: Results) -> Figure:
@@ -73,10 +65,16 @@ def _radar(results: Results) -> Figure:
     extent = [value for each in values.values() for series in each.values() for value in series]
     labels = [results.subgroup_label(key) for key in spokes]
     is_apt = len(populations) > 1 and 3 <= len(spokes) <= MOST_SPOKES and any(map(isfinite, extent))
-    panels = [Radar(results.populations[key], labels, values[key], extent) for key in populations if is_apt]
+    panels = {results.populations[key]: values[key] for key in populations}
     caption = "Further out is better, and 0.5 is chance. A spoke without a point has no reliable estimate."
     title = f"{metric_label(metric)} in every population and subgroup"
-    return Figure("radar", title, panels, 2 if len(panels) == 4 else 3, caption=caption)
+    return Figure(
+        "radar",
+        title,
+        partial(draw_radars, panels, labels) if is_apt else None,
+        caption=caption,
+        models=[model.name for model in models],
+    )
 
 
 def _main_table(results: Results, population: str) -> ReportTable:
@@ -91,17 +89,18 @@ def _main_table(results: Results, population: str) -> ReportTable:
     caption = f"{INTERVALS} The scaled Brier score is also known as the Brier R²."
     title = "Discrimination, accuracy, and observed and expected risk"
     return ReportTable(
-        "performance", title, ["Measure", *model_columns(models)], rows, caption=caption, view=View(population)
+        "by_subgroup",
+        title,
+        ["Measure", *model_columns(models)],
+        rows,
+        caption=caption,
+        view=View(population),
+        folded=True,
     )
 
 
 def _across(results: Results, population: str, subgroup: str, models: list[ShownModel], metric: str) -> list[TableCell]:
-    return [
-        estimate_cell(results.estimate(population, subgroup, model.name, metric), metric)
-        if model.is_risk or METRICS[metric].for_scores
-        else NOT_A_RISK
-        for model in models
-    ]
+    return [metric_cell(results, population, subgroup, model, metric) for model in models]
 
 
 def _measures(results: Results) -> list[str]:
@@ -139,7 +138,7 @@ def _many_groups(results: Results, subgrouping: ShownSubgrouping, name: str) -> 
     population = results.main_population
     subgroups = results.subgroups_in(population, subgrouping)
     for model in results.models_in(population):
-        metrics, view = list(_headline(results, [model])), View(population, None, model.name)
+        metrics, view = headline_metrics(results)[: 3 if model.is_risk else 1], View(population, None, model.name)
         found = {one: [results.estimate(population, key, model.name, one) for key in subgroups] for one in metrics}
         panels = []
         for metric, estimates in found.items():
@@ -149,11 +148,11 @@ def _many_groups(results: Results, subgrouping: ShownSubgrouping, name: str) -> 
             across = Axis(f"{len(sound):,} of {len(subgroups):,} groups, in rising order", 0, len(sound) + 1)
             points = Points(model.series, range(1, len(sound) + 1), *values)
             level = Line(guide("Everyone together"), [0, len(sound) + 1], overall)
-            panels.append(Plot(metric_label(metric), across, metric_axis(metric), [points], [level]))
+            panels.append(Plot(metric_label(metric), across, metric_axis(metric), [points], [level], model=model.name))
         caption = (
             "Bars are 95% intervals: about 1 in 20 misses the line by chance. Groups with few events are left out."
         )
-        yield Figure(name, f"{subgrouping.label}: every group", panels, caption=caption, view=view)
+        yield Figure(name, f"{subgrouping.label}: every group", panels_of(panels), caption=caption, view=view)
         rows = []
         for position, key in enumerate(subgroups):
             cells = [estimate_cell(found[metric][position], metric) for metric in metrics]

@@ -6,11 +6,12 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.phrases import listed, plural
+from cohortrisk.plots.numbers import Format, format_of, metric_label, number
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import is_unreliable
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of
-from cohortrisk.report.wording import Format, count_cell, format_of, metric_label, number, quoted
+from cohortrisk.report.wording import count_cell, quoted
 
 ORDER, TITLE = 58, "Are the data enough?"
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.marks import Line, Points
+from cohortrisk.plots.numbers import PERCENT, number
+from cohortrisk.plots.panels import Plot, with_shared_height
+from cohortrisk.plots.style import guide
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, View
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.plot import Line, Plot, Points, with_shared_height
-from cohortrisk.report.charts.style import guide
-from cohortrisk.report.estimates import model_columns
+from cohortrisk.report.estimates import model_columns, panels_of
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import PERCENT, number
 
 ORDER, TITLE = 70, "How the models use their predictors"
 
@@ -48,7 +49,7 @@ def _shap(results: Results, model: ShownModel) -> Figure:
     panels = []
     own = results.of_model("shap", model).dropna(subset="mean")
     parts = [name for name in ("stratum", "cause", "label") if name in own]
-    up = Axis(f"SHAP value (log {'hazard' if results.study.target.is_timed else 'odds'})")
+    up = Axis(f"Log {'hazard' if results.study.target.is_timed else 'odds'}")
     for key, bins in own.groupby(parts, sort=False) if len(own) else []:
         values = pd.to_numeric(bins["value"], errors="coerce")
         is_number = values.notna().all() and len(bins) > 2
@@ -56,12 +57,12 @@ def _shap(results: Results, model: ShownModel) -> Figure:
         spread = (bins["mean"], bins["mean"] - bins["sd"], bins["mean"] + bins["sd"])
         points = Points(model.series, values if is_number else range(len(bins)), *spread)
         title = " · ".join(part for part in key[::-1] if part not in ("", "event"))
-        panels.append(Plot(title, across, up, [points], [Line(guide(), [-1e9, 1e9], [0, 0])], height=170))
+        panels.append(Plot(title, across, up, [points], [Line(guide(), [-1e3, 1e6], [0, 0])], model=model.name))
     caption = "Each point is the mean of a bin of people, never one person, and its bar one standard deviation."
     return Figure(
         "shap",
         "What each predictor adds (SHAP)",
-        with_shared_height(panels),
+        panels_of(with_shared_height(panels)),
         caption=caption,
         view=View(model=model.name),
     )

@@ -8,15 +8,17 @@ from typing import Any
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import listed, threshold_label
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.estimates import metric_axis
+from cohortrisk.plots.forests import ForestPlot
+from cohortrisk.plots.numbers import metric_label
+from cohortrisk.plots.style import group_series
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text, View
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import ForestPlot
-from cohortrisk.report.charts.style import group_series
 from cohortrisk.report.claims import differs, is_sound
-from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
-from cohortrisk.report.results import Estimate, Results
+from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
+from cohortrisk.report.results import Estimate, Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds
-from cohortrisk.report.wording import difference_cell, estimate_cell, metric_label, quoted
+from cohortrisk.report.wording import difference_cell, estimate_cell, quoted
 
 ORDER, TITLE = 54, "What repairs it?"
 _CALIBRATION = ["oe_ratio", "calibration_slope", "ici"]
@@ -50,9 +52,19 @@ class _Ladder:
             row.change, row.change_lower, row.change_upper, row.note, status=status, decimals=row.change_decimals
         )
 
-    def figure(self, name: str, title: str, panels: list[ForestPlot], about: str, *, folded: bool = False) -> Figure:
-        is_saved, caption = self.population == self.results.main_population, f"{about} {forest_caption(panels)}"
-        return Figure(name, title, panels, caption=caption, view=self.view, saved=is_saved, folded=folded)
+    def figure(
+        self, name: str, title: str, panels: list[ForestPlot], about: str, threshold: float | None = None
+    ) -> Figure:
+        view, drawn = self.view._replace(threshold=threshold), list(self.groups)[:_MOST_GROUPS]
+        return Figure(
+            name,
+            title,
+            forests(panels),
+            caption=f"{about} {BARS}",
+            view=view,
+            subgroups=drawn,
+            folded=threshold is not None,
+        )
 
     def forest(self, metric: str, threshold: float | None = None) -> ForestPlot:
         """A calibration metric itself, or the change in one at a threshold."""
@@ -73,9 +85,14 @@ class _Ladder:
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    if (table := results.table("repairs")).empty:
-        return
-    repaired = results.models[table["model"].iloc[0]]
+    if not (table := results.table("repairs")).empty:
+        repaired = results.models[table["model"].iloc[0]]
+        for block in _blocks(results, repaired):
+            block.models, block.title = [repaired.name], block.title and f"{block.title}: {repaired.label}"
+            yield block
+
+
+def _blocks(results: Results, repaired: ShownModel) -> Iterator[Exhibit]:
     method = (
         f"Each repair of {quoted(repaired.label)} was fitted to the training people and judged "
         "on held-out ones. Resetting the level makes the mean risk right, and the slope makes risks more or less "
@@ -89,17 +106,20 @@ def blocks(results: Results) -> Iterator[Exhibit]:
             continue
         findings = [f"{quoted(label)}: {_finding(ladder, group)}" for group, label in ladder.groups.items()]
         yield Text("repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view)
-        panels = [ladder.forest(metric) for metric in _CALIBRATION]
-        yield ladder.figure("repairs_calibration", "Calibration after each repair", panels, "On held-out people.")
-        for letter, threshold in drawn_thresholds(results).items():
-            panels = [ladder.forest(metric, threshold) for metric in _DECISIONS]
-            title = f"What each repair changes, at {threshold_label(threshold)}"
-            about = f"Changes are from the first step ({next(iter(ladder.steps.values()))}), on the same people."
-            if len(ladder.steps) > 1:
-                yield ladder.figure(f"repairs_decisions_{letter}", title, panels, about, folded=letter > "a")
+        yield from _figures(ladder) if population == results.main_population else []
         yield _table(ladder)
     notes = [f"{quoted(row.label)}: {row.text}" for row in results.table("repair_notes").itertuples()]
     yield Text("repair_notes", "Notes from fitting the repairs", notes, True, folded=True)
+
+
+def _figures(ladder: _Ladder) -> Iterator[Figure]:
+    panels = [ladder.forest(metric) for metric in _CALIBRATION]
+    yield ladder.figure("repairs_calibration", "Calibration after each repair", panels, "On held-out people.")
+    for letter, threshold in drawn_thresholds(ladder.results).items():
+        panels = [ladder.forest(metric, threshold) for metric in _DECISIONS]
+        title = f"What each repair changes, at {threshold_label(threshold)}"
+        about = f"Changes are from the first step ({next(iter(ladder.steps.values()))}), on the same people."
+        yield ladder.figure(f"repairs_decisions_{letter}", title, panels, about, threshold)
 
 
 def _finding(ladder: _Ladder, group: str) -> str:
@@ -172,7 +192,7 @@ def _table(ladder: _Ladder) -> ReportTable:
                 for keys in ((group, step, metric, threshold) for metric in _DECISIONS):
                     change = difference_cell(ladder.change(*keys), _PER_1000) if position else ""
                     cells += [estimate_cell(ladder.value(*keys), _PER_1000), change]
-            rows.append(Row(cells))
+            rows.append(Row(cells, subgroup=group))
     caption = f"{INTERVALS} Changes are from the first step, on the same people, and bold where clear of zero."
     return ReportTable(
         "repairs", "Every repair in every group", columns, rows, caption=caption, view=ladder.view, folded=True

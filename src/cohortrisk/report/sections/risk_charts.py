@@ -1,14 +1,15 @@
 """Each model as a clinician's chart of made-up people, and the difference between two."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
-from cohortrisk.report.blocks import Exhibit, Figure, View
-from cohortrisk.report.charts.heatmap import Heatmap
+from cohortrisk.plots.heatmap import draw_heatmap
+from cohortrisk.plots.numbers import Format, number
+from cohortrisk.report.blocks import Drawing, Exhibit, Figure, View
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import pairs_of
-from cohortrisk.report.wording import Format, number
 
 ORDER, TITLE = 71, "Risk charts"
 _MOST_CELLS = 1500
@@ -24,8 +25,9 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         return
     highest = max(cells["risk"].max() for cells in charts.values())
     for name, cells in charts.items():
-        panel = _heatmap(results, f"Risk of {results.outcome_within}, %", cells, highest, is_signed=False)
-        yield Figure("risk_chart", "Risk chart", [panel], caption=_caption(results, cells), view=View(model=name))
+        drawing = _heatmap(results, cells, highest, is_signed=False)
+        caption = f"The risk of {results.outcome_within}, in percent. {_caption(results, cells)}"
+        yield Figure("risk_chart", "Risk chart", drawing, caption=caption, view=View(model=name))
     for model, versus in pairs_of(results, results.main_population):
         if model.name in charts and versus.name in charts:
             own, other = charts[model.name], charts[versus.name]
@@ -33,9 +35,9 @@ def blocks(results: Results) -> Iterator[Exhibit]:
                 risk=own["risk"] - other["risk"], out_of_range=own["out_of_range"].eq(1) | other["out_of_range"].eq(1)
             )
             title = f"{model.label} minus {versus.label}, in percentage points"
-            panel = _heatmap(results, title, cells, cells["risk"].abs().max(), is_signed=True)
-            caption, view = _caption(results, cells), View(model=model.name)
-            yield Figure("risk_chart_difference", "Difference between two charts", [panel], caption=caption, view=view)
+            drawing = _heatmap(results, cells, cells["risk"].abs().max(), is_signed=True)
+            caption, view = f"{title}. {_caption(results, cells)}", View(model=model.name)
+            yield Figure("risk_chart_difference", "Difference between two charts", drawing, caption=caption, view=view)
 
 
 def _caption(results: Results, cells: pd.DataFrame) -> str:
@@ -48,15 +50,20 @@ def _caption(results: Results, cells: pd.DataFrame) -> str:
     return ". ".join(["For made-up people", *fixed]) + f".{beyond}"
 
 
-def _heatmap(results: Results, title: str, cells: pd.DataFrame, limit: float, *, is_signed: bool) -> Heatmap:
-    def side(kind: str) -> tuple[list[str], list[tuple[str, ...]]]:
+def _heatmap(results: Results, cells: pd.DataFrame, limit: float, *, is_signed: bool) -> Drawing:
+    def side(kind: str) -> pd.MultiIndex:
         names = getattr(results.study.risk_chart, f"{kind}s")
         levels = [[results.level_label(name, value) for value in cells[f"{kind}:{name}"]] for name in names]
-        return [results.variable_label(name, with_unit=True) for name in names], list(zip(*levels, strict=True))
+        labels = [results.variable_label(name, with_unit=True) for name in names]
+        return pd.MultiIndex.from_arrays(levels or [[""] * len(cells)], names=labels or [""])
 
-    (row_names, rows), (column_names, columns) = side("row"), side("column")
-    values = {
-        (row, column): (risk, number(risk, Format(1, 100), signed=is_signed) + ("*" if is_outside else ""))
-        for row, column, risk, is_outside in zip(rows, columns, cells["risk"], cells["out_of_range"], strict=True)
-    }
-    return Heatmap(title, row_names, column_names, values, limit, is_signed)
+    rows, columns = side("row"), side("column")
+    values = pd.DataFrame(float("nan"), rows.unique(), columns.unique())
+    risks, texts = values.to_numpy(), values.to_numpy(object)
+    places = values.index.get_indexer(rows), values.columns.get_indexer(columns)
+    risks[places] = cells["risk"]
+    texts[places] = [
+        number(risk, Format(1, 100), signed=is_signed) + ("*" if is_outside else "")
+        for risk, is_outside in zip(cells["risk"], cells["out_of_range"], strict=True)
+    ]
+    return partial(draw_heatmap, pd.DataFrame(risks, values.index, values.columns), texts, limit, is_signed=is_signed)

@@ -6,23 +6,14 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.plots.estimates import metric_axis
+from cohortrisk.plots.forests import ForestPlot, Interval
+from cohortrisk.plots.numbers import EMPTY, Format, format_of, limits, metric_label, number
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, Text, View
-from cohortrisk.report.charts.forest import ForestPlot, Interval
-from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_axis
+from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
 from cohortrisk.report.results import Estimate, Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
-from cohortrisk.report.wording import (
-    EMPTY,
-    Format,
-    count_cell,
-    estimate_cell,
-    excludes,
-    format_of,
-    limits,
-    metric_label,
-    number,
-    quoted,
-)
+from cohortrisk.report.wording import count_cell, estimate_cell, excludes, quoted
 
 ORDER, TITLE = 56, "Will it travel?"
 _METRICS = {"uno_c": "C", "oe_ratio": "O/E", "calibration_slope": "slope"}
@@ -43,7 +34,15 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     for subgroup in main_groups(results):
         panels = [panel for metric in _METRICS if (panel := _forest(results, subgroup, metric))]
         title, view = "Each population, their mean, and a new one", View(None, subgroup)
-        yield Figure("travel", title, panels, caption=forest_caption(panels), view=view, saved=subgroup == EVERYONE)
+        yield Figure(
+            "travel",
+            title,
+            forests(panels),
+            caption=BARS,
+            view=view,
+            models=list(results.models),
+            saved=subgroup == EVERYONE,
+        )
     yield _table(results)
 
 
@@ -90,7 +89,8 @@ def _forest(results: Results, subgroup: str, metric: str) -> ForestPlot | None:
         if one.role == "held_out"
     ]
     new = [
-        interval_of(model.series, _prediction(row), TableCell(_range(row) or EMPTY)) for model, row in summaries.items()
+        interval_of(model.series, _prediction(row), TableCell("" if _range(row) else "none"))
+        for model, row in summaries.items()
     ]
     groups += [("Random-effects mean", lines(summaries)), ("A new population (prediction interval)", new)]
     return ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target) if summaries else None

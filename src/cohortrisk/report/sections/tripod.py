@@ -7,6 +7,7 @@ from cohortrisk.report.results import Results
 from cohortrisk.report.tripod import ANSWERED, FOR_AUTHOR, IN_PART
 
 ORDER, TITLE = 90, "TRIPOD+AI checklist"
+SUITS_ANY_HORIZON = True
 # For an item, the blocks that answer it, where this study has them.
 EXHIBITS = {
     "5a": "flow",
@@ -25,7 +26,7 @@ EXHIBITS = {
     "20c": "characteristics",
     "21": "performance",
     "22": "coefficients",
-    "23a": "forest performance calibration decision_curves",
+    "23a": "forest performance calibration decision_curve",
     "23b": "travel radar",
     "24": "repairs",
 }

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import range_key
 from cohortrisk.phrases import in_sentence, listed, threshold_label
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.forests import ForestPlot
+from cohortrisk.plots.numbers import format_of, metric_label, number
+from cohortrisk.plots.style import Series
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, Text, View
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.forest import ForestPlot
 from cohortrisk.report.claims import differs, is_sound
-from cohortrisk.report.estimates import INTERVALS, forest_caption, interval_of, metric_forest
+from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
 from cohortrisk.report.results import Estimate, Results, ShownModel
 from cohortrisk.report.views import detailed, groups_of
-from cohortrisk.report.wording import difference_cell, estimate_cell, format_of, magnitude, metric_label, number
+from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
 
 ORDER, TITLE = 65, "With and without a variable"
 _AT_THRESHOLD = {"fnr": "missed cases", "fpr": "false alarms", "net_benefit": "net benefit"}
@@ -65,9 +67,17 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         about = f"from {pair.without.label} to {pair.with_.label}"
         sentences = [_in_words(pair, subgroup) for subgroup in pair.subgroups]
         title = f"Including {in_sentence(results.variable_label(pair.variable))}: {about}"
-        yield Text(f"including_{position}_words", title, sentences, is_list=True)
-        yield _figure(pair, f"including_{position}", f"What changes for each group, {about}", position > 1)
-        yield _table(pair, f"including_{position}_table", f"The changes in numbers, {about}")
+        for block in (
+            Text(f"including_{position}_words", title, sentences, is_list=True),
+            _figure(pair, f"including_{position}", f"What changes for each group, {about}", position > 1),
+            _table(pair, f"including_{position}_table", f"The changes in numbers, {about}"),
+        ):
+            block.models, block.subgroups, block.view = (
+                [one.without, one.with_],
+                pair.subgroups,
+                View(results.main_population),
+            )
+            yield block
 
 
 def _in_words(pair: _Twins, subgroup: str) -> str:
@@ -89,21 +99,19 @@ def _in_words(pair: _Twins, subgroup: str) -> str:
 
 
 def _figure(pair: _Twins, name: str, title: str, folded: bool) -> Figure:
-    results, main = pair.results, pair.results.main_population
-    panels = [metric_forest(results, main, pair.subgroups, [pair.without, pair.with_], "oe_ratio")]
-    for metric, threshold in [measure for measure in pair.measures if measure[0] not in ("oe_ratio", "expected")][:8]:
+    results = pair.results
+    panels, series = [], Series(f"{pair.with_.label} minus {pair.without.label}")
+    for metric, threshold in [measure for measure in pair.measures if measure[0] != "expected"][:9]:
         style, groups = format_of(metric), []
         for subgroup in pair.subgroups:
             change = pair.change(subgroup, metric, threshold)
-            line = interval_of(pair.with_.series, change, difference_cell(change, metric), style.scale)
+            line = interval_of(series, change, difference_cell(change, metric), style.scale)
             groups.append((results.subgroup_label(subgroup), [line]))
         axis = Axis("With minus without" + (", points" if style.unit else ""))
         panels.append(ForestPlot(f"Change in {in_sentence(metric_label(metric, threshold))}", axis, groups, 0))
     has_rates = any(threshold is not None for _, threshold in pair.measures)
-    caption = (
-        "False negatives are missed cases, and false positives false alarms. " if has_rates else ""
-    ) + forest_caption(panels)
-    return Figure(name, title, panels, caption=caption, view=View(main), folded=folded)
+    caption = ("False negatives are missed cases, and false positives false alarms. " if has_rates else "") + BARS
+    return Figure(name, title, forests(panels), caption=caption, folded=folded)
 
 
 def _table(pair: _Twins, name: str, title: str) -> ReportTable:
@@ -121,7 +129,7 @@ def _table(pair: _Twins, name: str, title: str) -> ReportTable:
             rows.append(Row(["Range between groups", "", *_ranges(pair, range_key(subgrouping), metric, threshold)]))
     columns = ["Group", "Observed risk", "Without", "With", "With minus without"]
     caption = f"{INTERVALS} Differences of percentages are in points, and bold where they leave out zero."
-    return ReportTable(name, title, columns, rows, caption=caption, view=View(results.main_population), folded=True)
+    return ReportTable(name, title, columns, rows, caption=caption, folded=True)
 
 
 def _ranges(pair: _Twins, key: str, metric: str, threshold: float | None) -> list[TableCell]:

@@ -1,0 +1,9 @@
+"""Figures from the tables that `evaluate` returns, or from a study's published ones."""
+
+from cohortrisk.plots.decisions import decision_curve
+from cohortrisk.plots.estimates import performance
+from cohortrisk.plots.observed import calibration
+from cohortrisk.plots.ranking import risk_distribution, roc
+from cohortrisk.plots.style import mark_simulated, theme
+
+__all__ = ["calibration", "decision_curve", "mark_simulated", "performance", "risk_distribution", "roc", "theme"]

@@ -1,0 +1,106 @@
+"""Each fitted model in full, as tables from which a reader could work out a risk."""
+
+from collections.abc import Iterator
+
+from cohortrisk.models.equations import formulas
+from cohortrisk.models.equations.format import Equation, load_equation
+from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
+from cohortrisk.report.results import Results, ShownModel
+from cohortrisk.target import duration
+
+_SCORE = "A score is the sum of each coefficient times its term, plus any trees, minus its mean."
+_HOW = {
+    "expression": "",
+    "cox": "Risk = 1 - baseline survival ^ exp(score).",
+    "logistic": "Risk = 1 / (1 + exp(-intercept - score)).",
+    "cause_specific": "Risk is the sum over steps k of (S[k-1] - S[k]) * C[k], where S[0] = 1, S[k] = exp(-H[k] * "
+    "exp(event score)) and C[k] = exp(-G[k] * exp(competing score)).",
+    "strata": "A person gets the first formula whose condition holds.",
+    "adjusted": "The adjustment gives the risk. In it, _base_risk is the base formula's risk, and _base_cloglog is "
+    "ln(-ln(1 - _base_risk)).",
+    "updated": "The result is above zero with the chance that the first stage gives, and its logarithm is then normal.",
+}
+READING = f"{_SCORE} A condition counts as 1 if it holds, and as 0 if not. A spline's knots are written in its terms."
+
+
+def fitted_models(results: Results) -> Iterator[Exhibit]:
+    printed: dict[str, str] = {}
+    for model in (model for model in results.models.values() if model.learns):
+        file = results.folder / "models" / f"{model.name}.json"
+        files = [one for one in (file, file.with_suffix(".update.json")) if one.exists()]
+        if not files:
+            why = "It has no equation that can be shared: it cannot be saved, or rests on too few people."
+            yield Text("formula", model.label, [model.description, why])
+        for one in files:
+            equation = load_equation(str(one.absolute()))
+            title = model.label if one == file else f"{model.label}, as an update of a pretest risk"
+            yield Text("formula", title, _introduction(model, equation, one.name))
+            for horizon, formula in equation.formulas.items():
+                at = [f"Within {duration(horizon)}"] if horizon and equation.other_horizons else []
+                rows = list(_Listing(title, printed).formula(formula, at))
+                yield ReportTable("formula", "", ["Term", TableColumn("Value", is_text=True)], rows)
+
+
+def _introduction(model: ShownModel, equation: Equation, file: str) -> list[str]:
+    inputs = "; ".join(map(equation.describe_input, equation.inputs))
+    return [model.description, f"Inputs: {inputs}. The file models/{file} holds the same model with every digit."]
+
+
+class _Listing:
+    def __init__(self, title: str, printed: dict[str, str]) -> None:
+        """`printed` says where each formula so far is, so that several repairs of one equation give it once."""
+        self.title, self.printed = title, printed
+
+    def formula(self, formula: formulas.Form, path: list[str]) -> Iterator[Row]:
+        heading, key = ", ".join(path) or "Formula", formula.model_dump_json()
+        yield Row([heading])
+        if key in self.printed:
+            yield Row(["The same as", self.printed[key]])
+            return
+        self.printed[key] = f"{self.title}: {heading}"
+        yield from [Row(["For", formula.where])] if formula.where else []
+        yield from (Row([f"Let {name} be", text]) for name, text in formula.define.items())
+        yield from [Row(["How", how])] if (how := _HOW.get(getattr(formula, "form", ""))) else []
+        yield from self._parts(formula, path)
+
+    def _parts(self, formula: formulas.Form, path: list[str]) -> Iterator[Row]:
+        match formula:
+            case formulas.Expression():
+                yield Row(["Risk", formula.risk])
+            case formulas.CauseSpecific():
+                for name, score in {"Event score": formula.event, "Competing score": formula.competing}.items():
+                    yield from [Row([", ".join([*path, name])]), *_score(score)]
+                yield Row([", ".join([*path, "Baseline cumulative hazards"])])
+                for number, step in enumerate(formula.steps, 1):
+                    yield Row([f"Step {number}", f"H = {_exact(step.event)}, G = {_exact(step.competing)}"])
+            case formulas.Strata():
+                for number, stratum in enumerate(formula.strata, 1):
+                    yield from self.formula(stratum, [*path, f"Group {number}"])
+            case formulas.Adjusted():
+                yield from self.formula(formula.base, [*path, "Base formula"])
+                yield from self.formula(formula.adjustment, [*path, "Adjustment"])
+            case formulas.Updated():
+                yield Row(["Upper ends of the categories", ", ".join(map(_exact, [0, *formula.cut_points]))])
+                yield Row(["Their relative annual risks", ", ".join(map(_exact, formula.relative_risks))])
+                yield Row(["Years", _exact(formula.years)])
+                yield from self.formula(formula.presence, [*path, "First stage"])
+                yield from [Row([", ".join([*path, "Mean of the logarithm"])]), *_score(formula.extent)]
+                yield from self.formula(formula.pretest, [*path, "Pretest risk"]) if formula.pretest else []
+            case formulas.Score():
+                yield from _score(formula)
+            case _:
+                yield Row(["Its numbers", "are in the model's file"])
+
+
+def _score(score: formulas.Score) -> Iterator[Row]:
+    yield from (Row([term, _exact(coefficient)]) for term, coefficient in score.coefficients.items())
+    if score.trees:
+        yield Row([f"{len(score.trees):,} trees on {', '.join(score.tree_terms())}", "In the model's file"])
+    constants = {"mean": "Mean", "intercept": "Intercept", "baseline_survival": "Baseline survival"}
+    for name, label in (constants | {"residual_sd": "Residual SD"}).items():
+        if (value := getattr(score, name, None)) is not None and (value or name != "mean"):
+            yield Row([label, _exact(value)])
+
+
+def _exact(value: float) -> str:
+    return f"{value:.9g}"

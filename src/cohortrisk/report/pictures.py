@@ -1,0 +1,121 @@
+"""Draws each figure once, for the page and for `figures/`, while the rest of the report is being made."""
+
+import gc
+import io
+import re
+import warnings
+from concurrent.futures import Future, ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from xml.etree import ElementTree
+
+from cohortrisk.columns import EVERYONE
+from cohortrisk.plots.style import BAND_TAG, MODEL_TAG, mark_simulated, theme
+from cohortrisk.report.blocks import Drawing, Figure, Section
+from cohortrisk.report.results import Results
+from cohortrisk.report.wording import unused
+
+_PROCESSES = 2
+"""The threads of the rule `write_report`."""
+_DPI = 300
+_SVG, _LINK = "http://www.w3.org/2000/svg", "{http://www.w3.org/1999/xlink}href"
+_EXTRA_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
+# Text stays text, which journals ask for and illustrators can edit.
+_SAVING: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "savefig.bbox": None,
+    "savefig.facecolor": "white",
+}
+
+
+class Picture(NamedTuple):
+    svg: str
+    stem: str
+    """Of its files, whether they are saved or downloaded."""
+    inches: tuple[float, float]
+    label_inches: float
+    """The width of a forest plot's row labels, or zero."""
+
+
+class Painter:
+    def __init__(self, results: Results, folder: Path) -> None:
+        folder.mkdir()
+        self.results, self.folder = results, folder
+        self._pool, self._stems = ProcessPoolExecutor(_PROCESSES, initializer=_collect_seldom), set[str]()
+        self._pictures: dict[int, Future[Picture]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def start(self, section: Section) -> None:
+        for figure in section.blocks:
+            if isinstance(figure, Figure) and figure.draw:
+                stem, folder = unused(self._stem(figure), self._stems), self.folder if figure.saved else None
+                self._pictures[id(figure)] = self._pool.submit(
+                    _paint, figure.draw, stem, folder, self.results.is_simulated
+                )
+
+    def picture(self, figure: Figure) -> Picture:
+        return self._pictures[id(figure)].result()
+
+    def _stem(self, figure: Figure) -> str:
+        view, results = figure.view, self.results
+        parts = [
+            figure.name,
+            view.population != results.main_population and view.population,
+            view.subgroup != EVERYONE and view.subgroup,
+            view.model,
+            view.horizon not in (None, results.horizon) and f"{view.horizon:g} years",
+        ]
+        return "-".join(re.sub(r"[^a-z0-9]+", "_", part.lower()).strip("_")[:60] for part in parts if part)
+
+
+def _collect_seldom() -> None:
+    """Figures are many small objects, and searching the inherited tables for garbage took a fifth of the time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) -> Picture:
+    # Without dates, and with names that follow from the stem, the same results give the same bytes.
+    with theme(_SAVING | {"svg.hashsalt": stem}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG leaves those to the reader's fonts.
+        figure = mark_simulated(draw()) if is_simulated else draw()
+        if folder:
+            figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
+            figure.savefig(folder / f"{stem}.png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+        for band in (one for axes in figure.axes for one in axes.collections):
+            band.set_visible(True)
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    svg = _for_the_page(text.getvalue())
+    if folder:
+        (folder / f"{stem}.svg").write_text(svg, encoding="utf-8")
+    width, height = figure.get_size_inches()
+    has_labels = any(text.get_gid() != "simulated" for text in figure.texts)
+    return Picture(svg, stem, (width, height), width * figure.axes[0].get_position().x0 if has_labels else 0)
+
+
+def _for_the_page(svg: str) -> str:
+    """Smaller, with no names or style that would reach the rest of a page, and with each model's parts marked."""
+    root = ElementTree.fromstring(svg)
+    root.attrib |= {"xmlns": _SVG, "stroke-linejoin": "round"}
+    for element in root.iter():
+        element.tag, element.tail = element.tag.partition("}")[2], None
+        element[:] = [child for child in element if not child.tag.endswith("}style")]
+        element.text = element.text if element.tag in ("text", "tspan") else None
+        attributes = element.attrib
+        if _LINK in attributes:
+            attributes["href"] = attributes.pop(_LINK)
+        for name in attributes.keys() & {"d", "x", "y", "transform"}:
+            attributes[name] = _EXTRA_DIGITS.sub("", " ".join(attributes[name].split()))
+        if element.tag == "text":
+            attributes["style"] = attributes["style"].replace("'DejaVu Sans'", "'DejaVu Sans', Verdana, sans-serif")
+        if element.tag == "g" and (name := attributes.pop("id", "")).startswith((MODEL_TAG, BAND_TAG)):
+            attributes["data-model"] = name.partition(":")[2]
+            attributes |= {"data-band": "", "display": "none"} if name.startswith(BAND_TAG) else {}
+    return ElementTree.tostring(root, encoding="unicode")
