@@ -47,11 +47,24 @@ PLANTED = study(
     subgroups=[["race"], ["sex"]],
     comparisons=[{"without": "exact", "with": "doubled", "variable": "race"}],
     reference_groups={"race": "white"},
-    thresholds=[0.15],
+    thresholds=[0.15, 0.3],
     risk_categories=[0.1, 0.2],
     labels={"sex=male": "<r>Men</r>"},
 )
 EVENTLESS = study(status="none", subgroups=[["sex"]], thresholds=[0.15])
+FITTED = study(
+    simulated=True,
+    horizon=[10, 5],
+    censoring="marginal",
+    design={"kind": "split", "train": 0.5},
+    bootstrap=50,
+    models={
+        "vendor": {"kind": "column", "column": "doubled"},
+        "repaired": {"kind": "recalibrated", "model": "vendor"},
+        "cox": {"kind": "cox", "predictors": [{"term": "age", "knots": 4}, "sbp"]},
+        "forest": {"kind": "forest", "predictors": ["age", "sbp"], "trees": 10},
+    },
+)
 
 
 def run_studies(folder, size, studies, *options):

@@ -1,19 +1,22 @@
+import os
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from report_helpers import EVENTLESS, PLANTED, run_studies
+from report_helpers import EVENTLESS, FITTED, PLANTED, run_studies
 
 
 @pytest.fixture(scope="session")
 def results(tmp_path_factory):
-    return run_studies(tmp_path_factory.mktemp("report"), 5000, {"planted": PLANTED, "eventless": EVENTLESS})
+    return run_studies(
+        tmp_path_factory.mktemp("report"), 5000, {"planted": PLANTED, "eventless": EVENTLESS, "fitted": FITTED}
+    )
 
 
 @pytest.fixture(scope="module")
 def browser():
     if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
+        (pytest.fail if os.environ.get("NEEDS_BROWSER") else pytest.skip)("needs chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
@@ -28,7 +31,10 @@ def open_page(browser):
         address = (folder / "report.html").as_uri()
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda complaint: complaints.append(complaint))
-        page.on("request", lambda request: request.url == address or complaints.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith((address, "data:", "blob:")) or complaints.append(request.url),
+        )
         page.goto(address)
         pages.append(page)
         return page

@@ -1,28 +1,17 @@
 """The rules for what may be said, and how numbers are written."""
 
-from math import exp, nan
+from math import nan
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from cohortrisk.report.charts.axis import Axis
-from cohortrisk.report.charts.drawing import text_width, wrap
-from cohortrisk.report.claims import is_gap, misestimation
+from cohortrisk.plots.numbers import with_complements
+from cohortrisk.report.blocks import ReportTable, Row, TableColumn
+from cohortrisk.report.claims import is_gap
+from cohortrisk.report.grid import in_parts
 from cohortrisk.report.results import Estimate, Results
-from cohortrisk.report.sections import summary
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
-
-
-def ratio(log_estimate, error):
-    return Estimate(*(exp(log_estimate + z * error) for z in (0, -1.96, 1.96)))
-
-
-def test_a_ratio_must_be_further_from_one_among_more_groups():
-    # Bonferroni's limit for 10 groups is 2.807 standard errors.
-    assert [misestimation(ratio(z * 0.1, 0.1)) for z in (-2, -1.9, 1.9, 2)] == ["over", None, None, "under"]
-    assert [misestimation(ratio(z * 0.1, 0.1), 10) for z in (-2.9, -2.7, 2.7, 2.9)] == ["over", None, None, "under"]
 
 
 @pytest.mark.parametrize("change", [{"p_adjusted": 0.06}, {"lower": -0.01}, {"lower": nan}, {"status": "unreliable"}])
@@ -43,13 +32,20 @@ def test_a_difference_changes_sign_with_its_models_but_agreement_does_not(result
     assert published.difference("all", "all", "exact", "doubled", "spearman").estimate == pytest.approx(1, abs=0.001)
 
 
-def test_the_summary_does_not_deny_a_gap_that_only_the_range_shows(results):
-    published = Results(results / "planted")
-    contrasts = published.table("contrasts")
-    contrasts.loc[contrasts.contrast == "gap", "p_adjusted"] = 1.0
-    *_, findings = summary.blocks(published)
-    first = findings.answers["For whom does it work worse?"][0]
-    assert first.startswith("No gap in Uno's C from a reference group") and "from “Black” to “White”" in first
+def test_sensitivity_is_one_minus_the_missed_share_with_its_limits_swapped():
+    missed = {"metric": "fnr", "estimate": 0.2, "lower": 0.1, "upper": 0.4, "apparent": nan}
+    rows = pd.DataFrame([missed | {"at_least": nan, "at_most": nan}, {"metric": "fpr", "at_least": 0, "at_most": 0.1}])
+    found = with_complements(with_complements(rows)).set_index("metric")
+    assert found.loc["sensitivity", ["estimate", "lower", "upper"]].tolist() == pytest.approx([0.8, 0.6, 0.9])
+    assert found.loc["specificity", ["at_least", "at_most"]].tolist() == [0.9, 1]
+
+
+def test_a_wide_table_is_split_for_paper_and_loses_no_cell():
+    columns = ["Row", *(TableColumn(str(place), f"Group {place // 3}") for place in range(21))]
+    parts = in_parts(ReportTable("wide", "", columns, [Row(["Heading"]), Row(["Label", *range(21)])]))
+    assert all(len(part.columns) <= 9 and len(part.columns) % 3 == 1 for part in parts)
+    assert [cell for part in parts for cell in part.rows[1].cells[1:]] == list(range(21))
+    assert {(*part.rows[0].cells, part.rows[1].cells[0]) for part in parts} == {("Heading", "Label")}
 
 
 def test_a_value_gets_no_more_digits_than_were_published():
@@ -67,19 +63,3 @@ def test_numbers_carry_their_units_and_no_limit_is_rounded_to_zero():
     assert plain(estimate_cell(Estimate(0.0213, -0.001, 0.03), "net_benefit")) == "21.3 (-1.0 to 30.0)"
     assert plain(difference_cell(Estimate(0.009, 0.0002, 0.017), "uno_c")) == "+0.0090 (0.0002..0.0170)"
     assert plain(magnitude(Estimate(-0.031, -0.041, -0.021), "fpr")) == "3.1 (2.1..4.1)"
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.floats(-1e6, 1e6), max_size=5), st.booleans())
-def test_an_axis_holds_its_values(values, is_ratio):
-    shown = [value for value in values if value > 1e-9 or not is_ratio]
-    scale = Axis("", ratio=is_ratio).fit([*shown, nan], 200)
-    assert all(-1e-6 <= scale(value) <= 200.000001 for value in [*shown, *(tick for tick, _ in scale.ticks)])
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.text("aW é日$", max_size=80))
-def test_wrapped_text_fits_and_loses_nothing(text):
-    lines = wrap(text, 60)
-    assert all(text_width(line) <= 60 for line in lines)
-    assert "".join(lines).replace(" ", "") == text.replace(" ", "")

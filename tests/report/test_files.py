@@ -1,12 +1,12 @@
-"""The figures and the workbook."""
+"""The figures, the workbook and the manuscript."""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
 
+import docx
 import numpy as np
 import openpyxl
 import pytest
@@ -14,25 +14,29 @@ from PIL import Image, ImageColor
 from report_helpers import FORMULA, MARKUP
 from workflow_helpers import one_row, read_metrics, snakemake
 
-from cohortrisk.report.build import write_report
-from cohortrisk.report.charts.style import WARNING
+from cohortrisk.files.tsv import read_tsv
+from cohortrisk.plots.style import WARNING
 
 
 def texts_of(svg):
     return [element.text for element in ElementTree.parse(svg).iterfind(".//{*}text")]
 
 
-def test_every_figure_is_a_vector_and_a_300_dpi_image_of_one_size(results):
+def test_every_figure_is_a_pdf_an_svg_and_a_300_dpi_image_at_a_journals_width(results):
     vectors = sorted((results / "planted/figures").glob("*.svg"))
-    assert {"forest", "calibration", "decision_curves", "risk_distribution", "including_1"} <= {
+    assert {"forest", "calibration", "decision_curve", "roc", "risk_distribution", "including_1"} <= {
         one.stem for one in vectors
     }
     for vector in vectors:
-        inches = float(ElementTree.parse(vector).getroot().get("width").removesuffix("in"))
+        inches = float(ElementTree.parse(vector).getroot().get("width").removesuffix("pt")) / 72
+        assert round(inches, 1) in (3.5, 5.5, 7.2)
+        pdf = vector.with_suffix(".pdf").read_bytes()
+        assert b"/FontFile2" in pdf and b"/Type3" not in pdf
         with Image.open(vector.with_suffix(".png")) as image:
             assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
             assert image.width == pytest.approx(300 * inches, abs=2)
-    assert {MARKUP, FORMULA} <= set(texts_of(results / "planted/figures/forest.svg"))
+    texts = " ".join(texts_of(results / "planted/figures/forest.svg"))
+    assert texts.count(MARKUP) == texts.count(FORMULA) == 6  # On its row, in each subgroup.
 
 
 def test_the_workbook_holds_the_estimates_and_no_formula(results):
@@ -40,35 +44,80 @@ def test_the_workbook_holds_the_estimates_and_no_formula(results):
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert not any(cell.data_type == "f" for cell in cells)
     assert {MARKUP, FORMULA, "<r>Men</r>"} <= {str(cell.value).strip() for cell in cells}
-    first = {row[0]: row[1] for row in reversed(list(book["Performance"].values))}
+    row = next(row for row in book["Performance"].values if row[0] == "Exact")
     exact = one_row(read_metrics(results.parent, "planted"), model="exact", metric="uno_c")
-    assert (first["Records"], first["Events"]) == (5000, exact.events)
-    assert first["Uno's C"].startswith(f"{exact.estimate:.3f} ({exact.lower:.3f}")
+    assert row[1:3] == (5000, exact.events)
+    assert row[3].startswith(f"{exact.estimate:.3f} ({exact.lower:.3f}")
+
+
+def tables_of(file):
+    return [
+        [[" ".join(cell.text.split()) for cell in row.cells] for row in table.rows]
+        for table in docx.Document(file).tables
+    ]
+
+
+def test_the_manuscript_has_real_tables_and_captioned_figures(results):
+    file = results / "planted/manuscript.docx"
+    document = docx.Document(file)
+    captions = [one.text for one in document.paragraphs if one.style.name == "Caption"]
+    assert document.paragraphs[0].text == MARKUP
+    assert any(text.startswith("Table 1. Characteristics") for text in captions)
+    assert sum(text.startswith("Figure") for text in captions) == len(document.inline_shapes) == 5
+    performance = next(table for table in tables_of(file) if "Brier score" in table[0])
+    doubled = one_row(read_metrics(results.parent, "planted"), model="doubled", metric="oe_ratio")
+    assert [row[0] for row in performance[1:]] == ["Exact", MARKUP, FORMULA]
+    assert performance[3][performance[0].index("O/E")].startswith(f"{doubled.estimate:.2f} ({doubled.lower:.2f}")
+
+
+def test_the_manuscript_gives_every_number_of_a_fitted_model(results):
+    rows = [tuple(row) for table in tables_of(results / "fitted/manuscript.docx") for row in table]
+    saved = json.loads((results / "fitted/models/cox.json").read_text())
+    for formula in (saved["formula"], *saved["other_horizons"].values()):
+        terms = [*formula["event"]["coefficients"].items(), *formula["competing"]["coefficients"].items()]
+        assert len(terms) > 4  # Those of the spline, whose text holds its knots.
+        assert {(term, f"{value:.9g}") for term, value in terms} <= set(rows)
+        assert {(f"Let {name} be", text) for name, text in formula.get("define", {}).items()} <= set(rows)
+        assert all(any(f"H = {step['event']:.9g}," in row[1] for row in rows) for step in formula["steps"])
+
+
+def test_the_methods_and_the_checklist_claim_what_the_run_did(results):
+    usual, marginal = (
+        " ".join(one.text for one in docx.Document(results / name / "manuscript.docx").paragraphs)
+        for name in ("planted", "fitted")
+    )
+    assert "modelled on cohort, race, sex, age and the models' risks" in usual and "Kaplan-Meier" not in usual
+    assert "one Kaplan-Meier curve of censoring" in marginal and "taken to be unrelated to risk" in marginal
+    plain, forest = (
+        read_tsv(results / name / "tables/tripod_ai.tsv").set_index("item") for name in ("planted", "fitted")
+    )
+    assert "weighted sample" in forest.answer["13"] and "weighted sample" not in plain.answer["13"]
+    assert set(plain.status[["12e", "13", "15", "20b"]]) == {"answered in part"}
 
 
 def test_another_run_writes_the_same_bytes(results, tmp_path):
     script = "import sys, pathlib, cohortrisk.report.build as b; b.write_report(*map(pathlib.Path, sys.argv[1:]))"
     tmp_path /= "report"
-    command = [sys.executable, "-c", script, results / "planted", tmp_path]
+    command = [sys.executable, "-c", script, results / "eventless", tmp_path]
     subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
     files = [file.relative_to(tmp_path) for file in tmp_path.rglob("*.*")]
     assert len(files) > 10
-    assert [file for file in files if (tmp_path / file).read_bytes() != (results / "planted" / file).read_bytes()] == []
+    assert [
+        file for file in files if (tmp_path / file).read_bytes() != (results / "eventless" / file).read_bytes()
+    ] == []
 
 
-def test_a_simulated_run_is_marked_everywhere(results, tmp_path):
-    published = shutil.copytree(results / "eventless", tmp_path / "published")
-    assert "SIMULATED" not in "".join(texts_of(published / "figures/forest.svg"))
-    study = json.loads((published / "study.json").read_text())
-    (published / "study.json").write_text(json.dumps(study | {"simulated": True}))
-    tmp_path /= "report"
-    write_report(published, tmp_path)
-
-    assert "<title>SIMULATED" in (tmp_path / "report.html").read_text()
-    assert all(sheet["A2"].value.startswith("SIMULATED") for sheet in openpyxl.load_workbook(tmp_path / "tables.xlsx"))
-    for vector in (tmp_path / "figures").glob("*.svg"):
-        assert texts_of(vector)[0].startswith("SIMULATED")
-        top = np.asarray(Image.open(vector.with_suffix(".png")))[:70]
+def test_a_simulated_run_is_marked_everywhere(results):
+    assert "SIMULATED" not in "".join(texts_of(results / "planted/figures/forest.svg"))
+    folder = results / "fitted"
+    assert "<title>SIMULATED" in (folder / "report.html").read_text()
+    assert all(sheet["A2"].value.startswith("SIMULATED") for sheet in openpyxl.load_workbook(folder / "tables.xlsx"))
+    document = docx.Document(folder / "manuscript.docx")
+    assert document.sections[0].header.paragraphs[0].text.startswith("SIMULATED")
+    assert all("SIMULATED" in one.text for one in document.paragraphs if one.text.startswith(("Table", "Figure")))
+    for vector in (folder / "figures").glob("*.svg"):
+        assert sum(text.startswith("SIMULATED") for text in texts_of(vector)) == 1
+        top = np.asarray(Image.open(vector.with_suffix(".png")).convert("RGB"))[:70]
         assert (top == ImageColor.getrgb(WARNING)).all(axis=2).sum() > 500
 
 

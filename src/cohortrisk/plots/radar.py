@@ -39,7 +39,7 @@ def draw_radars(panels: Mapping[str, Mapping[Series, Sequence[float]]], spokes: 
         axes.set_title(plain(title, cell - 0.1, bold=True), loc="center", pad=27)
         for series, values in panel.items():
             look = {"color": series.colour, "marker": series.marker, "linestyle": series.dash, "markersize": 2}
-            (handles[series],) = axes.plot(angles, [*values, values[0]], linewidth=0.8, **look)  # type: ignore[arg-type]
+            (handles[series],) = axes.plot(angles, [*values, values[0]], linewidth=0.8, **look)
             tag(handles[series], series.model)
     labels = [plain(series.label, 1.9) for series in handles]
     figure.legend(list(handles.values()), labels, loc="lower center", ncols=3)

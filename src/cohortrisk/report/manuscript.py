@@ -68,7 +68,7 @@ class _Draft:
         page, styles = self.document.sections[0], self.document.styles
         page.left_margin = page.right_margin = Inches(0.75)
         page.top_margin = page.bottom_margin = Inches(0.9)
-        for name, size in {"Table Text": 8, "Table Note": 8}.items():
+        for name, size in {"Table Text": 7.5, "Table Note": 8}.items():
             style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
             style.base_style, style.font.size = styles["Normal"], Pt(size)
         spacing = styles["Table Text"].paragraph_format
@@ -76,6 +76,8 @@ class _Draft:
         styles["Caption"].paragraph_format.space_before = Pt(10)
         for name in ("Title", "Heading 1", "Heading 2", "Caption"):
             styles[name].font.color.rgb = RGBColor(0, 0, 0)
+        for margin in styles["Table Grid"].element.xpath(".//w:tblCellMar/w:left | .//w:tblCellMar/w:right"):
+            margin.set(qn("w:w"), "30")  # Twentieths of a point.
         self._cell_style = styles["Table Text"].style_id
         properties = self.document.core_properties
         properties.title, properties.author, properties.comments = on_one_line(results.title)[:255], "", ""
@@ -135,7 +137,7 @@ class _Draft:
     def _grid(self, table: ReportTable, letters: dict[str, str]) -> None:
         header = table.header
         words = 2.8 if all(column.is_text for column in header[1:]) else 1.5
-        shares = [2.2, *(words if column.is_text else 1.1 for column in header[1:])]
+        shares = [1.5 if len(header) > 7 else 2.2, *(words if column.is_text else 1.1 for column in header[1:])]
         widths = [Inches(_WIDTH * share / sum(shares)) for share in shares]
         own = self.document.add_table(0, len(header), "Table Grid")
         own.autofit = False
@@ -164,7 +166,10 @@ class _Draft:
         paragraph = cell.paragraphs[0]
         paragraph._p.style = self._cell_style  # By its id, since finding a style by name is slow.
         paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if is_number else None
-        run = paragraph.add_run(f"{value:,}" if isinstance(value, int) else on_one_line(str(value)))
+        text = f"{value:,}" if isinstance(value, int) else on_one_line(str(value))
+        run = paragraph.add_run(
+            text.replace(" (", "\n(") if is_number and cell.width and cell.width < Inches(1.3) else text
+        )
         run.bold = is_bold or (isinstance(value, TableCell) and value.strong) or None
         if marks := grid.marks_of(value, letters):
             paragraph.add_run(marks).font.superscript = True

@@ -48,7 +48,8 @@ def _sample(results: Results) -> str:
         text += "" if population.has_repeats else ", one for each person"
         text += f", {fullest.events:,.0f} with {results.outcome_within}" if isfinite(fullest.events) else ""
         if isfinite(fullest.estimate):
-            text += f" (observed risk {number(fullest.estimate, as_published(PERCENT, fullest))})"
+            risk = number(fullest.estimate, as_published(PERCENT, fullest))
+            text += f" ({'weighted' if results.study.weighted else 'observed'} risk {risk})"
     if population.has_repeats:
         who = f"The population has {population.people:,} people, and some" if population.people else "Some people"
         text += f". {who} have several records"
@@ -84,7 +85,7 @@ def _for_whom(results: Results) -> Answer:
     kinds = [texts for texts in (gaps, off, drift) if texts]
     each = 2 if len(kinds) == 1 else 1
     shown = [text for texts in kinds for text in texts[:each]]
-    if results.subgroupings and not gaps:
+    if results.subgroupings and verdicts(results) and not gaps:
         nothing = "No gap between groups was found, which does not show that there is none."
         shown.append(nothing if results.study.replicates else "Without intervals, the groups cannot be compared.")
     return _answer("Who is served worse?", shown, [text for texts in kinds for text in texts[each:]])
@@ -94,19 +95,14 @@ def _repairs(results: Results) -> Answer:
     repaired = _texts(results.rows("findings", kind="verdict", reason="repaired"))
     if not repaired and any(row.reason == "miscalibrated" for row in verdicts(results).values()):
         has_tried = results.study.repairs or any(model.wraps for model in results.models.values())
-        repaired = [
-            "No repair is shown to be calibrated; the scorecard has each one's level and slope."
-            if any(model.wraps for model in results.models.values())
-            else "No repair is shown to be calibrated. The supplement has each step that was tried."
-            if has_tried
-            else "None was tried. Add “repairs” to the study file to try recalibration."
-        ]
+        untried = "None was tried. Add “repairs” to the study file to try recalibration."
+        repaired = ["None of the repairs that were tried is shown to be calibrated." if has_tried else untried]
     return _answer("What repairs it?", repaired[:2], repaired[2:])
 
 
 def _cautions(results: Results, *, is_main: bool) -> Answer:
     rows = [row for row in results.rows("findings", kind="caution") if is_main or not isnan(row.horizon)]
-    texts = _texts(rows)
+    texts = list(dict.fromkeys([*map(sentence, results.study.notes if is_main else []), *_texts(rows)]))
     if is_main and (count := len(results.study.departures)):
         texts.append(f"The analysis has {plural(count, 'departure')} from the sound defaults, listed with the methods.")
     return _answer("Read with care", texts[:_MOST_CAUTIONS], texts[_MOST_CAUTIONS:])
