@@ -67,8 +67,7 @@ def draw_forests(plots: Sequence[ForestPlot], columns: int = 3) -> Figure:
             bands[-1].append(plot)
         else:
             bands.append([plot])
-    columns = max(map(len, bands))
-    width = style.TWO_COLUMNS if columns > 1 else style.COLUMN_AND_A_HALF
+    width = style.TWO_COLUMNS if len(bands) < len(plots) else style.COLUMN_AND_A_HALF
     labels = [_labels(band[0]) for band in bands]
     longest = max(
         len(line) * style.character_width(bold=not label.key)
@@ -77,7 +76,7 @@ def draw_forests(plots: Sequence[ForestPlot], columns: int = 3) -> Figure:
         for line in label.text.split("\n")
     )
     left = longest + 0.2
-    cell = (width - left) / columns
+    cell = (width - left) / max(map(len, bands))
     inner = cell - _VALUE - _GAP
     titles = [[plain(plot.title, cell - _GAP, bold=True) for plot in band] for band in bands]
     above = [max(map(lines_in, band)) * line_height() + 0.08 for band in titles]

@@ -20,7 +20,7 @@ from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Line, Mark, Points, draw_lines
 from cohortrisk.plots.style import MUTED, Series, line_height, lines_in, plain, tag, theme
 
-_LEFT, _RIGHT, _BELOW, _KEY = 0.52, 0.12, 0.44, 0.45
+_LEFT, _RIGHT, _BELOW, _KEY = 0.52, 0.17, 0.44, 0.45
 _NOTHING = "Nothing to draw: withheld, not estimable or not computed"
 
 

@@ -121,7 +121,7 @@ def _ratio_text(coefficient: float) -> str:
 
 
 def _figures(results: Results) -> Iterator[Figure]:
-    """A panel for each model, shared with its twin without a variable."""
+    """A figure for each model, shared with its twin without a variable."""
     sets = [[one.without, one.with_] for one in results.study.comparisons]
     sets += [[name] for name in results.models if not any(name in pair for pair in sets)]
     panels, drawn = [], set[str]()
@@ -146,11 +146,7 @@ def _figures(results: Results) -> Iterator[Figure]:
         "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "
         "have no point. Stratified models are in the table alone."
     )
-    yield Figure(
-        "coefficient_plot",
-        "The terms in each model",
-        forests(panels[:6], 1),
-        models={series.model for panel in panels[:6] for _, series in panel.lines if series.model},
-        caption=caption,
-        folded=not results.study.comparisons,
-    )
+    for position, panel in enumerate(panels[:6], 1):
+        models = {series.model: series.label for _, series in panel.lines if series.model}
+        name, title = f"coefficient_plot_{position}", f"The terms in {' and '.join(models.values())}"
+        yield Figure(name, title, forests([panel]), caption=caption, models=list(models), folded=True)

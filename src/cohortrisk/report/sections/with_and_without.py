@@ -7,6 +7,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import range_key
 from cohortrisk.phrases import in_sentence, listed, threshold_label
 from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.forests import ForestPlot
 from cohortrisk.plots.numbers import format_of, metric_label, number
 from cohortrisk.plots.style import Series
@@ -100,8 +101,19 @@ def _in_words(pair: _Twins, subgroup: str) -> str:
 
 def _figure(pair: _Twins, name: str, title: str, folded: bool) -> Figure:
     results = pair.results
-    panels, series = [], Series(f"{pair.with_.label} minus {pair.without.label}")
-    for metric, threshold in [measure for measure in pair.measures if measure[0] != "expected"][:9]:
+    ratios = [
+        (
+            results.subgroup_label(key),
+            [
+                interval_of(model.series, row, estimate_cell(row, "oe_ratio"))
+                for model, row in zip((pair.without, pair.with_), pair.both(key, "oe_ratio"), strict=True)
+            ],
+        )
+        for key in pair.subgroups
+    ]
+    panels = [ForestPlot(metric_label("oe_ratio"), metric_axis("oe_ratio"), ratios, 1)]
+    series = Series(f"{pair.with_.label} minus {pair.without.label}")
+    for metric, threshold in [measure for measure in pair.measures if measure[0] not in ("oe_ratio", "expected")][:9]:
         style, groups = format_of(metric), []
         for subgroup in pair.subgroups:
             change = pair.change(subgroup, metric, threshold)
