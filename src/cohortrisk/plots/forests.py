@@ -89,7 +89,7 @@ def draw_forests(plots: Sequence[ForestPlot], columns: int = 3) -> Figure:
         places = [end - label.height / 2 for end, label in zip(ends, rows, strict=True)]
         for column, (plot, title) in enumerate(zip(band, own_titles, strict=True)):
             axes = figure.add_axes(((left + column * cell) / width, bottom / total, inner / width, height / total))
-            axes.set(ylim=(height, 0), yticks=[], ylabel=" ")
+            axes.set(ylim=(height, 0), yticks=[])
             axes.set_title(title, pad=3)
             _fill(axes, plot, {label.key: place for label, place in zip(rows, places, strict=True)}, inner)
         for label, place in zip(rows, places, strict=True):
