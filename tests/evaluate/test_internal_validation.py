@@ -32,7 +32,7 @@ def test_optimism_is_the_mean_of_resample_less_original_performance():
     records, fitted_risk = noise_study(0)
     refits, resampler = refitted(records, fitted_risk, 39), Resampler(1, records.person)
     settings = {"person": "person", "metrics": ["harrell_c", "calibration_slope"], "replicates": 0}
-    tables = evaluate(records, ["true", "noise"], 10, refits=iter(refits), **settings)
+    tables = evaluate(records, ["true", "noise"], 10, refits=iter(refits), optimism="harrell", **settings)
 
     def c(risk, weight=None):
         return harrell_c(records.time, records.status, risk, 10, weight)
@@ -59,6 +59,7 @@ def test_noise_predictors_are_not_mistaken_for_signal(data_sets):
         records["fold"] = records.person % 5
         records["held_out"] = np.choose(records.fold, [fitted_risk(records.fold != fold) for fold in range(5)])
         settings = {"person": "person", "fold": "fold", "metrics": ["auc", "auc_within_fold"], "detail": False}
+        settings["optimism"] = "harrell"
         refits = refitted(records, fitted_risk, 20)
         tables = evaluate(records, ["noise", "held_out"], 10, refits=refits, replicates=0, **settings)
         apparent = estimates(tables, "noise", column="apparent").auc
@@ -77,7 +78,16 @@ def test_within_fold_concordance_ignores_pairs_across_folds():
 def test_descriptions_and_fixed_models_are_not_corrected():
     records, fitted_risk = noise_study(0)
     refits = [(number, risks | {"true": records.true}) for number, risks in refitted(records, fitted_risk, 3)]
-    tables = evaluate(records, ["true", "noise"], 10, person="person", thresholds=[0.1], refits=refits, replicates=0)
+    tables = evaluate(
+        records,
+        ["true", "noise"],
+        10,
+        person="person",
+        thresholds=[0.1],
+        refits=refits,
+        replicates=0,
+        optimism="harrell",
+    )
     unchanged = tables["metrics"].query("estimate == apparent").groupby("model").metric.agg(set)
     assert unchanged["true"] == set(tables["metrics"].metric)
     assert {"observed", "expected", "flagged", "net_benefit_treat_all"} <= unchanged["noise"]

@@ -1,50 +1,40 @@
-"""Harrell's correction for optimism, with Noma's location-shifted intervals."""
+"""Correct for optimism, from models that were fitted again in bootstrap samples."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.errors import InputError
-from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.estimation import estimate_cell
-from cohortrisk.evaluate.options import Options, Subject
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate.cells import Cell
+from cohortrisk.evaluate.harrell import Harrell
+from cohortrisk.evaluate.options import Options
+from cohortrisk.evaluate.out_of_bag import OutOfBag
 from cohortrisk.evaluate.records import Records
-from cohortrisk.metrics.catalog import METRICS
 
 Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
-# For each cell and subject that has a refitted model: (on the resample, on the original) by keys, by replicate.
-Performance = dict[tuple[Cell, Subject], dict[int, np.ndarray]]
+Performance = OutOfBag | Harrell
+
+_METHODS: dict[str, type[Performance]] = {"out_of_bag": OutOfBag, "harrell": Harrell}
 
 
-def measure_refits(refits: Refits, cells: list[Cell], records: Records, options: Options) -> Performance:
-    """How each replicate's models do on the resample that they were fitted to, and on the original records."""
-    options = replace(options, replicates=0, metrics=list(filter(_judges_performance, options.metrics)))
-    performance: Performance = {}
-    seen = []
+def measure_refits(refits: Refits, cells: list[Cell], records: Records, options: Options) -> Performance | None:
+    """Read the refits, one at a time; None if no model changes in them.
+
+    This leaves in `records.risks` the risks to evaluate, so that every curve and table is of those.
+    """
+    if options.optimism not in _METHODS:
+        raise InputError(f"There is no `optimism` method '{options.optimism}'. {suggest(options.optimism, _METHODS)}")
+    performance, seen = _METHODS[options.optimism](cells, records, options), []
     for replicate, given in refits:
         seen.append(replicate)
-        refitted = _changed_risks(given, records)
-        risks = records.risks | refitted
-        counts = records.resampler.counts(replicate) * records.resampler.scale
-        for cell in cells:
-            subjects = [subject for subject in cell.subjects if refitted.keys() & subject]
-            if not subjects:
-                continue
-            wanted = dict.fromkeys([*((model,) for subject in subjects for model in subject), *subjects], False)
-            rows = cell.rows
-            for model in {model for subject in subjects for model in subject}:
-                rows = rows[~np.isnan(risks[model][rows])]
-            drawn = rows[counts[rows] > 0]
-            resample, original = (Cell(part, cell.counts, cell.df, wanted) for part in (drawn, rows))
-            estimate_cell(resample, records, options, np.empty(0), risks, counts[drawn])
-            estimate_cell(original, records, options, np.empty(0), risks)
-            for subject in subjects:
-                both = [side.estimates[subject].draws[:, 0] for side in (resample, original)]
-                performance.setdefault((cell, subject), {})[replicate] = np.array(both)
+        if refitted := _changed_risks(given, records):
+            performance.add(replicate, refitted)
     if sorted(seen) != list(range(1, len(seen) + 1)):
         raise InputError("`refits` must hold each replicate once, numbered from 1.")
+    if not performance.count:
+        return None
+    records.risks = performance.risks_to_evaluate()
     return performance
 
 
@@ -60,42 +50,10 @@ def _changed_risks(given: Mapping[str, ArrayLike], records: Records) -> dict[str
     return changed
 
 
-def refit_count(performance: Performance) -> int:
-    return max((max(by_replicate) for by_replicate in performance.values()), default=0)
-
-
-def _judges_performance(name: str) -> bool:
-    """Descriptions, such as the observed risk or two models' agreement, have no optimism."""
-    return METRICS[name].better is not None or METRICS[name].target is not None
+def refit_count(performance: Performance | None) -> int:
+    return performance.count if performance else 0
 
 
 def correct(cells: list[Cell], performance: Performance, records: Records, options: Options) -> None:
-    """Shift estimates and replicates by the optimism. Every model keeps the refits' replicates, so all pair."""
-    count = refit_count(performance)
-    for cell in cells:
-        for subject, estimates in cell.estimates.items():
-            estimates.draws = estimates.draws[:, : count + 1].copy()
-            estimates.apparent = estimates.draws[:, 0].copy()
-            if by_replicate := performance.get((cell, subject)):
-                missing = np.full_like(next(iter(by_replicate.values())), np.nan)
-                _shift(estimates, *np.stack([by_replicate.get(n + 1, missing) for n in range(count)], axis=-1))
-
-
-def _shift(estimates: Estimates, on_resamples: np.ndarray, on_original: np.ndarray) -> None:
-    rows = [row for row, (name, _) in enumerate(estimates.keys) if _judges_performance(name)]
-    for row, resample, original in zip(rows, on_resamples, on_original, strict=True):
-        metric, draws, excess = METRICS[estimates.keys[row][0]], estimates.draws[row], resample - original
-        if np.isnan(draws[0]):
-            continue
-        optimism = np.nansum(excess) / np.sum(~np.isnan(excess))
-        if np.isnan(optimism):
-            estimates.notes[row] = "no refitted replicate gives a value"
-        # A refit is calibrated on its own resample by construction, which would leave no spread.
-        if metric.question != "calibration":
-            draws[1:] = resample
-        draws -= optimism
-        if metric.share_of or metric.better == "lower":
-            np.clip(draws, 0, 1, out=draws)
-        if row in estimates.limits:
-            low, high = estimates.limits[row]
-            estimates.limits[row] = low - optimism, high - optimism
+    """Finish the estimates of `measure_refits`' risks, and note the apparent ones."""
+    performance.correct(cells)

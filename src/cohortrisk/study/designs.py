@@ -128,8 +128,9 @@ class Optimism(_Design):
     kind: Literal["optimism"]
     replicates: int = Field(200, ge=20, le=2000)
     """How many times selection, tuning and fitting are repeated."""
-    method: OptimismMethod = "harrell"
-    """How the refits correct the estimates."""
+    method: OptimismMethod = "out_of_bag"
+    """`out_of_bag` judges each refit on the people whom it did not see. `harrell` subtracts the refits' mean
+    optimism, which flatters flexible learners."""
     batch: int = Field(50, ge=1)
     """Replicates in one job."""
 
@@ -142,6 +143,11 @@ class Optimism(_Design):
         return [_everyone(records, Role.TRAIN | Role.SCORED)]
 
     def describe(self) -> str:
+        if self.method == "out_of_bag":
+            return (
+                "Models were fitted to everyone. To correct for optimism, all selection and tuning were repeated in "
+                f"{self.replicates} bootstrap samples, and each person was scored by the fits that had not seen them."
+            )
         return (
             "Models were fitted to everyone, and their performance was corrected for optimism by repeating "
             f"all selection and tuning in {self.replicates} bootstrap samples, with location-shifted intervals."
