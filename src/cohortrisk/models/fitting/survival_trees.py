@@ -19,9 +19,9 @@ from cohortrisk.models.fitting.sample import Sample, TimedSample
 from cohortrisk.models.task import Task
 
 BINS = 64
-_FEWEST_LEAVES = 15
+FEWEST_LEAVES = 15
 _MOST_TREES_AT_ONCE = 25
-_SAMPLED_SHARE = 0.632
+SAMPLED_SHARE = 0.632
 # Beyond this many for each event, further rows without one say almost nothing about where to split.
 _OTHERS_PER_EVENT = 10
 
@@ -46,7 +46,20 @@ class Tree(NamedTuple):
     """The share without the event, by node and time."""
 
 
-def grow(sample: Sample, times: np.ndarray, count: int, min_leaf: int | None, task: Task) -> list[Tree]:
+class Shape(NamedTuple):
+    min_leaf: int
+    candidates: int
+    """How many columns each split chooses among."""
+
+    def leaf_share(self, rows: int) -> float:
+        return min(self.min_leaf / rows, 1 / FEWEST_LEAVES)
+
+
+def usual_candidates(columns: int) -> int:
+    return int(np.ceil(np.sqrt(columns)))
+
+
+def grow(sample: Sample, times: np.ndarray, count: int, shape: Shape | None, task: Task) -> list[Tree]:
     """Each batch of trees has a seed of its own, so the threads make no difference."""
     if isinstance(sample, TimedSample):
         sample = sample[np.lexsort((~sample.event, sample.time))]
@@ -59,22 +72,24 @@ def grow(sample: Sample, times: np.ndarray, count: int, min_leaf: int | None, ta
     def with_leaves(splits: Splits) -> Tree:
         return Tree(splits, _kaplan_meier(splits.leaves(sample.x), event, sample.weight, rows_by_time))
 
-    if not (min_leaf and event.any()):
+    if not (shape and event.any()):
         return [with_leaves(SINGLE_LEAF)]
-    observed, expected = sample.weight * event, sample.weight * _expected_events(sample)
-    leaf_share = min(min_leaf / len(sample), 1 / _FEWEST_LEAVES)
+    observed, expected = sample.weight * event, sample.weight * expected_events(sample)
+    leaf_share = shape.leaf_share(len(sample))
     at_once = int(np.clip(2_000_000 // len(sample), 1, _MOST_TREES_AT_ONCE))
 
     def grow_batch(first: int) -> list[Tree]:
-        random, trees = np.random.default_rng([task.seed, first]), min(at_once, count - first)
-        grown = grow_splits(sample.x, observed, expected, trees=trees, leaf_share=leaf_share, random=random)
+        random, trees = np.random.default_rng([task.seed, first]), int(min(at_once, count - first))
+        grown = grow_splits(
+            sample.x, observed, expected, trees=trees, leaf_share=leaf_share, candidates=shape.candidates, random=random
+        )
         return list(map(with_leaves, grown))
 
     with ThreadPoolExecutor(task.threads) as pool:
         return [tree for batch in pool.map(grow_batch, range(0, count, at_once)) for tree in batch]
 
 
-def _expected_events(sample: Sample) -> np.ndarray | float:
+def expected_events(sample: Sample) -> np.ndarray | float:
     if not isinstance(sample, TimedSample):
         return float(np.average(sample.event, weights=sample.weight))
     times, hazard = baseline_hazard(np.zeros(len(sample)), sample.time, sample.event, sample.weight, efron=False)
@@ -86,21 +101,25 @@ def grow_splits(
     observed: np.ndarray,
     expected: np.ndarray,
     *,
-    trees: int,
+    trees: int | list[np.ndarray],
     leaf_share: float,
+    candidates: int,
     random: np.random.Generator,
 ) -> Iterator[Splits]:
-    """`x` holds bins as uint8. A leaf has at least `leaf_share` of the weighted `expected` events."""
+    """`x` holds bins as uint8. A leaf has at least `leaf_share` of the weighted `expected` events.
+
+    `trees` is their number, or for each a mask of the rows that it draws.
+    """
     is_event = observed > 0
     chance = np.where(is_event, 1, min(1, _OTHERS_PER_EVENT * is_event.sum() / max((~is_event).sum(), 1)))
     rows = np.flatnonzero(random.random(len(x)) < chance)
     data = xgboost.DMatrix(x[rows], nthread=1)
     parameters = {
-        "num_parallel_tree": trees,
-        "subsample": _SAMPLED_SHARE,
+        "num_parallel_tree": trees if isinstance(trees, int) else 1,
+        "subsample": SAMPLED_SHARE if isinstance(trees, int) else 1,
         # XGBoost rounds the number of predictors down.
-        "colsample_bynode": min(1, (np.ceil(np.sqrt(x.shape[1])) + 0.5) / x.shape[1]),
-        "min_child_weight": leaf_share * _SAMPLED_SHARE * expected.sum(),
+        "colsample_bynode": min(1, (candidates + 0.5) / x.shape[1]),
+        "min_child_weight": leaf_share * SAMPLED_SHARE * expected.sum(),
         "max_depth": 0,
         "max_bin": BINS,
         "reg_lambda": 0,
@@ -109,7 +128,9 @@ def grow_splits(
         "nthread": 1,
     }
     booster = xgboost.Booster(parameters, [data])
-    booster.boost(data, 0, grad=-observed[rows], hess=(expected / chance)[rows])
+    gradient, curvature = -observed[rows], (expected / chance)[rows]
+    for number, drawn in enumerate([True] if isinstance(trees, int) else [mask[rows] for mask in trees]):
+        booster.boost(data, number, grad=gradient * drawn, hess=curvature * drawn)
     for tree in json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]:
         yield Splits(
             np.array([tree["left_children"], tree["right_children"]], np.int32).T.copy(),

@@ -5,14 +5,15 @@ all rows and their exact times, so neither biases a risk.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, SkipValidation
 
 from cohortrisk.config.settings import OneOrMore
+from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.states import COMPETING, EVENT
 from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import absolute_risk
@@ -34,8 +35,28 @@ from cohortrisk.models.task import Fit, Task
 from cohortrisk.phrases import listed
 from cohortrisk.target import Horizon, Target
 
+if TYPE_CHECKING:
+    from cohortrisk.models.fitting.forest_calibration import Calibration
+
 _RISK_STEPS = 8
 _ROWS_AT_ONCE = 20_000
+_EVENTS_TO_TUNE = 20
+_UNTUNED_LEAF = 75
+
+
+@dataclass(frozen=True)
+class _Grown:
+    """One cause's trees."""
+
+    trees: list
+    calibration: "Calibration | None" = None
+    main_time: int = 0
+
+    def event_free(self, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+        if self.calibration is None:
+            return _mean_event_free(self.trees, x, times)
+        found = _mean_event_free(self.trees, x, np.append(times, self.main_time))
+        return found[:, :-1] ** self.calibration.multiplier(found[:, -1], x)[:, None]
 
 
 class FittedForest(Form):
@@ -52,7 +73,7 @@ class FittedForest(Form):
 
         def of_chunk(start: int) -> np.ndarray:
             binned = _binned(x[start : start + _ROWS_AT_ONCE], self.cuts)
-            event, *competing = (_mean_event_free(trees, binned, times).T for trees, times in self.causes)
+            event, *competing = (grown.event_free(binned, times).T for grown, times in self.causes)
             return absolute_risk(event, competing[0]) if competing else 1 - event[-1]
 
         with ThreadPoolExecutor(self.threads) as pool:
@@ -66,8 +87,11 @@ class Forest(Learner):
     kind: Literal["forest"]
     trees: OneOrMore[Annotated[int, Field(ge=1, le=10_000)]] = Field([200], min_length=1)
     """The number of trees. From a list, the one with the best Harrell's C in held-out people is chosen."""
-    min_leaf: int = Field(75, ge=1)
-    """About the fewest training rows in a leaf. Small training sets get smaller leaves."""
+    min_leaf: int | None = Field(None, ge=1)
+    """About the fewest training rows in a leaf. By default it is tuned, with `candidates`, and the risks are
+    calibrated; giving it turns all that off. Small training sets get smaller leaves."""
+    candidates: int | None = Field(None, ge=1)
+    """How many columns each split chooses among. Tuned by default, or with `min_leaf` the root of their number."""
 
     def fit(self, task: Task) -> Fit:
         from cohortrisk.models.fitting.survival_trees import BINS, grow
@@ -82,22 +106,13 @@ class Forest(Learner):
         wanted = {horizon: _times_to_predict(sample.training, horizon) for horizon in task.target.horizons}
         times = np.unique(np.concatenate([part for parts in wanted.values() for part in parts]))
         events_first = sample.with_events_first() if isinstance(sample, TimedSample) else sample
-        main, counts = task.target.main_horizon, np.unique(self.trees)
+        main = task.target.main_horizon
 
-        def learn(of_cause: Sample, with_predictors: bool) -> Learned[list]:
+        def learn(of_cause: Sample, with_predictors: bool) -> Learned[_Grown]:
             if not (with_predictors and cuts):
-                return Learned(grow(of_cause.training, times, 1, None, task))
-            if len(counts) == 1:
-                return Learned(grow(of_cause.training, times, counts[0], self.min_leaf, task))
-            (held,) = held_out_sets(of_cause, task.seed)
-            trees, tuning = grow(of_cause[~held], times, counts[-1], self.min_leaf, task), of_cause[held]
-            last = np.searchsorted(times, wanted[main][0 if of_cause is events_first else -1][-1:])
-            risks = (1 - _mean_event_free(trees[:count], tuning.x, last)[:, 0] for count in counts)
-            scores = np.array([tuning.concordance(risk, main) for risk in risks])
-            table = tuning_table("forest", "trees", counts, "concordance", scores)
-            best = counts[np.nanargmax(scores)]
-            trees = trees[:best] if of_cause.for_tuning.any() else grow(of_cause, times, best, self.min_leaf, task)
-            return Learned(trees, {"tuning": table})
+                return Learned(_Grown(grow(of_cause.training, times, 1, None, task)))
+            last = int(np.searchsorted(times, wanted[main][0 if of_cause is events_first else -1][-1]))
+            return self._learn_cause(of_cause, times, last, task)
 
         learned = fit_per_cause(events_first, task, learn)
 
@@ -111,10 +126,42 @@ class Forest(Learner):
         notes = design.notes + notes_on_rows_left_out(rows, sample) + learned.notes + fit.notes
         return Fit(fit.formulas, learned.tables, notes)
 
+    def _learn_cause(self, sample: Sample, times: np.ndarray, last: int, task: Task) -> Learned[_Grown]:
+        """`times[last]` stands for the main horizon."""
+        from cohortrisk.models.fitting.forest_tuning import tune
+        from cohortrisk.models.fitting.survival_trees import Shape, grow, usual_candidates
+
+        counts, main, columns = np.unique(self.trees), task.target.main_horizon, sample.x.shape[1]
+        shape = Shape(self.min_leaf or _UNTUNED_LEAF, self.candidates or usual_candidates(columns))
+        calibration, tables, notes = None, [], []
+        if self.min_leaf is None and sample.people_with(EVENT, main) >= _EVENTS_TO_TUNE:
+            shape, calibration, table = tune(sample.training, main, self.candidates, counts[-1], task)
+            tables.append(table)
+            if task.with_tables:
+                notes.append(
+                    f"Out-of-bag risks chose leaves of {shape.min_leaf}, {shape.candidates} of {columns} columns "
+                    f"at each split, and a power of {calibration.power:.2f} for the cumulative hazard."
+                )
+        elif self.min_leaf is None:
+            notes.append("There are too few events by the main horizon to tune the forest's leaves.")
+
+        if len(counts) == 1:
+            trees = grow(sample.training, times, counts[0], shape, task)
+        else:
+            (held,) = held_out_sets(sample, task.seed)
+            trees, tuning = grow(sample[~held], times, counts[-1], shape, task), sample[held]
+            risks = (1 - _mean_event_free(trees[:count], tuning.x, np.array([last]))[:, 0] for count in counts)
+            scores = np.array([tuning.concordance(risk, main) for risk in risks])
+            tables.append(tuning_table("forest", "trees", counts, "concordance", scores))
+            best = counts[np.nanargmax(scores)]
+            trees = trees[:best] if sample.for_tuning.any() else grow(sample, times, best, shape, task)
+        return Learned(_Grown(trees, calibration, last), stacked({"tuning": table} for table in tables), notes)
+
     def describe(self, target: Target) -> str:
         counts = listed(map(str, self.trees), most=None)
         trees = f"{counts} trees" if len(self.trees) == 1 else f"the best by concordance of {counts} trees"
         kind = "survival" if target.is_timed else "probability"
+        trees += "" if self.min_leaf else ", tuned and calibrated out of bag"
         return f"A random {kind} forest ({trees}) on {self._describe_predictors()}."
 
     @property
