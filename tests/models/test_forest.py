@@ -96,7 +96,7 @@ def slope(rows, risk):
 
 
 def as_yes_no(rows):
-    has_event = np.random.default_rng(len(rows)).random(len(rows)) < rows.true_risk
+    has_event = np.random.default_rng(len(rows) + 1).random(len(rows)) < rows.true_risk
     return rows.drop(columns="_time").assign(_status=has_event.astype(int))
 
 
@@ -134,10 +134,11 @@ def test_given_settings_are_not_tuned():
 
 
 def test_calibrated_risks_rise_with_the_horizon():
-    short, main, long = risks(TUNED | {"trees": 25}, people(2000), horizon=[5, 2, 10]).reshape(3, -1)[[1, 0, 2]]
+    rows = people(2000)
+    short, main, long = risks(TUNED | {"trees": 25}, rows, horizon=[5, 2, 10]).reshape(3, -1)[[1, 0, 2]]
     assert (short <= main).all()
     assert (main <= long).all()
-    assert long.mean() == approx(people(2000).true_risk.mean(), rel=0.1)
+    assert long.mean() == approx(observed_risk(rows._time, rows._status, 10), rel=0.05)
 
 
 def test_a_leaf_without_its_own_person_equals_brute_force():

@@ -70,7 +70,7 @@ def tune(sample: Sample, horizon: Horizon, candidates: int | None, trees: int, t
     for setting in ("candidates", "min_leaf"):
         shapes = [best._replace(**{setting: value}) for value in ladders[setting]]
         # Climb from the current value, and stop where neither neighbour is better.
-        tried, at = [], shapes.index(best)
+        tried, at = list[int](), shapes.index(best)
         while not tried or shapes[at] != best:
             best, near = shapes[at], range(max(at - 1, 0), min(at + 2, len(shapes)))
             tried += near
