@@ -137,6 +137,17 @@ def test_an_unknown_method_is_refused():
         evaluate(yes_no(), ["true"], time=None, optimism="harrel")
 
 
+def test_cross_validation_doubles_the_variance_of_fitted_noise_alone():
+    records = yes_no(size=6000).assign(fold=lambda rows: rows.person % 5, noise=lambda rows: rows.true.to_numpy()[::-1])
+    settings = {"time": None, "person": "person", "fold": "fold", "metrics": ["auc"], "detail": False}
+    plain, widened = (
+        evaluate(records, ["true", "noise"], learners=learners, **settings)["metrics"].set_index("model").se
+        for learners in ([], ["true", "noise"])
+    )
+    assert widened.noise / plain.noise == approx(np.sqrt(2), rel=0.05)
+    assert 1 < widened.true / plain.true < 1.1
+
+
 def test_widening_adds_its_share_of_variance_and_keeps_models_paired():
     random = np.random.default_rng(0)
     shared = 0.7 + 0.02 * random.normal(size=4001)

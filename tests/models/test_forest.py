@@ -106,7 +106,8 @@ def test_the_default_forest_is_calibrated_overall_and_in_a_high_risk_minority(ou
     if outcome == "yes_no":
         train, test = as_yes_no(train), as_yes_no(test)
     risk, smokers = risks(TUNED, train, test), test.smoker == 1
-    assert slope(test, risk) == approx(1, abs=0.1)
+    # Even the true risks miss a slope of 1 in a sample, and no fit can know by how much.
+    assert slope(test, risk) == approx(slope(test, test.true_risk) / slope(train, train.true_risk), abs=0.1)
     assert test.true_risk[smokers].mean() / risk[smokers].mean() == approx(1, abs=0.1)
     assert risk.mean() == approx(test.true_risk.mean(), rel=0.06)
     untuned = risks(TUNED | {"min_leaf": 75}, train, test)

@@ -25,8 +25,7 @@ _REPLICATES = 128
 def allow_for_training(cells: list[Cell], records: Records, options: Options) -> None:
     """Widen the replicates of the models that were fitted within folds."""
     if options.replicates > 1:
-        learners = getattr(options, "learners", options.models)
-        widen(cells, {model: _noise_share(model, records, options) for model in learners})
+        widen(cells, {model: _noise_share(model, records, options) for model in options.learners})
 
 
 def _noise_share(model: str, records: Records, options: Options) -> float:
