@@ -31,7 +31,8 @@ def check(study: str, data: list[str]) -> None:
     if malformed := [entry for entry in data if "=" not in entry]:
         raise InputError(f"Write `--data {malformed[0]}` as COHORT=DIR.")
     folders = dict(entry.split("=", 1) for entry in data)
-    (planned,) = make_plan({"studies": study, "data": folders}).studies.values()
+    # Nothing is fitted, so no class of the study's is loaded.
+    (planned,) = make_plan({"studies": study, "data": folders, "allow_code": True}).studies.values()
     checks = jobs.check(planned.study)
     records, flow = _assemble(planned, checks)
     records = with_derived(records, checks.variables)

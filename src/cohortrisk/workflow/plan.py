@@ -14,6 +14,7 @@ from cohortrisk.cohorts.sources import source_files
 from cohortrisk.config import shipped
 from cohortrisk.config.settings import OneOrMore, Settings, validate
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.kinds.estimator import LibraryEstimator
 from cohortrisk.study.load import StudyFile, is_shipped, load_study
 from cohortrisk.workflow.fingerprint import digest
 
@@ -30,6 +31,8 @@ class Config(Settings):
     """For a shipped cohort, the folder of its real files."""
     exact_report: bool = False
     """Also write `work/STUDY/exact/report.html`, with nothing rounded or withheld. It must not be shared."""
+    allow_code: bool = False
+    """Let a study run a class of your own, or any that is not one of the four libraries' estimators."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,8 @@ def make_plan(given: dict[str, Any], config_files: Sequence[Path] = ()) -> Plan:
             )
         cohorts = {name: _cohort(file, name, data) for name in file.study.cohorts}
         _check_real_or_simulated(file, cohorts)
+        if not config.allow_code:
+            _check_runs_no_code(file)
         studies[file.name] = PlannedStudy(file.path, file.study, file.mapping_files, cohorts)
     return Plan(studies, config.exact_report)
 
@@ -140,6 +145,16 @@ def _cohort(file: StudyFile, name: str, data: dict[str, Path]) -> Cohort:
         )
     stem = "".join(filter(str.isalnum, path.stem)) if path else name
     return Cohort(stem, mapping, mapping.folder)
+
+
+def _check_runs_no_code(file: StudyFile) -> None:
+    for name, model in file.study.all_models.items():
+        for part in model.parts():
+            if isinstance(part, LibraryEstimator) and not part.class_.library:
+                raise InputError(
+                    f"{file.path}: models > {name}: {part.class_.name} is code that would run with your rights. "
+                    "If you trust it, add `--config allow_code=true`."
+                )
 
 
 def _check_real_or_simulated(file: StudyFile, cohorts: dict[str, Cohort]) -> None:

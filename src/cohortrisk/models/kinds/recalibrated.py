@@ -17,7 +17,7 @@ from cohortrisk.models.equations.formulas import BASE_RISK, Logistic, Proportion
 from cohortrisk.models.equations.risks import risk_of
 from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.causes import as_subdistribution, with_baseline
-from cohortrisk.models.fitting.censoring import RepairRows
+from cohortrisk.models.fitting.censoring import CensoredRows
 from cohortrisk.models.fitting.cox import finite_cox
 from cohortrisk.models.fitting.groups import groups_of
 from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of
@@ -77,7 +77,7 @@ class Recalibrated(Wrapper):
     def _fit_at(self, horizon: Horizon, risk: np.ndarray, task: Task) -> Fit:
         rows = task.train
         notes = notes_on_rows_left_out(rows, sample_of(rows, risk[:, None], task))
-        weighted = RepairRows(task, risk, horizon)
+        weighted = CensoredRows(task, rows, risk[:, None], horizon)
         lines = {"Everyone": self._line(*weighted.samples(), horizon)}
         notes += weighted.notes
         for group in groups_of(rows, self.by) if self.by else []:

@@ -1,0 +1,117 @@
+"""Absolute risks from a library's estimator: with tuning, competing events, and censoring for a classifier."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import SkipValidation
+
+from cohortrisk.metrics.states import time_order
+from cohortrisk.models.equations.formulas import Form
+from cohortrisk.models.equations.risks import absolute_risk
+from cohortrisk.models.fitting.adapters import Adapter, EventFree
+from cohortrisk.models.fitting.causes import Learned, fit_per_cause
+from cohortrisk.models.fitting.censoring import CensoredRows
+from cohortrisk.models.fitting.design import learn_design
+from cohortrisk.models.fitting.horizons import at_each
+from cohortrisk.models.fitting.sample import (
+    Sample,
+    TimedSample,
+    held_out_sets,
+    notes_on_rows_left_out,
+    sample_of,
+    training_and_tuning_rows,
+    tuning_table,
+)
+from cohortrisk.models.kinds.estimator import LibraryEstimator
+from cohortrisk.models.task import Fit, Task
+from cohortrisk.target import Horizon
+
+_STEPS = 50
+
+
+class FittedEstimator(Form):
+    """Held in memory, and never written to a file."""
+
+    design: SkipValidation[Any]
+    from_terms: SkipValidation[Callable[[np.ndarray], np.ndarray]]
+
+    def risk(self, rows: pd.DataFrame) -> np.ndarray:
+        x = self.design.matrix(rows)
+        risk, is_known = np.full(len(x), np.nan), np.isfinite(x).all(axis=1)
+        if is_known.any():
+            risk[is_known] = np.clip(self.from_terms(x[is_known]), 0, 1)
+        return risk
+
+
+def fit_estimator(model: LibraryEstimator, task: Task) -> Fit:
+    adapter, rows, design = (
+        Adapter.of(model.class_, task.seed),
+        training_and_tuning_rows(task),
+        learn_design(model, task),
+    )
+    x = design.matrix(rows)
+    sample = sample_of(rows, x, task, model.max_follow_up)
+    notes = design.notes + notes_on_rows_left_out(rows, sample)
+
+    def learn(of_cause: Sample, with_predictors: bool) -> Learned[EventFree]:
+        assert isinstance(of_cause, TimedSample)
+        if with_predictors and design.columns:
+            return _tuned(model, adapter, of_cause, task.target.main_horizon, task.seed)
+        return Learned(_kaplan_meier(of_cause.training))
+
+    def classify_at(horizon: Horizon) -> Fit:
+        censored = CensoredRows(task, rows, x, horizon)
+        learned = _tuned(model, adapter, censored.known_outcomes() if horizon else sample, None, task.seed)
+        formula = FittedEstimator(design=design, from_terms=lambda x: 1 - learned.value(x, np.zeros(1))[:, 0])
+        return Fit({horizon: formula}, learned.tables, censored.notes)
+
+    if not (adapter.gives_curves and isinstance(sample, TimedSample)):
+        fit = at_each(task.target.horizons, classify_at)
+        return replace(fit, notes=notes + fit.notes)
+    learned = fit_per_cause(sample, task, learn)
+
+    def read_at(horizon: Horizon) -> Fit:
+        assert horizon
+        sample.check_can_be_fitted(horizon)
+        return Fit({horizon: FittedEstimator(design=design, from_terms=_risk(learned.value[horizon], sample, horizon))})
+
+    fit = at_each(task.target.horizons, read_at)
+    return Fit(fit.formulas, learned.tables, notes + learned.notes + fit.notes)
+
+
+def _tuned(
+    model: LibraryEstimator, adapter: Adapter, sample: Sample, horizon: Horizon, seed: int
+) -> Learned[EventFree]:
+    candidates = model.candidates()
+    if len(candidates) == 1:
+        return Learned(adapter.fit(sample.training, model.parameters | candidates[0]))
+    (held,) = held_out_sets(sample, seed)
+    tuning, scores = sample[held], []
+    for candidate in candidates:
+        event_free = adapter.fit(sample[~held], model.parameters | candidate)
+        scores.append(tuning.concordance(1 - event_free(tuning.x, np.array([horizon or 0]))[:, 0], horizon))
+    table = tuning_table("estimator", "", np.arange(1, len(scores) + 1), "concordance", np.array(scores))
+    table["setting"] = [", ".join(f"{name} = {value}" for name, value in one.items()) for one in candidates]
+    return Learned(adapter.fit(sample.training, model.parameters | candidates[np.nanargmax(scores)]), {"tuning": table})
+
+
+def _kaplan_meier(sample: TimedSample) -> EventFree:
+    order = time_order(sample.time, sample.event.astype(int))
+    time, event, weight = sample.time[order], sample.event[order], sample.weight[order]
+    curve = np.append(1, np.cumprod(1 - event * weight / weight[::-1].cumsum()[::-1]))
+    return lambda x, times: np.tile(curve[np.searchsorted(time, times, "right")], (len(x), 1))
+
+
+def _risk(causes: list[EventFree], sample: TimedSample, horizon: float) -> Callable[[np.ndarray], np.ndarray]:
+    """Two causes combine in steps of equally many events. What competes is read just before a step's middle one."""
+    if len(causes) == 1:
+        return lambda x: 1 - causes[0](x, np.array([horizon]))[:, 0]
+    times = np.sort(sample.time[sample.event & (sample.time <= horizon) & ~sample.for_tuning])
+    ends = np.unique(np.quantile(times, np.arange(1, _STEPS + 1) / _STEPS, method="inverted_cdf"))
+    last = np.searchsorted(times, ends, "right")
+    middles = np.nextafter(times[(np.append(0, last[:-1]) + last - 1) // 2], -np.inf)
+    ends[-1] = horizon
+    return lambda x: absolute_risk(causes[0](x, ends).T, causes[1](x, middles).T)
