@@ -28,7 +28,7 @@ def evaluate_models(
     settings: EvaluateJob, records: Path, predictions: Path, refits: list[Path], threads: int, tables: Output
 ) -> None:
     """Estimate every metric and contrast from the predictions, exactly."""
-    rows, arguments = scored_records(settings, records, predictions, with_copies=True)
+    rows, arguments = scored_records(settings, records, predictions)
     models: dict[str, Any] = {
         name: {at: copy_columns(rows, name, at) or risk_column(name, at) for at in own}
         for name, own in settings.horizons.items()
@@ -48,6 +48,8 @@ def evaluate_models(
         fold=FOLD if settings.within_folds else None,
         refits={at: refitted_risks(settings, refits, at) for at in settings.target.horizons} if refits else None,
         optimism=settings.optimism,
+        learners=settings.learners,
+        headline=settings.headline,
         margin=settings.margin,
         calibration_tests=settings.calibration_tests,
         imputed={name: imputed_column(name) for name in models},

@@ -37,9 +37,7 @@ RISKS = pa.schema(
 SCHEMA = pa.unify_schemas([_IDENTITY, RISKS])
 
 
-def read_records(
-    file: Path, names: Iterable[str], derived: Mapping[str, Derived], *, with_copies: bool = False
-) -> pd.DataFrame:
+def read_records(file: Path, names: Iterable[str], derived: Mapping[str, Derived]) -> pd.DataFrame:
     """With the variables named or derived, and the columns that assembly added."""
     wanted = {columns.COHORT, *names}.union(*(definition.inputs for definition in derived.values()))
     table = pq.ParquetFile(file)
@@ -99,19 +97,17 @@ def imputed_column(model: str) -> str:
     return f"_imputed:{model}"
 
 
-def with_risks(
-    records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]], *, with_copies: bool = False
-) -> pd.DataFrame:
+def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]]) -> pd.DataFrame:
     """The records that some model was asked to score, with their fold and each model's risks at its horizons."""
     fold, risks = np.full(len(records), -1, dtype=np.int16), {}
     for model, horizon in ((model, horizon) for model, own in horizons.items() for horizon in own):
-        table = _of_one(file, model, horizon, ["risk", "fold", "imputed", *(["copies"] if with_copies else [])])
+        table = _of_one(file, model, horizon, ["risk", "fold", "imputed", "copies"])
         rows = table["record"].to_numpy()
         risks[risk_column(model, horizon)] = risk = np.full(len(records), np.nan)
         risks[imputed_column(model)] = imputed = np.zeros(len(records), dtype=bool)
         imputed[rows] = table["imputed"].to_numpy()
         risk[rows], fold[rows] = table["risk"].to_numpy(), table["fold"].to_pandas().cat.codes
-        if with_copies and len(drawn := table.filter(table["copies"].is_valid())):
+        if len(drawn := table.filter(table["copies"].is_valid())):
             by_copy = pc.list_flatten(drawn["copies"]).to_numpy().reshape(len(drawn), -1).T
             for number, values in enumerate(by_copy, start=1):
                 risks[f"{risk_column(model, horizon)}:{number}"] = own = risk.copy()

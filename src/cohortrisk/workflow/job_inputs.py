@@ -37,12 +37,10 @@ def _task(job: ImputeJob, rows: pd.DataFrame) -> Task:
     return replace(task, derived=job.variables, subgroups=job.subgroups)
 
 
-def scored_records(
-    job: ScoredJob, records: Path, predictions: Path, *also: str, with_copies: bool = False
-) -> tuple[pd.DataFrame, dict[str, Any]]:
+def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The scored rows, and the arguments that say which of their columns holds what."""
     rows = read_records(records, set(also).union(*job.subgroups, job.censoring or []), job.variables)
-    rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons, with_copies=with_copies)
+    rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons)
     return rows, {
         "time": columns.TIME if job.target.is_timed else None,
         "status": columns.STATUS,

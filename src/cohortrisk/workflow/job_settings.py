@@ -81,6 +81,8 @@ class EvaluateJob(ScoredJob):
     scores: dict[str, list[float]]
     fitted_to_scored: list[str]
     within_folds: bool
+    learners: list[str]
+    headline: str
     margin: float
     calibration_tests: bool
     optimism: OptimismMethod

@@ -173,6 +173,8 @@ def evaluate(study: Study) -> EvaluateJob:
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
         fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else refitted,
         within_folds=isinstance(study.design, CrossValidation),
+        learners=learners(study),
+        headline=study.headline_population,
         margin=study.calibration_margin,
         calibration_tests=study.calibration_tests,
         optimism=study.design.method if isinstance(study.design, Optimism) else "harrell",
