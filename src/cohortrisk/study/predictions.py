@@ -37,7 +37,9 @@ RISKS = pa.schema(
 SCHEMA = pa.unify_schemas([_IDENTITY, RISKS])
 
 
-def read_records(file: Path, names: Iterable[str], derived: Mapping[str, Derived]) -> pd.DataFrame:
+def read_records(
+    file: Path, names: Iterable[str], derived: Mapping[str, Derived], *, with_copies: bool = False
+) -> pd.DataFrame:
     """With the variables named or derived, and the columns that assembly added."""
     wanted = {columns.COHORT, *names}.union(*(definition.inputs for definition in derived.values()))
     table = pq.ParquetFile(file)
