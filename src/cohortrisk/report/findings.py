@@ -8,9 +8,9 @@ VERDICTS = {
     "fit": ("Fit to use", "good"),
     "outranked": ("Calibrated, but another ranks better", "unclear"),
     "cannot_tell": ("These data cannot tell", "unclear"),
-    "ranks_only": ("A score that only ranks", "unclear"),
+    "ranks_only": ("Ranks well, calibration not assessed", "unclear"),
     "miscalibrated": ("Miscalibrated", "poor"),
-    "no_ranking": ("Does not rank people", "poor"),
+    "no_ranking": ("Ranks people too poorly", "poor"),
     "unscored": ("Not scored", "unclear"),
 }
 """Each one's words and tone, the most favourable first."""

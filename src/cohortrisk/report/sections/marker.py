@@ -5,6 +5,7 @@ from itertools import groupby
 from math import exp, isfinite, isnan
 from typing import Any
 
+from cohortrisk.phrases import listed
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
 from cohortrisk.phrases import in_sentence
@@ -199,6 +200,9 @@ def _examples(results: Results, marker: MarkerWords, name: str, source: str) -> 
     columns += [TableColumn(f"{risk} before the test")]
     columns += [TableColumn(label, f"{risk} after each {test}") for label in labels]
     caption = f"{name} by category, in made-up people. The risk is of {in_sentence(marker.risk_of)}. "
+    used = (one for one in results.study.variables.values() if any(one.label in row.text for row in worked))
+    if units := [f"{in_sentence(one.label)} in {one.unit}" for one in used if one.unit not in (None, "fraction")]:
+        caption += f"Values are {listed(units, None)}. "
     if source == "published":
         caption += "How well each model's coefficients are verified: "
         caption += " ".join(f"{results.models[model].label}: {text}" for model, text in marker.verification.items())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import isfinite, isnan
 from typing import Any
 
+from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
 from cohortrisk.columns import EVERYONE
 from cohortrisk.phrases import capitalized, listed, plural, threshold_label
 from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, metric_label, number
@@ -144,12 +145,13 @@ def _terms(results: Results) -> str:
     terms = [
         "✓ good, ✗ poor, ? these data cannot tell; brackets hold 95% intervals.",
         f"{ranking} is how often the person with the {'earlier ' * results.study.target.is_timed}event has the higher "
-        "risk; 0.5 is chance.",
+        f"risk; 0.5 is chance, and {LEAST_USEFUL_C} the least that counts as good.",
     ]
     if any(model.is_risk for model in results.models.values()):
         terms += [
             "O/E is observed over expected risk: below 1, risk is overestimated. A slope below 1 means that risks are "
             f"too extreme. A calibrated model has both intervals within {1 / margin:.3g} to {margin:.3g}.",
-            "Net benefit is the cases found per 1,000 people, less false alarms weighed by the threshold's odds.",
+            "Net benefit is the cases found per 1,000 people, less false alarms weighed by the threshold's odds; it "
+            "is good if it beats treating all and treating none.",
         ]
     return " ".join(terms)
