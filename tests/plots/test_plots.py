@@ -5,6 +5,7 @@ from math import nan
 
 import numpy as np
 import pytest
+from docs_helpers import example
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib import rcParams
@@ -14,6 +15,7 @@ from metrics_helpers import simulate
 from cohortrisk import plots
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.evaluation import evaluate
+from cohortrisk.files.tsv import write_tsv
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Line, through_midpoints
 from cohortrisk.plots.style import Series
@@ -128,6 +130,20 @@ def test_simulated_tables_mark_their_figure(tables):
 def test_a_choice_without_results_is_refused(tables, keys, message):
     with pytest.raises(InputError, match=message):
         plots.performance(tables, **keys)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"people": simulate(600, 3).rename(columns={"true": "ours", "noisy": "vendor"})}
+    exec(example("docs/figures.md", "from cohortrisk import plots"), names)
+    assert (tmp_path / "calibration.pdf").exists() and "Our model" in texts_of(names["figure"])
+    exec(example("docs/figures.md", "with plots.theme"), names)
+    assert names["figure"].axes[0].xaxis.label.get_family() == ["serif"]
+    (folder := tmp_path / "results/clinic").mkdir(parents=True)
+    for name, table in names["tables"].items():
+        write_tsv(table, folder / f"{name}.tsv")
+    exec(example("docs/figures.md", "from pathlib"), names)
+    assert any(text.startswith("vendor: AUC 0.") for text in texts_of(names["figure"]))
 
 
 def test_rounded_steps_are_joined_at_their_midpoints():

@@ -86,7 +86,7 @@ def test_the_methods_and_the_checklist_claim_what_the_run_did(results):
         " ".join(one.text for one in docx.Document(results / name / "manuscript.docx").paragraphs)
         for name in ("planted", "fitted")
     )
-    assert "modelled on cohort, race, sex, age and the models' risks" in usual and "Kaplan-Meier" not in usual
+    assert "formed from cohort, race, sex, age and the models' risks" in usual and "Kaplan-Meier" not in usual
     assert "one Kaplan-Meier curve of censoring" in marginal and "taken to be unrelated to risk" in marginal
     plain, forest = (
         read_tsv(results / name / "tables/tripod_ai.tsv").set_index("item") for name in ("planted", "fitted")

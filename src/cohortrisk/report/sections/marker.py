@@ -5,10 +5,9 @@ from itertools import groupby
 from math import exp, isfinite, isnan
 from typing import Any
 
-from cohortrisk.phrases import listed
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
-from cohortrisk.phrases import in_sentence
+from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Bars
 from cohortrisk.plots.numbers import PERCENT, Format, limits, number

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.phrases import in_sentence, listed, threshold_label
 from cohortrisk.plots.numbers import metric_label
@@ -50,7 +51,10 @@ def _censoring(results: Results) -> Iterator[str]:
         yield f"Each group had one Kaplan-Meier curve of censoring, so observed risks are {estimator} estimates"
     else:
         given = listed([*study.censoring_given, "the models' risks"], most=None)
-        yield f"Records were weighted by the inverse of their chance of staying observed, modelled on {given}"
+        yield (
+            "Records were weighted by the inverse of their chance of staying under observation, estimated within "
+            f"strata that could be formed from {given}"
+        )
 
 
 def _analysis(results: Results) -> Iterator[str]:
@@ -88,7 +92,8 @@ def _claims(results: Results) -> Iterator[str]:
     if study.replicates and any(model.is_risk for model in results.models.values()):
         yield (
             "A model was called calibrated if its intervals for the ratio of observed to expected risk and for the "
-            f"slope lay within {1 / margin:.3g} to {margin:.3g}"
+            f"slope lay within {1 / margin:.3g} to {margin:.3g}, and fit to use if the interval for its C-index was "
+            f"also at or above {LEAST_USEFUL_C}"
         )
     yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
     if study.min_cell > 1:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from math import isfinite, isnan
 from typing import Any
 
-from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
 from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
 from cohortrisk.phrases import capitalized, listed, plural, threshold_label
 from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, metric_label, number
 from cohortrisk.report.blocks import Answer, Answers, Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
