@@ -17,6 +17,8 @@ from cohortrisk.report.wording import estimate_cell, quoted, sentence
 ORDER, TITLE = 10, "What was found"
 SUITS_ANY_HORIZON = True
 _MOST_THRESHOLDS, _MOST_CAUTIONS, _MOST_FOLDED = 3, 3, 200
+_FOR_EACH_MODEL = {"other_outcome": 1, "unscored": 2, "imputed": 3}
+"""Cautions that come by the dozen, in the order in which they follow the others."""
 _SIGNS = {"good": "✓", "poor": "✗", "unclear": "?"}
 _DESIGNS = {
     "split": ", the test part",
@@ -80,32 +82,44 @@ def _fit(results: Results) -> Answer:
 
 
 def _for_whom(results: Results) -> Answer:
-    gaps = _texts(results.rows("findings", kind="gap"))
-    off = _texts([row for row in results.rows("findings", kind="miscalibration") if row.subgroup != EVERYONE])
-    drift = _texts(results.rows("findings", kind="drift"))
-    kinds = [texts for texts in (gaps, off, drift) if texts]
-    each = 2 if len(kinds) == 1 else 1
-    shown = [text for texts in kinds for text in texts[:each]]
+    rows = results.rows("findings", kind="miscalibration")
+    overall = {(row.model, row.reason) for row in rows if row.subgroup == EVERYONE}
+    in_groups = [row for row in rows if row.subgroup != EVERYONE]
+    # A fault that a model has in everyone does not single out a group.
+    own = [row for row in in_groups if (row.model, row.reason) not in overall and row.model in results.models]
+    gaps, drift = (_texts(results.rows("findings", kind=kind)) for kind in ("gap", "drift"))
+    kinds = [texts for texts in (gaps, _texts(own), drift) if texts]
+    shown = [text for texts in kinds for text in texts[: 2 if len(kinds) == 1 else 1]]
     if results.subgroupings and verdicts(results) and not gaps:
         nothing = "No gap between groups was found, which does not show that there is none."
         shown.append(nothing if results.study.replicates else "Without intervals, the groups cannot be compared.")
-    return _answer("Who is served worse?", shown, [text for texts in kinds for text in texts[each:]])
+    every = dict.fromkeys([*gaps, *_texts(own), *drift, *_texts(in_groups)])
+    return _answer("Who is served worse?", shown, [text for text in every if text not in shown])
 
 
 def _repairs(results: Results) -> Answer:
     repaired = _texts(results.rows("findings", kind="verdict", reason="repaired"))
-    if not repaired and any(row.reason == "miscalibrated" for row in verdicts(results).values()):
-        has_tried = results.study.repairs or any(model.wraps for model in results.models.values())
-        untried = "None was tried. Add “repairs” to the study file to try recalibration."
-        repaired = ["None of the repairs that were tried is shown to be calibrated." if has_tried else untried]
+    broken = [name for name, row in verdicts(results).items() if row.reason == "miscalibrated"]
+    if broken and not repaired:
+        tried = [model for model in results.models.values() if model.wraps in broken]
+        levels = {row.model: row.reason for row in results.rows("findings", kind="verdict", metric="oe_ratio")}
+        if tried or (results.study.repairs and results.study.repairs.model in broken):
+            repaired = ["No repair that was tried is shown to be calibrated in both level and slope."]
+        else:
+            repaired = ["No repair of a miscalibrated model was tried. The study file's key “repairs” tries several."]
+        if right := [
+            quoted(one.label) for one in tried if (levels.get(one.wraps), levels.get(one.name)) == ("poor", "good")
+        ]:
+            repaired.append(f"The level is put right by {listed(right, 4)}.")
     return _answer("What repairs it?", repaired[:2], repaired[2:])
 
 
 def _cautions(results: Results, *, is_main: bool) -> Answer:
     rows = [row for row in results.rows("findings", kind="caution") if is_main or not isnan(row.horizon)]
-    texts = list(dict.fromkeys([*map(sentence, results.study.notes if is_main else []), *_texts(rows)]))
+    texts = _texts(sorted(rows, key=lambda row: _FOR_EACH_MODEL.get(row.reason, 0)))
     if is_main and (count := len(results.study.departures)):
-        texts.append(f"The analysis has {plural(count, 'departure')} from the sound defaults, listed with the methods.")
+        departures = f"The analysis has {plural(count, 'departure')} from the sound defaults, listed with the methods."
+        texts.insert(sum(row.reason not in _FOR_EACH_MODEL for row in rows), departures)
     return _answer("Read with care", texts[:_MOST_CAUTIONS], texts[_MOST_CAUTIONS:])
 
 
