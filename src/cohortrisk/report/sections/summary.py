@@ -16,7 +16,7 @@ from cohortrisk.report.wording import estimate_cell, quoted, sentence
 
 ORDER, TITLE = 10, "What was found"
 SUITS_ANY_HORIZON = True
-_MOST_THRESHOLDS, _MOST_CAUTIONS, _MOST_FOLDED = 3, 3, 200
+_MOST_THRESHOLDS, _USUAL_CAUTIONS, _MOST_CAUTIONS, _MOST_FOLDED = 3, 2, 8, 200
 _FOR_EACH_MODEL = {"other_outcome": 1, "unscored": 2, "imputed": 3}
 """Cautions that come by the dozen, in the order in which they follow the others."""
 _SIGNS = {"good": "✓", "poor": "✗", "unclear": "?"}
@@ -117,10 +117,12 @@ def _repairs(results: Results) -> Answer:
 def _cautions(results: Results, *, is_main: bool) -> Answer:
     rows = [row for row in results.rows("findings", kind="caution") if is_main or not isnan(row.horizon)]
     texts = _texts(sorted(rows, key=lambda row: _FOR_EACH_MODEL.get(row.reason, 0)))
+    always = sum(row.reason not in _FOR_EACH_MODEL for row in rows)
     if is_main and (count := len(results.study.departures)):
         departures = f"The analysis has {plural(count, 'departure')} from the sound defaults, listed with the methods."
-        texts.insert(sum(row.reason not in _FOR_EACH_MODEL for row in rows), departures)
-    return _answer("Read with care", texts[:_MOST_CAUTIONS], texts[_MOST_CAUTIONS:])
+        texts.insert(always, departures)
+    shown = min(max(always, _USUAL_CAUTIONS), _MOST_CAUTIONS)
+    return _answer("Read with care", texts[:shown], texts[shown:])
 
 
 def _scorecard(results: Results) -> tuple[Header, list[Row]]:
