@@ -65,6 +65,7 @@ models:
   forest:
     label: Random survival forest
     kind: forest
+    min_leaf: 75
     predictors: *predictors
     trees: [50, 100, 200]
     max_follow_up: 12

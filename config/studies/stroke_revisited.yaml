@@ -16,7 +16,13 @@ models:
   regards: inherit
   prevent: {kind: equation, equation: prevent_stroke, label: PREVENT stroke}
   coxnet: inherit
-  forest: inherit
+  forest:
+    label: Random survival forest
+    kind: forest
+    predictors:
+      [age, sex, race, education, general_health, smoker, prior_mi, prior_cvd, atrial_fibrillation, diabetes,
+       total_cholesterol, hdl, sbp, bp_treatment]
+    max_follow_up: 12
 
 case_mix: true
 repairs: {model: pce, by: [race, sex]}

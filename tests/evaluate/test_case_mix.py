@@ -34,7 +34,7 @@ def test_wrong_coefficients_are_not_called_case_mix(name):
 def test_rescaling_one_groups_risks_moves_no_part(rescale):
     records = draw(NARROWER)
     rescaled = records.assign(risk=records.risk.where(records.group == "a", rescale(records.risk)))
-    before, after = (NARROWER.split(one, replicates=0, censoring="marginal").estimate for one in (records, rescaled))
+    before, after = (NARROWER.split(one, replicates=0).estimate for one in (records, rescaled))
     np.testing.assert_allclose(after, before, atol=1e-10)
 
 
@@ -85,9 +85,7 @@ def test_one_step_intervals_match_refitting_the_weights_in_each_resample():
     records, replicates = draw(NARROWER, 2000), 150
     resampler = Resampler(1, records.person)
     resamples = (records.loc[records.index.repeat(resampler.counts(n + 1))] for n in range(replicates))
-    refitted = pd.concat(
-        [NARROWER.split(one, replicates=0, censoring="marginal").estimate for one in resamples], axis=1
-    )
+    refitted = pd.concat([NARROWER.split(one, replicates=0).estimate for one in resamples], axis=1)
     parts = NARROWER.split(records, person="person", replicates=replicates)
     np.testing.assert_allclose((parts.upper - parts.lower) / 2 / 1.976, refitted.std(axis=1), rtol=0.08)
 
@@ -119,3 +117,13 @@ def test_thin_groups_and_missing_predictors_do_not_stop_the_run():
     parts = NARROWER.split(records, predictors={"risk": [*PREDICTORS, "clinic"]}, replicates=20)
     assert parts.upper["case_mix"] < 0
     assert parts.note["age_as_model"] == "some ages are missing"
+
+
+def test_the_gap_is_evaluates_under_the_default_censoring_weights():
+    records = draw(NARROWER)
+    split = NARROWER.split(records, censoring=None, replicates=100)
+    contrasts = NARROWER.evaluate(records, censoring=None, replicates=100)["contrasts"]
+    gap = contrasts.query("contrast == 'gap' and metric == 'uno_c'")[NUMBERS].iloc[0]
+    np.testing.assert_allclose(split.loc["gap", NUMBERS].astype(float), gap, atol=1e-6)
+    assert split.estimate["gap"] != NARROWER.split(records, replicates=0).estimate["gap"]
+    assert split.lower["rest"] < 0 < split.upper["rest"]

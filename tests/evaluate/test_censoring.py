@@ -12,6 +12,7 @@ from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.followup import Block, Followup
 from cohortrisk.metrics.measures import accuracy, decisions, level, ranking
 from cohortrisk.metrics.observed import observed_risk, reverse_kaplan_meier
+from cohortrisk.metrics.resampling import Resampler
 from cohortrisk.metrics.scored import Scored
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
@@ -176,3 +177,14 @@ def test_reverse_kaplan_meier_by_hand():
     # Censorings at 2 (1 of 4 left), 4 (1 of 2, after the event at 4) and 6.
     median, lost = reverse_kaplan_meier([1, 2, 4, 4, 6], [1, 0, 1, 0, 0], [2, 3, 5, 7])
     assert (median, lost.tolist()) == (4, approx([0, 1 / 4, 1 - 3 / 8, 1]))
+
+
+@pytest.mark.parametrize("method", ["out_of_bag", "harrell"])
+def test_risks_that_remember_the_outcomes_form_no_strata(method):
+    records = HARMLESS.draw(4000, np.random.default_rng(0))
+    remembered = np.where((records.status == 1) & (records.time <= HORIZON), 0.6, 0.1 / (1 + records.time))
+    resampler = Resampler(1, records.person)
+    refits = [(n, {"tree": np.where(resampler.counts(n), remembered, records.true)}) for n in range(1, 21)]
+    settings = {"person": "person", "refits": refits, "optimism": method, "metrics": ["observed"], "replicates": 0}
+    tables = evaluate(records.assign(tree=remembered), ["true", "tree"], HORIZON, **settings)
+    assert estimates(tables).observed == approx(observed_risk(records.time, records.status, HORIZON))

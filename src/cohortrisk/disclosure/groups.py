@@ -28,7 +28,9 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, people: People, cuts: Sequence[float], min_cell: int) -> None:
+    def __init__(self, people: People, cuts: Sequence[float], min_cell: int, *, knows_risks: bool = True) -> None:
+        """Without `knows_risks`, the risks that were evaluated are not the people's, so any cut may leave a few."""
+        self._knows_risks = knows_risks
         self.people, self.min_cell, self._main = people, min_cell, people.target.main_horizon
         self._scored = {key: ~np.isnan(one.risk) for key, one in people.predictions.items()}
         edges = np.unique(cuts)
@@ -69,7 +71,7 @@ class Judge:
         parts = self.people.populations.get(population, [])
         is_guarded = not is_total and any(self._few_follow(part, bool(partial), None) for part in parts)
         at_cuts = any(self._few_follow(part, bool(partial), key) for part in parts for key in self._sides.keys() & keys)
-        return Verdict(*counted, is_total, is_guarded, is_guarded or at_cuts)
+        return Verdict(*counted, is_total, is_guarded, is_guarded or at_cuts or not self._knows_risks)
 
     def few_in(self, population: str) -> int:
         return self._counted((population, EVERYONE, EVERYONE), frozenset(), self._main, True)[1]

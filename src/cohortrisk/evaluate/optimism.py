@@ -29,12 +29,16 @@ def measure_refits(refits: Refits, cells: list[Cell], records: Records, options:
     for replicate, given in refits:
         seen.append(replicate)
         if refitted := _changed_risks(given, records):
+            if not performance.count:
+                records.form_strata(risk for model, risk in records.risks.items() if model not in refitted)
             performance.add(replicate, refitted)
     if sorted(seen) != list(range(1, len(seen) + 1)):
         raise InputError("`refits` must hold each replicate once, numbered from 1.")
     if not performance.count:
         return None
     records.risks = performance.risks_to_evaluate()
+    if isinstance(performance, OutOfBag):
+        records.form_strata(records.risks.values())
     return performance
 
 
@@ -44,7 +48,7 @@ def _changed_risks(given: Mapping[str, ArrayLike], records: Records) -> dict[str
     for model, risk in given.items():
         if model not in records.risks or np.shape(risk) != (records.size,):
             raise InputError(f"`refits` must give one risk per record for models being evaluated; '{model}' does not.")
-        ordered = np.asarray(risk, dtype=float)[records.order]
+        ordered = np.where(records.is_assessed, np.asarray(risk, dtype=float)[records.order], np.nan)
         if not np.array_equal(ordered, records.risks[model], equal_nan=True):
             changed[model] = ordered
     return changed

@@ -124,9 +124,14 @@ class Records:
         self.is_assessed = are_assessed(size, self.short_groups)
         for risk in self.risks.values():
             risk[~self.is_assessed] = np.nan
-        self._is_adjusted, traits = is_adjusted, [trait._replace(codes=trait.codes[order]) for trait in traits]
+        self._is_adjusted, self._traits = is_adjusted, [trait._replace(codes=trait.codes[order]) for trait in traits]
+        # The mean over imputed copies has seen the outcome. One copy is like the measured value.
+        self.form_strata(self.copies[model][0] if model in self.copies else risk for model, risk in self.risks.items())
+
+    def form_strata(self, risks: Iterable[np.ndarray]) -> None:
+        """Of censoring. No risk may have been fitted to its own record's outcome, or the weights would be biased."""
         rows = np.flatnonzero(self.is_assessed)
-        self._partition = partition(self.time, self.state, traits, self.risks.values(), rows) if is_adjusted else None
+        self._partition = partition(self.time, self.state, self._traits, risks, rows) if self._is_adjusted else None
 
     def followup(self, rows: np.ndarray, counts: np.ndarray | float = 1.0) -> Followup:
         state, weight = self.state[rows], self.weight[rows] * counts

@@ -67,7 +67,7 @@ def partition(
     if not (state[rows] == CENSORED).any():
         return None
     binned = [Trait.of_numbers(risk) for risk in risks]
-    ranks = np.array([one.codes for one in binned]).sum(axis=0, dtype=np.int32)
+    ranks = sum((one.codes for one in binned), np.zeros(time.size, dtype=np.int32))
     tree = _Tree(_Fates.of(time, state, rows), [*traits, *binned], ranks)
     leaves = list(tree.leaves(rows, 0, 0, None))
     leaf = np.zeros(time.size, dtype=np.int16)
