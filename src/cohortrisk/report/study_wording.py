@@ -83,7 +83,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
 
 def _target(study: Study) -> Target:
     mapped = (mapping.outcomes[study.outcome].label for mapping in study.cohorts.values())
-    label = study.labels.get(study.outcome) or next(filter(None, mapped), None)
+    label = study.labels.get(study.outcome) or next(map(in_sentence, filter(None, mapped)), None)
     return replace(study.target, label=label) if label else study.target
 
 

@@ -82,12 +82,18 @@ def _fit(results: Results) -> Answer:
 
 
 def _for_whom(results: Results) -> Answer:
-    rows = results.rows("findings", kind="miscalibration")
+    fit = {name for name, row in verdicts(results).items() if row.reason == "fit"}
+
+    def found(kind: str) -> list[Any]:
+        """A recommended model's first, since that is the one that people will meet."""
+        return sorted(results.rows("findings", kind=kind), key=lambda row: row.model not in fit)
+
+    rows = found("miscalibration")
     overall = {(row.model, row.reason) for row in rows if row.subgroup == EVERYONE}
     in_groups = [row for row in rows if row.subgroup != EVERYONE]
     # A fault that a model has in everyone does not single out a group.
     own = [row for row in in_groups if (row.model, row.reason) not in overall and row.model in results.models]
-    gaps, drift = (_texts(results.rows("findings", kind=kind)) for kind in ("gap", "drift"))
+    gaps, drift = _texts(found("gap")), _texts(found("drift"))
     kinds = [texts for texts in (gaps, _texts(own), drift) if texts]
     shown = [text for texts in kinds for text in texts[: 2 if len(kinds) == 1 else 1]]
     if results.subgroupings and verdicts(results) and not gaps:
