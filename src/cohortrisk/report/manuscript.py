@@ -74,6 +74,7 @@ class _Draft:
         spacing = styles["Table Text"].paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1), Pt(1), 1
         styles["Caption"].paragraph_format.space_before = Pt(10)
+        styles["Table Note"].paragraph_format.space_before = Pt(3)
         for name in ("Title", "Heading 1", "Heading 2", "Caption"):
             styles[name].font.color.rgb = RGBColor(0, 0, 0)
         for margin in styles["Table Grid"].element.xpath(".//w:tblCellMar/w:left | .//w:tblCellMar/w:right"):
