@@ -156,10 +156,10 @@ def _findings(records: pd.DataFrame, subgroups: list[list[str]], seed: int) -> d
 def false_findings(count: int) -> pd.DataFrame:
     """8 equal, calibrated models in 9 equal groups: how often each kind of finding is made, in percent."""
     rows = {}
-    for size in (3000, 9000):
+    for size in (3000, 6000):
         found = []
         for seed in range(count):
-            kinds = _findings(equal_models(size, 8, np.random.default_rng([6, seed])), [["nine"]], seed)[
+            kinds = _findings(equal_models(size, 8, np.random.default_rng([16, seed])), [["nine"]], seed)[
                 "findings"
             ].kind
             found.append([*((kinds == kind).any() for kind in TESTED), kinds.isin(TESTED).any()])
@@ -178,7 +178,7 @@ def power(count: int) -> pd.DataFrame:
     for name, (members, key) in cases.items():
         found, versus = [], key.replace("race=yes", "race=no")
         for seed in range(count // 2):
-            records = equal_models(6000, 8, np.random.default_rng([7, seed]))
+            records = equal_models(6000, 8, np.random.default_rng([17, seed]))
             sides = [records[members] & records.race, records[members] & ~records.race]
             se = np.sqrt(
                 sum((records.m0 * (1 - records.m0))[side].sum() / records.m0[side].sum() ** 2 for side in sides)

@@ -19,7 +19,7 @@ def refit(settings: FitJob, records: Path, risks: Output) -> None:
     shape = len(settings.replicates), len(model.horizons(task.target)), len(rows)
     by_replicate = np.lib.format.open_memmap(risks, "w+", float, shape)
     for position, replicate in enumerate(settings.replicates):
-        by_replicate[position] = fit_on_resample(name, model, task, resampler.counts(replicate), replicate)
+        by_replicate[position] = fit_on_resample(name, model, task, resampler.counts(replicate))
     by_replicate.flush()
 
 

@@ -92,3 +92,15 @@ def test_descriptions_and_fixed_models_are_not_corrected():
     assert unchanged["true"] == set(tables["metrics"].metric)
     assert {"observed", "expected", "flagged", "net_benefit_treat_all"} <= unchanged["noise"]
     assert not {"auc", "ici", "net_benefit"} & unchanged["noise"]
+
+
+def test_imputed_copies_are_evaluated_out_of_bag_too():
+    records, random = simulate(3000), np.random.default_rng(0)
+    resampler = Resampler(1, records.person)
+    remembered = np.where((records.status == 1) & (records.time <= 10), 0.8, 0.05)
+    copies = {f"copy_{n}": remembered * random.uniform(0.99, 1.01, 3000) for n in range(5)}
+    refits = [(n, {"tree": np.where(resampler.counts(n), remembered, records.true)}) for n in range(1, 31)]
+    models = {"true": "true", "tree": list(copies)}
+    tables = evaluate(records.assign(**copies), models, 10, person="person", refits=refits, replicates=30)
+    assert estimates(tables, "tree", column="apparent").brier < 0.03
+    assert estimates(tables, "tree").brier == pytest.approx(estimates(tables).brier, rel=0.03)

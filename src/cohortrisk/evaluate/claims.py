@@ -21,8 +21,6 @@ from cohortrisk.metrics.catalog import METRICS, TAIL
 from cohortrisk.metrics.inference import deviations, failures, percentile_interval, wald_p
 
 ERROR_RATE = 2 * TAIL
-# Far in the tails Wald's tests are a little too eager, so a fifth of the error rate is kept in reserve.
-_SPENT = 0.8
 CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
 """What is wrong with the risks where each metric is below 1, and above."""
 
@@ -30,11 +28,11 @@ CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_e
 class Tier(Enum):
     """The tiers that a study has divide the error rate in these proportions, and a tier's claims share equally."""
 
-    CALIBRATION = 0.17
-    BETTER_MODEL = 0.1
-    GAP = 0.66
-    GAP_AMONG_MANY = 0.15
-    SUBGROUP_CALIBRATION = 0.07
+    CALIBRATION = 0.15
+    BETTER_MODEL = 0.08
+    GAP = 0.72
+    GAP_AMONG_MANY = 0.2
+    SUBGROUP_CALIBRATION = 0.05
 
 
 @dataclass(frozen=True)
@@ -113,7 +111,7 @@ class Claims:
         rows = []
         for tier, p, row in sorted(self._candidates, key=lambda one: (list(Tier).index(one[0]), one[1])):
             as_strong = ((by_chance <= p / part[tier]).sum() + 1) / (by_chance.size + 1)
-            if (adjusted := np.clip(as_strong, p, p / part[tier]) / _SPENT) <= ERROR_RATE:
+            if (adjusted := np.clip(as_strong, p, p / part[tier])) <= ERROR_RATE:
                 rows.append(row | {"p_adjusted": adjusted})
         return rows
 

@@ -30,7 +30,7 @@ def measure_refits(refits: Refits, cells: list[Cell], records: Records, options:
         seen.append(replicate)
         if refitted := _changed_risks(given, records):
             if not performance.count:
-                records.form_strata(risk for model, risk in records.risks.items() if model not in refitted)
+                records.form_strata(model for model in records.risks if model not in refitted)
             performance.add(replicate, refitted)
     if sorted(seen) != list(range(1, len(seen) + 1)):
         raise InputError("`refits` must hold each replicate once, numbered from 1.")
@@ -38,7 +38,7 @@ def measure_refits(refits: Refits, cells: list[Cell], records: Records, options:
         return None
     records.risks = performance.risks_to_evaluate()
     if isinstance(performance, OutOfBag):
-        records.form_strata(records.risks.values())
+        records.form_strata(records.risks)
     return performance
 
 

@@ -127,7 +127,7 @@ class OutOfBag:
         for model, risk in refitted.items():
             if model not in self.models:
                 self.models[model] = _Refitted(
-                    records.risks[model], records.weight, is_risk=model not in self.options.scores
+                    records.one_risk(model), records.weight, is_risk=model not in self.options.scores
                 )
             self.models[model].add(replicate, risk, is_out)
         for cell in self.cells if self.concordances else []:
@@ -161,7 +161,14 @@ class OutOfBag:
                 fitted = Cell(cell.rows, cell.counts, cell.df, dict.fromkeys([*singles, *subjects], False))
                 estimate_cell(fitted, self.records, self.options, np.empty(0), self.records.risks)
                 self.apparent |= {(cell, subject): fitted.estimates[subject].draws[:, 0] for subject in subjects}
-        return self.records.risks | {model: sums.risks() for model, sums in self.models.items() if sums.is_usable}
+        risks = {model: sums.risks() for model, sums in self.models.items() if sums.is_usable}
+        for model in risks.keys() & self.records.copies.keys():
+            # The refits scored the first imputed copy. The others lie as far from it as they do for the fit.
+            fitted, left_out = (
+                logit(one.clip(_EXTREME_RISK, 1 - _EXTREME_RISK)) for one in (self.records.copies[model], risks[model])
+            )
+            self.records.copies[model] = expit(left_out + fitted - fitted[0])
+        return self.records.risks | risks
 
     def correct(self, cells: list[Cell]) -> None:
         usable = {model: sums for model, sums in self.models.items() if sums.is_usable}

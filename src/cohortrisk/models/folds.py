@@ -15,7 +15,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.files.tables import Tables, stacked, write_tables
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
-from cohortrisk.models.missing.copies import only_copy
+from cohortrisk.models.missing.copies import only_first_copy
 from cohortrisk.models.run import Result, fit_and_predict, unscored
 from cohortrisk.models.task import Task
 
@@ -65,17 +65,12 @@ def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, np.nda
     return Fitted({fold: result.predictions for fold, result in results.items()}, tables, saved)
 
 
-def fit_on_resample(name: str, model: Model, task: Task, copies: np.ndarray, replicate: int = 0) -> np.ndarray:
+def fit_on_resample(name: str, model: Model, task: Task, copies: np.ndarray) -> np.ndarray:
     """Everyone's risk at each horizon (rows), from a fit to a sample that holds each record `copies` times."""
     records = task.train
     sample = replace(task, train=records.iloc[np.repeat(np.arange(len(records)), copies)], with_tables=False)
-    # The mean over copies that were drawn with the outcome would predict it too well, so replicates take them in turn.
-    return (
-        _run(name, model, sample, only_copy(records, replicate))
-        .predictions["risk"]
-        .to_numpy()
-        .reshape(-1, len(records))
-    )
+    # The mean over copies that were drawn with the outcome would predict it too well, so refits score the first.
+    return _run(name, model, sample, only_first_copy(records)).predictions["risk"].to_numpy().reshape(-1, len(records))
 
 
 def _run(name: str, model: Model, task: Task, to_score: pd.DataFrame) -> Result:

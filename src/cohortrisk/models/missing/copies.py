@@ -61,10 +61,8 @@ def stack_of_copies(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([without_copies(rows)[~is_drawn], *in_batches(drawn)], ignore_index=True)
 
 
-def only_copy(rows: pd.DataFrame, number: int) -> pd.DataFrame:
-    """With one of the copies, counting round and round."""
-    at = number % count_copies(rows)
-    kept = {name: rows[name].map(lambda values: values[at : at + 1], na_action="ignore") for name in _columns(rows)}
+def only_first_copy(rows: pd.DataFrame) -> pd.DataFrame:
+    kept = {name: rows[name].map(lambda values: values[:1], na_action="ignore") for name in _columns(rows)}
     return rows.assign(**kept) if kept else rows
 
 
