@@ -169,7 +169,6 @@ def test_shared_copies_never_reach_a_fit():
 def test_a_bootstrap_refit_scores_one_shared_copy():
     task, pce = Task(with_gaps(people(300)), None, timed(10), imputation=MULTIPLE), model(**PCE)
     task = replace(task, train=with_shared_copies([pce], task))
-    third = list(each_copy(task.train))[2]
     assert fit_on_resample("pce", pce, task, np.ones(300, int))[0] == approx(
         risks(PCE, None, next(each_copy(task.train)))
     )
