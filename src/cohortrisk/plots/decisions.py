@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.choice import Choice, Names
+from cohortrisk.plots.excerpt import Excerpt, Names
 from cohortrisk.plots.marks import Line, through_midpoints
 from cohortrisk.plots.numbers import format_of, metric_label
 from cohortrisk.plots.panels import Plot, draw_panels
@@ -28,11 +28,11 @@ def decision_curve(
     standardized: bool = False,
 ) -> Figure:
     """Each model beside treating all and treating none. `standardized` divides by the observed risk."""
-    choice = Choice(tables, models, subgroup, population, horizon, labels)
+    excerpt = Excerpt(tables, models, subgroup, population, horizon, labels)
     metric = "standardized_net_benefit" if standardized else "net_benefit"
-    curves = {model: choice.rows("threshold_curves", model) for model in choice.risks("threshold_curves")}
+    curves = {model: excerpt.rows("threshold_curves", model) for model in excerpt.risks("threshold_curves")}
     lines = [swept(rows, metric, model, hides_band=len(curves) > _MOST_BANDS) for model, rows in curves.items()]
-    observed = [row for model in curves if (row := choice.estimates(model).get("observed"))]
+    observed = [row for model in curves if (row := excerpt.estimates(model).get("observed"))]
     rate = max((row.estimate for row in observed if isfinite(row.estimate)), default=0.0)
 
     # Where models scored different people, acting on all of them differs too.
@@ -42,7 +42,7 @@ def decision_curve(
         Line(treat_all, *swept(rows, f"{metric}_treat_all", treat_all).known[:, :2].T)
         for rows in sorted(curves.values(), key=len)[-1 if are_alike else 0 :]
     ]
-    metrics = choice.table("metrics")
+    metrics = excerpt.table("metrics")
     thresholds = [at for at in metrics["threshold"][metrics["metric"] == metric].unique() if 0 < at < 1]
     guides += [Line(Series("Treat none", INK, ""), [0, 1], [0, 0]), *threshold_guides(thresholds)]
 
@@ -54,7 +54,7 @@ def decision_curve(
         Axis("Risk threshold", 0, end, percent=True),
         Axis(metric_label(metric), -0.2 * top, top, percent=standardized),
     )
-    return choice.finished(draw_panels([Plot("", across, up, lines, guides)]))
+    return excerpt.finished(draw_panels([Plot("", across, up, lines, guides)]))
 
 
 def swept(rows: pd.DataFrame, metric: str, series: Series, *, hides_band: bool = False) -> Line:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.choice import Choice, Names, value_text
+from cohortrisk.plots.excerpt import Excerpt, Names, value_text
 from cohortrisk.plots.forests import ForestPlot, draw_forests, interval_of
 from cohortrisk.plots.numbers import COMPLEMENTS, format_of, metric_label, with_complements
 
@@ -31,10 +31,10 @@ def performance(
 
     A star marks an unreliable estimate. A metric such as `sensitivity` needs a `threshold`, if there are several.
     """
-    choice = Choice(tables, models, subgroups, population, horizon, labels)
-    table = with_complements(choice.table("metrics"))
+    excerpt = Excerpt(tables, models, subgroups, population, horizon, labels)
+    table = with_complements(excerpt.table("metrics"))
     present = list(table["metric"].unique())
-    usual = ["uno_c" if choice.horizon and "uno_c" in present else "auc", "oe_ratio", "calibration_slope"]
+    usual = ["uno_c" if excerpt.horizon and "uno_c" in present else "auc", "oe_ratio", "calibration_slope"]
     wanted = (
         [metrics] if isinstance(metrics, str) else metrics or [one for one in usual if one in present] or present[:3]
     )
@@ -42,12 +42,12 @@ def performance(
     for metric in wanted:
         if metric not in present:
             raise InputError(f"There are no results for the metric '{metric}'. {suggest(metric, present)}")
-        rows = table[(table["metric"] == metric) & table["model"].isin([model.model for model in choice.models])]
+        rows = table[(table["metric"] == metric) & table["model"].isin([model.model for model in excerpt.models])]
         if len(rows):
-            panels.append(_panel(choice, metric, *_at_threshold(rows, metric, threshold)))
+            panels.append(_panel(excerpt, metric, *_at_threshold(rows, metric, threshold)))
     if not panels:
         raise InputError("These models have none of these metrics.")
-    return choice.finished(draw_forests(panels))
+    return excerpt.finished(draw_forests(panels))
 
 
 def _at_threshold(rows: pd.DataFrame, metric: str, threshold: float | None) -> tuple[pd.DataFrame, float | None]:
@@ -59,19 +59,19 @@ def _at_threshold(rows: pd.DataFrame, metric: str, threshold: float | None) -> t
     return rows[np.isclose(rows["threshold"], threshold)], threshold
 
 
-def _panel(choice: Choice, metric: str, rows: pd.DataFrame, threshold: float | None) -> ForestPlot:
+def _panel(excerpt: Excerpt, metric: str, rows: pd.DataFrame, threshold: float | None) -> ForestPlot:
     found = {(row.subgroup, row.model): row for row in rows.itertuples()}
     scale = 1000 if format_of(metric).scale == 1000 else 1
     groups = [
         (
-            choice.label(key),
+            excerpt.label(key),
             [
                 interval_of(one, row, value_text(row), scale)
-                for one in choice.models
+                for one in excerpt.models
                 if (row := found.get((key, one.model)))
             ],
         )
-        for key in choice.subgroups
+        for key in excerpt.subgroups
     ]
     target = None if metric in COMPLEMENTS else METRICS[metric].target
     return ForestPlot(metric_label(metric, threshold), metric_axis(metric), groups, target)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.choice import Choice, Names, value_text
+from cohortrisk.plots.excerpt import Excerpt, Names, value_text
 from cohortrisk.plots.marks import Line, Mark, Points, Steps
 from cohortrisk.plots.panels import Plot, draw_panels
 from cohortrisk.plots.ranking import densities
@@ -31,9 +31,9 @@ def calibration(
     labels: Mapping[str, str] | None = None,
 ) -> Figure:
     """A panel for each model: its smooth curve with a 95% band, tenths of risk, and a histogram of its risks."""
-    choice = Choice(tables, models, subgroup, population, horizon, labels)
-    panels = [_panel(choice, model) for model in choice.risks("calibration_groups")]
-    return choice.finished(draw_panels(panels))
+    excerpt = Excerpt(tables, models, subgroup, population, horizon, labels)
+    panels = [_panel(excerpt, model) for model in excerpt.risks("calibration_groups")]
+    return excerpt.finished(draw_panels(panels))
 
 
 def midway(groups: pd.DataFrame) -> pd.DataFrame:
@@ -45,8 +45,8 @@ def midway(groups: pd.DataFrame) -> pd.DataFrame:
     return groups.assign(**{name: groups[name].mask(is_bounded, values) for name, values in shown.items()})
 
 
-def _panel(choice: Choice, model: Series) -> Plot:
-    smooth, groups = choice.rows("calibration_curve", model), choice.rows("calibration_groups", model)
+def _panel(excerpt: Excerpt, model: Series) -> Plot:
+    smooth, groups = excerpt.rows("calibration_curve", model), excerpt.rows("calibration_groups", model)
     tenths = groups[groups["grouping"] == "decile"]
     band = ["observed", "lower", "upper"]
     solid, is_bounded = replace(model, dash="-", marker="o"), (tenths["status"] == Status.BOUNDED).to_numpy()
@@ -58,12 +58,12 @@ def _panel(choice: Choice, model: Series) -> Plot:
     ]
     reach = max((mark.known[:, :2].max() for mark in marks if len(mark.known)), default=0)
     end = min(1.06 * reach, 1) or 0.1
-    edges, heights = densities(choice.rows("risk_distribution", model), "share")
+    edges, heights = densities(excerpt.rows("risk_distribution", model), "share")
     if reach and np.nansum(heights):
         base = -_HISTOGRAM * end
         tops = base * (1 - 0.85 * heights / np.nanmax(heights))
         marks.append(Steps(Series("Distribution of predicted risk", RULE), edges, tops, base=base))
-    found = choice.estimates(model)
+    found = excerpt.estimates(model)
     names = {"oe_ratio": "O/E", "calibration_slope": "Slope"}
     names |= dict.fromkeys([name for name in _INTERCEPTS if name in found][:1], "Intercept")
     return Plot(

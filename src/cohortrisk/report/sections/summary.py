@@ -143,7 +143,7 @@ def _scorecard(results: Results) -> tuple[Header, list[Row]]:
         (level, None): "Level: O/E",
         (slope, None): "Slope",
     }
-    for at in sorted({at for *_, at in cells if at is not None}, key=results.thresholds.index)[:_MOST_THRESHOLDS]:
+    for at in list(dict.fromkeys(at for *_, at in cells if at is not None))[:_MOST_THRESHOLDS]:
         columns["net_benefit", at] = f"Net benefit at {threshold_label(at)}"
 
     def cell(model: str, metric: str, threshold: float | None) -> TableCell:

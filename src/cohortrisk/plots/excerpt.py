@@ -18,7 +18,7 @@ from cohortrisk.plots.style import Series, mark_simulated, model_series
 Names = str | Sequence[str] | None
 
 
-class Choice:
+class Excerpt:
     """One population at one horizon, with some of its models and subgroups."""
 
     def __init__(
