@@ -72,11 +72,16 @@ _EXPLANATIONS = {
     "disclosure": f"table {_GROUP} model versus_model versus_subgroup metric threshold horizon row columns action rule"
     " note",
 }
-# `people` is the fewest with, or without, the event that a row rests on. It stays in `work/`.
+# `people` is the fewest with, or without, the event that a row rests on. It and `signature` stay in `work/`.
 FITS = {
     "coefficients": f"{_FIT} term label coefficient lower upper p hazard_ratio odds_ratio uncentred"
     f" uncentred_hazard_ratio people {_END}",
     "proportional_hazards": f"{_FIT} term label chi_square df p people status note",
+    "term_tests": f"{_FIT} term label test chi_square df p people {_END}",
+    "effects": f"{_FIT} term label value reference ratio lower upper people {_END}",
+    "fit_size": f"{_FIT} n events parameters events_per_parameter people_needed df log_likelihood aic signature people"
+    f" {_END}",
+    "nested_tests": f"{_FIT} versus_model chi_square df p aic_change people {_END}",
     "importance": "model variable label share people status note",
     "tuning": f"{_FIT} step setting value criterion score chosen people {_END}",
     "recalibration": f"model stratum group slope shift people {_END}",
@@ -98,7 +103,7 @@ TEXT = {
     *("contrast", "highest", "lowest", "grouping", "test", "label", "variable", "level", "term", "cause", "stratum"),
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
-    *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason"),
+    *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason", "signature"),
 }
 COUNTS = {
     *("n", "events", "versus_n", "versus_events", "records", "competing", "censored", "n_flagged", "events_flagged"),

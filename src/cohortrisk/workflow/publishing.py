@@ -15,6 +15,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.evaluate.description import describe, flow_table
 from cohortrisk.evaluate.finding_text import Wording, with_text
 from cohortrisk.evaluate.findings import in_order
+from cohortrisk.evaluate.nested import nested_tests
 from cohortrisk.evaluate.people import People
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 from cohortrisk.evaluate.repairs import repair_tables
@@ -74,6 +75,7 @@ class Publication:
             name: table.sort_values("model", key=lambda models: models.map(position), kind="stable", ignore_index=True)
             for name, table in fits.items()
         }
+        made["nested_tests"] = nested_tests(made["fit_size"])
         made["model_notes"] = _notes_of_all_folds(made["model_notes"])
 
         own = {
@@ -154,7 +156,7 @@ class Publication:
         return with_text(in_order(stacked({"all": part} for part in parts)["all"]), Wording(labels, groups, duration))
 
     def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
-        left_out = {"people"} if self.study.target.is_timed else {"people", *TIMED_ONLY}
+        left_out = {"people", "signature", *([] if self.study.target.is_timed else TIMED_ONLY)}
         if name in left_out or (name.startswith("marker_") and not len(table)):
             return
         # Replication says itself which of its rows are simulated.

@@ -10,6 +10,7 @@ from cohortrisk.metrics.states import EVENT
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.models.fitting.causes import Learned
 from cohortrisk.models.fitting.design import DesignColumn
+from cohortrisk.models.fitting.glm import no_narrower
 from cohortrisk.models.fitting.regression import Coefficients
 from cohortrisk.models.fitting.sample import Sample, TimedSample
 from cohortrisk.models.task import NO_FINITE_FIT, CannotFit, Remedy, Task
@@ -31,8 +32,9 @@ def unpenalised(sample: Sample, columns: list[DesignColumn], task: Task) -> Lear
     if not task.with_tables:
         return Learned(Coefficients(fit.coefficients), notes=notes, remedies=remedies)
     test = _schoenfeld_test(fit, sample, columns)
-    errors = _errors(fit, sample, remedies)
-    return Learned(Coefficients(fit.coefficients, errors), test.tables, notes + test.notes, remedies)
+    likelihood = fit.likelihood.value if sample.is_simple and not remedies else np.nan
+    coefficients = Coefficients(fit.coefficients, _covariance(fit, sample, remedies), log_likelihood=likelihood)
+    return Learned(coefficients, test.tables, notes + test.notes, remedies)
 
 
 def check_proportional_hazards(sample: TimedSample, columns: list[DesignColumn], chosen: np.ndarray) -> Learned[None]:
@@ -57,15 +59,15 @@ def _is_survey(sample: TimedSample) -> bool:
     return bool(np.ptp(sample.weight) > 0 or (sample.cluster != sample.person).any())
 
 
-def _errors(fit: CoxFit, sample: TimedSample, remedies: frozenset[Remedy]) -> np.ndarray:
-    """From the information, or for a survey from the spread of its clusters' influence."""
-    errors = np.sqrt(np.diag(fit.covariance))
-    if _is_survey(sample):
+def _covariance(fit: CoxFit, sample: TimedSample, remedies: frozenset[Remedy]) -> np.ndarray:
+    """From the information or, with weights, clusters or repeated exams, from the spread of the clusters' influence."""
+    covariance, kept = fit.covariance, np.ix_(fit.kept, fit.kept)
+    if not sample.is_simple:
         influence = fit.influence()[:, 1:] * in_common_unit(sample.weight)[:, None]
-        robust = np.linalg.norm(pd.DataFrame(influence).groupby(sample.cluster).sum(), axis=0)
-        # A level without events has almost no residuals, which would make its coefficient look certain.
-        errors[fit.kept] = np.maximum(robust, errors[fit.kept]) if remedies else robust
-    return errors
+        by_cluster = pd.DataFrame(influence).groupby(sample.cluster).sum().to_numpy()
+        robust = by_cluster.T @ by_cluster
+        covariance[kept] = no_narrower(robust, covariance[kept]) if remedies else robust
+    return covariance
 
 
 def _schoenfeld_test(fit: CoxFit, sample: TimedSample, columns: list[DesignColumn]) -> Learned[None]:

@@ -40,6 +40,8 @@ class Design:
     where: str | None
     """Keeps out people with a level that the training rows did not have."""
     notes: list[str]
+    knots: dict[str, list[float]]
+    """For each predictor that is a number; empty for a line."""
 
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
         """Centred columns, with products taken after centring, as a penalty should see them."""
@@ -82,7 +84,7 @@ def learn_design(model: Learner, task: Task) -> Design:
     rows = task.train
     values = sql.calculate(rows, {predictor.term: predictor.term for predictor in model.predictors})
     candidates: list[DesignColumn] = []
-    conditions, notes = [], []
+    conditions, notes, knots_of = [], [], {}
     for predictor in model.predictors:
         known = values[predictor.term].dropna()
         if not len(known):
@@ -99,10 +101,10 @@ def learn_design(model: Learner, task: Task) -> Design:
             listed = ", ".join(map(sql.literal, levels))
             conditions.append(f"coalesce({operand(predictor.term)} in ({listed}), true)")
         else:
-            knots = _knots(predictor, known.to_numpy(), SMALLEST_GROUP)
+            knots = knots_of[predictor.term] = _knots(predictor, known.to_numpy(), SMALLEST_GROUP)
             if predictor.knots and not knots:
                 notes.append(f"{predictor.shown()} has too few values for a spline, so it is linear.")
-            curves = enumerate(_spline_terms(operand(predictor.term), knots), start=1)
+            curves = enumerate(spline_terms(operand(predictor.term), knots), start=1)
             parts = {predictor.term: ""} | {text: f" (spline {number})" for number, text in curves}
         shown = predictor.shown()
         candidates += [DesignColumn(text, shown + part, predictor.term, shown) for text, part in parts.items()]
@@ -113,7 +115,7 @@ def learn_design(model: Learner, task: Task) -> Design:
         raise InputError(f"The predictors make {len(columns):,} columns; the limit is {MAX_COLUMNS}.")
     main_values = term_values(rows, (column.expression for column in main))
     centres = np.array([_centre(main_values[text].to_numpy(), rows[WEIGHT].to_numpy()) for text in main_values])
-    return Design(columns, centres, " and ".join(conditions) or None, notes)
+    return Design(columns, centres, " and ".join(conditions) or None, notes, knots_of)
 
 
 def operand(expression: str) -> str:
@@ -158,7 +160,7 @@ def _knots(predictor: Predictor, values: np.ndarray, smallest_group: int) -> lis
     return knots.tolist() if len(knots) >= 3 else []
 
 
-def _spline_terms(x: str, knots: list[float]) -> list[str]:
+def spline_terms(x: str, knots: list[float]) -> list[str]:
     """The nonlinear terms of a restricted cubic spline, scaled as in Harrell's `rcs`."""
     if not knots:
         return []

@@ -65,16 +65,16 @@ def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> GlmFit
     return GlmFit(coefficients, kept, float(np.sqrt(variance)))
 
 
-def standard_errors(
+def covariance_of(
     fit: GlmFit, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, cluster: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """With their degrees of freedom: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
+    """With its degrees of freedom: as in `glm` and `lm`, or robust where rows are weighted or clustered."""
     basis, _, to_original = _orthonormal(x, weight)
     is_linear = fit.residual_sd is not None
     fitted = x @ fit.coefficients if is_linear else expit(x @ fit.coefficients)
     weight = weight / weight.mean()
     covariance = np.linalg.inv((basis.T * weight * (1 if is_linear else fitted * (1 - fitted))) @ basis)
-    from_information = np.diag(to_original @ covariance @ to_original.T)
+    from_information = to_original @ covariance @ to_original.T
     clusters, cluster = np.unique(cluster, return_inverse=True)
     if len(clusters) < len(x) or np.ptp(weight):
         spare = max(len(clusters) - 1, 1)
@@ -83,10 +83,14 @@ def standard_errors(
     else:
         spare = len(x) - fit.kept.sum()
         covariance *= (fit.residual_sd or 1) ** 2
-    variance = np.diag(to_original @ covariance @ to_original.T)
-    # A level without events has almost no residuals, which would make its coefficient look certain.
-    error = np.where(fit.kept, np.sqrt(np.maximum(variance, from_information) if fit.remedies else variance), np.nan)
-    return error, spare if is_linear else np.inf
+    covariance = to_original @ covariance @ to_original.T
+    covariance = no_narrower(covariance, from_information) if fit.remedies else covariance
+    return np.where(np.outer(fit.kept, fit.kept), covariance, np.nan), spare if is_linear else np.inf
+
+
+def no_narrower(robust: np.ndarray, from_information: np.ndarray) -> np.ndarray:
+    """A level without events has almost no residuals, which would make its coefficient look certain."""
+    return robust + np.diag(np.maximum(np.diag(from_information - robust), 0))
 
 
 def limits(values: np.ndarray, errors: np.ndarray, df: np.ndarray | float) -> dict[str, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.errors import InputError
+from cohortrisk.files.tables import Tables
 from cohortrisk.metrics.states import CENSORED
 from cohortrisk.models.equations.formulas import Logistic
 from cohortrisk.models.equations.risks import term_values
@@ -15,8 +16,9 @@ from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.design import Design, learn_design
 from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of, stratified_order
 from cohortrisk.models.fitting.search import Folds
+from cohortrisk.models.fitting.terms import Estimated, term_tables
 from cohortrisk.models.missing.copies import each_copy, has_copies
-from cohortrisk.models.missing.rubin import pooled_errors
+from cohortrisk.models.missing.rubin import pooled_covariance, pooled_errors
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import CannotFit, Fit, Task
 from cohortrisk.target import Horizon
@@ -80,13 +82,18 @@ class Terms:
         return {"intercept": fit.coefficients[0] + mean, "mean": mean, "coefficients": by_term}
 
     def table(self, stage: Stage) -> pd.DataFrame:
-        fits, errors = [], []
+        return self.table_and_estimates(stage)[0]
+
+    def table_and_estimates(self, stage: Stage) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        """The table, and all the coefficients with their covariance."""
+        fits, covariances = [], []
         for sample, outcome in map(stage, self.in_each_copy()):
             fits.append(_fit(sample, outcome))
-            error, df = glm.standard_errors(fits[-1], sample.x, outcome, sample.weight, sample.cluster)
-            errors.append(error)
+            covariance, df = glm.covariance_of(fits[-1], sample.x, outcome, sample.weight, sample.cluster)
+            covariances.append(covariance)
         fit, values = glm.mean_of(fits), np.array([one.coefficients for one in fits])
-        spread = pooled_errors(values, np.array(errors), df) if len(fits) > 1 else (error, df)
+        errors = np.sqrt([np.diag(one) for one in covariances])
+        spread = pooled_errors(values, errors, df) if len(fits) > 1 else (errors[0], df)
         support = self.design.support(replace(self.sample, x=self.sample.x[:, 1:]))
         table = {
             "term": ["intercept", *(column.expression for column in self.design.columns)],
@@ -94,7 +101,8 @@ class Terms:
             "coefficient": fit.coefficients,
             "people": [min([self.sample.support(), *filter(None, support)]), *support],
         }
-        return pd.DataFrame(table | glm.limits(fit.coefficients, *spread))[fit.kept]
+        shown = pd.DataFrame(table | glm.limits(fit.coefficients, *spread))[fit.kept]
+        return shown, fit.coefficients, pooled_covariance(values, np.array(covariances))
 
 
 def of_event(terms: Terms) -> tuple[Sample, np.ndarray]:
@@ -116,19 +124,23 @@ def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> 
         for column, kept in zip(terms.design.columns, fit.kept[1:], strict=True)
         if not kept
     ]
-    tables = {"coefficients": _centred_table(terms, fit)} if task.with_tables else {}
+    tables = _centred_tables(terms, fit) if task.with_tables else {}
     formula = Logistic(form="logistic", where=terms.design.where, **terms.score(fit))
     return Fit({horizon: formula}, tables, notes, fit.remedies)
 
 
-def _centred_table(terms: Terms, uncentred: glm.GlmFit) -> pd.DataFrame:
+def _centred_tables(terms: Terms, uncentred: glm.GlmFit) -> Tables:
     """As for the other kinds: a main effect is for the numbers that it interacts with at their means."""
 
     def centred(own: Terms) -> tuple[Sample, np.ndarray]:
         x = np.column_stack([own.sample.x[:, 0], own.design.matrix(own.rows)])
         return replace(own.sample, x=x), own.sample.event
 
-    table = terms.table(centred)
-    return table.assign(
-        cause="event", odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index]
-    )
+    (table, values, covariance), (sample, event) = terms.table_and_estimates(centred), centred(terms)
+    table = table.assign(odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index])
+    has_likelihood = sample.is_simple and not uncentred.remedies and not has_copies(terms.rows).any()
+    likelihood = -np.logaddexp(0, np.where(event, -1, 1) * (sample.x @ values)).sum() if has_likelihood else np.nan
+    # Its events are those by the horizon, so its times say nothing more.
+    plain = Sample(sample.x[:, 1:], sample.status, sample.weight, sample.person, sample.cluster, sample.for_tuning)
+    tables = term_tables(terms.design, Estimated(values[1:], covariance[1:, 1:], likelihood), plain, terms.rows)
+    return {name: one.assign(cause="event") for name, one in ({"coefficients": table} | tables).items()}

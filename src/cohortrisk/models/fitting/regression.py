@@ -20,8 +20,9 @@ from cohortrisk.models.fitting.sample import (
     sample_of,
     training_and_tuning_rows,
 )
+from cohortrisk.models.fitting.terms import Estimated, term_tables
 from cohortrisk.models.missing.copies import each_copy, has_copies, stack_of_copies
-from cohortrisk.models.missing.rubin import pooled_errors
+from cohortrisk.models.missing.rubin import pooled_covariance, pooled_errors
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Horizon
@@ -32,10 +33,11 @@ class Coefficients:
     """For the centred columns; zero for one that is left out."""
 
     values: np.ndarray
-    errors: np.ndarray | None = None
+    covariance: np.ndarray | None = None
     df: np.ndarray | float = np.inf
     refit: Callable[[Sample], np.ndarray] | None = None
     """For a tuned estimator: the values from other rows, at the settings that it chose."""
+    log_likelihood: float = np.nan
 
 
 Estimator = Callable[[Sample, list[DesignColumn], Task], Learned[Coefficients]]
@@ -64,7 +66,7 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
         training = sample_from(stack_of_copies(task.train))
 
     def learn(of_cause: Sample, with_predictors: bool) -> Learned[np.ndarray]:
-        values, errors, df = (np.full(len(varies), start) for start in (0.0, np.nan, np.inf))
+        values, df = np.zeros(len(varies)), np.full(len(varies), np.inf)
         if not (with_predictors and columns):
             return Learned(values)
 
@@ -81,12 +83,15 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
             copies = map(sample_from, islice(each_copy(task.train), 1, None))
             learned = _pooled([learned, *(estimate(varying(same_cause(one)), columns, task) for one in copies)])
         values[varies], df[varies] = learned.value.values, learned.value.df
-        if learned.value.errors is not None:
-            errors[varies] = learned.value.errors
+        covariance = np.full((len(varies), len(varies)), np.nan)
+        if has_covariance := learned.value.covariance is not None:
+            covariance[np.ix_(varies, varies)] = learned.value.covariance
         tables = dict(learned.tables)
         if task.with_tables:
-            limits, people = glm.limits(values, errors, df), design.support(of_cause.training)
+            limits, people = glm.limits(values, np.sqrt(np.diag(covariance)), df), design.support(of_cause.training)
             tables["coefficients"] = _table(design, values, limits, people, same_cause(training), task.target.years)
+            estimated = Estimated(values, covariance if has_covariance else None, learned.value.log_likelihood)
+            tables |= term_tables(design, estimated, of_cause.training, task.train)
         return Learned(values, tables, learned.notes, learned.remedies)
 
     learned = fit_per_cause(sample, task, learn)
@@ -103,8 +108,10 @@ def _pooled(copies: list[Learned[Coefficients]]) -> Learned[Coefficients]:
     """By Rubin's rules. Other tables, such as the test of proportional hazards, are the first copy's."""
     values = np.array([one.value.values for one in copies])
     pooled = Coefficients(values.mean(axis=0))
-    if copies[0].value.errors is not None:
-        pooled = Coefficients(pooled.values, *pooled_errors(values, np.array([one.value.errors for one in copies])))
+    if copies[0].value.covariance is not None:
+        covariances = np.array([one.value.covariance for one in copies])
+        _, df = pooled_errors(values, np.sqrt(covariances.diagonal(axis1=1, axis2=2)))
+        pooled = Coefficients(pooled.values, pooled_covariance(values, covariances), df)
     notes = list(dict.fromkeys(note for one in copies for note in one.notes))
     return Learned(pooled, copies[0].tables, notes, frozenset(remedy for one in copies for remedy in one.remedies))
 

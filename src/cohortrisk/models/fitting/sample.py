@@ -41,6 +41,11 @@ class Sample:
     def training(self) -> Self:
         return self[~self.for_tuning] if self.for_tuning.any() else self
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether the likelihood's own variances and tests hold: equal weights, and rows that are independent."""
+        return bool(not np.ptp(self.weight) and np.unique(self.cluster).size == len(self))
+
     def people_among(self, rows: np.ndarray) -> int:
         """How many of the training people have such a row."""
         return int(np.count_nonzero(np.bincount(self.person[rows & ~self.for_tuning])))

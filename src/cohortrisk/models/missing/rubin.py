@@ -3,6 +3,13 @@
 import numpy as np
 
 
+def pooled_covariance(values: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """Of the mean over copies (the first axis)."""
+    if (count := len(values)) == 1:
+        return covariances[0]
+    return covariances.mean(axis=0) + (1 + 1 / count) * np.cov(values, rowvar=False)
+
+
 def pooled_errors(values: np.ndarray, errors: np.ndarray, df: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
     """The standard error of the mean over copies (rows), and its degrees of freedom (Barnard and Rubin 1999).
 

@@ -1,0 +1,107 @@
+"""What a regression says of whole predictors: joint tests, effect curves, and whether there were people enough."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from cohortrisk import sql
+from cohortrisk.files.tables import Tables
+from cohortrisk.metrics.catalog import Z
+from cohortrisk.metrics.sample_size import CAUTIOUS_SHARE, largest_r_squared, to_develop
+from cohortrisk.models.equations.risks import term_values
+from cohortrisk.models.fitting.cut_points import rounded
+from cohortrisk.models.fitting.design import Design, spline_terms
+from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.task import SMALLEST_GROUP
+
+_POINTS, _TAIL_SHARE = 40, 0.025
+
+
+@dataclass(frozen=True)
+class Estimated:
+    """For the design's centred columns."""
+
+    values: np.ndarray
+    covariance: np.ndarray | None
+    """NaN for a column that was left out, and None for a penalised fit."""
+    log_likelihood: float
+    """NaN where it supports no test: with weights, clusters, imputed inputs or a penalty."""
+
+
+def term_tables(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame) -> Tables:
+    """`sample` has the design's centred columns, and `rows` are the training rows."""
+    tables = {"fit_size": _size(design, fit, sample), "effects": _effects(design, fit, sample, rows)}
+    if fit.covariance is not None:
+        tables["term_tests"] = _tests(design, fit.values, fit.covariance, design.support(sample))
+    return {name: table for name, table in tables.items() if len(table)}
+
+
+def _tests(design: Design, values: np.ndarray, covariance: np.ndarray, support: list[int]) -> pd.DataFrame:
+    """Wald's, as in `rms::anova`: a predictor's test takes in the interactions that it is a part of."""
+    columns, rows = design.columns, []
+    for term, label in {column.term: column.term_label for column in columns}.items():
+        own = [at for at, column in enumerate(columns) if column.term == term]
+        for test, chosen in {"overall": own, "nonlinear": own[1:] if design.knots.get(term) else []}.items():
+            products = [at for at, column in enumerate(columns) if not set(column.factors).isdisjoint(chosen)]
+            if tested := [at for at in [*chosen, *products] if covariance[at, at] > 0]:
+                # On the correlations, since a spline's columns differ in scale by many powers of ten.
+                errors = np.sqrt(covariance[tested, tested])
+                correlation, z = covariance[np.ix_(tested, tested)] / np.outer(errors, errors), values[tested] / errors
+                is_testable = np.linalg.matrix_rank(correlation, hermitian=True) == len(tested)
+                statistic = z @ np.linalg.solve(correlation, z) if is_testable else np.nan
+                people = min(filter(None, (support[at] for at in tested)), default=0)
+                rows.append((term, label, test, statistic, len(tested), chdtrc(len(tested), statistic), people))
+    return pd.DataFrame(rows, columns=["term", "label", "test", "chi_square", "df", "p", "people"])
+
+
+def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each number's ratio to its median, on a round grid, with whatever it interacts with at its centre."""
+    parts = [pd.DataFrame()]
+    for term, knots in design.knots.items():
+        own = [at for at, column in enumerate(design.columns) if column.term == term]
+        known = sql.calculate(rows, {term: term})[term].dropna().to_numpy(float)
+        tail = max(_TAIL_SHARE, SMALLEST_GROUP / len(known))
+        if tail >= 0.5 or np.unique(known).size <= 2 or len(own) != max(len(knots) - 1, 1) or not fit.values[own].any():
+            continue
+        quantiles = np.quantile(known, [tail, 0.5, 1 - tail])
+        low, middle, high = rounded(quantiles, np.ptp(quantiles) or 1, 2)
+        grid = np.linspace(low, high, _POINTS + 1)
+        basis = term_values(pd.DataFrame({"x": [*grid, middle]}), ["x", *spline_terms("x", knots)]).to_numpy()
+        change = basis[:-1] - basis[-1]
+        covariance = np.nan if fit.covariance is None else np.nan_to_num(fit.covariance[np.ix_(own, own)])
+        effect = change @ fit.values[own]
+        reach = Z * np.sqrt(np.maximum((np.dot(change, covariance) * change).sum(axis=1), 0))
+        ratios = dict(zip(["ratio", "lower", "upper"], np.exp([effect, effect - reach, effect + reach]), strict=True))
+        names = {"term": term, "label": design.columns[own[0]].term_label, "reference": middle}
+        parts.append(pd.DataFrame({**names, "value": grid, **ratios, "people": sample.support()}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _size(design: Design, fit: Estimated, sample: Sample) -> pd.DataFrame:
+    people, events, parameters = np.unique(sample.person).size, sample.people_among(sample.event), len(design.columns)
+    if not (parameters and 0 < events < people):
+        return pd.DataFrame()
+    is_timed = isinstance(sample, TimedSample)
+    r_squared = CAUTIOUS_SHARE * largest_r_squared(events / people, is_timed=is_timed)
+    needed = max(to_develop(parameters, r_squared, events / people, is_timed=is_timed).values())
+    is_kept = np.ones(parameters, dtype=bool) if fit.covariance is None else np.diag(fit.covariance) > 0
+    free = is_kept.sum() + (not is_timed)
+    outcomes = [sample.person, sample.event, *([sample.time] if isinstance(sample, TimedSample) else [])]
+    texts = [np.column_stack(outcomes).tobytes(), *(column.expression.encode() for column in design.columns)]
+    row = {
+        "n": people,
+        "events": events,
+        "parameters": parameters,
+        # With more digits these two would give the exact counts.
+        "events_per_parameter": float(f"{events / parameters:.2g}"),
+        "people_needed": float(f"{needed:.2g}"),
+        "df": free,
+        "log_likelihood": fit.log_likelihood,
+        "aic": 2 * free - 2 * fit.log_likelihood,
+        "signature": " ".join(sha256(text).hexdigest()[:12] for text in texts),
+        "people": sample.support(),
+    }
+    return pd.DataFrame([row])
