@@ -33,6 +33,7 @@ EXEMPT = {
     ("docs/benchmarks.md", "uv run python -m benchmarks"): "it takes half an hour",
     ("docs/evidence.md", "python -m benchmarks.evidence"): "it simulates thousands of data sets",
     ("docs/missing-inputs.md", "write.csv"): "it needs R",
+    ("docs/findings.md", "findings <- read.delim"): "it needs R",
     ("docs/outputs.md", "metrics <- read.delim"): "it needs R",
     ("docs/outputs.md", "population  subgroup"): "it is a picture of a table",
 }
@@ -145,6 +146,11 @@ def test_the_commands_that_score(tmp_path):
     assert "Risk after this result" in pd.read_excel(tmp_path / "calculator.xlsx").iloc[:, 0].tolist()
 
 
+def test_the_commands_that_size_a_study(tmp_path):
+    for command in commands_in(example("docs/models.md", "cohortrisk size")):
+        assert re.search(r"To develop .*: [\d,]+ people", run(command, tmp_path))
+
+
 def run_parts(folder, rows, *parts, **settings):
     """The metrics of a study made of these parts, whose `models` add up."""
     models = settings.pop("models", {})
@@ -165,6 +171,7 @@ def test_the_examples_of_eligibility_populations_and_explanations(tmp_path):
         example("docs/studies.md", "variables:"),
         example("docs/studies.md", "populations:"),
         example("docs/explain.md", "case_mix:"),
+        example("docs/methods.md", "censoring:"),
         models={"pce": {"kind": "equation", "equation": "pce"}, "cox": COX},
     )
     eligible = rows.query("cycle >= 2007 and age >= 45 and prior_stroke == 0")
@@ -176,7 +183,11 @@ def test_the_examples_of_eligibility_populations_and_explanations(tmp_path):
 def test_the_examples_of_models_and_equations(tmp_path):
     (tmp_path / "from_boston").mkdir()
     (tmp_path / "from_boston/refit.json").write_text(example("docs/equations.md", "format: 1"))
-    parts = [example("docs/models.md", "models:"), example("docs/equations.md", "models:")]
+    parts = [
+        example("docs/models.md", "models:"),
+        example("docs/models.md", "# A parametric"),
+        example("docs/equations.md", "models:"),
+    ]
     metrics = run_parts(tmp_path, patients(), *parts, design={"kind": "split"})
     for model in (name for part in parts for name in yaml.safe_load(part)["models"]):
         assert one_row(metrics, model=model, metric="uno_c").estimate > 0.55

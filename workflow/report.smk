@@ -8,6 +8,7 @@ rule write_report:
     output:
         page=report(update("results/{study}/report.html"), caption="captions/page.rst", category="{study}"),
         workbook=report(update("results/{study}/tables.xlsx"), caption="captions/workbook.rst", category="{study}"),
+        manuscript=update("results/{study}/manuscript.docx"),
         folder=report(
             directory("work/{study}/report"),
             patterns=["figures/{figure}.svg"],

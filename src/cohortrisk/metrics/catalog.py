@@ -99,7 +99,7 @@ _METRICS = [
     _error("ici", "Mean calibration error (ICI)"),
     _error("e50", "Median calibration error (E50)", contrasted=False),
     _error("e90", "90th percentile calibration error (E90)", contrasted=False),
-    _on_request("other_slopes", "logistic_intercept", "Logistic calibration intercept", target=0),
+    Metric("calibration", "other_slopes", "logistic_intercept", "Logistic calibration intercept", target=0),
     _on_request("other_slopes", "logistic_joint_intercept", "Logistic intercept, with the slope", target=0),
     _on_request("other_slopes", "logistic_slope", "Logistic calibration slope", target=1),
     _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0),

@@ -16,7 +16,7 @@ from cohortrisk.plots.panels import Plot, draw_panels
 from cohortrisk.plots.ranking import densities
 from cohortrisk.plots.style import RULE, Series, guide
 
-_INTERCEPTS = ("calibration_intercept", "logistic_intercept", "cloglog_intercept")
+_INTERCEPTS = ("cloglog_intercept", "logistic_intercept")
 _HISTOGRAM = 0.16
 """The room below zero, as a share of the axis."""
 

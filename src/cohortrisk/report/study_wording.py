@@ -1,7 +1,6 @@
 """Put a study into a reader's words."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from cohortrisk.report import overview
 from cohortrisk.report.labels import Labels
 from cohortrisk.study.designs import External, LeaveOneCohortOut, Optimism
 from cohortrisk.study.schema import Study
-from cohortrisk.target import Target
 
 _STEPS = {
     "none": "No repair",
@@ -47,7 +45,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         name=name,
         title=study.title or name,
         simulated=is_simulated,
-        target=_target(study),
+        target=study.target,
         has_competing=study.has_competing,
         headline_population=study.headline_population,
         populations=_populations(study, cohorts, people),
@@ -79,12 +77,6 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         subgroupings=subgroupings,
         subgroups=subgroups,
     )
-
-
-def _target(study: Study) -> Target:
-    mapped = (mapping.outcomes[study.outcome].label for mapping in study.cohorts.values())
-    label = study.labels.get(study.outcome) or next(map(in_sentence, filter(None, mapped)), None)
-    return replace(study.target, label=label) if label else study.target
 
 
 def _other_departures(study: Study) -> Iterator[str]:

@@ -12,7 +12,7 @@ from cohortrisk.models.base import Model
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
-from cohortrisk.phrases import listed
+from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.study.designs import AnyDesign, AsIs, External
 from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.marker import Marker
@@ -147,7 +147,9 @@ class Study(Settings):
 
     @property
     def target(self) -> Target:
-        label = self.labels.get(self.outcome, self.outcome.replace("_", " "))
+        outcomes = (mapping.outcomes.get(self.outcome) for mapping in self.cohorts.values())
+        mapped = (in_sentence(outcome.label) for outcome in outcomes if outcome and outcome.label)
+        label = self.labels.get(self.outcome) or next(mapped, self.outcome.replace("_", " "))
         return Target(label, len(self.yes_no_cohorts) < len(self.cohorts), tuple(dict.fromkeys(self.horizon)))
 
     @property

@@ -25,7 +25,7 @@ from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
 from cohortrisk.groups import subgroup_key
 from cohortrisk.models.folds import SavedModel
-from cohortrisk.phrases import SIMULATED_NOTE
+from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
@@ -147,6 +147,8 @@ class Publication:
         groups |= {subgroup_key({columns.COHORT: name}): label for name, label in overview.cohorts.items()}
         repairs = {name: model.wraps for name, model in overview.models.items() if model.wraps}
         if overview.repairs:
+            base = labels[overview.repairs.model]
+            labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
         parts = [
             findings,

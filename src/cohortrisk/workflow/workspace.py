@@ -14,8 +14,8 @@ RESULTS = Path("results")
 SETTINGS = WORK / "_settings"
 HISTORY = Path(".snakemake/cohortrisk.history")
 """As old as Snakemake's record of what each job was run with. Without that record everything reruns."""
-TABLE_TARGETS = ("metrics.tsv", "contrasts.tsv", "replication.tsv", "provenance.json")
-REPORT_TARGETS = ("report.html", "tables.xlsx")
+TABLE_TARGETS = ("metrics.tsv", "contrasts.tsv", "findings.tsv", "replication.tsv", "provenance.json")
+REPORT_TARGETS = ("report.html", "tables.xlsx", "manuscript.docx")
 
 _SHARED_FOLDERS = [SETTINGS, STANDINS, DOWNLOADS, WORK / "_cohorts", WORK / "_logs", WORK / "_library"]
 _MARK = "# Written by cohortrisk. This folder holds data about individuals.\n*\n"

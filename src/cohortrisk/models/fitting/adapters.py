@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.models.estimator_class import EstimatorClass
 from cohortrisk.models.fitting.sample import Sample, TimedSample
-from cohortrisk.models.kinds.estimator import EstimatorClass
 from cohortrisk.models.task import CannotFit
 
 _ROWS_AT_ONCE = 2000  # A survival curve may have a value for every training time.
@@ -26,14 +26,15 @@ EventFree = Callable[[np.ndarray, np.ndarray], np.ndarray]
 class Adapter:
     name: str
     definition: type
+    parameters: Mapping[str, Any]
     seed: int
 
     @classmethod
-    def of(cls, named: EstimatorClass, seed: int) -> "Adapter":
+    def of(cls, named: EstimatorClass, parameters: Mapping[str, Any], seed: int) -> "Adapter":
         definition = _load(named)
         if named.library and not _is_an_estimator(definition):
             raise InputError(f"{named.name} is not one of that library's estimators.")
-        return cls(named.name, definition, seed)
+        return cls(named.name, definition, parameters, seed)
 
     @property
     def gives_curves(self) -> bool:
@@ -43,9 +44,9 @@ class Adapter:
     def _is_lifelines(self) -> bool:
         return _derives_from(self.definition, "lifelines.fitters.RegressionFitter")
 
-    def fit(self, sample: Sample, parameters: Mapping[str, Any]) -> EventFree:
+    def fit(self, sample: Sample, tuned: Mapping[str, Any]) -> EventFree:
         """A classifier gets the sample's events as they stand, and ignores the times that it is asked about."""
-        estimator = self._built(parameters)
+        estimator = self._built({**self.parameters, **tuned})
         try:
             event_free = self._fit(estimator, sample)
             event_free(sample.x[:1], np.ones(1))  # Some say only now that they give no risks.
@@ -152,7 +153,9 @@ def _fit_lifelines(estimator: Any, sample: Sample, weight: np.ndarray | None) ->
 def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray]) -> EventFree:
     assert isinstance(sample, TimedSample)
     estimator.fit(
-        sample.x, np.rec.fromarrays([sample.event, sample.time], names="event,time").view(np.ndarray), **weighted
+        sample.x,
+        np.asarray(pd.DataFrame({"event": sample.event, "time": sample.time}).to_records(index=False)),
+        **weighted,
     )
 
     def of_rows(x: np.ndarray, times: np.ndarray) -> list[np.ndarray]:

@@ -25,11 +25,12 @@ from cohortrisk.models.fitting.sample import (
     training_and_tuning_rows,
     tuning_table,
 )
-from cohortrisk.models.kinds.estimator import LibraryEstimator
+from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Horizon
 
 _STEPS = 50
+_Grid = list[dict[str, Any]]
 
 
 class FittedEstimator(Form):
@@ -46,12 +47,8 @@ class FittedEstimator(Form):
         return risk
 
 
-def fit_estimator(model: LibraryEstimator, task: Task) -> Fit:
-    adapter, rows, design = (
-        Adapter.of(model.class_, task.seed),
-        training_and_tuning_rows(task),
-        learn_design(model, task),
-    )
+def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> Fit:
+    rows, design = training_and_tuning_rows(task), learn_design(model, task)
     x = design.matrix(rows)
     sample = sample_of(rows, x, task, model.max_follow_up)
     notes = design.notes + notes_on_rows_left_out(rows, sample)
@@ -59,12 +56,12 @@ def fit_estimator(model: LibraryEstimator, task: Task) -> Fit:
     def learn(of_cause: Sample, with_predictors: bool) -> Learned[EventFree]:
         assert isinstance(of_cause, TimedSample)
         if with_predictors and design.columns:
-            return _tuned(model, adapter, of_cause, task.target.main_horizon, task.seed)
+            return _tuned(adapter, grid, of_cause, task.target.main_horizon, task.seed)
         return Learned(_kaplan_meier(of_cause.training))
 
     def classify_at(horizon: Horizon) -> Fit:
         censored = CensoredRows(task, rows, x, horizon)
-        learned = _tuned(model, adapter, censored.known_outcomes() if horizon else sample, None, task.seed)
+        learned = _tuned(adapter, grid, censored.known_outcomes() if horizon else sample, None, task.seed)
         formula = FittedEstimator(design=design, from_terms=lambda x: 1 - learned.value(x, np.zeros(1))[:, 0])
         return Fit({horizon: formula}, learned.tables, censored.notes)
 
@@ -82,20 +79,17 @@ def fit_estimator(model: LibraryEstimator, task: Task) -> Fit:
     return Fit(fit.formulas, learned.tables, notes + learned.notes + fit.notes)
 
 
-def _tuned(
-    model: LibraryEstimator, adapter: Adapter, sample: Sample, horizon: Horizon, seed: int
-) -> Learned[EventFree]:
-    candidates = model.candidates()
+def _tuned(adapter: Adapter, candidates: _Grid, sample: Sample, horizon: Horizon, seed: int) -> Learned[EventFree]:
     if len(candidates) == 1:
-        return Learned(adapter.fit(sample.training, model.parameters | candidates[0]))
+        return Learned(adapter.fit(sample.training, candidates[0]))
     (held,) = held_out_sets(sample, seed)
     tuning, scores = sample[held], []
     for candidate in candidates:
-        event_free = adapter.fit(sample[~held], model.parameters | candidate)
+        event_free = adapter.fit(sample[~held], candidate)
         scores.append(tuning.concordance(1 - event_free(tuning.x, np.array([horizon or 0]))[:, 0], horizon))
     table = tuning_table("estimator", "", np.arange(1, len(scores) + 1), "concordance", np.array(scores))
     table["setting"] = [", ".join(f"{name} = {value}" for name, value in one.items()) for one in candidates]
-    return Learned(adapter.fit(sample.training, model.parameters | candidates[np.nanargmax(scores)]), {"tuning": table})
+    return Learned(adapter.fit(sample.training, candidates[np.nanargmax(scores)]), {"tuning": table})
 
 
 def _kaplan_meier(sample: TimedSample) -> EventFree:

@@ -1,55 +1,19 @@
 """Any estimator of lifelines, scikit-survival, scikit-learn or XGBoost, or a class of the user's own."""
 
-import re
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, model_validator
+from pydantic import Field, JsonValue, model_validator
 
-from cohortrisk.config.settings import OneOrMore, Settings, folder_of
+from cohortrisk.config.settings import OneOrMore
 from cohortrisk.errors import InputError
-from cohortrisk.files.delivery import sha256_of
+from cohortrisk.models.estimator_class import SURVIVAL_LIBRARIES, EstimatorClass
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Target
 
-SURVIVAL_LIBRARIES = ("lifelines", "sksurv")
-LIBRARIES = (*SURVIVAL_LIBRARIES, "sklearn", "xgboost")
 MAX_GRID = 500
-# Importing a library's tests or private modules would run more than an estimator's definition.
-_PUBLIC = re.compile(r"(?!conftest$|tests?$|testing$|setup$|externals$)[A-Za-z]\w*")
-
-
-class EstimatorClass(Settings):
-    """Where an estimator is defined. Its name alone will do."""
-
-    name: str = Field(pattern=r"^(.+\.py:\w+|\w+(\.\w+)+)$")
-    """Such as `lifelines.WeibullAFTFitter`, or `my_model.py:Model` for a file beside the study's."""
-    file: Path | None = None
-    """Set from `name`."""
-    sha256: str | None = None
-    """Set from the file, so that an edit to it repeats the fit."""
-
-    bare_key = "name"
-
-    @model_validator(mode="after")
-    def _find_file(self, info: ValidationInfo) -> Self:
-        path, _, own_name = self.name.rpartition(":")
-        if path and not (self.file and self.sha256):
-            file = (folder_of(info) / Path(path).expanduser()).resolve()
-            if not file.is_file():
-                raise InputError(f"{file} is no file. Give the path from the study file's folder.")
-            vars(self).update(name=f"{file.name}:{own_name}", file=file, sha256=sha256_of(file))
-        return self
-
-    @property
-    def library(self) -> str | None:
-        """None for any other code."""
-        first, *rest = self.name.split(".")
-        is_public = not self.file and all(map(_PUBLIC.fullmatch, rest))
-        return first if first in LIBRARIES and is_public else None
 
 
 class LibraryEstimator(Learner):
@@ -71,13 +35,12 @@ class LibraryEstimator(Learner):
             raise InputError(f"The grid has {size:,} combinations; the limit is {MAX_GRID}.")
         return self
 
-    def candidates(self) -> list[dict[str, JsonValue]]:
-        return [dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())]
-
     def fit(self, task: Task) -> Fit:
+        from cohortrisk.models.fitting.adapters import Adapter
         from cohortrisk.models.fitting.estimators import fit_estimator
 
-        return fit_estimator(self, task)
+        grid = [dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())]
+        return fit_estimator(self, Adapter.of(self.class_, self.parameters, task.seed), grid, task)
 
     def problems(self, target: Target) -> list[str]:
         if self.class_.library in SURVIVAL_LIBRARIES and not target.is_timed:

@@ -1,5 +1,6 @@
 """What each fitted model learned, in numbers."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -8,14 +9,18 @@ from typing import Any
 
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.forests import ForestPlot, Interval
+from cohortrisk.plots.marks import Line
 from cohortrisk.plots.numbers import Format, limits, number, significant
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text
-from cohortrisk.report.estimates import forests
-from cohortrisk.report.results import Results
+from cohortrisk.plots.panels import Plot
+from cohortrisk.plots.style import guide
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text, View
+from cohortrisk.report.estimates import forests, panels_of
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import count_cell, p_text, sentence
 
 ORDER, TITLE = 72, "The fitted models"
-_RATIO, _MOST_TERMS = Format(3), 50
+_RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 50, 12
+_SPLINE = re.compile(r"^(.+?) \(spline \d\)")
 _CONSTANTS = ("baseline_survival", "intercept")
 
 
@@ -28,8 +33,10 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     yield Text(
         "model_notes", "Notes from fitting", list(dict.fromkeys(notes)), is_list=True, folded=len(set(notes)) > 4
     )
+    yield from (_effects(results, model) for model in results.models.values())
     yield from _figures(results)
     yield _coefficients(results)
+    yield from _joint_tables(results)
     hazards = _table(
         results,
         ("proportional_hazards", "Tests of proportional hazards"),
@@ -53,6 +60,59 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         ["Step", TableColumn("Setting", is_text=True), "Chosen value", TableColumn("Criterion", is_text=True), "Score"],
         lambda row: row.chosen and [row.step, row.setting, _value(row.value), row.criterion, significant(row.score, 4)],
         "tables/tuning.tsv has every value that was tried.",
+    )
+
+
+def _effects(results: Results, model: ShownModel) -> Figure:
+    own, panels = results.of_model("effects", model), []
+    up = Axis(_ratio_name(results.rows("coefficients", model=model.name)), ratio=True)
+    shown = own[(own["cause"] != "competing") & own["ratio"].notna()] if len(own) else own
+    for (stratum, label, _), curve in (
+        shown.groupby(["stratum", "label", "horizon"], sort=False, dropna=False) if len(shown) else []
+    ):
+        line = Line(model.series, curve["value"], curve["ratio"], curve["lower"], curve["upper"])
+        no_effect = Line(guide(), [curve["value"].min(), curve["value"].max()], [1, 1])
+        panels.append(
+            Plot(" · ".join(filter(None, [label, stratum])), Axis(label), up, [line], [no_effect], model=model.name)
+        )
+    caption = "Against the predictor's median, with the others held fixed. Bands are 95%, and penalised fits have none."
+    return Figure(
+        "effects",
+        "Each predictor's effect",
+        panels_of(panels[:_MOST_EFFECTS]),
+        caption=caption,
+        view=View(model=model.name),
+    )
+
+
+def _joint_tables(results: Results) -> Iterator[ReportTable]:
+    def test(row: Any) -> list[TableCell | str]:
+        return [TableCell(significant(row.chi_square), note=row.note), count_cell(row.df), p_text(row.p)]
+
+    yield _table(
+        results,
+        ("term_tests", "Tests of whole predictors"),
+        ["Predictor", "χ²", "df", "p"],
+        lambda row: [row.label + (": curvature" if row.test == "nonlinear" else ""), *test(row)],
+        "Wald's test of all a predictor's terms, its interactions included.",
+    )
+    yield _table(
+        results,
+        ("nested_tests", "Do the added terms help?"),
+        ["Against", "χ²", "df", "p", "Change in AIC"],
+        lambda row: [results.models[row.versus_model].label, *test(row), significant(row.aic_change)],
+        "Likelihood-ratio tests in the training rows. A fall in AIC favours the larger model.",
+    )
+    yield _table(
+        results,
+        ("fit_size", "Were there people enough?"),
+        ["People", "Events", "Parameters", "Events per parameter", "People needed"],
+        lambda row: [
+            *map(count_cell, (row.n, row.events, row.parameters)),
+            significant(row.events_per_parameter, 2),
+            count_cell(row.people_needed),
+        ],
+        "The people needed are Riley's minimum, for a model that explains 15% of what could be explained.",
     )
 
 
@@ -128,8 +188,12 @@ def _figures(results: Results) -> Iterator[Figure]:
     for names in sets:
         terms: dict[str, list[Interval]] = {}
         for model in (results.models[name] for name in names):
-            for row in results.rows("coefficients", model=model.name):
+            rows = results.rows("coefficients", model=model.name)
+            # One of a spline's terms says nothing alone, and its ratio would read as an effect.
+            splines = {label for row in rows for label in _SPLINE.findall(row.label)}
+            for row in rows:
                 is_shown = not getattr(row, "stratum", "") and getattr(row, "cause", "") != "competing"
+                is_shown &= not _SPLINE.search(row.label) and splines.isdisjoint(row.label.split(" \u00d7 "))
                 if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
                     ratio, lower, upper = map(_exponential, (row.coefficient, row.lower, row.upper))
                     terms.setdefault(row.label, []).append(
@@ -144,7 +208,7 @@ def _figures(results: Results) -> Iterator[Figure]:
             panels.append(ForestPlot(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
         "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "
-        "have no point. Stratified models are in the table alone."
+        "have no point, and a spline has its curve instead. Stratified models are in the table alone."
     )
     for position, panel in enumerate(panels[:6], 1):
         models = {series.model: series.label for _, series in panel.lines if series.model}
