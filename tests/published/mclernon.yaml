@@ -24,6 +24,7 @@ cohorts:
       recurrence_or_death: {time: rfstime, unit: days, status: status}
 outcome: recurrence_or_death
 horizon: 5
+censoring: marginal
 design: {kind: external, train: [rotterdam], test: [gbsg]}
 models:
   cox:

@@ -16,6 +16,7 @@ cohorts:
     file: comprisks_vdata.csv
 outcome: recurrence
 horizon: 5
+censoring: marginal
 design: {kind: external, train: [development], test: [validation]}
 models:
   cox: {kind: cox, predictors: [age, tumour_size, node_positive, receptor_negative]}
