@@ -121,6 +121,8 @@ def test_thin_groups_and_missing_predictors_do_not_stop_the_run():
 
 def test_the_gap_is_evaluates_under_the_default_censoring_weights():
     records = draw(NARROWER)
+    leaves = np.random.default_rng(0).exponential(25 * np.exp(records.age))
+    records = records.assign(time=np.minimum(records.time, leaves), status=records.status * (records.time <= leaves))
     split = NARROWER.split(records, censoring=None, replicates=100)
     contrasts = NARROWER.evaluate(records, censoring=None, replicates=100)["contrasts"]
     gap = contrasts.query("contrast == 'gap' and metric == 'uno_c'")[NUMBERS].iloc[0]

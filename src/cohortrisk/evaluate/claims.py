@@ -17,12 +17,11 @@ from cohortrisk.evaluate.cells import Cell, Layout
 from cohortrisk.evaluate.imputed_copies import on_scale
 from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.subgroups import Subgrouping
+from cohortrisk.evaluate.verdicts import CALIBRATION, is_within_margin
 from cohortrisk.metrics.catalog import METRICS, TAIL
 from cohortrisk.metrics.inference import deviations, failures, percentile_interval, wald_p
 
 ERROR_RATE = 2 * TAIL
-CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
-"""What is wrong with the risks where each metric is below 1, and above."""
 
 
 class Tier(Enum):
@@ -114,10 +113,6 @@ class Claims:
             if (adjusted := np.clip(as_strong, p, p / part[tier])) <= ERROR_RATE:
                 rows.append(row | {"p_adjusted": adjusted})
         return rows
-
-
-def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
-    return bool(lower >= 1 / margin and upper <= margin)
 
 
 def _evidence(sides: list[_Term], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:

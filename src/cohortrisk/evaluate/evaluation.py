@@ -174,7 +174,8 @@ def evaluate(
             cautions += [names | row for row in found if at == target.main_horizon or "model" not in row]
         parts.append({name: table.assign(horizon=at or np.nan) for name, table in tables.frames().items()})
     results = parts[0] if len(parts) == 1 else stacked(parts)
-    return results | {"findings": with_text(findings_table(results, claims, cautions, headline), Wording())}
+    findings = findings_table(results, claims.findings(), cautions, headline, claims.ranking, margin)
+    return results | {"findings": with_text(findings, Wording())}
 
 
 def _headline(named: str | None, populations: list[str]) -> str:

@@ -7,24 +7,29 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.claims import Claims
 from cohortrisk.evaluate.verdicts import verdict_rows
 from cohortrisk.files.schemas import CELL, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
 
 _KINDS = ["verdict", "miscalibration", "gap", "better_model", "caution"]
+_Row = dict[str, Any]
 _ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
 
 
 def findings_table(
-    tables: Mapping[str, pd.DataFrame], claims: Claims, cautions: list[dict[str, Any]], population: str
+    tables: Mapping[str, pd.DataFrame],
+    tested: list[_Row],
+    cautions: list[_Row],
+    population: str,
+    ranking: str,
+    margin: float,
 ) -> pd.DataFrame:
     """Without their `text`."""
-    metrics, tested, verdicts = tables["metrics"], claims.findings(), list[dict[str, Any]]()
+    metrics, verdicts = tables["metrics"], list[_Row]()
     whole = metrics[(metrics["population"] == population) & (metrics["subgroup"] == EVERYONE)]
     for _, rows in whole.groupby("horizon", sort=False, dropna=False):
         own = [row for row in tested if np.array_equal(row["horizon"], rows["horizon"].iloc[0], equal_nan=True)]
-        verdicts += verdict_rows(rows, own, claims.ranking, claims.margin)
+        verdicts += verdict_rows(rows, own, ranking, margin)
     return with_values(in_order(conformed("findings", pd.DataFrame([*verdicts, *tested, *cautions]))), tables)
 
 

@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.claims import CALIBRATION, is_within_margin
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import Z
 
+CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
+"""What is wrong with the risks where each metric is below 1, and above."""
 LEAST_USEFUL_C = 0.6
 _CLEARLY = 3.3  # Standard errors that chance passes once in a thousand times.
 GOOD, POOR, UNCLEAR = "good", "poor", "unclear"
 _Row = dict[str, Any]
+
+
+def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
+    return bool(lower >= 1 / margin and upper <= margin)
 
 
 def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], ranking: str, margin: float) -> Iterator[_Row]:
