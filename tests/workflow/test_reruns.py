@@ -78,7 +78,11 @@ def reruns(folder, checkout=REPOSITORY):
     [
         ({"thresholds": [0.2]}, EVALUATION),
         ({"bootstrap": 200}, EVALUATION),
-        ({"variables": {"older": {"sql": "age", "cut": [60]}}, "subgroups": [["older"]]}, EVALUATION),
+        # A repair's censoring weights depend on the subgroups.
+        (
+            {"variables": {"older": {"sql": "age", "cut": [60]}}, "subgroups": [["older"]]},
+            {"fit_model:repaired", *PREDICTION},
+        ),
         ({"models": MODELS | {"cox": COX | {"predictors": ["age"]}}}, {"fit_model:cox", *PREDICTION}),
         ({"models": MODELS | {"added": COX}}, {"fit_model:added", *PREDICTION}),
         (

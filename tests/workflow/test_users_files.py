@@ -120,7 +120,9 @@ def test_new_tables_remove_the_report_that_they_outdate_and_no_other(folder):
 
 
 def test_results_without_a_receipt_are_told_from_later_files(folder):
-    (folder / "results/clinic" / RECEIPT).unlink()
+    for pattern in (RECEIPT, "findings.tsv", "manuscript.docx", "figures/*.pdf"):  # Release 0.2.0 wrote none of these.
+        for file in set((folder / "results/clinic").glob(pattern)) - {folder / name for name in OWN}:
+            file.unlink()
     for name in OWN:
         os.utime(folder / name, (time.time() + 60,) * 2)
     assert 0.2 in set(run_to_metrics(write_study(folder, thresholds=[0.2]))["threshold"])
