@@ -22,6 +22,7 @@ from workflow_helpers import (
     planned_jobs,
     read_metrics,
     run_to_metrics,
+    snakemake,
     write_study,
 )
 
@@ -198,7 +199,8 @@ def test_the_calcium_study_of_your_own(tmp_path):
     rows = patients(400).rename(columns={"cac": "Agatston"})
     rows.to_csv(tmp_path / "patients.csv", index=False)
     (tmp_path / "clinic.yaml").write_text(example("docs/calcium.md", "cohorts:"))
-    assert one_row(run_to_metrics(tmp_path / "clinic.yaml"), metric="auc").events == (rows["Agatston"] > 0).sum()
+    snakemake(tmp_path, "clinic.yaml")
+    assert one_row(read_metrics(tmp_path, "clinic"), metric="auc").events == (rows["Agatston"] > 0).sum()
     assert (tmp_path / "results/clinic/models/calculator.xlsx").exists()
 
 

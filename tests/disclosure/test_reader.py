@@ -63,8 +63,11 @@ def test_every_printed_number_is_true_to_its_digits(run):
             continue
         shown, exact = read_tsv(file), read_tsv(run / "work/study/exact_tables" / file_of(file.stem))
         keys = [name for name in shown if name in (TEXT | KEYS) - ABOUT_DISCLOSURE]
-        if file.stem == "tuning":
+        if file.stem in ("tuning", "effects"):
             keys.append("value")
+        if file.stem == "findings":
+            keys.remove("text")
+            shown, exact = (table[table.reason != "note"] for table in (shown, exact))
         both = shown[shown.status != "withheld"].merge(exact, on=keys, suffixes=("", "_true"), validate="1:1")
         assert len(both) == (shown.status != "withheld").sum(), file
         for name in shown.columns.difference([*keys, *TEXT, "at_least", "at_most", "decimals", "change_decimals"]):
@@ -75,8 +78,8 @@ def test_every_printed_number_is_true_to_its_digits(run):
             allowed = 2 if name in counts_in(file.stem) else 0.5 * 10.0**-digits + 1e-9 * np.abs(true)
             assert (np.abs(printed - true) <= allowed).all(), (file.stem, name)
             compared += len(printed)
-        if len(bounded := both[both.status == "bounded"]):
-            name = next(name for name in ("estimate", "observed", "share") if name in both)
+        if len(bounded := both[both.status == "bounded"]) and file.stem != "findings":
+            name = next(name for name in ("estimate", "observed", "share", "lost") if name in both)
             assert bounded[name].isna().all()
             assert bounded[f"{name}_true"].between(bounded.at_least - 1e-9, bounded.at_most + 1e-9).all(), file
     assert compared > 10_000

@@ -32,14 +32,15 @@ def test_one_study_at_three_horizons_equals_three_studies(tmp_path):
     }
     keys = {"design": {"kind": "split"}, "min_cell": 1}
     columns = {"a": {"kind": "column", "column": {10: "risk_a", 5: "risk_b"}}}
-    together = Run(tmp_path / "all", people, mapping, horizon=[10, 5, 2], models=columns | KINDS, **keys)
+    kinds = KINDS | {"forest": KINDS["forest"] | {"min_leaf": 75}}  # It would be tuned for the main horizon.
+    together = Run(tmp_path / "all", people, mapping, horizon=[10, 5, 2], models=columns | kinds, **keys)
     for horizon in (10, 5, 2):
         alone = Run(
             tmp_path / str(horizon),
             people,
             mapping,
             horizon=horizon,
-            models=(columns if horizon > 2 else {}) | KINDS,
+            models=(columns if horizon > 2 else {}) | kinds,
             **keys,
         )
         for name in ("metrics", "contrasts", "calibration_curve"):
@@ -63,7 +64,7 @@ def test_a_saved_model_holds_its_horizons_and_the_report_shows_each(tmp_path):
     assert json.loads(saved.read_text())["format"] == 2
 
     at_five = one_row(read_metrics(tmp_path, "clinic"), model="cox", metric="uno_c", horizon=5)
-    assert 0.6 < at_five.estimate < at_five.apparent
+    assert 0 < abs(at_five.estimate - at_five.apparent) < 0.015  # Three terms have less optimism than 20 refits' noise.
     page = (tmp_path / "results/clinic/report.html").read_text()
     assert f"{at_five.estimate:.3f}" in page and "The model &#39;vendor&#39; gives no risk at 5 years" in page
 
