@@ -55,7 +55,7 @@ rule deliver_tables:
         "work/{study}/logs/deliver.log",
     conda:
         "../envs/report.yaml"
-    threads: workflow.cores  # So that it never runs beside the report's job.
+    threads: 1024  # All there are, so that it never runs beside the report's job.
     resources:
         mem_mb=scaled(200, 0),
         runtime=scaled(5, 0),

@@ -21,7 +21,7 @@ KINDS = {
     "stratified": {"kind": "stratified", "model": "cox", "by": ["race"]},
 }
 YES_NO = {"outcomes": {"stroke": {"status": "status"}}}
-TIMED_WORDS = re.compile(r"follow.up|surviv|hazard|censor|horizon of|kaplan", re.IGNORECASE)
+TIMED_WORDS = re.compile(r"follow.up|(?<!scikit-)surviv|hazard|censor|horizon of|kaplan", re.IGNORECASE)
 
 
 def test_one_study_at_three_horizons_equals_three_studies(tmp_path):

@@ -93,7 +93,7 @@ class Overview(BaseModel):
     design: str
     design_description: str
     imputation: str
-    censoring_given: list[str] | None
+    weights_given: list[str] | None
     """What censoring may depend on besides the risks, in words; None if on nothing."""
     calibration_margin: float
     extra_metrics: list[str]

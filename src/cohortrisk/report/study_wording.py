@@ -56,7 +56,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         design=study.design.kind,
         design_description=study.design.describe(),
         imputation=study.imputation.describe(),
-        censoring_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
+        weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
         calibration_margin=study.calibration_margin,
         extra_metrics=study.extra_metrics,
         has_tests=study.calibration_tests,

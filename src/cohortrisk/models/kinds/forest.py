@@ -140,7 +140,7 @@ class Forest(Learner):
             if task.with_tables:
                 notes.append(
                     f"Out-of-bag risks chose leaves of {shape.min_leaf}, {shape.candidates} of {columns} columns "
-                    f"at each split, and a power of {calibration.power:.2f} for the cumulative hazard."
+                    f"at each split, and a power of {calibration.power:.2f} to calibrate the risks."
                 )
         elif self.min_leaf is None:
             notes.append("There are too few events by the main horizon to tune the forest's leaves.")

@@ -46,11 +46,11 @@ def _censoring(results: Results) -> Iterator[str]:
     yield "Every measure allows for censoring" + (
         ", and treats competing events as such" if study.has_competing else ""
     )
-    if study.censoring_given is None:
+    if study.weights_given is None:
         estimator = "Aalen-Johansen" if study.has_competing else "Kaplan-Meier"
         yield f"Each group had one Kaplan-Meier curve of censoring, so observed risks are {estimator} estimates"
     else:
-        given = listed([*study.censoring_given, "the models' risks"], most=None)
+        given = listed([*study.weights_given, "the models' risks"], most=None)
         yield (
             "Records were weighted by the inverse of their chance of staying under observation, estimated within "
             f"strata that could be formed from {given}"
