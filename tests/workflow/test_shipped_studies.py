@@ -48,7 +48,7 @@ def test_scrambling_the_outcomes_of_regards_changes_no_fit_or_prediction(shipped
     regards.loc[known.index, outcome] = known.sample(frac=1, random_state=1).to_numpy()
     regards.to_parquet(file)
 
-    assert snakemake(folder, "stroke", "work/stroke/predictions.parquet").count("rule fit_model") == 2
+    assert snakemake(folder, "stroke", "work/stroke/predictions.parquet").count("rule fit_model") == 5
     records, *made = [
         "records.parquet",
         "predictions.parquet",

@@ -86,7 +86,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
 
 
 def _joint_tables(results: Results) -> Iterator[ReportTable]:
-    def test(row: Any) -> list[TableCell | str]:
+    def test(row: Any) -> list[TableCell | str | int]:
         return [TableCell(significant(row.chi_square), note=row.note), count_cell(row.df), p_text(row.p)]
 
     yield _table(
