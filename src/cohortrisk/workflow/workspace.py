@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from cohortrisk.errors import InputError
-from cohortrisk.files.delivery import Receipt, check_replaceable, is_delivered
+from cohortrisk.files.delivery import RECEIPT, Receipt, check_replaceable, is_delivered
 from cohortrisk.workflow.plan import DOWNLOADS, STANDINS, Plan, PlannedStudy
 from cohortrisk.workflow.script import is_whole
 
@@ -82,6 +82,8 @@ def _check_results_are_its_own(study: PlannedStudy) -> None:
         )
     # Snakemake takes any file with one of these names for its own. It deletes one whose job was interrupted.
     check_replaceable([*TABLE_TARGETS, *REPORT_TARGETS], folder, earlier)
+    if earlier and not (folder / RECEIPT).exists():
+        earlier.write(folder)  # The files of version 0.2 are told by their dates, which we are about to change.
 
 
 def _remove_unless_whole(folder: Path) -> None:
