@@ -67,10 +67,6 @@ def judges_performance(metric: Metric) -> bool:
     return metric.better is not None or metric.target is not None
 
 
-def is_concordance(metric: Metric) -> bool:
-    return metric.measure in ("ranking", "within_fold")
-
-
 def keep_in_range(draws: np.ndarray, metric: Metric) -> None:
-    if metric.share_of or metric.better == "lower" or is_concordance(metric):
+    if metric.share_of or metric.better == "lower" or metric.is_concordance:
         np.clip(draws, 0, 1, out=draws)

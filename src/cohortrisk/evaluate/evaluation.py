@@ -21,7 +21,7 @@ from cohortrisk.evaluate.estimates_table import estimate_rows
 from cohortrisk.evaluate.estimation import estimate_cell
 from cohortrisk.evaluate.finding_text import Wording, with_text
 from cohortrisk.evaluate.findings import findings_table
-from cohortrisk.evaluate.optimism import Refits, correct, measure_refits, refit_count
+from cohortrisk.evaluate.optimism import Refits, measure_refits
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.records import Columns, Records, censoring_columns
@@ -219,13 +219,13 @@ def _estimate(
         estimate_cell(cell, data, replace(options, threads=threads), grid, data.risks)
 
     performance = measure_refits(refits, cells, data, options)
-    options = replace(options, replicates=max(options.replicates, refit_count(performance)))
+    options = replace(options, replicates=max(options.replicates, performance.count if performance else 0))
     done, total = 0, sum(cell.work for cell in cells)
     for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, options.threads):
         if progress:
             progress(done := done + cell.work, total)
     if performance:
-        correct(cells, performance, data, options)
+        performance.correct(cells)
     if options.has_folds:
         allow_for_training(cells, data, options)
 

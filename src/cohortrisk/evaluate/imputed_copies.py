@@ -21,7 +21,7 @@ def on_scale(metric: str, draws: np.ndarray) -> np.ndarray:
 
 
 def _scale_of(metric: str | None) -> str:
-    if metric and METRICS[metric].measure in ("ranking", "within_fold"):
+    if metric and METRICS[metric].is_concordance:
         return "logit"
     return "log" if metric and metric.startswith("oe_ratio") else "plain"
 
@@ -29,9 +29,8 @@ def _scale_of(metric: str | None) -> str:
 def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.ndarray:
     """From each copy's estimate and then its replicates (the last axis), one estimate and all the replicates."""
     estimates = np.stack([draws[..., 0] for draws in copies], axis=-1)
-    together = np.concatenate([estimates[..., :1], *(draws[..., 1:] for draws in copies)], axis=-1)
     if np.array_equal(estimates, np.broadcast_to(estimates[..., :1], estimates.shape), equal_nan=True):
-        return together
+        return np.concatenate([estimates[..., :1], *(draws[..., 1:] for draws in copies)], axis=-1)
     forth, back = _SCALES[_scale_of(metric)]
     if np.isinf(forth(estimates)).any():
         forth, back = _SCALES["plain"]

@@ -52,12 +52,3 @@ def _changed_risks(given: Mapping[str, ArrayLike], records: Records) -> dict[str
         if not np.array_equal(ordered, records.risks[model], equal_nan=True):
             changed[model] = ordered
     return changed
-
-
-def refit_count(performance: Performance | None) -> int:
-    return performance.count if performance else 0
-
-
-def correct(cells: list[Cell], performance: Performance, records: Records, options: Options) -> None:
-    """Finish the estimates of `measure_refits`' risks, and note the apparent ones."""
-    performance.correct(cells)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.cross_validation import is_concordance, widen
+from cohortrisk.evaluate.cross_validation import widen
 from cohortrisk.evaluate.estimation import estimate_cell
 from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
@@ -113,7 +113,7 @@ class _Refitted:
 class OutOfBag:
     def __init__(self, cells: list[Cell], records: Records, options: Options) -> None:
         self.cells, self.records, self.options = cells, records, replace(options, replicates=0)
-        self.concordances = [name for name in options.metrics if is_concordance(METRICS[name])]
+        self.concordances = [name for name in options.metrics if METRICS[name].is_concordance]
         self.count = 0
         self.models: dict[str, _Refitted] = {}
         # By replicate: the variance of the left-out people's scores, and then their concordances.

@@ -53,6 +53,10 @@ class Metric:
         return self.share_of or self.per
 
     @property
+    def is_concordance(self) -> bool:
+        return self.measure in ("ranking", "within_fold")
+
+    @property
     def needs_threshold(self) -> bool:
         return self.question == "decisions"
 
