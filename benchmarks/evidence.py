@@ -80,7 +80,6 @@ class Scenario:
     def evaluate(self, records: pd.DataFrame, models: list[str], **settings: object) -> dict[str, pd.DataFrame]:
         design = {"weight": "weight", "cluster": "cluster", "stratum": "stratum"} if self.survey else {}
         defaults = {"metrics": METRICS, "thresholds": [THRESHOLD], "detail": False, "person": "person"}
-        defaults["censoring"] = "marginal"
         return evaluate(records, models, HORIZON, **design, **defaults | settings)
 
 

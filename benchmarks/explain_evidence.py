@@ -78,22 +78,12 @@ class Groups:
         return {"subgroups": [["group"]], "reference_groups": {"group": "a"}, **survey}
 
     def split(self, records: pd.DataFrame, **settings: object) -> pd.DataFrame:
-        settings = {
-            "predictors": {"risk": PREDICTORS},
-            "age": "age",
-            "censoring": "marginal",
-            **self.design,
-            **settings,
-        }
+        settings = {"predictors": {"risk": PREDICTORS}, "age": "age", **self.design, **settings}
         return split_gaps(records, {"risk": "risk"}, HORIZON, **settings).set_index("part")
 
     def evaluate(self, records: pd.DataFrame, **settings: object) -> dict[str, pd.DataFrame]:
         return evaluate(
-            records,
-            ["risk"],
-            HORIZON,
-            detail=False,
-            **{"metrics": list(MARGINS), "censoring": "marginal", **self.design, **settings},
+            records, ["risk"], HORIZON, detail=False, **{"metrics": list(MARGINS), **self.design, **settings}
         )
 
 
