@@ -32,7 +32,9 @@ def _parser() -> argparse.ArgumentParser:
 
     init = command("init", "write a commented study file, with an example cohort or drafted from your own")
     init.add_argument("folder", metavar="DIR", type=Path, help="where study.yaml goes")
-    init.add_argument("--from", dest="source", metavar="FILE", type=Path, help="your cohort's table")
+    data = init.add_mutually_exclusive_group()
+    data.add_argument("--from", dest="source", metavar="FILE", type=Path, help="your cohort's table")
+    data.add_argument("--omop", metavar="FOLDER", type=Path, help="your OMOP tables, or a DuckDB file that holds them")
     add_reading_options(init)
     add_overwrite(init)
 
@@ -45,6 +47,10 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "run a study, writing results/ and work/ under the current folder")
     run.add_argument("study", metavar="STUDY", help=_STUDY_HELP)
     run.add_argument("options", metavar="...", nargs=argparse.REMAINDER, help="Snakemake's options, such as --cores 4")
+
+    pool = command("pool", "pool the results that several sites sent, without their rows")
+    pool.add_argument("folders", metavar="RESULTS_FOLDER", type=Path, nargs="+", help="one study's results at a site")
+    pool.add_argument("--output", metavar="DIR", type=Path, required=True, help="where pooled.tsv and report.html go")
 
     score = command("score", "add each row's risk to a table whose columns are named in the vocabulary")
     score.add_argument("file", metavar="FILE", type=Path, help="the people to score")

@@ -12,7 +12,9 @@ from cohortrisk.errors import InputError
 from cohortrisk.simulate.write import write_standin
 
 
-def init(folder: Path, source: Path | None, encoding: str | None, sheet: str | None, overwrite: bool) -> None:
+def init(
+    folder: Path, source: Path | None, omop: Path | None, encoding: str | None, sheet: str | None, overwrite: bool
+) -> None:
     study = folder / "study.yaml"
     contents = {study.name: draft_study(source, folder, encoding, sheet).encode()} if source else _example()
     for name, content in contents.items():
