@@ -40,7 +40,8 @@ def one_column(definition, cells, name="x", keys=""):
 
 
 def cells(column):
-    """A column as a list, with None for missing."""
+    """A column as a list, with None for missing and dates as text."""
+    column = column.dt.strftime("%Y-%m-%d") if pd.api.types.is_datetime64_dtype(column) else column
     return [None if pd.isna(value) else value for value in column]
 
 

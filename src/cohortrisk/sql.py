@@ -162,6 +162,7 @@ def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: boo
     # Arrow turns NaN into null, which DuckDB would otherwise rank above every number.
     read = {name for expression in parsed.values() for name in expression.names}
     inputs = {name: pa.array(rows[name], from_pandas=True) for name in sorted(read)}
+    inputs |= {name: given.cast(pa.date32()) for name, given in inputs.items() if pa.types.is_timestamp(given.type)}
     results = _select(list(expressions.values()), pa.table(inputs or {"_": pa.nulls(len(rows))}))
 
     calculated = {}
@@ -200,9 +201,17 @@ def _select(expressions: list[str], table: pa.Table) -> list[pa.ChunkedArray]:
     except duckdb.Error as error:
         if len(expressions) > 1:
             return [column for text in expressions for column in _select([text], table)]
+        if (with_texts := _dates_as_text(table)).schema != table.schema:  # As in `left(visit_date, 4)`.
+            return _select(expressions, with_texts)
         reason = str(error).splitlines()[0]
         if isinstance(error, duckdb.ConversionException):
             reason = "it mixes text and numbers. Compare a category with quoted text, and yes or no with 1 or 0."
         raise InputError(f"`{expressions[0]}` cannot be calculated: {reason}") from None
     finally:
         connection.unregister("input_rows")
+
+
+def _dates_as_text(table: pa.Table) -> pa.Table:
+    import pyarrow as pa
+
+    return table.cast(pa.schema(f.with_type(pa.string()) if pa.types.is_date(f.type) else f for f in table.schema))

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from cohorts_helpers import cells, days, refusal, run
+from cohorts_helpers import cells, days, one_column, refusal, run
+
+from cohortrisk import sql
+from cohortrisk.cohorts.levels import Coded
 
 CASES = Path(__file__).with_name("cases")
 BETWEEN = "{file: %s, id: id, outcomes: {o: {start: start, end: end, status: event, %s}}}"
@@ -128,3 +131,17 @@ def test_a_declared_date_matches_its_other_spellings(tmp_path):
 def test_people_are_born_on_day_zero(tmp_path):
     data = "ID,X\n" + "".join(f"p{n},{1940 + n % 40}-01-01\n" for n in range(400))
     assert cells(run(tmp_path, ONE_COLUMN % "d.csv", d=data).table["x"]).count("1960-01-01") == 10
+
+
+def test_a_variable_of_dates_stays_dates_for_a_studys_calculations(tmp_path):
+    run(tmp_path, **one_column("X", ["31JAN2010", "", "2011-12-01"])).table.to_parquet(tmp_path / "saved.parquet")
+    table = pd.read_parquet(tmp_path / "saved.parquet")
+    assert table["x"].dt.month.fillna(0).tolist() == [1, 0, 12]
+    assert Coded.of(table["x"]).levels[:2] == ["2010-01-31", "2011-12-01"]
+    asked = {"year": "year(x)", "late": "x >= '2011-12-01'", "as_text": "left(x, 7)", "same": "x"}
+    assert [cells(values) for _, values in sql.calculate(table, asked).items()] == [
+        [2010, None, 2011],
+        [0, None, 1],
+        ["2010-01", None, "2011-12"],
+        ["2010-01-31", None, "2011-12-01"],
+    ]

@@ -178,7 +178,9 @@ def _variable(name: str, exams: list[MappedRecords]) -> Built:
     definitions = [records.names.values[name] for records in exams]
     known = vocabulary().get(name)
     values: np.ndarray | pd.Categorical
-    if any(part.values.is_text or part.is_dates for part in parts):
+    if any(part.is_dates for part in parts) and all(part.is_dates or not part.counts.any() for part in parts):
+        values = np.concatenate([part.floats() for part in parts]).astype("datetime64[D]").astype("datetime64[ms]")
+    elif any(part.values.is_text or part.is_dates for part in parts):
         values = _categorical(parts, list(known.levels) if known else _map_order(definitions), keep_unused=bool(known))
     else:
         values = np.concatenate([part.floats() for part in parts])
@@ -186,7 +188,7 @@ def _variable(name: str, exams: list[MappedRecords]) -> Built:
     if not any(records.names.is_after_baseline(name) for records in exams):
         return {name: values}
     later = values.copy()
-    values[is_later], later[~is_later] = np.nan, np.nan
+    values[is_later], later[~is_later] = None, None
     return {name: values, columns.after_baseline(name): later}
 
 

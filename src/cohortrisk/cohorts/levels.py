@@ -28,6 +28,8 @@ class Coded(NamedTuple):
 def _level_name(level: object) -> str:
     if isinstance(level, bool):
         return "yes" if level else "no"
+    if isinstance(level, pd.Timestamp):
+        return level.date().isoformat()
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 

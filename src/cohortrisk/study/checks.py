@@ -48,6 +48,11 @@ def _input_problems(records: pd.DataFrame, model: Model, target: Target, sources
                 f"{sources[name]}: '{name}' is missing in all {len(records):,} eligible rows. "
                 "Correct its mapping, or take it out of the model."
             )
+        elif pd.api.types.is_datetime64_dtype(records[name]):
+            yield (
+                f"{sources[name]}: '{name}' is a date, which a model cannot read. Make a number of it under the "
+                f"study's `variables`, such as `year({name})`."
+            )
         elif model.learns and _is_the_outcome(records[name], records, target):
             yield (
                 f"{sources[name]}: the predictor '{name}' repeats {outcome} in all "
