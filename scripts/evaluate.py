@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cohortrisk.columns import POPULATION
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.files.tables import write_tables
 from cohortrisk.study.predictions import FOLD, copy_columns, imputed_column, risk_column
@@ -48,6 +49,7 @@ def evaluate_models(
         fold=FOLD if settings.within_folds else None,
         refits={at: refitted_risks(settings, refits, at) for at in settings.target.horizons} if refits else None,
         optimism=settings.optimism,
+        trained=rows[POPULATION].isin(settings.trained).to_numpy() if settings.trained else None,
         learners=settings.learners,
         headline=settings.headline,
         margin=settings.margin,

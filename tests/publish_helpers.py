@@ -92,7 +92,11 @@ class Run:
         for name, fit in zip(jobs.learners(study), fits, strict=True):
             step("fit", "fit")(jobs.fit(planned, [name], batch), records, folds, 1, fit)
         step("predict", "predict")(jobs.collect(planned), records, folds, fits, predictions, equations)
-        step("evaluate", "evaluate_models")(jobs.evaluate(study), records, predictions, [], 1, evaluation)
+        batches = range(len(study.design.refits.batches) if study.design.refits else 0)
+        refits = {folder / f"{name}_{batch}.npy": (name, batch) for name in jobs.learners(study) for batch in batches}
+        for file, which in refits.items():
+            step("refit", "refit")(jobs.refit(planned, *which), records, folds, file)
+        step("evaluate", "evaluate_models")(jobs.evaluate(study), records, predictions, list(refits), 1, evaluation)
         made = [equations, *fits], predictions, [evaluation]
         step("publish", "publish_results")(
             jobs.publish(planned), records, flow, counts, hashes, *made, self.folder, description

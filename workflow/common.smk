@@ -12,7 +12,6 @@ from snakemake.settings.types import DeploymentMethod
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import problems_as_messages
 from cohortrisk.models.predictors import Learner
-from cohortrisk.study.designs import Optimism
 from cohortrisk.workflow import jobs, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
 
@@ -98,9 +97,9 @@ def case_mix_if_asked(wildcards):
 
 
 def refitted_risks(wildcards):
-    """By model, and within a model by batch. Only the optimism design has any."""
+    """By model, and within a model by batch."""
     study = STUDIES[wildcards.study]
-    batches = range(len(study.design.batches)) if isinstance(study.design, Optimism) else []
+    batches = range(len(study.design.refits.batches)) if study.design.refits else []
     return expand(rules.refit_model.output.risks, study=wildcards.study, model=jobs.learners(study), batch=batches)
 
 

@@ -23,6 +23,7 @@ rule fit_model:
 rule refit_model:
     input:
         records=rules.assemble_study.output.records,
+        folds=rules.assemble_study.output.folds,
     output:
         risks="work/{study}/refits/{model}/{batch}.npy",
     log:
@@ -36,7 +37,8 @@ rule refit_model:
     params:
         settings=refit_settings,
     shell:
-        "step refit --records {input.records:q} --risks {output.risks:q} < {params.settings:q} 2> {log:q}"
+        "step refit --records {input.records:q} --folds {input.folds:q} --risks {output.risks:q}"
+        " < {params.settings:q} 2> {log:q}"
 
 
 rule collect_predictions:

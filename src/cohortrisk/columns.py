@@ -27,9 +27,10 @@ EVENT_TYPE = "_event_type"
 COPIES = "_copies:"
 """Before a variable's name: the column with an array of imputed values for each row that lacks it."""
 
-# Keys in results: the population or subgroup of everyone, and several held-out populations together.
+# Keys in results: the population or subgroup of everyone, and several held-out or training populations together.
 EVERYONE = "all"
 HELD_OUT = "held_out"
+DEVELOPMENT = "development"
 
 # What descriptions add to a cohort's variables.
 RECORDS, YEARS_FOLLOWED, WITH_EVENT, WITH_COMPETING = "_records", "_follow_up", "_events", "_competing"

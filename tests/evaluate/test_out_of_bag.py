@@ -163,3 +163,47 @@ def test_widening_adds_its_share_of_variance_and_keeps_models_paired():
     assert (a == b).all()
     assert (a[1] == shared).all()
     assert (fixed == shared).all()
+
+
+def test_stability_equals_brute_force():
+    records = yes_no().assign(weight=np.random.default_rng(3).uniform(0.5, 2, SIZE))
+    learn = group_means(records, pd.qcut(records.noisy, 10, labels=False).to_numpy())
+    fitted = learn(np.ones(SIZE))
+    refits = np.array([learn(Resampler(1, records.person).counts(number)) for number in range(1, 41)])
+    moves, switches = np.abs(refits - fitted).mean(axis=0), ((refits >= 0.2) != (fitted >= 0.2)).mean(axis=0)
+    tables = validate(records, learn, models=("true", "fitted"), weight="weight", subgroups=["sex"], thresholds=[0.2])
+    found = tables["stability"].set_index(["subgroup", "group"])
+    assert set(found.model) == {"fitted"}
+    for key, own in {"all": np.ones(SIZE, bool), "sex=male": (records.sex == "male").to_numpy()}.items():
+        expected = [np.average(one[own], weights=records.weight[own]) for one in (fitted, moves, switches)]
+        assert found.loc[(key, 0), ["mean_risk", "mape", "switched"]].tolist() == approx(expected)
+    fifths = found.loc["all"].drop(0)
+    assert fifths.n.sum() == SIZE
+    assert fifths.mean_risk.is_monotonic_increasing
+    assert fifths.mape.iloc[-1] > fifths.mape.iloc[0]
+
+
+def test_the_mean_move_of_a_share_is_that_of_a_binomial():
+    records = yes_no()
+    tables = validate(records, group_means(records, np.zeros(SIZE, int)), refits=300, metrics=["brier"])
+    error = np.sqrt(records.status.var() / SIZE)
+    assert tables["stability"].mape[0] == approx(error * np.sqrt(2 / np.pi), rel=0.1)
+
+
+def test_internal_and_external_validation_together_equal_each_alone():
+    records = yes_no(size=3000)
+    trained, group = (records.person < 2000).to_numpy(), pd.qcut(records.noisy, 20, labels=False).to_numpy()
+
+    def learn(weight):
+        return group_means(records, group)(weight * trained)
+
+    both = validate(records, learn, trained=trained, populations={"inside": trained, "outside": ~trained})["metrics"]
+    inside = validate(records[trained], group_means(records[trained], group[trained]))["metrics"]
+    outside = records.assign(fitted=learn(np.ones(3000)))[~trained]
+    outside = evaluate(outside, ["fitted"], time=None, person="person", replicates=100)["metrics"]
+    values = ["estimate", "lower", "upper", "apparent"]
+    for population, alone in {"inside": inside, "outside": outside}.items():
+        found = both[both.population == population]
+        assert found[values].to_numpy() == approx(alone[values].to_numpy(), nan_ok=True, abs=1e-6)
+    with pytest.raises(InputError, match="pass the training rows alone"):
+        validate(records, learn, trained=trained, optimism="harrell")

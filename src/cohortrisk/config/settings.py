@@ -173,3 +173,7 @@ def _sentences(detail: Any) -> tuple[str, ...]:
     is_scalar = isinstance(detail["input"], str | int | float)
     message = detail["msg"].replace("Input should", "It should")
     return (f"{message}, not {detail['input']!r}." if is_scalar else f"{message}.",)
+
+
+TRUE_OR_SETTINGS = BeforeValidator(lambda given: ({} if given else None) if isinstance(given, bool) else given)
+"""For a key that `true` turns on with its default settings."""

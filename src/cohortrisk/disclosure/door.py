@@ -42,6 +42,13 @@ def _follow_up(rows: pd.DataFrame) -> None:
     rows["median"] = numbers.to_digits(rows["median"], 2)
 
 
+def _stability(rows: pd.DataFrame) -> None:
+    """These are means of risks and use no outcome, but a fifth of a group may be few people."""
+    values = ["mean_risk", "mape", "switched"]
+    numbers.withhold(rows, numbers.is_few(rows, rows["n"]), values, rule=2)
+    rows[values] = rows[values].apply(numbers.to_digits)
+
+
 def _flow(rows: pd.DataFrame) -> None:
     rows.loc[rows["people"].between(1, rows["few"]), ["count", "hidden"]] = np.nan, " count"
 
@@ -58,6 +65,7 @@ _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
     **dict.fromkeys(["calibration_groups", "reclassification"], curves.risk_groups),
     "metrics": estimates.limit_metrics,
     "flow": _flow,
+    "stability": _stability,
     "characteristics": _characteristics,
     "missingness": partial(_share, "missing", "n"),
     "follow_up": _follow_up,

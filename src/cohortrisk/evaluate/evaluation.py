@@ -21,7 +21,7 @@ from cohortrisk.evaluate.estimates_table import estimate_rows
 from cohortrisk.evaluate.estimation import estimate_cell
 from cohortrisk.evaluate.finding_text import Wording, with_text
 from cohortrisk.evaluate.findings import findings_table
-from cohortrisk.evaluate.optimism import Refits, measure_refits
+from cohortrisk.evaluate.optimism import Refits, Refitted, measure_refits
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.records import Columns, Records, censoring_columns
@@ -62,6 +62,7 @@ def evaluate(
     fitted_to_scored: Collection[str] = (),
     refits: Refits | Mapping[Horizon, Refits] | None = None,
     optimism: Literal["out_of_bag", "harrell"] = "out_of_bag",
+    trained: ArrayLike | None = None,
     censoring: Literal["marginal"] | Sequence[str] | None = None,
     imputed: Mapping[str, str] | None = None,
     learners: Collection[str] | None = None,
@@ -105,6 +106,8 @@ def evaluate(
             records from the models refitted to `Resampler(seed, person).counts(number)` copies of them.
             With several horizons, a mapping from each to its refits.
         optimism: How `refits` correct the estimates.
+        trained: A true or false for each record: whether the refitted models learned from it. The others are held
+            out, and keep their risks. All are true by default.
         censoring: More columns that censoring may depend on, besides the subgroup variables, the risks, and any
             columns named `cohort` and `age`. `"marginal"` uses one Kaplan-Meier curve in each group instead.
         imputed: For each model, the column that is true where some of its inputs were imputed.
@@ -163,9 +166,8 @@ def evaluate(
         names, tables = {"kind": "caution", "population": headline, "horizon": at or np.nan}, TableBuilder()
         # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
         with threadpool_limits(1), np.errstate(all="ignore"):
-            _estimate(
-                plan.cells, data, own, (refits.get(at) if isinstance(refits, Mapping) else refits) or (), progress
-            )
+            own_refits = (refits.get(at) if isinstance(refits, Mapping) else refits) or ()
+            _estimate(plan.cells, data, own, measure_refits(own_refits, trained, plan.cells, data, own), progress)
             for subgrouping, layout in layouts:
                 _tabulate(tables, subgrouping, layout, own)
             for (subgrouping, layout), among_complete in zip(of_headline, complete, strict=True):
@@ -211,21 +213,25 @@ def _columns_by_horizon(
 
 
 def _estimate(
-    cells: list[Cell], data: Records, options: Options, refits: Refits, progress: Callable[[int, int], object] | None
+    cells: list[Cell],
+    data: Records,
+    options: Options,
+    refitted: Refitted | None,
+    progress: Callable[[int, int], object] | None,
 ) -> None:
     grid = threshold_grid([risk for model, risk in data.risks.items() if model not in options.scores])
 
     def estimate(cell: Cell, threads: int) -> None:
         estimate_cell(cell, data, replace(options, threads=threads), grid, data.risks)
 
-    performance = measure_refits(refits, cells, data, options)
-    options = replace(options, replicates=max(options.replicates, performance.count if performance else 0))
+    options = replace(options, replicates=max(options.replicates, refitted.performance.count if refitted else 0))
     done, total = 0, sum(cell.work for cell in cells)
     for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, options.threads):
         if progress:
             progress(done := done + cell.work, total)
-    if performance:
-        performance.correct(cells)
+    if refitted:
+        refitted.performance.correct(cells)
+        refitted.stability.tabulate()
     if options.has_folds:
         allow_for_training(cells, data, options)
 

@@ -1,6 +1,7 @@
 """Correct for optimism, from models that were fitted again in bootstrap samples."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,44 +12,70 @@ from cohortrisk.evaluate.harrell import Harrell
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.out_of_bag import OutOfBag
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.stability import Stability
 
 Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
-Performance = OutOfBag | Harrell
 
-_METHODS: dict[str, type[Performance]] = {"out_of_bag": OutOfBag, "harrell": Harrell}
+_METHODS = ("out_of_bag", "harrell")
 
 
-def measure_refits(refits: Refits, cells: list[Cell], records: Records, options: Options) -> Performance | None:
+class Refitted(NamedTuple):
+    performance: OutOfBag | Harrell
+    stability: Stability
+
+
+def measure_refits(
+    refits: Refits, trained: ArrayLike | None, cells: list[Cell], records: Records, options: Options
+) -> Refitted | None:
     """Read the refits, one at a time; None if no model changes in them.
 
     This leaves in `records.risks` the risks to evaluate, so that every curve and table is of those.
     """
     if options.optimism not in _METHODS:
         raise InputError(f"There is no `optimism` method '{options.optimism}'. {suggest(options.optimism, _METHODS)}")
-    performance, seen = _METHODS[options.optimism](cells, records, options), []
+    is_trained = _checked_mask(trained, records, options)
+    own_cells = [cell for cell in cells if is_trained[cell.rows].all()]
+    is_out_of_bag = options.optimism == "out_of_bag"
+    performance = (
+        OutOfBag(own_cells, records, options, is_trained) if is_out_of_bag else Harrell(cells, records, options)
+    )
+    stability, seen = Stability(own_cells, records, options), []
     for replicate, given in refits:
         seen.append(replicate)
-        if refitted := _changed_risks(given, records):
+        if refitted := _changed_risks(given, records, is_trained):
             if not performance.count:
                 records.form_strata(model for model in records.risks if model not in refitted)
             performance.add(replicate, refitted)
+            stability.add(refitted)
     if sorted(seen) != list(range(1, len(seen) + 1)):
         raise InputError("`refits` must hold each replicate once, numbered from 1.")
     if not performance.count:
         return None
     records.risks = performance.risks_to_evaluate()
-    if isinstance(performance, OutOfBag):
+    if is_out_of_bag:
         records.form_strata(records.risks)
-    return performance
+    return Refitted(performance, stability)
 
 
-def _changed_risks(given: Mapping[str, ArrayLike], records: Records) -> dict[str, np.ndarray]:
+def _checked_mask(trained: ArrayLike | None, records: Records, options: Options) -> np.ndarray:
+    if trained is None:
+        return np.ones(records.size, dtype=bool)
+    if np.asarray(trained).dtype != bool or np.shape(trained) != (records.size,):
+        raise InputError("`trained` must be one true or false for each record.")
+    if options.optimism != "out_of_bag":
+        raise InputError(
+            '`trained` needs `optimism="out_of_bag"`. For Harrell\'s method, pass the training rows alone.'
+        )
+    return np.asarray(trained)[records.order]
+
+
+def _changed_risks(given: Mapping[str, ArrayLike], records: Records, is_trained: np.ndarray) -> dict[str, np.ndarray]:
     """In the records' order. A model with nothing to fit has no optimism, and must not get the replicates' noise."""
     changed = {}
     for model, risk in given.items():
         if model not in records.risks or np.shape(risk) != (records.size,):
             raise InputError(f"`refits` must give one risk per record for models being evaluated; '{model}' does not.")
-        ordered = np.where(records.is_assessed, np.asarray(risk, dtype=float)[records.order], np.nan)
-        if not np.array_equal(ordered, records.risks[model], equal_nan=True):
+        ordered = np.where(records.is_assessed & is_trained, np.asarray(risk, dtype=float)[records.order], np.nan)
+        if not np.array_equal(ordered[is_trained], records.risks[model][is_trained], equal_nan=True):
             changed[model] = ordered
     return changed

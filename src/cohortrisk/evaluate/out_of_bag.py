@@ -111,7 +111,9 @@ class _Refitted:
 
 
 class OutOfBag:
-    def __init__(self, cells: list[Cell], records: Records, options: Options) -> None:
+    def __init__(self, cells: list[Cell], records: Records, options: Options, is_trained: np.ndarray) -> None:
+        """`cells` are those that hold nobody but training people."""
+        self.is_trained = is_trained
         self.cells, self.records, self.options = cells, records, replace(options, replicates=0)
         self.concordances = [name for name in options.metrics if METRICS[name].is_concordance]
         self.count = 0
@@ -126,9 +128,8 @@ class OutOfBag:
         self.count = max(self.count, replicate)
         for model, risk in refitted.items():
             if model not in self.models:
-                self.models[model] = _Refitted(
-                    records.one_risk(model), records.weight, is_risk=model not in self.options.scores
-                )
+                fitted = np.where(self.is_trained, records.one_risk(model), np.nan)
+                self.models[model] = _Refitted(fitted, records.weight, is_risk=model not in self.options.scores)
             self.models[model].add(replicate, risk, is_out)
         for cell in self.cells if self.concordances else []:
             self._rank(cell, cell.rows[is_out[cell.rows]], refitted)
@@ -167,15 +168,19 @@ class OutOfBag:
             fitted, left_out = (
                 logit(one.clip(_EXTREME_RISK, 1 - _EXTREME_RISK)) for one in (self.records.copies[model], risks[model])
             )
-            self.records.copies[model] = expit(left_out + fitted - fitted[0])
-        return self.records.risks | risks
+            shifted = expit(left_out + fitted - fitted[0])
+            self.records.copies[model] = np.where(self.is_trained, shifted, self.records.copies[model])
+        fitted_risks = self.records.risks
+        return fitted_risks | {model: np.where(self.is_trained, risks[model], fitted_risks[model]) for model in risks}
 
     def correct(self, cells: list[Cell]) -> None:
         usable = {model: sums for model, sums in self.models.items() if sums.is_usable}
+        cells, of_training = [cell for cell in cells if self.is_trained[cell.rows].any()], set(self.cells)
         widen(cells, {model: sums.noise_share() for model, sums in usable.items()})
         for cell in cells:
             for subject, estimates in cell.estimates.items():
-                estimates.apparent = self.apparent.get((cell, subject), estimates.draws[:, 0].copy())
+                if cell in of_training:
+                    estimates.apparent = self.apparent.get((cell, subject), estimates.draws[:, 0].copy())
                 if any(model in self.models and model not in usable for model in subject):
                     estimates.draws[:], estimates.limits = np.nan, {}
                     estimates.notes = [_TOO_FEW_REFITS] * len(estimates.keys)

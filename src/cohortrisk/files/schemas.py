@@ -44,6 +44,7 @@ EVALUATION = {
     "reclassification": f"{_CELL} versus_model group label versus_group versus_label n events share observed"
     f" {_BOUNDS} {_END}",
     "incidence": f"population subgroup time observed lower upper n events at_risk events_so_far {_END}",
+    "stability": f"{_CELL} group threshold n mean_risk mape switched {_END}",
     "paired_counts": f"{_CELL} versus_model n events n_up events_up n_down events_down"
     f" n_up_category events_up_category n_down_category events_down_category {_END}",
 }

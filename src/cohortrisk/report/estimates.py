@@ -74,6 +74,11 @@ def headline_metrics(results: Results) -> list[str]:
     return [results.ranking_metric, "oe_ratio", "calibration_slope"]
 
 
+def measures(results: Results) -> list[str]:
+    """Those of the study that need no threshold."""
+    return [name for name in METRICS if results.rows("metrics", metric=name, threshold=None)]
+
+
 def metric_cell(
     results: Results, population: str, subgroup: str, model: ShownModel, metric: str, threshold: float | None = None
 ) -> TableCell:

@@ -30,8 +30,8 @@ _WIDTH, _TALLEST = 7.0, 8.2
 """In inches, within the margins of both A4 and letter paper."""
 _PARTS = {
     "Methods": "methods models departures",
-    "Results": "sample findings flow_diagram characteristics scorecard performance calibration subgroups"
-    " decision_curve thresholds roc",
+    "Results": "sample findings flow_diagram characteristics scorecard performance validation calibration"
+    " subgroups decision_curve thresholds roc stability",
 }
 
 

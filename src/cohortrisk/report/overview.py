@@ -92,6 +92,8 @@ class Overview(BaseModel):
     comparisons: list[Twins]
     design: str
     design_description: str
+    optimism: str | None
+    """The method that corrects the training people's estimates."""
     imputation: str
     weights_given: list[str] | None
     """What censoring may depend on besides the risks, in words; None if on nothing."""

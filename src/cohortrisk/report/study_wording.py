@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from cohortrisk import columns
-from cohortrisk.columns import EVERYONE, HELD_OUT
-from cohortrisk.disclosure.numbers import ROUNDED_TO
+from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
+from cohortrisk.disclosure.head_count import head_count
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.people import People
 from cohortrisk.evaluate.repairs import RepairStep
@@ -17,7 +15,7 @@ from cohortrisk.models.predictors import likelihood_of
 from cohortrisk.phrases import capitalized, in_sentence
 from cohortrisk.report import overview
 from cohortrisk.report.labels import Labels
-from cohortrisk.study.designs import External, LeaveOneCohortOut, Optimism
+from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
 
 _STEPS = {
@@ -55,6 +53,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         comparisons=[overview.Twins(**dict(pair)) for pair in study.comparisons],
         design=study.design.kind,
         design_description=study.design.describe(),
+        optimism=study.design.optimism,
         imputation=study.imputation.describe(),
         weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
         calibration_margin=study.calibration_margin,
@@ -82,18 +81,8 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
 def _other_departures(study: Study) -> Iterator[str]:
     if study.censoring == "marginal" and study.target.is_timed:
         yield "Censoring was taken to be unrelated to risk within each group, which biases estimates if it is not."
-    if isinstance(study.design, Optimism) and study.design.method == "harrell":
+    if study.design.optimism == "harrell":
         yield "Optimism was estimated by Harrell's bootstrap, which corrects a flexible learner too little."
-
-
-def _head_count(study: Study, people: People, population: str) -> dict[str, Any]:
-    """Of those whom models were asked to score. It is rounded or withheld as the tables' counts are."""
-    group = people.groups.get((population, EVERYONE, EVERYONE))
-    each = people.records_each(group.rows[people.was_asked[group.rows]]) if group else np.empty(0)
-    count = each.size if study.min_cell == 1 else ROUNDED_TO * round(each.size / ROUNDED_TO)
-    has_repeats = bool((each > 1).any())
-    is_shown = has_repeats and min(count, each.size) >= study.min_cell
-    return {"people": count if is_shown else None, "has_repeats": has_repeats}
 
 
 def _label(study: Study, name: str, default: str | None = None) -> str:
@@ -109,6 +98,8 @@ def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[
         roles |= dict.fromkeys(study.populations_in(design.train), "training")
         roles |= dict.fromkeys([*study.populations_in(design.test), HELD_OUT], "held_out")
     defaults = cohorts | {HELD_OUT: "Held-out populations together", EVERYONE: "All populations together"}
+    if len(study.internally_validated) > 1:
+        defaults[DEVELOPMENT] = "Training populations together"
     if len(study.population_names) == 1:
         defaults[EVERYONE] = _label(study, study.population_names[0], defaults.get(study.population_names[0]))
     return {
@@ -116,7 +107,7 @@ def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[
             label=_label(study, name, defaults.get(name)),
             role=roles.get(name, "pooled"),
             parts=parts,
-            **_head_count(study, people, name),
+            **head_count(people, name, study.min_cell)._asdict(),
         )
         for name, parts in study.reported_populations.items()
     }

@@ -42,7 +42,7 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
         for _, roles in folds[selection.design.fold_names(list(records[columns.POPULATION].cat.categories))].items():
             check_nobody_is_on_both_sides(
                 records[Role.TRAIN.among(roles)],
-                records[Role.SCORED.among(roles)],
+                records[Role.SCORED.among(roles) & ~Role.TRAIN.among(roles)],
                 across_cohorts=not selection.design.unrelated_cohorts,
             )
     return Assembled(records, folds, flow)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from cohortrisk import columns, sql
-from cohortrisk.columns import EVERYONE, HELD_OUT
+from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
 from cohortrisk.errors import suggest
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
@@ -81,7 +81,8 @@ def _population_problems(study: Study) -> Iterator[str]:
         yield from _unknown(f"populations > {name}", "cohort", [population.cohort], study.cohorts)
         if name in study.cohorts:
             yield f"populations: '{name}' is a cohort's name already. Choose another."
-    for name in {EVERYONE, HELD_OUT} & {*study.cohorts, *study.populations}:
+    pools = {EVERYONE, HELD_OUT, *([DEVELOPMENT] if len(study.internally_validated) > 1 else [])}
+    for name in pools & {*study.cohorts, *study.populations}:
         yield f"A cohort or population cannot be called '{name}', which results use for several together."
 
 

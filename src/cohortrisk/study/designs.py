@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from cohortrisk import columns
 from cohortrisk.columns import MAIN_FOLD, Role
-from cohortrisk.config.settings import Name, OneOrMore, Settings
+from cohortrisk.config.settings import TRUE_OR_SETTINGS, Name, OneOrMore, Settings
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.states import EVENT
 
@@ -17,7 +17,39 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+OptimismMethod = Literal["out_of_bag", "harrell"]
+
+
+class Refits(Settings):
+    """Bootstrap samples of the training people, in which each model's whole fit is repeated."""
+
+    replicates: int = Field(200, ge=20, le=2000)
+    """How many times selection, tuning and fitting are repeated."""
+    batch: int = Field(50, ge=1)
+    """Replicates in one job."""
+
+    @property
+    def batches(self) -> list[range]:
+        starts = range(0, self.replicates, self.batch)
+        return [range(start, min(start + self.batch, self.replicates)) for start in starts]
+
+    def describe_out_of_bag(self) -> str:
+        return (
+            f"all selection and tuning were repeated in {self.replicates} bootstrap samples, and each person was "
+            "scored by the fits that had not seen them"
+        )
+
+
 class _Design(Settings):
+    @property
+    def refits(self) -> Refits | None:
+        return None
+
+    @property
+    def optimism(self) -> OptimismMethod | None:
+        """How the training people's estimates are corrected, if they are."""
+        return "out_of_bag" if self.refits else None
+
     def fold_names(self, populations: list[str]) -> list[str]:
         """The folds whose risks are evaluated."""
         return [MAIN_FOLD]
@@ -55,13 +87,22 @@ class External(_BetweenCohorts):
     """The cohorts or populations that models are fitted to."""
     test: OneOrMore[Name] = Field(min_length=1)
     """The cohorts or populations that are held out."""
+    internal: Annotated[Refits | None, TRUE_OR_SETTINGS] = None
+    """`true`, or settings, to validate internally as well: the training people are scored out of bag."""
+
+    @property
+    def refits(self) -> Refits | None:
+        return self.internal
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
-        training = _in(records, self.train) * Role.TRAIN | Role.REPORTED
+        training = (
+            _in(records, self.train) * (Role.TRAIN | Role.SCORED if self.internal else Role.TRAIN) | Role.REPORTED
+        )
         return [np.where(_in(records, self.test), Role.SCORED, training)]
 
     def describe(self) -> str:
-        return "Models were fitted in the training populations and validated in the held-out ones."
+        internal = f" For internal validation, {self.internal.describe_out_of_bag()}." if self.internal else ""
+        return f"Models were fitted in the training populations and validated in the held-out ones.{internal}"
 
 
 class RandomSplit(_Design):
@@ -119,35 +160,28 @@ class CrossValidation(_Design):
         )
 
 
-OptimismMethod = Literal["out_of_bag", "harrell"]
-
-
-class Optimism(_Design):
+class Optimism(_Design, Refits):
     """Fit to everyone, then correct for overfitting by repeating the whole fit in bootstrap samples."""
 
     kind: Literal["optimism"]
-    replicates: int = Field(200, ge=20, le=2000)
-    """How many times selection, tuning and fitting are repeated."""
     method: OptimismMethod = "out_of_bag"
     """`out_of_bag` judges each refit on the people whom it did not see. `harrell` subtracts the refits' mean
     optimism, which flatters flexible learners."""
-    batch: int = Field(50, ge=1)
-    """Replicates in one job."""
 
     @property
-    def batches(self) -> list[range]:
-        starts = range(0, self.replicates, self.batch)
-        return [range(start, min(start + self.batch, self.replicates)) for start in starts]
+    def refits(self) -> Refits:
+        return self
+
+    @property
+    def optimism(self) -> OptimismMethod:
+        return self.method
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
         return [_everyone(records, Role.TRAIN | Role.SCORED)]
 
     def describe(self) -> str:
         if self.method == "out_of_bag":
-            return (
-                "Models were fitted to everyone. To correct for optimism, all selection and tuning were repeated in "
-                f"{self.replicates} bootstrap samples, and each person was scored by the fits that had not seen them."
-            )
+            return f"Models were fitted to everyone. To correct for optimism, {self.describe_out_of_bag()}."
         return (
             "Models were fitted to everyone, and their performance was corrected for optimism by repeating "
             f"all selection and tuning in {self.replicates} bootstrap samples, with location-shifted intervals."

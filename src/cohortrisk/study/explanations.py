@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from cohortrisk.config.settings import Name, OneOrMore, Settings
+from cohortrisk.config.settings import TRUE_OR_SETTINGS, Name, OneOrMore, Settings
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.models.base import Model
 from cohortrisk.models.registry import AnyModel
@@ -32,11 +32,7 @@ class CaseMix(Settings):
         return {name: self.variables or predictors_of(models[name]) for name in chosen}
 
 
-def _accept_true_or_false(given: Any) -> Any:
-    return ({} if given else None) if isinstance(given, bool) else given
-
-
-OptionalCaseMix = Annotated[CaseMix | None, BeforeValidator(_accept_true_or_false)]
+OptionalCaseMix = Annotated[CaseMix | None, TRUE_OR_SETTINGS]
 
 
 class Repairs(Settings):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.columns import COHORT, EVERYONE, HELD_OUT, IDENTIFIERS
+from cohortrisk.columns import COHORT, DEVELOPMENT, EVERYONE, HELD_OUT, IDENTIFIERS
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Years
 from cohortrisk.models.base import Model
 from cohortrisk.models.imputation import Imputation
@@ -172,9 +172,17 @@ class Study(Settings):
         return self.reference_model or next(iter(self.models))
 
     @property
+    def internally_validated(self) -> list[str]:
+        """The training populations of a study that validates both internally and externally."""
+        design = self.design
+        return self.populations_in(design.train) if isinstance(design, External) and design.internal else []
+
+    @property
     def reported_populations(self) -> dict[str, list[str]]:
         """Each population of the results, with the cohorts or parts of cohorts that it is made of."""
         reported = {name: [name] for name in self.population_names}
+        if len(self.internally_validated) > 1:
+            reported[DEVELOPMENT] = self.internally_validated
         if isinstance(self.design, External) and len(tested := self.populations_in(self.design.test)) > 1:
             reported[HELD_OUT] = tested
         return reported | {EVERYONE: self.population_names}

@@ -88,6 +88,8 @@ class EvaluateJob(ScoredJob):
     optimism: OptimismMethod
     refitted: list[str]
     """The models whose optimism is corrected."""
+    trained: list[str]
+    """The populations that those were fitted to, where that is not all of them."""
 
 
 class PublishJob(Settings):

@@ -11,7 +11,7 @@ from cohortrisk.columns import MAIN_FOLD
 from cohortrisk.files.delivery import Receipt
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.models.base import Model
-from cohortrisk.study.designs import CrossValidation, Optimism
+from cohortrisk.study.designs import CrossValidation
 from cohortrisk.study.paper import read_paper
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import Selection
@@ -140,9 +140,9 @@ def collect(planned: PlannedStudy) -> FitJob:
 
 
 def refit(planned: PlannedStudy, name: str, batch: int) -> FitJob:
-    design = planned.study.design
-    assert isinstance(design, Optimism)
-    return fit(planned, [name], []).model_copy(update={"replicates": [number + 1 for number in design.batches[batch]]})
+    refits = planned.study.design.refits
+    assert refits
+    return fit(planned, [name], []).model_copy(update={"replicates": [number + 1 for number in refits.batches[batch]]})
 
 
 def _scored(study: Study, models: list[str], populations: dict[str, list[str]], also: list[str]) -> ScoredJob:
@@ -160,7 +160,8 @@ def _scored(study: Study, models: list[str], populations: dict[str, list[str]], 
 
 
 def evaluate(study: Study) -> EvaluateJob:
-    models, refitted = study.all_models, learners(study) if isinstance(study.design, Optimism) else []
+    models, refitted = study.all_models, learners(study) if study.design.refits else []
+    fitted_to_everyone = [] if study.internally_validated else refitted
     cutoffs = [threshold for threshold in study.thresholds if threshold not in study.risk_thresholds]
     steps = [name for name, _ in study.ladder.values()]
     return EvaluateJob(
@@ -171,13 +172,14 @@ def evaluate(study: Study) -> EvaluateJob:
         reference_model=study.reference_model,
         compared_with={name: steps[0] for name in steps if name not in study.models},
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
-        fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else refitted,
+        fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else fitted_to_everyone,
         within_folds=isinstance(study.design, CrossValidation),
         learners=learners(study),
         headline=study.headline_population,
         margin=study.calibration_margin,
         calibration_tests=study.calibration_tests,
-        optimism=study.design.method if isinstance(study.design, Optimism) else "harrell",
+        optimism=study.design.optimism or "out_of_bag",
+        trained=study.internally_validated,
         refitted=refitted,
     )
 

@@ -31,7 +31,7 @@ from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
 from cohortrisk.report.tripod import checklist
 from cohortrisk.study.cautions import study_cautions
-from cohortrisk.study.designs import LeaveOneCohortOut, Optimism
+from cohortrisk.study.designs import LeaveOneCohortOut
 from cohortrisk.study.predictions import read_predictions, read_records
 from cohortrisk.study.variables import Derived, needed_for
 from cohortrisk.target import duration
@@ -104,7 +104,7 @@ class Publication:
         redacted = self.words.redactor(resolved, {columns.ID, *(name for part in parts for name in part.id)})
         overview = self.overview.model_validate(redacted(self.overview.model_dump()))
 
-        is_out_of_bag = isinstance(study.design, Optimism) and study.design.method == "out_of_bag"
+        is_out_of_bag = study.design.optimism == "out_of_bag"
         judge = Judge(
             self.people, [*study.thresholds, *study.risk_categories], study.min_cell, knows_risks=not is_out_of_bag
         )

@@ -71,7 +71,7 @@ def _analysis(results: Results) -> Iterator[str]:
         yield f"Results are given overall and by {'; by '.join(in_sentence(one.label) for one in results.subgroupings)}"
     if study.weighted:
         yield "Estimates use the sampling weights, and counts are unweighted"
-    if study.design == "optimism":
+    if study.optimism == "harrell":
         yield "The 95% intervals are from the bootstrap, shifted by the estimated optimism"
     elif study.replicates:
         units = "clusters within strata (Rao-Wu)" if study.clustered else "people"

@@ -6,15 +6,14 @@ from math import isfinite, nan
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import MOST_DETAILED_GROUPS
-from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.marks import Line, Points
-from cohortrisk.plots.numbers import format_of, metric_label, number
+from cohortrisk.plots.numbers import metric_label
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.radar import MOST_SPOKES, draw_radars
 from cohortrisk.plots.style import guide
-from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
+from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, View
 from cohortrisk.report.estimates import (
     BARS,
     INTERVALS,
@@ -22,6 +21,7 @@ from cohortrisk.report.estimates import (
     counts_of,
     headline_metrics,
     is_unreliable,
+    measures,
     metric_cell,
     model_columns,
     panels_of,
@@ -43,7 +43,6 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     for position, subgrouping in enumerate(results.subgroupings, 1):
         if len(subgrouping.subgroups) > MOST_DETAILED_GROUPS:
             yield from _many_groups(results, subgrouping, f"many_groups_{position}")
-    yield _optimism(results)
     yield from (_all_measures(results, *view) for view in every_view(results))
 
 
@@ -103,34 +102,14 @@ def _across(results: Results, population: str, subgroup: str, models: list[Shown
     return [metric_cell(results, population, subgroup, model, metric) for model in models]
 
 
-def _measures(results: Results) -> list[str]:
-    return [name for name in METRICS if results.rows("metrics", metric=name, threshold=None)]
-
-
 def _all_measures(results: Results, population: str, subgroup: str) -> ReportTable:
     models = results.models_in(population)
     rows = [
-        Row([metric_label(name), *_across(results, population, subgroup, models, name)]) for name in _measures(results)
+        Row([metric_label(name), *_across(results, population, subgroup, models, name)]) for name in measures(results)
     ]
     columns: Header = ["Measure", *model_columns(models)]
     view = View(population, subgroup)
     return ReportTable("all_measures", "Every measure", columns, rows, caption=INTERVALS, view=view, folded=True)
-
-
-def _optimism(results: Results) -> ReportTable:
-    population, rows = results.main_population, []
-    models = [model for model in results.models_in(population) if model.learns]
-    for subgroup in groups_of(results, population) if results.study.design == "optimism" else []:
-        rows.append(Row([results.subgroup_label(subgroup)]))
-        for metric in _measures(results):
-            cells: list[TableCell | str] = [metric_label(metric)]
-            for row in (results.estimate(population, subgroup, model.name, metric) for model in models):
-                cells += [number(row.apparent, format_of(metric)), estimate_cell(row, metric)]
-            rows.append(Row(cells, subgroup=subgroup))
-    columns = [TableColumn(label, model.label, model.name) for model in models for label in ("Apparent", "Corrected")]
-    caption = f"Apparent values are from the people to whom the model was fitted, and flatter it. {INTERVALS}"
-    title = "Apparent and optimism-corrected values"
-    return ReportTable("optimism", title, ["Measure", *columns], rows, caption=caption, view=View(population))
 
 
 def _many_groups(results: Results, subgrouping: ShownSubgrouping, name: str) -> Iterator[Exhibit]:
