@@ -13,6 +13,8 @@ FORMAT_1 = Path(__file__).parents[1] / "stored"
 COX = {"kind": "cox", "predictors": [{"term": "age", "knots": 4}, "sex", "site"], "interactions": [["sex", "age"]]}
 MODELS = {
     "cox": COX,
+    "strata": COX | {"strata": "smoker", "shrinkage": 0.9},
+    "fine_gray": COX | {"kind": "fine_gray"},
     "lasso_ridge": COX | {"kind": "lasso_ridge", "folds": 3},
     "recalibrated": {"kind": "recalibrated", "model": PCE, "method": "slope", "by": ["race", "age >= 60"]},
     "stratified": {"kind": "stratified", "model": COX, "by": "smoker"},

@@ -1,4 +1,4 @@
-"""Cox regression with Efron's ties and weights.
+"""Cox regression with Efron's ties, weights and strata.
 
 Weights that are whole multiples of one unit count as repeated rows. Any others enter ties as in R's
 `coxph`: the tied rows share their mean weight.
@@ -6,6 +6,7 @@ Weights that are whole multiples of one unit count as repeated rows. Any others 
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,18 +16,30 @@ from cohortrisk.metrics.weights import are_whole, in_common_unit
 
 
 class RiskSets:
-    """Rows in time order, cut into one step per event time. Rows that leave before any event are left out."""
+    """Rows in order of stratum and time, cut into one step for each event time of each stratum."""
 
-    def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray) -> None:
+    follows_efron = True
+    keeps_early_rows = False
+    """Those that leave before any event. If kept, their step is -1."""
+
+    def __init__(
+        self, time: np.ndarray, event: np.ndarray, weight: np.ndarray, stratum: np.ndarray | None = None
+    ) -> None:
         is_event = event & (weight > 0)
         if not is_event.any():
             raise ValueError("A Cox model needs at least one event.")
-        self.times = np.unique(time[is_event])
         order = np.argsort(time, kind="stable")
-        self.rows = order[(time[order] >= self.times[0]) & (weight[order] > 0)]
+        order = order[weight[order] > 0]
+        strata = [order] if stratum is None else [order[stratum[order] == one] for one in np.unique(stratum[is_event])]
+        times = [np.unique(time[rows[event[rows]]]) for rows in strata]
+        if not self.keeps_early_rows:
+            strata = [rows[time[rows] >= own[0]] for rows, own in zip(strata, times, strict=True)]
+        self.rows, self.times = np.concatenate(strata), np.concatenate(times)
+        self.stratum_rows, self.stratum_steps = _slices(strata), _slices(times)
         self.weight, self.event = weight[self.rows], event[self.rows]
-        self.starts = np.searchsorted(time[self.rows], self.times)
-        self.step = np.repeat(np.arange(self.times.size), np.diff(self.starts, append=self.rows.size))
+        parts = zip(self.stratum_rows, times, strict=True)
+        self.starts = np.concatenate([at.start + np.searchsorted(time[self.rows[at]], own) for at, own in parts])
+        self.step = np.repeat(np.arange(-1, self.times.size), np.diff(self.starts, prepend=0, append=self.rows.size))
         self.event_rows = np.flatnonzero(self.event)
         self.event_step = self.step[self.event_rows]
         self.event_starts = np.searchsorted(self.event_step, np.arange(self.times.size))
@@ -34,6 +47,7 @@ class RiskSets:
 
         # Efron's rule has one term per tied copy, each with a larger fraction of the tied rows gone.
         copies = (self.deaths if are_whole(weight) else np.bincount(self.event_step)).astype(np.int64)
+        copies = copies if self.follows_efron else np.ones_like(copies)
         self.term_starts = np.cumsum(copies) - copies
         self.term_step = np.repeat(np.arange(copies.size), copies)
         term_number = np.arange(self.term_step.size) - self.term_starts[self.term_step]
@@ -41,7 +55,20 @@ class RiskSets:
         self.term_weight = (self.deaths / copies)[self.term_step]
 
     def at_risk(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.starts, axis=-1)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        sums = np.add.reduceat(values, self.starts, axis=-1)
+        for steps in self.stratum_steps:
+            from_last = sums[..., steps][..., ::-1]
+            from_last.cumsum(axis=-1, out=from_last)
+        return sums
+
+    def so_far(self, per_step: np.ndarray) -> np.ndarray:
+        """Running sums over the steps of each stratum."""
+        return np.concatenate([per_step[..., steps].cumsum(axis=-1) for steps in self.stratum_steps], axis=-1)
+
+    def cumulative_hazard(self, linear_predictor: np.ndarray) -> np.ndarray:
+        """At each step, for a linear predictor of zero. `linear_predictor` is in the order of the given rows."""
+        weighted = self.weight * np.exp(linear_predictor[self.rows])
+        return self.so_far(self.over_terms(self.term_weight / self.denominators(weighted)))
 
     def among_events(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values.take(self.event_rows, axis=-1), self.event_starts, axis=-1)
@@ -55,9 +82,17 @@ class RiskSets:
 
     def while_at_risk(self, per_step: np.ndarray, gone_at_own_step: np.ndarray) -> np.ndarray:
         """For each row, a sum over its steps at risk, less the part of its event's step that it missed."""
-        total = per_step.cumsum(axis=-1).take(self.step, axis=-1)
+        total = self.so_far(per_step).take(self.step, axis=-1)
         total[..., self.event_rows] -= gone_at_own_step.take(self.event_step, axis=-1)
         return total
+
+    def residuals_of_weights(self, at: "PartialLikelihood") -> np.ndarray | float:
+        """What each row adds to the score by its part in any weights that were estimated."""
+        return 0.0
+
+
+def _slices(parts: list[np.ndarray]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, parts)]))]
 
 
 class PartialLikelihood(Objective):
@@ -100,7 +135,8 @@ class PartialLikelihood(Objective):
         sets = self.sets
         mean_x = (self.jump * self.x_at_risk - self.jump_gone * self.x_tied) / sets.deaths
         expected = self.x * self.exposure - sets.while_at_risk(self.mean_jump, self.mean_jump_gone)
-        return sets.event * (self.x - mean_x.take(sets.step, axis=-1)) - self.hazard * expected
+        own = sets.event * (self.x - mean_x.take(sets.step, axis=-1)) - self.hazard * expected
+        return own + sets.residuals_of_weights(self)
 
     def log_determinant_slope(self, covariance: np.ndarray) -> np.ndarray:
         """The derivatives of the information's log determinant, which are third moments within the risk sets."""
@@ -132,7 +168,7 @@ class CoxFit:
     kept: np.ndarray
     """False for a column that is constant, or a combination of earlier ones."""
     means: np.ndarray
-    """The baseline hazard is that of someone with these values."""
+    """Without strata, the baseline hazard is that of someone with these values."""
     converged: bool
     """False where a coefficient runs off to infinity, as for a level without events."""
     likelihood: PartialLikelihood
@@ -154,7 +190,7 @@ class CoxFit:
 
     def baseline(self) -> tuple[np.ndarray, np.ndarray]:
         """The event times, and Efron's cumulative hazard at each."""
-        return self.likelihood.sets.times, np.cumsum(self.likelihood.jump)
+        return self.likelihood.sets.times, self.likelihood.sets.so_far(self.likelihood.jump)
 
     def influence(self) -> np.ndarray:
         """Per unit of each row's weight, the change in the log of the last baseline hazard (first column)
@@ -187,9 +223,13 @@ def fit_cox(
 def fit_to_risk_sets(x: np.ndarray, sets: RiskSets, *, firth: bool = False) -> CoxFit:
     centred = np.ascontiguousarray(x.T.take(sets.rows, axis=1))
     means = centred @ sets.weight / sets.weight.sum()
-    varies = np.ptp(centred, axis=1) > 1e-12 * np.abs(means)
-    centred -= means[:, None]
-    centred[~varies] = 0
+    for rows in sets.stratum_rows:
+        # Only differences within a stratum say anything.
+        own = centred[:, rows]
+        own_means = own @ sets.weight[rows] / sets.weight[rows].sum()
+        varies = np.ptp(own, axis=1) > 1e-12 * np.abs(own_means)
+        own -= own_means[:, None]
+        own[~varies] = 0
     kept, to_original = orthonormal(centred, sets.weight)
     basis = to_original.T @ centred
     del centred
@@ -214,7 +254,7 @@ def baseline_hazard(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The event times, and Efron's or Breslow's cumulative hazard at each for a linear predictor of zero."""
     sets = risk_sets(time, event, weight)
-    weighted = sets.weight * np.exp(np.asarray(linear_predictor, dtype=float)[sets.rows])
+    linear = np.asarray(linear_predictor, dtype=float)
     if efron:
-        return sets.times, np.cumsum(sets.over_terms(sets.term_weight / sets.denominators(weighted)))
-    return sets.times, np.cumsum(sets.deaths / sets.at_risk(weighted))
+        return sets.times, sets.cumulative_hazard(linear)
+    return sets.times, np.cumsum(sets.deaths / sets.at_risk(sets.weight * np.exp(linear[sets.rows])))

@@ -1,7 +1,7 @@
 """How a study names the predictors of a model to be fitted."""
 
 from itertools import product
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -9,11 +9,13 @@ from cohortrisk.config.settings import OneOrMore, Settings, Sql
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.formulas import names_in
+from cohortrisk.models.imputation import number_in
 from cohortrisk.models.labels import label_of, listed_labels
 from cohortrisk.target import Target
 
 # Harrell's quantiles of the outer knots (Regression Modeling Strategies); the others are evenly spaced.
 OUTER_KNOT_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
+SHRINKAGE_RESAMPLES = 200
 
 
 class Predictor(Settings):
@@ -110,3 +112,33 @@ class Regression(Learner):
                 if first != second:
                     pairs.setdefault(frozenset((first, second)), (first, second))
         return list(pairs.values())
+
+    def shrinks_by(self) -> Literal["bootstrap"] | float | None:
+        return None
+
+
+class Unpenalised(Regression):
+    """The settings of a regression that is fitted by maximum likelihood."""
+
+    shrinkage: Literal["bootstrap"] | float | None = None
+    """Multiplies every coefficient, after which the intercept or baseline is estimated again: a number above 0 and up
+    to 1, or `bootstrap` to estimate it from the training people."""
+
+    @field_validator("shrinkage", mode="before")
+    @classmethod
+    def _check_shrinkage(cls, given: Any) -> Any:
+        given = number_in(given) if isinstance(given, str) else given
+        if given not in (None, "bootstrap") and not (type(given) in (int, float) and 0 < given <= 1):
+            raise InputError("Write `bootstrap`, or a factor above 0 and up to 1, such as 0.9.")
+        return given
+
+    def shrinks_by(self) -> Literal["bootstrap"] | float | None:
+        return self.shrinkage
+
+    def _describe_shrinkage(self) -> str:
+        """A sentence to follow another, if there is any."""
+        if self.shrinkage is None:
+            return ""
+        estimated = f"the mean calibration slope of {SHRINKAGE_RESAMPLES} bootstrap refits"
+        factor = estimated if self.shrinkage == "bootstrap" else f"{self.shrinkage:g}"
+        return f" The coefficients were multiplied by {factor}, and the baseline risk was estimated again."

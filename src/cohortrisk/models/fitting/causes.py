@@ -12,7 +12,7 @@ from cohortrisk.metrics.cox import baseline_hazard
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 from cohortrisk.models.equations.formulas import ProportionalHazards, Score, Step
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
-from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.fitting.sample import Sample, SubdistributionSample, TimedSample
 from cohortrisk.models.task import SMALLEST_GROUP, Remedy, Task
 from cohortrisk.target import Horizon
 
@@ -39,7 +39,7 @@ def fit_per_cause(
     """
     event, competing = learn(sample, True), dict[bool, Learned[T]]()
     causes, notes = {horizon: [event.value] for horizon in task.target.horizons}, list(event.notes)
-    for horizon in causes:
+    for horizon in [] if isinstance(sample, SubdistributionSample) else causes:
         count = sample.people_with(COMPETING, horizon)
         if isinstance(sample, TimedSample) and count and sample.people_with(EVENT, horizon):
             if (with_predictors := count >= SMALLEST_GROUP) not in competing:
@@ -55,17 +55,24 @@ def fit_per_cause(
     return Learned(causes, tables, notes, frozenset(remedy for _, one in parts for remedy in one.remedies))
 
 
-def step_of_times(sample: TimedSample, horizon: float, times: np.ndarray, most: int = MOST_STEPS) -> np.ndarray:
-    """Divide the time up to the horizon into steps that each hold many people's events."""
+def step_of_times(sample: TimedSample, horizon: float, times: np.ndarray, most: int, fewest_events: int) -> np.ndarray:
+    """Divide the time up to the horizon into steps that hold about equally many people's events."""
     by_horizon = sample.event & (sample.time <= horizon)
     _, first_row = np.unique(sample.person[by_horizon], return_index=True)
-    return bin_of(times, cut_points(sample.time[by_horizon][first_row], most, SMALLEST_GROUP))
+    return bin_of(times, cut_points(sample.time[by_horizon][first_row], most, fewest_events))
+
+
+def times_to_combine(sample: TimedSample, horizon: float, most: int, fewest_events: int) -> list[np.ndarray]:
+    """Where to read two causes' curves: the event's at each step's end, the other just before its typical event."""
+    times = pd.Series(sample.time[sample.event & (sample.time <= horizon)])
+    steps = times.groupby(step_of_times(sample, horizon, times.to_numpy(), most, fewest_events))
+    return [np.append(steps.max().to_numpy()[:-1], horizon), np.nextafter(steps.median().to_numpy(), -np.inf)]
 
 
 def hazard_by_horizon(sample: TimedSample, score: np.ndarray, horizon: float) -> float:
     """The baseline cumulative hazard, for a score of zero."""
-    times, hazard = baseline_hazard(score, sample.time, sample.event, sample.weight)
-    return float(hazard[times <= horizon].max(initial=0))
+    sets = sample.risk_sets()
+    return float(sets.cumulative_hazard(score)[sets.times <= horizon].max(initial=0))
 
 
 def with_baseline(score: Score, log_hazard: float, where: str | None = None) -> ProportionalHazards:
@@ -88,10 +95,15 @@ def baseline_steps(
     leaving = sample.with_events_first().time
     other_times, other = baseline_hazard(competing_score, leaving, sample.status == COMPETING, sample.weight)
     other_before = np.append(0, other)[np.searchsorted(other_times, times)]
-    step, jump = step_of_times(sample, horizon, times), np.diff(hazard, prepend=0)
+    step, jump = step_of_times(sample, horizon, times, MOST_STEPS, SMALLEST_GROUP), np.diff(hazard, prepend=0)
     rise = np.bincount(step, jump)
     competing = np.bincount(step, jump * other_before) / rise
     return [Step(event=end, competing=mean) for end, mean in zip(rise.cumsum(), competing, strict=True)]
+
+
+def kaplan_meier(ends: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The share without such an end after each row, for rows in the order in which they leave."""
+    return np.cumprod(1 - ends * weight / weight[::-1].cumsum()[::-1])
 
 
 def as_subdistribution(sample: TimedSample) -> TimedSample:
@@ -104,8 +116,7 @@ def as_subdistribution(sample: TimedSample) -> TimedSample:
         return sample
     is_censored = sample.status == CENSORED
     order = np.lexsort((is_censored, sample.time))
-    weight = sample.weight[order]
-    uncensored = np.cumprod(1 - is_censored[order] * weight / weight[::-1].cumsum()[::-1])
+    uncensored = kaplan_meier(is_censored[order], sample.weight[order])
     place = np.flatnonzero(sample.status[order] == COMPETING)
     quantile = (0.5 + np.arange(len(place)) * _GOLDEN_RATIO) % 1
     leaves = np.searchsorted(-uncensored, -uncensored[place] * quantile)

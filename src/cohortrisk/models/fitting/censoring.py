@@ -10,7 +10,9 @@ from cohortrisk.cohorts.levels import Coded
 from cohortrisk.columns import STATUS, TIME, WEIGHT
 from cohortrisk.metrics.censoring_strata import partition
 from cohortrisk.metrics.states import CENSORED, EVENT, cut_at_horizon, time_order
-from cohortrisk.models.fitting.sample import Sample, TimedSample, sample_of
+from cohortrisk.models.fitting.design import learn_design
+from cohortrisk.models.fitting.sample import CENSORING_GROUP, Sample, TimedSample, sample_of
+from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Task
 from cohortrisk.target import Horizon
 
@@ -21,15 +23,14 @@ class CensoredRows:
     def __init__(self, task: Task, rows: pd.DataFrame, x: np.ndarray, horizon: Horizon) -> None:
         """`rows` begin with the task's training rows. Censoring may also depend on the columns of `x`."""
         self._task, self._rows, self._x, self._horizon, self._partition = task, rows, x, horizon, None
-        self.notes = list[str]()
-        self._is_used = ~np.isnan(x).any(axis=1) & (rows[WEIGHT].to_numpy() > 0)
+        self.notes, self._weight = list[str](), rows[WEIGHT].to_numpy(float)
+        self._is_used = _are_usable(rows, x)
         if horizon is None:
             return
         self._time, self._state = cut_at_horizon(rows[TIME], rows[STATUS], horizon)
         if task.censoring is None:
             return
-        names = [name for name in task.censoring if name in rows]
-        groups = {name: Coded.of(rows[name]) for name in names if _names_groups(rows[name])}
+        names, groups = _variables(task.censoring, rows)
         if short := short_groups(self._state, np.flatnonzero(self._is_used), groups, [[name] for name in groups]):
             self._is_used &= are_assessed(len(rows), short)
             self.notes.append("Groups whose follow-up ends before the horizon are left out of the fit.")
@@ -40,28 +41,31 @@ class CensoredRows:
         """Of these rows: all of them, and those from which a fit that knows of censoring should learn outcomes."""
         rows = np.flatnonzero(self._is_used & members)
         sample = self._sample(rows)
-        known = self._known(rows, only_with_strata=True) if self._partition else None
-        return sample, sample if known is None else known
+        if not self._partition:
+            return sample, sample
+        rows, strata = self._in_time_order(rows)
+        return sample, sample if strata is None else self._known(rows, strata)
 
     def known_outcomes(self) -> Sample:
         """For a classifier: a yes or no for the event by the horizon, weighted to stand for the censored too."""
         rows = np.flatnonzero(self._is_used)
         self._sample(rows).check_can_be_fitted(self._horizon)
-        known = self._known(rows, only_with_strata=False)
+        known = self._known(*self._in_time_order(rows))
         assert isinstance(known, TimedSample)
         arrays = {name: value for name, value in vars(known).items() if name != "time"}
         happened = cut_at_horizon(known.time, known.status, self._horizon or np.inf)[1] == EVENT
         return Sample(**arrays | {"status": happened.astype(int)})
 
-    def _known(self, rows: np.ndarray, *, only_with_strata: bool) -> Sample | None:
+    def _in_time_order(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """With their strata of censoring, if they have several."""
         rows = rows[time_order(self._time[rows], self._state[rows])]
-        state, weight = self._state[rows], self._rows[WEIGHT].to_numpy(float)[rows]
-        strata = self._partition.strata(rows, state, weight) if self._partition else None
-        if strata is None and only_with_strata:
-            return None
+        return rows, self._partition.strata(rows, self._state[rows], self._weight[rows]) if self._partition else None
+
+    def _known(self, rows: np.ndarray, strata: np.ndarray | None) -> Sample:
         from cohortrisk.metrics.followup import Followup  # Loads Numba, which most fits do not need.
 
-        weight = Followup(self._time[rows], state, weight, self._horizon or np.inf, strata).complete_weight
+        state = self._state[rows]
+        weight = Followup(self._time[rows], state, self._weight[rows], self._horizon or np.inf, strata).complete_weight
         kept = np.flatnonzero(state != CENSORED)
         kept = kept[np.argsort(rows[kept])]
         return replace(self._sample(rows[kept]), weight=weight[kept])
@@ -69,6 +73,29 @@ class CensoredRows:
     def _sample(self, rows: np.ndarray) -> Sample:
         sample = sample_of(self._rows.iloc[rows], self._x[rows], self._task)
         return replace(sample, for_tuning=rows >= len(self._task.train))
+
+
+def with_censoring_groups(model: Learner, task: Task) -> tuple[Task, list[str]]:
+    """The task for Fine and Gray's model, whose training rows say who is censored alike, and a note if not all are."""
+    rows, groups = task.train, None
+    if task.censoring is not None:
+        x = learn_design(model, task).matrix(rows)
+        time, state = cut_at_horizon(rows[TIME], rows[STATUS], max(task.target.years))
+        traits = traits_of(rows, *_variables(task.censoring, rows))
+        groups = partition(time, state, traits, x.T, np.flatnonzero(_are_usable(rows, x)))
+    note = "Censoring differs between people, so it is estimated within groups that are censored alike."
+    grouped = rows.assign(**{CENSORING_GROUP: groups.leaf if groups else 0})
+    return replace(task, train=grouped, tune=None), [note] if groups else []
+
+
+def _are_usable(rows: pd.DataFrame, x: np.ndarray) -> np.ndarray:
+    return ~np.isnan(x).any(axis=1) & (rows[WEIGHT].to_numpy() > 0)
+
+
+def _variables(censoring: list[str], rows: pd.DataFrame) -> tuple[list[str], dict[str, Coded]]:
+    """Those that censoring may depend on, and those of them that name groups."""
+    names = [name for name in censoring if name in rows]
+    return names, {name: Coded.of(rows[name]) for name in names if _names_groups(rows[name])}
 
 
 def _names_groups(values: pd.Series) -> bool:

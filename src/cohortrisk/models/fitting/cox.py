@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cohortrisk.metrics.cox import CoxFit, PartialLikelihood, fit_cox
+from cohortrisk.metrics.cox import CoxFit, PartialLikelihood, fit_to_risk_sets, risk_sets
 from cohortrisk.metrics.states import EVENT
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.models.fitting.causes import Learned
 from cohortrisk.models.fitting.design import DesignColumn
 from cohortrisk.models.fitting.glm import no_narrower
 from cohortrisk.models.fitting.regression import Coefficients
-from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.fitting.sample import Sample, SubdistributionSample, TimedSample
 from cohortrisk.models.task import NO_FINITE_FIT, CannotFit, Remedy, Task
 
 _FEW_EVENTS_PER_COEFFICIENT = 5
@@ -48,8 +48,9 @@ def check_proportional_hazards(sample: TimedSample, columns: list[DesignColumn],
 
 def finite_cox(sample: TimedSample) -> tuple[CoxFit, frozenset[Remedy]]:
     """Maximum likelihood, or Firth's fit where that has an infinite coefficient."""
+    x, sets = np.asarray(sample.x, dtype=float), sample.risk_sets()
     for firth in (False, True):
-        fit = fit_cox(sample.x, sample.time, sample.event, sample.weight, firth=firth)
+        fit = fit_to_risk_sets(x, sets, firth=firth)
         if fit.converged:
             return fit, frozenset([Remedy.FIRTH] if firth else [])
     raise CannotFit(NO_FINITE_FIT)
@@ -60,7 +61,7 @@ def _is_survey(sample: TimedSample) -> bool:
 
 
 def _covariance(fit: CoxFit, sample: TimedSample, remedies: frozenset[Remedy]) -> np.ndarray:
-    """From the information or, with weights, clusters or repeated exams, from the spread of the clusters' influence."""
+    """From the information where that holds, and otherwise from the spread of the clusters' influence."""
     covariance, kept = fit.covariance, np.ix_(fit.kept, fit.kept)
     if not sample.is_simple:
         influence = fit.influence()[:, 1:] * in_common_unit(sample.weight)[:, None]
@@ -74,13 +75,16 @@ def _schoenfeld_test(fit: CoxFit, sample: TimedSample, columns: list[DesignColum
     """Grambsch and Therneau's score test for effects that drift with 1 - Kaplan-Meier, as in `cox.zph`."""
     from scipy.special import chdtrc
 
+    if isinstance(sample, SubdistributionSample):
+        return Learned(None)
     if _is_survey(sample):
         return Learned(None, notes=["Proportional hazards are not tested: the test does not hold in a survey."])
     sets, x = fit.likelihood.sets, fit.likelihood.x
     if len(sets.times) < 2 or not fit.kept.any():
         return Learned(None)
-    survival = np.cumprod(1 - sets.deaths / sets.at_risk(sets.weight))
-    drift = 1 - np.append(1, survival[:-1])
+    everyone = risk_sets(sample.time, sample.event, sample.weight)
+    survival = np.cumprod(1 - everyone.deaths / everyone.at_risk(everyone.weight))
+    drift = 1 - np.append(1, survival)[np.searchsorted(everyone.times, sets.times)]
     drift -= np.average(drift, weights=sets.deaths)
     once, twice = (PartialLikelihood(sets, x, fit.basis_coefficients, drift**power) for power in (1, 2))
     variance = twice.information - once.information @ fit.basis_covariance @ once.information

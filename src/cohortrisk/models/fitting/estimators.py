@@ -12,7 +12,7 @@ from cohortrisk.metrics.states import time_order
 from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import absolute_risk
 from cohortrisk.models.fitting.adapters import Adapter, EventFree
-from cohortrisk.models.fitting.causes import Learned, fit_per_cause
+from cohortrisk.models.fitting.causes import Learned, fit_per_cause, kaplan_meier, times_to_combine
 from cohortrisk.models.fitting.censoring import CensoredRows
 from cohortrisk.models.fitting.design import learn_design
 from cohortrisk.models.fitting.horizons import at_each
@@ -57,7 +57,7 @@ def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> 
         assert isinstance(of_cause, TimedSample)
         if with_predictors and design.columns:
             return _tuned(adapter, grid, of_cause, task.target.main_horizon, task.seed)
-        return Learned(_kaplan_meier(of_cause.training))
+        return Learned(_same_for_everyone(of_cause.training))
 
     def classify_at(horizon: Horizon) -> Fit:
         censored = CensoredRows(task, rows, x, horizon)
@@ -92,20 +92,14 @@ def _tuned(adapter: Adapter, candidates: _Grid, sample: Sample, horizon: Horizon
     return Learned(adapter.fit(sample.training, candidates[np.nanargmax(scores)]), {"tuning": table})
 
 
-def _kaplan_meier(sample: TimedSample) -> EventFree:
-    order = time_order(sample.time, sample.event.astype(int))
-    time, event, weight = sample.time[order], sample.event[order], sample.weight[order]
-    curve = np.append(1, np.cumprod(1 - event * weight / weight[::-1].cumsum()[::-1]))
-    return lambda x, times: np.tile(curve[np.searchsorted(time, times, "right")], (len(x), 1))
+def _same_for_everyone(sample: TimedSample) -> EventFree:
+    ordered = sample[time_order(sample.time, sample.event.astype(int))]
+    curve = np.append(1, kaplan_meier(ordered.event, ordered.weight))
+    return lambda x, times: np.tile(curve[np.searchsorted(ordered.time, times, "right")], (len(x), 1))
 
 
 def _risk(causes: list[EventFree], sample: TimedSample, horizon: float) -> Callable[[np.ndarray], np.ndarray]:
-    """Two causes combine in steps of equally many events. What competes is read just before a step's middle one."""
     if len(causes) == 1:
         return lambda x: 1 - causes[0](x, np.array([horizon]))[:, 0]
-    times = np.sort(sample.time[sample.event & (sample.time <= horizon) & ~sample.for_tuning])
-    ends = np.unique(np.quantile(times, np.arange(1, _STEPS + 1) / _STEPS, method="inverted_cdf"))
-    last = np.searchsorted(times, ends, "right")
-    middles = np.nextafter(times[(np.append(0, last[:-1]) + last - 1) // 2], -np.inf)
-    ends[-1] = horizon
+    ends, middles = times_to_combine(sample.training, horizon, _STEPS, fewest_events=1)
     return lambda x: absolute_risk(causes[0](x, ends).T, causes[1](x, middles).T)

@@ -93,9 +93,11 @@ def no_narrower(robust: np.ndarray, from_information: np.ndarray) -> np.ndarray:
     return robust + np.diag(np.maximum(np.diag(from_information - robust), 0))
 
 
-def limits(values: np.ndarray, errors: np.ndarray, df: np.ndarray | float) -> dict[str, np.ndarray]:
-    """Each coefficient's 95% limits and p."""
-    reach = errors * stdtrit(df, 1 - TAIL)
+def limits(
+    values: np.ndarray, errors: np.ndarray, df: np.ndarray | float, shrinkage: float = 1
+) -> dict[str, np.ndarray]:
+    """Each coefficient's 95% limits and p. One that will be shrunk is biased on purpose, and has no limits."""
+    reach = errors * stdtrit(df, 1 - TAIL) if shrinkage == 1 else np.nan
     with np.errstate(all="ignore"):
         return {"lower": values - reach, "upper": values + reach, "p": 2 * stdtr(df, -np.abs(values / errors))}
 

@@ -17,22 +17,29 @@ MAX_GROUPS = 500
 class Group:
     where: str
     label: str
+    values: tuple[float | str, ...] = ()
 
     def members(self, rows: pd.DataFrame) -> np.ndarray:
         return sql.calculate(rows, {"where": self.where})["where"].to_numpy() == 1
 
 
-def groups_of(rows: pd.DataFrame, by: list[str]) -> list[Group]:
-    """In display order."""
+def groups_of(rows: pd.DataFrame, by: list[str], key: str = "by") -> list[Group]:
+    """In display order. `key` is the setting that names the variables."""
     values = sql.calculate(rows, {term: term for term in by}).dropna().drop_duplicates()
     if len(values) > MAX_GROUPS:
         raise InputError(
-            f"`by` makes {len(values):,} groups; the limit is {MAX_GROUPS}. "
+            f"`{key}` makes {len(values):,} groups; the limit is {MAX_GROUPS}. "
             "Cut a number into groups with an expression, such as `age >= 60`."
         )
     orders = [in_display_order(term, values[term], rows) for term in values]
     combinations = sorted(values.itertuples(index=False, name=None), key=lambda own: list(map(list.index, orders, own)))
     return [_group(dict(zip(values, own, strict=True))) for own in combinations]
+
+
+def group_numbers(rows: pd.DataFrame, by: list[str], groups: list[Group]) -> np.ndarray:
+    """Each row's place among the groups, or -1 for none."""
+    values = pd.MultiIndex.from_frame(sql.calculate(rows, {term: term for term in by}))
+    return pd.MultiIndex.from_tuples([group.values for group in groups]).get_indexer(values)
 
 
 def _group(values: dict[str, float | str]) -> Group:
@@ -42,4 +49,5 @@ def _group(values: dict[str, float | str]) -> Group:
     return Group(
         " and ".join(f"{operand(term)} = {typed(value)}" for term, value in values.items()),
         ", ".join(f"{label_of(term)}: {label_of_value(term, value)}" for term, value in values.items()),
+        tuple(values.values()),
     )

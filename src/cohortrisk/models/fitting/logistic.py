@@ -16,6 +16,7 @@ from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.design import Design, learn_design
 from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of, stratified_order
 from cohortrisk.models.fitting.search import Folds
+from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
 from cohortrisk.models.missing.copies import each_copy, has_copies
 from cohortrisk.models.missing.rubin import pooled_covariance, pooled_errors
@@ -124,12 +125,29 @@ def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> 
         for column, kept in zip(terms.design.columns, fit.kept[1:], strict=True)
         if not kept
     ]
-    tables = _centred_tables(terms, fit) if task.with_tables else {}
+    without_ones = (replace(one.sample, x=one.sample.x[:, 1:]) for one in terms.in_each_copy())
+    shrinkage = shrinkage_factor(model, task, without_ones, _slopes)
+    if shrinkage.value != 1:
+        fit = _shrunk(terms, fit, shrinkage.value)
+    tables = _centred_tables(terms, fit, shrinkage.value) if task.with_tables else {}
+    tables |= {name: table.assign(cause="event") for name, table in shrinkage.tables.items()}
     formula = Logistic(form="logistic", where=terms.design.where, **terms.score(fit))
-    return Fit({horizon: formula}, tables, notes, fit.remedies)
+    return Fit({horizon: formula}, tables, notes + shrinkage.notes, fit.remedies)
 
 
-def _centred_tables(terms: Terms, uncentred: glm.GlmFit) -> Tables:
+def _slopes(sample: Sample) -> np.ndarray:
+    x = np.column_stack([np.ones(len(sample)), sample.x])
+    return glm.fit_logistic(x, sample.event, sample.weight).coefficients[1:]
+
+
+def _shrunk(terms: Terms, fit: glm.GlmFit, factor: float) -> glm.GlmFit:
+    """With the intercept that makes the mean risk the observed one again."""
+    coefficients, samples = fit.coefficients * factor, (one.sample for one in terms.in_each_copy())
+    coefficients[0] += np.mean([glm.logistic_shift(one.x @ coefficients, one.event, one.weight) for one in samples])
+    return replace(fit, coefficients=coefficients)
+
+
+def _centred_tables(terms: Terms, uncentred: glm.GlmFit, shrinkage: float) -> Tables:
     """As for the other kinds: a main effect is for the numbers that it interacts with at their means."""
 
     def centred(own: Terms) -> tuple[Sample, np.ndarray]:
@@ -137,10 +155,15 @@ def _centred_tables(terms: Terms, uncentred: glm.GlmFit) -> Tables:
         return replace(own.sample, x=x), own.sample.event
 
     (table, values, covariance), (sample, event) = terms.table_and_estimates(centred), centred(terms)
+    if shrinkage != 1:
+        intercept = uncentred.coefficients[0] + terms.design.centring[1] @ values[1:] * shrinkage
+        shrunk = np.append(intercept, values[1:] * shrinkage)[table.index]
+        table = table.assign(coefficient=shrunk, lower=np.nan, upper=np.nan, p=table["p"].where(table.index > 0))
     table = table.assign(odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index])
     has_likelihood = sample.is_simple and not uncentred.remedies and not has_copies(terms.rows).any()
     likelihood = -np.logaddexp(0, np.where(event, -1, 1) * (sample.x @ values)).sum() if has_likelihood else np.nan
     # Its events are those by the horizon, so its times say nothing more.
     plain = Sample(sample.x[:, 1:], sample.status, sample.weight, sample.person, sample.cluster, sample.for_tuning)
-    tables = term_tables(terms.design, Estimated(values[1:], covariance[1:, 1:], likelihood), plain, terms.rows)
+    estimated = Estimated(values[1:], covariance[1:, 1:], likelihood, shrinkage)
+    tables = term_tables(terms.design, estimated, plain, terms.rows)
     return {name: one.assign(cause="event") for name, one in ({"coefficients": table} | tables).items()}

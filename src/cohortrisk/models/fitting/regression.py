@@ -1,6 +1,6 @@
 """From any estimator of Cox or logistic coefficients to formulas for absolute risk, with their table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -8,23 +8,26 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.files.tables import stacked
-from cohortrisk.models.equations.formulas import CauseSpecific, Form, Logistic, Score
 from cohortrisk.models.fitting import glm
-from cohortrisk.models.fitting.causes import Learned, baseline_steps, fit_per_cause, hazard_by_horizon, with_baseline
+from cohortrisk.models.fitting.baselines import each_stratum, why_no_baseline, with_baselines
+from cohortrisk.models.fitting.causes import Learned, fit_per_cause, hazard_by_horizon
 from cohortrisk.models.fitting.design import Design, DesignColumn, learn_design
+from cohortrisk.models.fitting.groups import Group, group_numbers, groups_of
 from cohortrisk.models.fitting.horizons import at_each
 from cohortrisk.models.fitting.sample import (
+    BASELINE_STRATUM,
     Sample,
     TimedSample,
     notes_on_rows_left_out,
     sample_of,
     training_and_tuning_rows,
 )
+from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
 from cohortrisk.models.missing.copies import each_copy, has_copies, stack_of_copies
 from cohortrisk.models.missing.rubin import pooled_covariance, pooled_errors
 from cohortrisk.models.predictors import Regression
-from cohortrisk.models.task import Fit, Task
+from cohortrisk.models.task import CannotFit, Fit, Task
 from cohortrisk.target import Horizon
 
 
@@ -43,10 +46,21 @@ class Coefficients:
 Estimator = Callable[[Sample, list[DesignColumn], Task], Learned[Coefficients]]
 
 
-def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
+def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: Sequence[str] = ()) -> Fit:
     rows = training_and_tuning_rows(task)
     design = learn_design(model, task)
-    sample = sample_of(rows, design.matrix(rows), task, model.max_follow_up)
+    groups = groups_of(task.train, list(strata), "strata") if strata else []
+    if strata and not groups:
+        raise CannotFit("no training row has a value for the strata")
+
+    def sample_from(given: pd.DataFrame, train: pd.DataFrame | None = None) -> Sample:
+        x = design.matrix(given)
+        if groups:
+            given = given.assign(**{BASELINE_STRATUM: group_numbers(given, list(strata), groups)})
+            x[given[BASELINE_STRATUM] < 0] = np.nan
+        return sample_of(given, x, replace(task, train=given if train is None else train), model.max_follow_up)
+
+    sample = sample_from(rows, task.train)
     training = sample.training
     # Against its own size, since a predictor may be in any unit.
     varies = np.ptp(training.x, axis=0) > 1e-12 * np.abs(training.x[0] + design.centring[1])
@@ -57,9 +71,6 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
         for column in design.columns
         if column not in columns
     ]
-
-    def sample_from(train: pd.DataFrame) -> Sample:
-        return sample_of(train, design.matrix(train), replace(task, train=train), model.max_follow_up)
 
     is_imputed = has_copies(task.train).any()
     if is_imputed:
@@ -76,29 +87,41 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator) -> Fit:
         def varying(other: Sample) -> Sample:
             return other if varies.all() else replace(other, x=other.x[:, varies])
 
+        def copies() -> Iterator[Sample]:
+            yield varying(of_cause).training
+            for train in islice(each_copy(task.train), 1, None):
+                yield varying(same_cause(sample_from(train)))
+
+        def slopes_of(other: Sample) -> np.ndarray:
+            """Of all the columns, or of one score. Without tables, their names do not matter."""
+            return estimate(other, columns[: other.x.shape[1]], replace(task, with_tables=False)).value.values
+
         learned = estimate(varying(of_cause), columns, task)
         if is_imputed and learned.value.refit:
             learned = replace(learned, value=Coefficients(learned.value.refit(varying(same_cause(training)))))
         elif is_imputed:
-            copies = map(sample_from, islice(each_copy(task.train), 1, None))
-            learned = _pooled([learned, *(estimate(varying(same_cause(one)), columns, task) for one in copies)])
+            learned = _pooled([learned, *(estimate(one, columns, task) for one in islice(copies(), 1, None))])
+        shrinkage = shrinkage_factor(model, task, copies(), slopes_of)
         values[varies], df[varies] = learned.value.values, learned.value.df
         covariance = np.full((len(varies), len(varies)), np.nan)
         if has_covariance := learned.value.covariance is not None:
             covariance[np.ix_(varies, varies)] = learned.value.covariance
-        tables = dict(learned.tables)
+        tables, shrunk = learned.tables | shrinkage.tables, values * shrinkage.value
         if task.with_tables:
-            limits, people = glm.limits(values, np.sqrt(np.diag(covariance)), df), design.support(of_cause.training)
-            tables["coefficients"] = _table(design, values, limits, people, same_cause(training), task.target.years)
-            estimated = Estimated(values, covariance if has_covariance else None, learned.value.log_likelihood)
+            limits = glm.limits(values, np.sqrt(np.diag(covariance)), df, shrinkage.value)
+            terms = _terms_table(design, shrunk, limits, of_cause.training)
+            constants = _constants_table(design, shrunk, same_cause(training), groups, task.target.years)
+            tables["coefficients"] = pd.concat([terms, constants], ignore_index=True)
+            likelihood = learned.value.log_likelihood
+            estimated = Estimated(values, covariance if has_covariance else None, likelihood, shrinkage.value)
             tables |= term_tables(design, estimated, of_cause.training, task.train)
-        return Learned(values, tables, learned.notes, learned.remedies)
+        return Learned(shrunk, tables, learned.notes + shrinkage.notes, learned.remedies)
 
     learned = fit_per_cause(sample, task, learn)
 
     def fit_at(horizon: Horizon) -> Fit:
         sample.check_can_be_fitted(horizon)
-        return Fit({horizon: _formula(design, learned.value[horizon], training, horizon)})
+        return with_baselines(design, learned.value[horizon], training, groups, horizon)
 
     fit = at_each(task.target.horizons, fit_at)
     return Fit(fit.formulas, stacked([learned.tables]), notes + learned.notes + fit.notes, learned.remedies)
@@ -116,56 +139,41 @@ def _pooled(copies: list[Learned[Coefficients]]) -> Learned[Coefficients]:
     return Learned(pooled, copies[0].tables, notes, frozenset(remedy for one in copies for remedy in one.remedies))
 
 
-def _formula(design: Design, causes: list[np.ndarray], training: Sample, horizon: Horizon) -> Form:
-    centring, offsets = design.centring
-    scores, linear = [], []
-    for values in causes:
-        centred = training.x @ values
-        mean = np.average(centred, weights=training.weight)
-        uncentred = zip(design.columns, centring @ values, strict=True)
-        coefficients = {column.expression: value for column, value in uncentred if value}
-        scores.append(Score(coefficients=coefficients, mean=mean + offsets @ values))
-        linear.append(centred - mean)
-    if not (isinstance(training, TimedSample) and horizon):
-        intercept = glm.logistic_shift(linear[0], training.event, training.weight)
-        return Logistic(form="logistic", where=design.where, intercept=intercept, **dict(scores[0]))
-    if len(causes) == 1:
-        return with_baseline(scores[0], np.log(hazard_by_horizon(training, linear[0], horizon)), design.where)
-    steps = baseline_steps(training, linear[0], linear[1], horizon)
-    return CauseSpecific(form="cause_specific", where=design.where, event=scores[0], competing=scores[1], steps=steps)
-
-
-def _table(
-    design: Design,
-    values: np.ndarray,
-    limits: dict[str, np.ndarray],
-    people: list[int],
-    training: Sample,
-    horizons: tuple[float, ...],
-) -> pd.DataFrame:
+def _terms_table(design: Design, values: np.ndarray, limits: dict[str, np.ndarray], training: Sample) -> pd.DataFrame:
     """Centred: numbers at their means, others at their reference. Uncentred: every term at zero."""
-    centring, offsets = design.centring
-    uncentred, linear = centring @ values, training.x @ values
+    uncentred = design.centring[0] @ values
+    table = {
+        "term": [column.expression for column in design.columns],
+        "label": [column.label for column in design.columns],
+        "coefficient": values,
+        **limits,
+        "uncentred": uncentred,
+        "people": design.support(training),
+    }
     with np.errstate(all="ignore"):
-        table = pd.DataFrame(
-            {
-                "term": [column.expression for column in design.columns],
-                "label": [column.label for column in design.columns],
-                "coefficient": values,
-                **limits,
-                "uncentred": uncentred,
-                "people": people,
-            }
-        )[(values != 0) | (uncentred != 0)]
         if isinstance(training, TimedSample):
-            table = table.assign(hazard_ratio=np.exp(table["coefficient"]))
-            table["uncentred_hazard_ratio"] = np.exp(table["uncentred"])
-            hazard = np.array([hazard_by_horizon(training, linear, horizon) for horizon in horizons])
-            constants = {"term": "baseline_survival", "label": "Baseline survival at the horizon", "horizon": horizons}
-            levels = {"coefficient": np.exp(-hazard), "uncentred": np.exp(-hazard * np.exp(-offsets @ values))}
+            table |= {"hazard_ratio": np.exp(values), "uncentred_hazard_ratio": np.exp(uncentred)}
         else:
-            table = table.assign(odds_ratio=np.exp(table["coefficient"]))
-            intercept = np.array([glm.logistic_shift(linear, training.event, training.weight)])
-            constants = {"term": "intercept", "label": "Intercept"}
-            levels = {"coefficient": intercept, "uncentred": intercept - offsets @ values}
-    return pd.concat([table, pd.DataFrame(constants | levels).assign(people=training.support())], ignore_index=True)
+            table["odds_ratio"] = np.exp(values)
+    return pd.DataFrame(table)[(values != 0) | (uncentred != 0)]
+
+
+def _constants_table(
+    design: Design, values: np.ndarray, training: Sample, strata: list[Group], horizons: tuple[float, ...]
+) -> pd.DataFrame:
+    """The intercept, or the baseline survival at each horizon in each stratum that has one."""
+    offset, rows = design.centring[1] @ values, []
+    if not isinstance(training, TimedSample):
+        intercept = glm.logistic_shift(training.x @ values, training.event, training.weight)
+        levels = {"coefficient": intercept, "uncentred": intercept - offset, "people": training.support()}
+        return pd.DataFrame([{"term": "intercept", "label": "Intercept", **levels}])
+    for group, own in each_stratum(training, strata) if strata else [(None, training)]:
+        label = "Baseline survival at the horizon" + (f" ({group.label})" if group else "")
+        for horizon in (at for at in horizons if not (group and why_no_baseline(own, at))):
+            with np.errstate(all="ignore"):
+                hazard = hazard_by_horizon(own, own.x @ values, horizon)
+                levels = {"coefficient": np.exp(-hazard), "uncentred": np.exp(-hazard * np.exp(-offset))}
+            rows.append(
+                {"term": "baseline_survival", "label": label, "horizon": horizon, **levels, "people": own.support()}
+            )
+    return pd.DataFrame(rows)

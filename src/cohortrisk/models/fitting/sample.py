@@ -7,10 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import CLUSTER, COHORT, PERSON, STATUS, STRATUM, TIME, WEIGHT
+from cohortrisk.metrics.cox import RiskSets
+from cohortrisk.metrics.fine_gray import SubdistributionSets
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, snapped
+from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Task
 from cohortrisk.target import Horizon
 
+BASELINE_STRATUM, CENSORING_GROUP = "_baseline_stratum", "_censoring_group"
+"""Rows with one of these columns give a `StratifiedSample` or a `SubdistributionSample`."""
 _TUNING_SHARE = 0.3
 
 
@@ -73,6 +78,9 @@ class TimedSample(Sample):
 
     time: np.ndarray
 
+    def risk_sets(self) -> RiskSets:
+        return RiskSets(self.time, self.event, in_common_unit(self.weight))
+
     def people_with(self, status: int, horizon: Horizon = None) -> int:
         return self.people_among((self.status == status) & (self.time <= (horizon or np.inf)))
 
@@ -104,6 +112,30 @@ class TimedSample(Sample):
             raise CannotFit("nobody in the training rows was followed to the horizon")
 
 
+@dataclass(frozen=True)
+class StratifiedSample(TimedSample):
+    """Rows whose strata each have a baseline hazard."""
+
+    stratum: np.ndarray
+
+    def risk_sets(self) -> RiskSets:
+        return RiskSets(self.time, self.event, in_common_unit(self.weight), self.stratum)
+
+
+@dataclass(frozen=True)
+class SubdistributionSample(TimedSample):
+    """Rows that stay at risk after a competing event, which so needs no model of its own."""
+
+    censoring_group: np.ndarray
+
+    def risk_sets(self) -> RiskSets:
+        return SubdistributionSets(self.time, self.status, in_common_unit(self.weight), self.censoring_group)
+
+    @property
+    def is_simple(self) -> bool:
+        return False
+
+
 def training_and_tuning_rows(task: Task) -> pd.DataFrame:
     if not len(task.train):
         raise CannotFit("there are no training rows")
@@ -124,6 +156,9 @@ def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: floa
     sample = Sample(*arrays)
     if task.target.is_timed:
         timed = TimedSample(*arrays, snapped(rows[TIME], *task.target.years))
+        for column, kind in {BASELINE_STRATUM: StratifiedSample, CENSORING_GROUP: SubdistributionSample}.items():
+            if column in rows:
+                timed = kind(*arrays, timed.time, rows[column].to_numpy())
         sample = timed.cut_at(max_follow_up) if max_follow_up else timed
     usable = ~np.isnan(x).any(axis=1) & (sample.weight > 0)
     sample = sample if usable.all() else sample[usable]

@@ -14,7 +14,7 @@ from cohortrisk.metrics.sample_size import CAUTIOUS_SHARE, largest_r_squared, to
 from cohortrisk.models.equations.risks import term_values
 from cohortrisk.models.fitting.cut_points import rounded
 from cohortrisk.models.fitting.design import Design, spline_terms
-from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.fitting.sample import Sample, StratifiedSample, TimedSample
 from cohortrisk.models.task import SMALLEST_GROUP
 
 _POINTS, _TAIL_SHARE = 40, 0.025
@@ -29,6 +29,8 @@ class Estimated:
     """NaN for a column that was left out, and None for a penalised fit."""
     log_likelihood: float
     """NaN where it supports no test: with weights, clusters, imputed inputs or a penalty."""
+    shrinkage: float = 1
+    """The model's coefficients are `values` times this."""
 
 
 def term_tables(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame) -> Tables:
@@ -71,8 +73,10 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
         grid = np.linspace(low, high, _POINTS + 1)
         basis = term_values(pd.DataFrame({"x": [*grid, middle]}), ["x", *spline_terms("x", knots)]).to_numpy()
         change = basis[:-1] - basis[-1]
-        covariance = np.nan if fit.covariance is None else np.nan_to_num(fit.covariance[np.ix_(own, own)])
-        effect = change @ fit.values[own]
+        covariance: np.ndarray | float = np.nan
+        if fit.covariance is not None and fit.shrinkage == 1:
+            covariance = np.nan_to_num(fit.covariance[np.ix_(own, own)])
+        effect = change @ fit.values[own] * fit.shrinkage
         reach = Z * np.sqrt(np.maximum((np.dot(change, covariance) * change).sum(axis=1), 0))
         ratios = dict(zip(["ratio", "lower", "upper"], np.exp([effect, effect - reach, effect + reach]), strict=True))
         names = {"term": term, "label": design.columns[own[0]].term_label, "reference": middle}
@@ -90,6 +94,7 @@ def _size(design: Design, fit: Estimated, sample: Sample) -> pd.DataFrame:
     is_kept = np.ones(parameters, dtype=bool) if fit.covariance is None else np.diag(fit.covariance) > 0
     free = is_kept.sum() + (not is_timed)
     outcomes = [sample.person, sample.event, *([sample.time] if isinstance(sample, TimedSample) else [])]
+    outcomes += [sample.stratum] if isinstance(sample, StratifiedSample) else []
     texts = [np.column_stack(outcomes).tobytes(), *(column.expression.encode() for column in design.columns)]
     row = {
         "n": people,

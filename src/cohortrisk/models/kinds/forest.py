@@ -17,7 +17,7 @@ from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.states import COMPETING, EVENT
 from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import absolute_risk
-from cohortrisk.models.fitting.causes import Learned, fit_per_cause, step_of_times
+from cohortrisk.models.fitting.causes import Learned, fit_per_cause, times_to_combine
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
 from cohortrisk.models.fitting.design import learn_design
 from cohortrisk.models.fitting.horizons import at_each
@@ -31,7 +31,7 @@ from cohortrisk.models.fitting.sample import (
     tuning_table,
 )
 from cohortrisk.models.predictors import Learner
-from cohortrisk.models.task import Fit, Task
+from cohortrisk.models.task import SMALLEST_GROUP, Fit, Task
 from cohortrisk.phrases import listed
 from cohortrisk.target import Horizon, Target
 
@@ -181,13 +181,11 @@ def _binned(x: np.ndarray, cuts: list[np.ndarray]) -> np.ndarray:
 
 
 def _times_to_predict(sample: Sample, horizon: Horizon) -> list[np.ndarray]:
-    """For the event, the end of each step; for what competes, just before the step's typical event."""
+    """For each cause that the horizon needs."""
     has_both = sample.people_with(COMPETING, horizon) and sample.people_with(EVENT, horizon)
     if not (isinstance(sample, TimedSample) and horizon and has_both):
         return [np.array([horizon or 0.0])]
-    times = pd.Series(sample.time[sample.event & (sample.time <= horizon)])
-    steps = times.groupby(step_of_times(sample, horizon, times.to_numpy(), _RISK_STEPS))
-    return [steps.max().to_numpy(), np.nextafter(steps.median().to_numpy(), -np.inf)]
+    return times_to_combine(sample, horizon, _RISK_STEPS, SMALLEST_GROUP)
 
 
 def _mean_event_free(trees: list, x: np.ndarray, times: np.ndarray) -> np.ndarray:

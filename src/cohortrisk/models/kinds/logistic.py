@@ -15,7 +15,7 @@ from cohortrisk.models.fitting.design import operand
 from cohortrisk.models.fitting.horizons import at_each
 from cohortrisk.models.fitting.logistic import Terms, fit_logistic_regression
 from cohortrisk.models.fitting.search import search
-from cohortrisk.models.predictors import Predictor, Regression
+from cohortrisk.models.predictors import Predictor, Unpenalised
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Horizon, Target
 
@@ -33,7 +33,7 @@ class Search(Settings):
     """Candidates whose C is the same to this many decimals are equally good."""
 
 
-class LogisticModel(Regression):
+class LogisticModel(Unpenalised):
     """Logistic regression, for an outcome that is known for everyone at the horizon."""
 
     kind: Literal["logistic"]
@@ -44,6 +44,11 @@ class LogisticModel(Regression):
 
     def fit(self, task: Task) -> Fit:
         return at_each(task.target.horizons, lambda horizon: self._fit_at(horizon, task))
+
+    def problems(self, target: Target) -> list[str]:
+        if self.search and self.shrinkage == "bootstrap":
+            return ["`shrinkage: bootstrap` does not repeat the `search`, so it shrinks too little. Give a number."]
+        return super().problems(target)
 
     def _fit_at(self, horizon: Horizon, task: Task) -> Fit:
         if not self.search:
@@ -96,9 +101,10 @@ class LogisticModel(Regression):
     def describe(self, target: Target) -> str:
         sentence = f"Logistic regression on {self._describe_predictors()}"
         if not self.search:
-            return f"{sentence}."
+            return f"{sentence}.{self._describe_shrinkage()}"
         squares = " and a square of each continuous predictor" if self.search.squares else ""
         return (
             f"{sentence}. Of all models that add up to {self.search.interactions} interactions{squares}, it is the "
             f"simplest with the best {self.folds}-fold cross-validated C, to {self.search.digits} decimals."
+            + self._describe_shrinkage()
         )

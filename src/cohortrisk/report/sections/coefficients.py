@@ -75,7 +75,8 @@ def _effects(results: Results, model: ShownModel) -> Figure:
         panels.append(
             Plot(" · ".join(filter(None, [label, stratum])), Axis(label), up, [line], [no_effect], model=model.name)
         )
-    caption = "Against the predictor's median, with the others held fixed. Bands are 95%, and penalised fits have none."
+    caption = "Against the predictor's median, with the others held fixed. "
+    caption += "Bands are 95%, and penalised or shrunk fits have none."
     return Figure(
         "effects",
         "Each predictor's effect",
@@ -169,7 +170,7 @@ def _coefficients(results: Results) -> ReportTable:
     ratio, is_centred = _ratio_name(rows), any(isfinite(getattr(row, "uncentred", nan)) for row in rows)
     labels = ["Coefficient", ratio, *(["p"] if results.study.has_tests else [])]
     columns = [TableColumn(label, "Centred" if is_centred else "") for label in labels]
-    caption = "Brackets are 95% intervals. Penalised fits have none."
+    caption = "Brackets are 95% intervals. Penalised and shrunk fits have none."
     if is_centred:
         columns += [TableColumn(label, "Uncentred") for label in ("Coefficient", ratio)]
         caption += " Centred terms have their training means taken off before interactions are formed."
@@ -207,8 +208,8 @@ def _figures(results: Results) -> Iterator[Figure]:
             axis = Axis(_ratio_name(rows), ratio=True)
             panels.append(ForestPlot(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
-        "Per unit of each term, with 95% intervals unless the fit is penalised. Terms that a model left out "
-        "have no point, and a spline has its curve instead. Stratified models are in the table alone."
+        "Per unit of each term, with 95% intervals unless the fit is penalised or shrunk. Terms that a model "
+        "left out have no point, and a spline has its curve instead. Stratified models are in the table alone."
     )
     for position, panel in enumerate(panels[:6], 1):
         models = {series.model: series.label for _, series in panel.lines if series.model}

@@ -1,0 +1,43 @@
+"""Fine and Gray's regression of the absolute risk, where events compete."""
+
+from dataclasses import replace
+from typing import Literal
+
+from cohortrisk.columns import STATUS
+from cohortrisk.models.kinds.cox import Cox
+from cohortrisk.models.predictors import Unpenalised
+from cohortrisk.models.task import Fit, Task
+from cohortrisk.target import Target
+
+
+class FineGray(Unpenalised):
+    """Fine and Gray's subdistribution hazards. Without competing events it is `cox`."""
+
+    kind: Literal["fine_gray"]
+
+    def fit(self, task: Task) -> Fit:
+        from cohortrisk.metrics.states import COMPETING
+        from cohortrisk.models.fitting.censoring import with_censoring_groups
+        from cohortrisk.models.fitting.cox import unpenalised
+        from cohortrisk.models.fitting.regression import fit_regression
+
+        if not task.target.is_timed:
+            return self._as_cox().fit(task)
+        if (task.train[STATUS] == COMPETING).any():
+            task, notes = with_censoring_groups(self, task)
+            fit = fit_regression(self, task, unpenalised)
+        else:
+            fit, notes = self._as_cox().fit(task), ["No training row has a competing event, so this is Cox regression."]
+        return replace(fit, notes=notes + fit.notes)
+
+    def _as_cox(self) -> Cox:
+        return Cox.model_validate(dict(self) | {"kind": "cox"})
+
+    def describe(self, target: Target) -> str:
+        if not target.is_timed:
+            return self._as_cox().describe(target)
+        return f"Fine-Gray regression on {self._describe_predictors()}.{self._describe_shrinkage()}"
+
+    @property
+    def weighs_censoring(self) -> bool:
+        return True
