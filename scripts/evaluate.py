@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from cohortrisk.columns import POPULATION
+from cohortrisk.columns import PERIOD, POPULATION
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.files.tables import write_tables
+from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.predictions import FOLD, copy_columns, imputed_column, risk_column
 from cohortrisk.target import Horizon
 from cohortrisk.workflow.job_inputs import scored_records
@@ -29,16 +30,18 @@ def evaluate_models(
     settings: EvaluateJob, records: Path, predictions: Path, refits: list[Path], threads: int, tables: Output
 ) -> None:
     """Estimate every metric and contrast from the predictions, exactly."""
-    rows, arguments = scored_records(settings, records, predictions)
+    monitor = settings.monitor
+    rows, arguments = scored_records(settings, records, predictions, *([monitor.date] if monitor else []))
     models: dict[str, Any] = {
         name: {at: copy_columns(rows, name, at) or risk_column(name, at) for at in own}
         for name, own in settings.horizons.items()
     }
     evaluated = evaluate(
-        rows,
+        with_periods(rows, monitor),
         models,
         settings.target.years,
         **arguments,
+        periods=PERIOD if monitor else None,
         metrics=settings.metrics,
         thresholds=settings.thresholds,
         categories=settings.categories,

@@ -13,7 +13,7 @@ from cohortrisk.workflow.script import Output, run
 def fit(settings: FitJob, records: Path, folds: Path, threads: int, folder: Output) -> None:
     """Fit one model on some folds, and score each fold's people with it."""
     ((name, model),) = settings.models.items()
-    roles = pd.read_parquet(folds, columns=settings.folds)
+    roles = pd.read_parquet(folds, columns=[fold for fold in settings.folds if fold in pq.read_schema(folds).names])
     fitted = fit_on_folds(name, model, task_of(settings, records, threads), dict(roles))
     write_fits([fitted], folder)
     pq.write_table(risks_table(name, fitted.predictions, settings.evaluated_folds), folder / "risks.parquet")

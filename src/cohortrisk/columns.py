@@ -27,6 +27,9 @@ EVENT_TYPE = "_event_type"
 COPIES = "_copies:"
 """Before a variable's name: the column with an array of imputed values for each row that lacks it."""
 
+PERIOD = "period"
+"""The variable that `monitor` adds: each record's month, quarter or year."""
+
 # Keys in results: the population or subgroup of everyone, and several held-out or training populations together.
 EVERYONE = "all"
 HELD_OUT = "held_out"

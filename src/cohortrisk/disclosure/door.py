@@ -9,6 +9,7 @@ import pandas as pd
 from cohortrisk.disclosure import curves, estimates, numbers
 from cohortrisk.disclosure.findings import shared_findings
 from cohortrisk.disclosure.groups import Judge
+from cohortrisk.disclosure.pooled import shared_pooled
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.description import SUMMARIES
 from cohortrisk.files.schemas import CELL, CHART_AXES, COLUMNS, EVALUATION, FITS, TEXT, Status, counts_in
@@ -78,10 +79,17 @@ _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
 }
 
 
-def disclose(exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words) -> Tables:
-    """Each table as it may be shared, and `disclosure`, which lists what was held back."""
+def disclose(
+    exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words, by_site: pd.DataFrame | None = None
+) -> Tables:
+    """Each table as it may be shared, and `disclosure`, which lists what was held back.
+
+    `by_site` has the rows of `metrics` that were pooled.
+    """
     done: Tables = {}
-    for name in sorted((name for name in exact if name != "findings"), key=lambda name: name == "contrasts"):
+    for name in sorted(
+        (name for name in exact if name not in ("findings", "pooled")), key=lambda name: name == "contrasts"
+    ):
         rule = partial(estimates.limit_contrasts, metrics=done["metrics"]) if name == "contrasts" else _RULES[name]
         done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
         if judge.min_cell == 1 or not len(rows):
@@ -97,6 +105,8 @@ def disclose(exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words) -> T
         is_rare = words.rename_rare_levels(rows, is_fit=name in FITS) & (name != "model_notes")
         numbers.withhold(rows, is_rare, values, rule=2)
         done[name] = rows[~(is_rare & rows[list(exact[name])].duplicated())] if is_rare.any() else rows
+    if by_site is not None:
+        done["pooled"] = shared_pooled(exact, by_site, done["metrics"], judge, words)
     shared = {name: rows[list(exact[name])] for name, rows in done.items()}
     shared |= {name: shared[name][shared[name]["status"] != Status.WITHHELD] for name in shared.keys() & _CURVES}
     if "findings" in exact:

@@ -10,7 +10,8 @@ from cohortrisk.disclosure import numbers
 from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.words import WITHHELD
 from cohortrisk.evaluate.findings import with_values
-from cohortrisk.files.schemas import Status
+from cohortrisk.evaluate.verdicts import CALIBRATION
+from cohortrisk.files.schemas import LIMITS, Status
 
 _COMPLETE = ["complete_estimate", "complete_lower", "complete_upper"]
 
@@ -32,6 +33,10 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
     rows["estimate"] = rows["estimate"].mask(exact["records"].notna(), (rows["n"] / rows["records"]).round(3))
     for name in _COMPLETE:
         rows[name] = numbers.to_digits(rows[name].astype(float).round(3)).mask(rests_on_few)
+    is_drift = rows["kind"] == "drift"
+    step = np.where(rows["metric"].isin(CALIBRATION), 0.01, 0.001) * is_drift
+    for name in [*LIMITS, "subgroup_estimate", "versus_estimate"]:
+        rows[name] = numbers.to_step(rows[name], step)
     is_named = is_caution & (rows["subgroup"] != EVERYONE)
     rows.loc[is_named & rests_on_few, "subgroup"] = WITHHELD
 
@@ -45,4 +50,5 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
     is_dropped = (is_tested & (rows["status"] == Status.WITHHELD)) | (
         is_small & (is_named | (rows["reason"] == "inverted"))
     )
+    is_dropped |= (rows["period"] != "") & rests_on_few
     return rows.loc[~is_dropped, list(exact)].reset_index(drop=True)

@@ -35,12 +35,12 @@ def round_counts(rows: pd.DataFrame, names: list[str], min_cell: int) -> None:
 
 def to_step(values: pd.Series, step: ArrayLike) -> pd.Series:
     """With no digit finer than the step; a step of 0 keeps them all."""
-    scale = 10.0 ** _decimals(step)
+    scale = 10.0 ** decimals_of(step)
     shown = np.where(scale > 1, np.round(values.to_numpy(float) * scale) / scale, np.nan)
     return pd.Series(np.where(np.asarray(step) > 0, shown, values), values.index, float)
 
 
-def _decimals(step: ArrayLike) -> np.ndarray:
+def decimals_of(step: ArrayLike) -> np.ndarray:
     return np.floor(1e-9 - np.log10(np.where(np.asarray(step) > 0, step, np.nan)))
 
 
@@ -57,7 +57,7 @@ def limit_rate(rows: pd.DataFrame, values: list[str], step: pd.Series, *, is_sha
     bound(rows, grid.notna(), values, low, (low + grid).mask(is_share & (low + grid > 1), 1))
     for name in values:
         rows[name] = to_step(rows[name], step)
-    rows["decimals"] = np.where(rows[values[0]].notna(), _decimals(step), np.nan)
+    rows["decimals"] = np.where(rows[values[0]].notna(), decimals_of(step), np.nan)
 
 
 def bound_small_share(rows: pd.DataFrame, values: list[str], part: pd.Series, whole: pd.Series) -> pd.Series:

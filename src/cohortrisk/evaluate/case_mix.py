@@ -49,6 +49,7 @@ def split_gaps(
     predictors: Mapping[str, Sequence[str]],
     subgroups: Sequence[Sequence[str]],
     age: str | None = None,
+    sites: str | None = None,
     time: str | None = "time",
     status: str = "status",
     person: str | None = None,
@@ -71,8 +72,9 @@ def split_gaps(
         predictors: For each model, the columns that make up case mix. Never give its own risks.
         age: The column of ages, if there is one.
     """
+    groups = [*subgroups, [sites]] if sites else subgroups
     columns = Columns(
-        models, time, status, person, weight, cluster, stratum, None, subgroups, censoring_columns(censoring)
+        models, time, status, person, weight, cluster, stratum, None, groups, censoring_columns(censoring)
     )
     # Only ranks matter here, so every model may be a score.
     data = Records(records, columns, populations, models, horizon, seed)

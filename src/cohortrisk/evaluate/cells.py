@@ -52,6 +52,8 @@ class Cell:
     tables: dict[Subject, list[tuple[str, Rows]]] = field(default_factory=dict)
 
     weakness: Weakness | None = None
+    is_brief: bool = False
+    """Whether only sites or periods need it."""
 
     @property
     def is_thin(self) -> bool:
@@ -95,7 +97,7 @@ class CellPlan:
         return list(self._cells.values())
 
     def layout(self, subgrouping: Subgrouping, *, detail: bool) -> Layout:
-        pairs = self._options.pairs(every=subgrouping.is_detailed)
+        pairs = [] if subgrouping.is_brief else self._options.pairs(every=subgrouping.is_detailed)
         return self._layout(subgrouping, pairs, self._scored, detailed=detail and subgrouping.is_detailed)
 
     def complete_layout(self, subgrouping: Subgrouping) -> Layout:
@@ -110,7 +112,7 @@ class CellPlan:
             gaps = frozenset(kept.gaps[model] for model in subject if model in kept.gaps)
             if gaps not in by_gaps:
                 masks = [self._records.is_assessed, *(kept.masks[model] for model in kept.gaps.keys() & subject)]
-                by_gaps[gaps] = [self._cell_of(rows, masks) for rows in subgrouping.rows]
+                by_gaps[gaps] = [self._cell_of(rows, masks, subgrouping.is_brief) for rows in subgrouping.rows]
             # Rows that say why there is no estimate are kept where a model scored nobody, or nobody can be assessed.
             has_anyone = any(cell.rows.size for cell in by_gaps[frozenset()])
             is_empty = len(subject) == 1 and not (kept.masks[subject[0]].any() and has_anyone)
@@ -124,13 +126,14 @@ class CellPlan:
                     cell.want(subject, detailed=detailed)
         return layout
 
-    def _cell_of(self, rows: np.ndarray, masks: list[np.ndarray]) -> Cell:
+    def _cell_of(self, rows: np.ndarray, masks: list[np.ndarray], is_brief: bool) -> Cell:
         for mask in masks:
             is_kept = mask[rows]
             rows = rows if is_kept.all() else rows[is_kept]
         if (key := digest(rows)) not in self._cells:
             df = self._records.resampler.degrees_of_freedom(rows)
-            self._cells[key] = Cell(rows, self._records.outcome_counts(rows), df)
+            self._cells[key] = Cell(rows, self._records.outcome_counts(rows), df, is_brief=True)
+        self._cells[key].is_brief &= is_brief
         return self._cells[key]
 
 

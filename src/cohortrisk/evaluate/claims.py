@@ -13,9 +13,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.cells import Cell, Layout
+from cohortrisk.evaluate.drift import best_fitting, changes
 from cohortrisk.evaluate.imputed_copies import on_scale
 from cohortrisk.evaluate.options import Options, Subject
+from cohortrisk.evaluate.periods import Timeline
 from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.evaluate.verdicts import CALIBRATION, is_within_margin
 from cohortrisk.metrics.catalog import METRICS, TAIL
@@ -32,6 +35,8 @@ class Tier(Enum):
     GAP = 0.72
     GAP_AMONG_MANY = 0.2
     SUBGROUP_CALIBRATION = 0.05
+    DRIFT_IN_LEVEL = 1.0
+    OTHER_DRIFT = 0.3
 
 
 @dataclass(frozen=True)
@@ -67,17 +72,33 @@ class Claims:
             if not (found := _evidence(sides, metric, layout)):
                 continue
             values, scaled, df = found
-            centred, se = deviations(scaled)
-            if not se > 0:
-                continue
-            self._tested[tier] += 1
-            self._largest[tier] = np.fmax(self._largest.get(tier, 0), np.abs(centred) / se)
-            if (p := wald_p(scaled, df)) > ERROR_RATE or (len(sides) == 1 and self._is_within_margin(values[0], df)):
+            p = self._count(tier, scaled, df)
+            if not p <= ERROR_RATE or (len(sides) == 1 and self._is_within_margin(values[0], df)):
                 continue
             sides = _in_order(tier, metric, sides, [draws[0] for draws in values])
             row = {"population": subgrouping.population, "metric": metric, "horizon": horizon}
             row |= _named(tier, metric, sides, subgrouping.keys, values[0][0])
             self._candidates.append((tier, p, row | _among_complete(sides, metric, layout, complete)))
+
+    def test_drift(self, timeline: Timeline, horizon: float) -> None:
+        if timeline.model in self.options.compared_with:
+            return
+        has = {name for name, _ in self.options.keys((timeline.model,))}
+        for metric in (name for name in (*CALIBRATION, self.ranking) if name in has):
+            for change in changes(timeline, metric):
+                is_main = metric == "oe_ratio" and timeline.subgroup == EVERYONE and change.is_foremost
+                tier = Tier.DRIFT_IN_LEVEL if is_main else Tier.OTHER_DRIFT
+                if (p := self._count(tier, change.scaled, change.df)) <= ERROR_RATE:
+                    self._candidates.append((tier, p, change.row() | {"horizon": horizon}))
+
+    def _count(self, tier: Tier, scaled: np.ndarray, df: float) -> float:
+        """Add a claim to the family, and give its own p; NaN if it cannot be tested."""
+        centred, se = deviations(scaled)
+        if not se > 0:
+            return np.nan
+        self._tested[tier] += 1
+        self._largest[tier] = np.fmax(self._largest.get(tier, 0), np.abs(centred) / se)
+        return wald_p(scaled, df)
 
     def _possible(self, subgrouping: Subgrouping, layout: Layout) -> Iterator[tuple[Tier, str, list[_Term]]]:
         is_whole = not subgrouping.variables
@@ -111,8 +132,8 @@ class Claims:
         for tier, p, row in sorted(self._candidates, key=lambda one: (list(Tier).index(one[0]), one[1])):
             as_strong = ((by_chance <= p / part[tier]).sum() + 1) / (by_chance.size + 1)
             if (adjusted := np.clip(as_strong, p, p / part[tier])) <= ERROR_RATE:
-                rows.append(row | {"p_adjusted": adjusted})
-        return rows
+                rows.append((p, row | {"p_adjusted": adjusted}))
+        return [*(row for _, row in rows if row["kind"] != "drift"), *best_fitting(rows)]
 
 
 def _evidence(sides: list[_Term], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:

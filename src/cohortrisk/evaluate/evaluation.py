@@ -24,10 +24,12 @@ from cohortrisk.evaluate.findings import findings_table
 from cohortrisk.evaluate.optimism import Refits, Refitted, measure_refits
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
+from cohortrisk.evaluate.periods import note_recent_periods, period_cautions, timelines_of
 from cohortrisk.evaluate.records import Columns, Records, censoring_columns
-from cohortrisk.evaluate.subgroups import Subgrouping, divide
+from cohortrisk.evaluate.subgroups import Subgrouping, break_down, divide
 from cohortrisk.evaluate.table_builder import TableBuilder
 from cohortrisk.files.tables import stacked
+from cohortrisk.groups import breakdowns
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.metrics.followup import NOT_FOLLOWED
 from cohortrisk.target import Horizon, Target
@@ -49,6 +51,8 @@ def evaluate(
     fold: str | None = None,
     populations: Mapping[str, ArrayLike] | None = None,
     subgroups: Sequence[str | Sequence[str]] = (),
+    sites: str | None = None,
+    periods: str | None = None,
     thresholds: Sequence[float] = (),
     categories: Sequence[float] | None = None,
     metrics: Collection[str] | None = None,
@@ -91,6 +95,8 @@ def evaluate(
         fold: The column of cross-validation folds, which adds concordance within folds.
         populations: Names, each with a true or false for every record. Everyone is `all` by default.
         subgroups: Lists of columns to cross, such as `[["race"], ["race", "sex"]]`.
+        sites: The column of sites. Each gets the main metrics, also by subgroup, in the `headline` population.
+        periods: The column of calendar periods, such as `2019-Q1`, which get the same and are tested for drift.
         thresholds: Risks at or above which someone is flagged.
         categories: The cut points between risk categories; the thresholds by default.
         metrics: Names from `cohortrisk.metrics.catalog.METRICS`; `DEFAULT_METRICS` by default.
@@ -155,14 +161,20 @@ def evaluate(
     claims = Claims(options, "uno_c" if target.is_timed else "auc", margin)
     for at, risks in _columns_by_horizon(given, target).items():
         flags = {model: name for model, name in (imputed or {}).items() if model in risks}
+        groups = [*crossed, *([name] for name in (sites, periods) if name)]
         columns = Columns(
-            risks, time, status, person, weight, cluster, stratum, fold, crossed, censoring_columns(censoring), flags
+            risks, time, status, person, weight, cluster, stratum, fold, groups, censoring_columns(censoring), flags
         )
         data, own = Records(records, columns, populations, options.scores, at, seed), options.of(risks)
         plan, subgroupings = CellPlan(data, own), divide(data, crossed, reference_groups or {})
         layouts = [(one, plan.layout(one, detail=detail)) for one in subgroupings]
         of_headline = [(one, layout) for one, layout in layouts if one.population == headline]
         complete = [plan.complete_layout(one) for one, _ in of_headline]
+        by_site = break_down(data, headline, breakdowns([sites], crossed))
+        by_period = break_down(data, headline, breakdowns([periods], crossed))
+        brief = [one for one in (*by_site, *by_period) if list(one.variables) not in crossed]
+        layouts += [(one, plan.layout(one, detail=False)) for one in brief]
+        timelines = list(timelines_of(by_period, plan, data))
         names, tables = {"kind": "caution", "population": headline, "horizon": at or np.nan}, TableBuilder()
         # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
         with threadpool_limits(1), np.errstate(all="ignore"):
@@ -172,9 +184,16 @@ def evaluate(
                 _tabulate(tables, subgrouping, layout, own)
             for (subgrouping, layout), among_complete in zip(of_headline, complete, strict=True):
                 claims.test(subgrouping, layout, among_complete, at or np.nan)
-            found = caution_rows(data, of_headline, own) if of_headline else ()
+            for timeline in timelines:
+                claims.test_drift(timeline, at or np.nan)
+            found = (
+                [*caution_rows(data, of_headline, own), *period_cautions(by_period, timelines, data)]
+                if of_headline
+                else []
+            )
             cautions += [names | row for row in found if at == target.main_horizon or "model" not in row]
         parts.append({name: table.assign(horizon=at or np.nan) for name, table in tables.frames().items()})
+        note_recent_periods(parts[-1]["metrics"], by_period, data)
     results = parts[0] if len(parts) == 1 else stacked(parts)
     findings = findings_table(results, claims.findings(), cautions, headline, claims.ranking, margin)
     return results | {"findings": with_text(findings, Wording())}
@@ -222,7 +241,9 @@ def _estimate(
     grid = threshold_grid([risk for model, risk in data.risks.items() if model not in options.scores])
 
     def estimate(cell: Cell, threads: int) -> None:
-        estimate_cell(cell, data, replace(options, threads=threads), grid, data.risks)
+        # A correction for optimism works on whole cells.
+        own = options.brief if cell.is_brief and not refitted else options
+        estimate_cell(cell, data, replace(own, threads=threads), grid, data.risks)
 
     options = replace(options, replicates=max(options.replicates, refitted.performance.count if refitted else 0))
     done, total = 0, sum(cell.work for cell in cells)
@@ -237,7 +258,7 @@ def _estimate(
 
 
 def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout, options: Options) -> None:
-    for rows in contrast_rows(subgrouping, layout, options):
+    for rows in () if subgrouping.is_brief else contrast_rows(subgrouping, layout, options):
         tables.add("contrasts", rows)
     for group, key in enumerate(subgrouping.keys):
         records = layout[OUTCOMES][group].rows.size

@@ -35,6 +35,9 @@ _SENTENCES = {
     "unscored": "{model} gave no risk for {count}, which its results leave out.",
     "unassessed": "The group “{group}” cannot be assessed, since its follow-up ends before the horizon. "
     "All results leave out its {count}.",
+    "too_recent": "It is too early to judge {period}, since too few were followed to the horizon. Those records still "
+    "count in the results for all periods together.",
+    "too_few_periods": "Drift was not tested, since fewer than two stretches of time have enough events and follow-up.",
     "heavy_weights": "A few records carry most of the weight{in_group}, so no finding rests on those estimates. "
     "Check the sampling weights.",
 }
@@ -88,7 +91,17 @@ def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
         return f"Too few people were followed to the horizon for a reliable estimate.{remedy}"
     in_group = "" if row["subgroup"] == EVERYONE else f" in “{group}”"
     values = f" ({metric} {interval})" if metric and interval else ""
-    return _SENTENCES[row["reason"]].format(**names, group=group, in_group=in_group, values=values, count=_count(row))
+    if row["kind"] == "drift":
+        return f"{names['model']} has drifted{in_group}: its {metric} {_drift(row, interval)}."
+    words = {"group": group, "in_group": in_group, "values": values, "count": _count(row), "period": row["period"]}
+    return _SENTENCES[row["reason"]].format(**names, **words)
+
+
+def _drift(row: Mapping[Any, Any], interval: str) -> str:
+    after, before = (_number(row["metric"], row[name]) for name in ("subgroup_estimate", "versus_estimate"))
+    verb = "rose" if row["estimate"] > 0 else "fell"
+    along = " along a trend" if row["reason"] == "trend" else ""
+    return f"{verb}{along} from {before} in {row['versus_period']} to {after} in {row['period']} (change {interval})"
 
 
 def _count(row: Mapping[Any, Any]) -> str:

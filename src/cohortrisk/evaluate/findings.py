@@ -11,7 +11,7 @@ from cohortrisk.evaluate.verdicts import verdict_rows
 from cohortrisk.files.schemas import CELL, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
 
-_KINDS = ["verdict", "miscalibration", "gap", "better_model", "caution"]
+_KINDS = ["verdict", "miscalibration", "gap", "better_model", "drift", "caution"]
 _Row = dict[str, Any]
 _ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
 
@@ -39,7 +39,7 @@ def in_order(findings: pd.DataFrame) -> pd.DataFrame:
 
 def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each estimate as `metrics` and `contrasts` give it, so that a finding can show nothing that they hold back."""
-    if not (is_looked_up := findings["metric"] != "").any():
+    if not (is_looked_up := (findings["metric"] != "") & (findings["kind"] != "drift")).any():
         return findings
     rows, metrics, contrasts = findings[is_looked_up], tables["metrics"], tables["contrasts"]
     is_gap, is_pair = rows["versus_subgroup"] != "", rows["versus_model"] != ""

@@ -14,6 +14,11 @@ from cohortrisk.metrics.catalog import METRICS, Metric
 Key = tuple[str, float | None]
 # One model, or a model and the one that it is compared with.
 Subject = tuple[str, ...]
+BRIEF_METRICS = (
+    *("uno_c", "auc", "observed", "expected", "oe_ratio", "calibration_slope"),
+    *("flagged", "fnr", "fpr", "net_benefit"),
+)
+"""Those that each site and period gets."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,10 @@ class Options:
             reference_model=self.reference_model if self.reference_model in models else None,
             compared_with={model: other for model, other in self.compared_with.items() if model in models},
         )
+
+    @cached_property
+    def brief(self) -> "Options":
+        return replace(self, metrics=[name for name in self.metrics if name in BRIEF_METRICS])
 
     @cached_property
     def _metrics_by_model_count(self) -> dict[int, list[Metric]]:

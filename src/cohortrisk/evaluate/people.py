@@ -12,7 +12,7 @@ from cohortrisk.cohorts.censoring import are_assessed, short_groups
 from cohortrisk.cohorts.levels import Coded, split_by
 from cohortrisk.columns import EVERYONE, HELD_OUT
 from cohortrisk.evaluate.levels import as_levels
-from cohortrisk.groups import MOST_DETAILED_GROUPS, subgroup_key
+from cohortrisk.groups import MOST_DETAILED_GROUPS, breakdowns, subgroup_key
 from cohortrisk.metrics.states import EVENT, cut_at_horizon
 from cohortrisk.target import Horizon, Target
 
@@ -51,10 +51,16 @@ class People:
         variables: Sequence[str],
         *,
         adjusts_censoring: bool = False,
+        sites: str | None = None,
+        periods: str | None = None,
     ) -> None:
         """`populations` gives the parts of each, and `variables` are the ones to describe."""
         self.records, self.predictions, self.target, self.populations = records, predictions, target, populations
-        self.subgroupings = list(dict.fromkeys(map(tuple, [(), *subgroups])))
+        own = list(dict.fromkeys(map(tuple, [(), *subgroups])))
+        self.brief = [names for names in breakdowns([sites, periods], subgroups) if names not in own]
+        """The subgroupings that only sites and periods add."""
+        self.subgroupings, self._periods = own + self.brief, periods
+        subgroups = [*subgroups, *([name] for name in (sites, periods) if name)]
         self.variables = [name for name in dict.fromkeys(variables) if name in records]
         self.was_asked = np.any([one.was_asked for one in predictions.values()], axis=0)
         self.person = records[columns.PERSON].to_numpy()
@@ -89,9 +95,10 @@ class People:
     def _groups_in(self, population: str, rows: np.ndarray) -> Iterator[Members]:
         for names in self.subgroupings:
             found = split_by([self.coded[name] for name in names], rows)
+            is_few = len(found) <= MOST_DETAILED_GROUPS and (len(names) == 1 or names not in self.brief)
             for levels, own in found.items():
                 named = dict(zip(names, levels, strict=True))
-                yield Members(population, EVERYONE, named, own, len(found) <= MOST_DETAILED_GROUPS)
+                yield Members(population, EVERYONE, named, own, is_few or names == (self._periods,))
         exams = split_by([self.coded[columns.EXAM]], rows)
         if 1 < len(exams) <= MOST_DETAILED_GROUPS and not np.ptp(self.coded[columns.COHORT].codes[rows]):
             for (exam,), own in exams.items():

@@ -17,14 +17,15 @@ class PoolingScale(NamedTuple):
     to: Callable[[np.ndarray], np.ndarray]
     back: Callable[[np.ndarray], np.ndarray]
     slope: Callable[[np.ndarray], np.ndarray]
+    bend: Callable[[np.ndarray], np.ndarray]
+    """At a value, the second derivative of `back` over its first."""
 
 
+LOGIT = PoolingScale("logit", logit, expit, lambda value: 1 / (value * (1 - value)), lambda value: 1 - 2 * value)
+LOG = PoolingScale("log", np.log, np.exp, np.reciprocal, np.ones_like)
+PLAIN = PoolingScale("plain", np.asarray, np.asarray, np.ones_like, np.zeros_like)
 # The scales on which these metrics are closest to normal between cohorts (Snell 2018).
-SCALES = {
-    "uno_c": PoolingScale("logit", logit, expit, lambda value: 1 / (value * (1 - value))),
-    "oe_ratio": PoolingScale("log", np.log, np.exp, np.reciprocal),
-    "calibration_slope": PoolingScale("plain", np.asarray, np.asarray, np.ones_like),
-}
+SCALES = {"uno_c": LOGIT, "oe_ratio": LOG, "calibration_slope": PLAIN}
 
 
 class Summary(NamedTuple):
@@ -35,6 +36,11 @@ class Summary(NamedTuple):
     prediction_upper: float
     tau: float
     i_squared: float
+
+    def taken_back(self, scale: PoolingScale) -> dict[str, float]:
+        """As columns, with the estimate and its limits on the metric's own scale."""
+        with np.errstate(over="ignore"):
+            return dict(zip(self._fields, [*scale.back(np.array(self[:5])), *self[5:]], strict=True))
 
 
 def random_effects(values: np.ndarray, variances: np.ndarray) -> Summary:
@@ -53,6 +59,18 @@ def random_effects(values: np.ndarray, variances: np.ndarray) -> Summary:
     typical = (cohorts - 1) / (precision.sum() - precision @ precision / precision.sum())
     limits = mean - reach, mean + reach, mean - further, mean + further
     return Summary(mean, *limits, np.sqrt(between), between / (between + typical))
+
+
+def moved_to(scale: PoolingScale, plain: Summary) -> Summary:
+    """A summary of untransformed values, as that of the normal distribution on `scale` with their mean and spread."""
+    mean = np.asarray(plain.estimate)
+    slope, bend = float(scale.slope(mean)), float(scale.bend(mean))
+    tau = plain.tau * slope
+    # A log-normal's exact moments, which near 0 and 1 are a logit-normal's too.
+    matched = np.sqrt(np.log1p((bend * tau) ** 2)) / abs(bend) if bend else tau
+    centre, reach = float(scale.to(mean)) - bend * matched**2 / 2, (plain.upper - mean) * slope
+    further = np.maximum((plain.prediction_upper - mean) * slope * (matched / tau if tau else 1), reach)
+    return Summary(centre, centre - reach, centre + reach, centre - further, centre + further, matched, plain.i_squared)
 
 
 def _between_variance(values: np.ndarray, variances: np.ndarray) -> float:
@@ -91,8 +109,5 @@ def summarize_cohorts(metrics: pd.DataFrame, cohorts: Collection[str]) -> pd.Dat
         }
         row |= {"note": "; ".join(text for text, holds in notes.items() if holds)}
         row |= {"status": (Status.UNRELIABLE if is_unreliable else Status.OK).value}
-        with np.errstate(over="ignore"):
-            rows.append(
-                row | dict(zip(Summary._fields, [*scale.back(np.array(summary[:5])), *summary[5:]], strict=True))
-            )
+        rows.append(row | summary.taken_back(scale))
     return conformed("heterogeneity", pd.DataFrame(rows))

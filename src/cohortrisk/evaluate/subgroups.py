@@ -20,6 +20,8 @@ class Subgrouping:
     levels: list[tuple[str, ...]]
     rows: list[np.ndarray]
     references: tuple[str, ...]
+    is_brief: bool = False
+    """By site or period: its groups get the main metrics alone, and are not compared in pairs."""
 
     @property
     def name(self) -> str:
@@ -31,7 +33,7 @@ class Subgrouping:
 
     @property
     def is_detailed(self) -> bool:
-        return len(self.levels) <= MOST_DETAILED_GROUPS
+        return len(self.levels) <= MOST_DETAILED_GROUPS and not self.is_brief
 
     def gaps(self) -> list[tuple[int, int]]:
         """Each group against the reference group, and against each variable's reference with the rest held."""
@@ -57,6 +59,15 @@ def divide(
             references = tuple(_reference(records, name, members, reference_groups) for name in variables)
             subgroupings.append(Subgrouping(population, variables, list(groups), list(groups.values()), references))
     return subgroupings
+
+
+def break_down(records: Records, population: str, subgroupings: Sequence[tuple[str, ...]]) -> list[Subgrouping]:
+    """One population by site or period."""
+    members, found = np.flatnonzero(records.populations[population]), []
+    for variables in subgroupings if members.size else ():
+        groups = split_by([records.labels[variable] for variable in variables], members)
+        found.append(Subgrouping(population, variables, list(groups), list(groups.values()), (), is_brief=True))
+    return found
 
 
 def _reference(records: Records, variable: str, members: np.ndarray, named: Mapping[str, str]) -> str:

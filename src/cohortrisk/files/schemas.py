@@ -33,7 +33,7 @@ EVALUATION = {
     f" horizon status {_BOUNDS}",
     "findings": "kind population subgroup versus_subgroup model versus_model metric horizon threshold estimate lower"
     " upper p_adjusted text reason subgroup_estimate versus_estimate complete_estimate complete_lower complete_upper"
-    " n records people status note",
+    " n records people period versus_period status note",
     "subgroups": f"population subgrouping subgroup model records n events competing censored {_END}",
     "classification": f"{_CELL} threshold n events n_flagged events_flagged {_END}",
     "threshold_curves": f"{_CELL} threshold n events n_flagged events_flagged {_CURVES} {_END}",
@@ -61,6 +61,10 @@ _EXPLANATIONS = {
     "case_mix": f"population subgroup versus_subgroup model part estimate lower upper p overlap {_END}",
     "heterogeneity": "subgroup model metric estimate lower upper prediction_lower prediction_upper tau i_squared"
     f" scale cohorts {_END}",
+    "pooled": "subgroup model metric horizon threshold estimate lower upper prediction_lower prediction_upper sites"
+    " versus_subgroup tau i_squared scale decimals status note",
+    "without_site": "site model metric horizon estimate lower upper prediction_lower prediction_upper sites"
+    " status note",
     "detectable_gaps": f"{_CELL} metric versus_subgroup estimate lower upper detectable {_END}",
     "events_needed": f"{_CELL} metric events margin wanted_margin events_needed {_END}",
     "repairs": f"{_CELL} step label metric threshold estimate lower upper change change_lower change_upper p"
@@ -105,6 +109,7 @@ TEXT = {
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
     *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason", "signature"),
+    *("site", "period", "versus_period"),
 }
 COUNTS = {
     *("n", "events", "versus_n", "versus_events", "records", "competing", "censored", "n_flagged", "events_flagged"),
@@ -133,4 +138,5 @@ def counts_in(table: str) -> list[str]:
 
 def file_of(table: str) -> str:
     """A table's place in a study's results."""
-    return f"{table}.tsv" if table in ("metrics", "contrasts", "findings", "replication") else f"tables/{table}.tsv"
+    is_main = table in ("metrics", "contrasts", "findings", "pooled", "replication")
+    return f"{table}.tsv" if is_main else f"tables/{table}.tsv"

@@ -18,7 +18,8 @@ from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, threshold_label
 from cohortrisk.plots.numbers import with_complements
 from cohortrisk.plots.style import Series, model_series
 from cohortrisk.report.blocks import View
-from cohortrisk.report.overview import Overview, VariableWords
+from cohortrisk.report.full_overview import FullOverview
+from cohortrisk.report.overview import VariableWords
 from cohortrisk.target import Horizon, duration
 
 
@@ -62,7 +63,7 @@ class Results:
 
     def __init__(self, folder: Path, horizon: Horizon = None) -> None:
         self.folder = folder
-        self.study = Overview.model_validate_json((folder / "study.json").read_bytes())
+        self.study = FullOverview.model_validate_json((folder / "study.json").read_bytes())
         self.horizon = horizon or self.study.target.main_horizon
         self.title = self.study.title
         self.is_simulated = self.study.simulated

@@ -46,6 +46,8 @@ def _about_data(study: Overview) -> dict[str, str]:
         difference = f"Models were trained in {training} and evaluated in {held_out}. Each is described."
     elif held_out:
         difference = "Each population was evaluated with models trained in the others. Each is described."
+    elif study.design == "leave_one_site_out":
+        difference = "Each site was evaluated with models trained at the others."
     elif study.design == "split":
         difference = "They are random parts of one sample, which is described as a whole."
     else:
@@ -122,7 +124,9 @@ def _about_sampling(study: Overview) -> str:
 def _about_results(study: Overview, made: set[str]) -> dict[str, str]:
     has_intervals = bool(study.replicates)
     groups = "; ".join(one.label for one in study.subgroupings.values() if one.variables)
-    if "heterogeneity" in made:
+    if "pooled" in made:
+        between = "Performance is given at each site, and was pooled by random effects, with prediction intervals."
+    elif "heterogeneity" in made:
         between = "C, O/E and the slope were combined over populations by random effects, with prediction intervals."
     elif sum(one.role != "pooled" for one in study.populations.values()) > 1:
         between = "Performance is given in each population, with no random-effects summary."

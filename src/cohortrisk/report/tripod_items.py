@@ -46,7 +46,7 @@ ITEMS = [
     Item("12a", "How the data were divided", "flow"),
     Item("12b", "How predictors enter the models", "coefficients"),
     Item("12c", "The kinds of model, their tuning and their internal validation", "tuning", "why these kinds"),
-    Item("12d", "How differences between cohorts or centres were handled", "heterogeneity"),
+    Item("12d", "How differences between cohorts or centres were handled", "heterogeneity pooled"),
     Item("12e", "The measures of performance", "metrics", "why these measures"),
     Item("12f", "How models were updated", "recalibration repairs"),
     Item("12g", "How predictions were calculated", "scoring"),
@@ -85,7 +85,7 @@ ITEMS = [
     Item(
         "23a", "Performance with intervals, also in subgroups", "metrics contrasts calibration_curve threshold_curves"
     ),
-    Item("23b", "How performance differs between cohorts or centres", "heterogeneity metrics"),
+    Item("23b", "How performance differs between cohorts or centres", "heterogeneity pooled metrics"),
     Item("24", "The results of updating", "recalibration repairs"),
     Item("25", "What the results mean, also for fairness"),
     Item("26", "Limitations"),

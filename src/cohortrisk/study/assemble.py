@@ -10,7 +10,7 @@ from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
 from cohortrisk.models.missing.copies import count_copies
-from cohortrisk.study.designs import External, LeaveOneCohortOut, make_folds
+from cohortrisk.study.designs import External, LeaveOneCohortOut, LeaveOneSiteOut, make_folds
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
 from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
@@ -37,13 +37,15 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
     eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], selection)
     records = _number_people(records[eligible].reset_index(drop=True))
     _check_something_is_left(records, flow, selection)
-    folds = make_folds(selection.design, records, selection.seed)
-    if isinstance(selection.design, External | LeaveOneCohortOut):
-        for _, roles in folds[selection.design.fold_names(list(records[columns.POPULATION].cat.categories))].items():
+    design = selection.design
+    by_site = {design.sites: readable[design.sites][eligible].array} if isinstance(design, LeaveOneSiteOut) else {}
+    folds = make_folds(design, records.assign(**by_site) if by_site else records, selection.seed)
+    if isinstance(design, External | LeaveOneCohortOut | LeaveOneSiteOut):
+        for _, roles in folds.filter(design.fold_names(list(records[columns.POPULATION].cat.categories))).items():
             check_nobody_is_on_both_sides(
                 records[Role.TRAIN.among(roles)],
                 records[Role.SCORED.among(roles) & ~Role.TRAIN.among(roles)],
-                across_cohorts=not selection.design.unrelated_cohorts,
+                across_cohorts=not design.unrelated_cohorts,
             )
     return Assembled(records, folds, flow)
 

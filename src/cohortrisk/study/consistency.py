@@ -20,6 +20,7 @@ def problems_in(study: Study) -> Iterator[str]:
     yield from _design_problems(study)
     yield from _model_problems(study)
     yield from _evaluation_problems(study)
+    yield from _site_and_period_problems(study)
     yield from _marker_problems(study)
     yield from _case_mix_problems(study)
     yield from _repair_problems(study)
@@ -94,13 +95,14 @@ def _design_problems(study: Study) -> Iterator[str]:
         for name in study.populations_in(design.train):
             if name in study.populations_in(design.test):
                 yield f"design: '{name}' is under both `train` and `test`. Take it out of one."
-    if isinstance(design, LeaveOneCohortOut) and len(study.population_names) < 2:
-        yield "design: Leaving one cohort out needs at least two cohorts or populations."
+    if isinstance(design, LeaveOneCohortOut) and len(study.population_names) < 2 and not study.sites:
+        yield "design: Leaving one cohort out needs at least two cohorts or populations, or `sites`."
     for name, model in study.models.items():
         if isinstance(design, AsIs) and model.learns:
+            usual = "leave_one_cohort_out" if study.sites else "cross_validation"
             yield (
                 f"models > {name}: It must be fitted, but the design `as_is` has nobody to fit it to. "
-                "Choose a design such as `{kind: cross_validation}` or `{kind: split}`."
+                f"Choose a design such as `{{kind: {usual}}}` or `{{kind: split}}`."
             )
 
 
@@ -137,6 +139,24 @@ def _evaluation_problems(study: Study) -> Iterator[str]:
         for threshold in study.thresholds:
             if not 0 < threshold < 1:
                 yield f"thresholds: {threshold:g} is not between 0 and 1. Write a risk of 7.5% as 0.075."
+
+
+def _site_and_period_problems(study: Study) -> Iterator[str]:
+    known = [*columns.IDENTIFIERS, *study.mapped_variables, *study.variables]
+    for place, name in {"sites": study.sites, "monitor > date": study.monitor.date if study.monitor else None}.items():
+        yield from _unknown(place, "variable", filter(None, [name]), known)
+        if name and columns.ID in _with_sources([name], study):
+            yield f"{place}: It cannot come from `id`, since results would then name people."
+    if study.monitor and columns.PERIOD in known:
+        yield f"monitor: It adds the variable '{columns.PERIOD}', which the study has already. Rename that one."
+    if study.sites and not study.bootstrap:
+        yield "sites: Pooling needs each site's standard errors, and `bootstrap: 0` gives none. Take that out."
+    for name, model in study.all_models.items() if isinstance(study.design, LeaveOneCohortOut) else ():
+        if model.learns and study.sites in model.inputs():
+            yield (
+                f"models > {name}: It reads '{study.sites}', but can learn nothing about a site that is held out. "
+                "Take that variable out, or choose the design `cross_validation`."
+            )
 
 
 def _marker_problems(study: Study) -> Iterator[str]:

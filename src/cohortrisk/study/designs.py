@@ -16,6 +16,9 @@ from cohortrisk.metrics.states import EVENT
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_SITE_FOLDS = 30
+"""More sites are held out several at a time, so that the time grows with the records alone."""
+
 
 OptimismMethod = Literal["out_of_bag", "harrell"]
 
@@ -207,18 +210,46 @@ class LeaveOneCohortOut(_BetweenCohorts):
         )
 
 
+class LeaveOneSiteOut(_BetweenCohorts):
+    """What `leave_one_cohort_out` means in a study with `sites`."""
+
+    kind: Literal["leave_one_site_out"] = "leave_one_site_out"
+    sites: str
+
+    def fold_names(self, populations: list[str]) -> list[str]:
+        """Sites are not known until the data are read, so some of these folds may not come to exist."""
+        return [f"without_sites_{number}" for number in range(1, MOST_SITE_FOLDS + 1)]
+
+    def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
+        site = records.groupby(self.sites, observed=True, dropna=False).ngroup().to_numpy()
+        # Dealt by size, so that folds of several sites are about equally large.
+        part = np.argsort(np.argsort(-np.bincount(site), kind="stable"))[site] % MOST_SITE_FOLDS
+        person, roles = records[columns.PERSON].to_numpy(), []
+        for is_held_out in (part == number for number in range(part.max() + 1)):
+            was_seen_there = np.bincount(person, is_held_out)[person] > 0
+            roles.append(np.select([is_held_out, was_seen_there], [Role.SCORED, 0], Role.TRAIN))
+        return roles
+
+    def describe(self) -> str:
+        return (
+            f"Each site in turn was held out, or each of {MOST_SITE_FOLDS} sets of sites if there were more than that, "
+            "and was scored by models fitted to the people of the others. Models with nothing to fit were applied as "
+            "they stand. Coefficients and saved models are from a further fit to everyone."
+        )
+
+
 AnyDesign = Annotated[
     AsIs | External | RandomSplit | CrossValidation | Optimism | LeaveOneCohortOut, Field(discriminator="kind")
 ]
 
 
-def make_folds(design: AnyDesign, records: pd.DataFrame, seed: int) -> pd.DataFrame:
+def make_folds(design: AnyDesign | LeaveOneSiteOut, records: pd.DataFrame, seed: int) -> pd.DataFrame:
     """A column of roles for each fold, with a row for each record."""
     import pandas as pd
 
     names = design.fold_names(list(records[columns.POPULATION].cat.categories))
     to_everyone = {MAIN_FOLD: _everyone(records, Role.TRAIN | Role.SCORED)}
-    return pd.DataFrame(to_everyone | dict(zip(names, design.roles(records, seed), strict=True))).astype("int8")
+    return pd.DataFrame(to_everyone | dict(zip(names, design.roles(records, seed), strict=False))).astype("int8")
 
 
 def _everyone(records: pd.DataFrame, role: Role) -> np.ndarray:

@@ -13,9 +13,10 @@ from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.phrases import in_sentence, listed
-from cohortrisk.study.designs import AnyDesign, AsIs, External
+from cohortrisk.study.designs import AnyDesign, AsIs, External, LeaveOneCohortOut, LeaveOneSiteOut
 from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.marker import Marker
+from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Target, duration
@@ -69,6 +70,11 @@ class Study(Settings):
     """The models to compare. One that wraps another may give that model's name as its `model`."""
     subgroups: list[OneOrMore[Name]] = Field([], max_length=50)
     """Each entry lists variables whose values are crossed. Everyone together is always included."""
+    sites: Name | None = None
+    """The variable that names each record's site. Sites get their own estimates, which are pooled by random effects,
+    and the design `leave_one_cohort_out` holds out sites."""
+    monitor: Monitor | None = None
+    """A date, to follow performance by calendar period and test it for drift."""
     reference_groups: dict[Name, str] = {}
     """For a subgroup variable, the value that others are compared with. By default, the largest group."""
     reference_model: Name | None = None
@@ -118,6 +124,17 @@ class Study(Settings):
         return list(dict.fromkeys(name for names in self.subgroups for name in names))
 
     @property
+    def breakdown_variables(self) -> list[str]:
+        """Those that `sites` and `monitor` read."""
+        return list(filter(None, [self.sites, self.monitor.date if self.monitor else None]))
+
+    @property
+    def applied_design(self) -> AnyDesign | LeaveOneSiteOut:
+        if self.sites and isinstance(self.design, LeaveOneCohortOut):
+            return LeaveOneSiteOut(sites=self.sites, unrelated_cohorts=self.design.unrelated_cohorts)
+        return self.design
+
+    @property
     def mapped_variables(self) -> list[str]:
         return list(dict.fromkeys(name for mapping in self.cohorts.values() for name in mapping.variable_names))
 
@@ -127,7 +144,8 @@ class Study(Settings):
         if self.censoring == "marginal" or not self.target.is_timed:
             return None
         age = ["age"] if "age" in self.mapped_variables else []
-        return list(dict.fromkeys([COHORT, *self.subgroup_variables, *age, *self.censoring.given]))
+        sites = [self.sites] if self.sites else []
+        return list(dict.fromkeys([COHORT, *sites, *self.subgroup_variables, *age, *self.censoring.given]))
 
     @cached_property
     def ladder(self) -> dict[str, tuple[str, Model]]:

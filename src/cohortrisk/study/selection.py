@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
-from cohortrisk.study.designs import AnyDesign
+from cohortrisk.study.designs import AnyDesign, LeaveOneSiteOut
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Target
 
@@ -71,7 +71,7 @@ class Selection(Settings):
     variables: dict[str, Derived]
     eligibility: list[Criterion]
     populations: dict[str, Population]
-    design: AnyDesign
+    design: AnyDesign | LeaveOneSiteOut
     seed: int
     competing_as_censoring: bool
     predictors_after_baseline: bool

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.evaluate.levels import with_levels
+from cohortrisk.evaluate.levels import with_levels, with_sites
 from cohortrisk.models.missing.drawn import with_shared_copies
 from cohortrisk.models.task import Task
 from cohortrisk.study.checks import check_models
@@ -39,8 +39,9 @@ def _task(job: ImputeJob, rows: pd.DataFrame) -> Task:
 
 def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The scored rows, and the arguments that say which of their columns holds what."""
-    rows = read_records(records, set(also).union(*job.subgroups, job.censoring or []), job.variables)
-    rows = with_risks(with_levels(rows, job.subgroups), predictions, job.horizons)
+    sites = [job.sites] if job.sites else []
+    rows = read_records(records, set(also).union(*job.subgroups, sites, job.censoring or []), job.variables)
+    rows = with_risks(with_sites(with_levels(rows, job.subgroups), job.sites), predictions, job.horizons)
     return rows, {
         "time": columns.TIME if job.target.is_timed else None,
         "status": columns.STATUS,
@@ -52,6 +53,7 @@ def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str)
             name: rows[columns.POPULATION].isin(parts).to_numpy() for name, parts in job.populations.items()
         },
         "subgroups": job.subgroups,
+        "sites": job.sites,
         "reference_groups": job.reference_groups,
         "censoring": "marginal" if job.censoring is None else job.censoring,
         "replicates": job.replicates,

@@ -8,6 +8,7 @@ from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.study.designs import OptimismMethod
+from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Horizon, Target
@@ -39,6 +40,8 @@ class ImputeJob(ModelsJob):
 
 class CheckJob(ModelsJob):
     subgroups: list[list[str]]
+    sites: str | None
+    monitor: Monitor | None
     shared_copies: ImputeJob | None = None
     """Where assembly is to draw the copies that all models score."""
 
@@ -60,6 +63,7 @@ class ScoredJob(Settings):
     target: Target
     populations: dict[str, list[str]]
     subgroups: list[list[str]]
+    sites: str | None
     reference_groups: dict[str, str]
     censoring: list[str] | None
     variables: dict[str, Derived]
@@ -73,6 +77,7 @@ class CaseMixJob(ScoredJob):
 
 
 class EvaluateJob(ScoredJob):
+    monitor: Monitor | None
     metrics: list[str]
     thresholds: list[float]
     categories: list[float]

@@ -11,7 +11,7 @@ from cohortrisk.columns import MAIN_FOLD
 from cohortrisk.files.delivery import Receipt
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.models.base import Model
-from cohortrisk.study.designs import CrossValidation
+from cohortrisk.study.designs import CrossValidation, LeaveOneSiteOut
 from cohortrisk.study.paper import read_paper
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import Selection
@@ -66,6 +66,9 @@ def simulate(cohort: Cohort) -> str:
 
 def assemble(study: Study) -> Selection:
     conditions = [step.keep for step in study.eligibility] + [part.where for part in study.populations.values()]
+    design = study.applied_design
+    read = [name for text in conditions for name in sql.parse(text).names]
+    read += [design.sites] if isinstance(design, LeaveOneSiteOut) else []
     return Selection(
         outcome_sources={name: one.source_of(study.outcome, outcome=True) for name, one in study.cohorts.items()},
         outcome=study.outcome,
@@ -73,11 +76,11 @@ def assemble(study: Study) -> Selection:
         yes_no_cohorts=study.yes_no_cohorts,
         eligibility=study.eligibility,
         populations=study.populations,
-        design=study.design,
+        design=design,
         seed=study.seed,
         competing_as_censoring=study.departures.competing_as_censoring,
         predictors_after_baseline=study.departures.predictors_after_baseline,
-        variables=needed_for((name for text in conditions for name in sql.parse(text).names), study.variables),
+        variables=needed_for(read, study.variables),
     )
 
 
@@ -102,8 +105,10 @@ def check(study: Study) -> CheckJob:
     if study.imputation.method == "multiple" and not study.imputation.copies:
         usable = {name: model for name, model in study.all_models.items() if not study.unmapped_inputs(model)}
         shared = _impute(study, usable, [])
-    needed = _models(study, study.usable_models, study.subgroup_variables)
-    return CheckJob(**dict(needed), subgroups=study.subgroups, shared_copies=shared)
+    needed = _models(study, study.usable_models, [*study.subgroup_variables, *study.breakdown_variables])
+    return CheckJob(
+        **dict(needed), subgroups=study.subgroups, sites=study.sites, monitor=study.monitor, shared_copies=shared
+    )
 
 
 def learners(study: Study) -> list[str]:
@@ -114,8 +119,8 @@ def learners(study: Study) -> list[str]:
 def fold_batches(planned: PlannedStudy) -> dict[str, list[str]]:
     """The folds that each of a model's jobs fits."""
     study = planned.study
-    folds = list(dict.fromkeys([*study.design.fold_names(study.population_names), MAIN_FOLD]))
-    is_large = planned.delivered_bytes > _LARGE_STUDY_BYTES
+    folds = list(dict.fromkeys([*study.applied_design.fold_names(study.population_names), MAIN_FOLD]))
+    is_large = planned.delivered_bytes > _LARGE_STUDY_BYTES and not isinstance(study.applied_design, LeaveOneSiteOut)
     return {fold: [fold] for fold in folds} if is_large or len(folds) == 1 else {ALL_FOLDS: folds}
 
 
@@ -130,7 +135,7 @@ def fit(planned: PlannedStudy, names: list[str], folds: list[str]) -> FitJob:
         chart=study.risk_chart,
         source=f"Fitted by the cohortrisk study '{planned.name}' to {data}.",
         folds=folds,
-        evaluated_folds=study.design.fold_names(study.population_names),
+        evaluated_folds=study.applied_design.fold_names(study.population_names),
     )
 
 
@@ -146,14 +151,16 @@ def refit(planned: PlannedStudy, name: str, batch: int) -> FitJob:
 
 
 def _scored(study: Study, models: list[str], populations: dict[str, list[str]], also: list[str]) -> ScoredJob:
+    read = [*study.subgroup_variables, *study.breakdown_variables, *(study.censoring_variables or []), *also]
     return ScoredJob(
         horizons={name: study.all_models[name].horizons(study.target) for name in models},
         target=study.target,
         populations=populations,
         subgroups=study.subgroups,
+        sites=study.sites,
         reference_groups=study.reference_groups,
         censoring=study.censoring_variables,
-        variables=needed_for([*study.subgroup_variables, *(study.censoring_variables or []), *also], study.variables),
+        variables=needed_for(read, study.variables),
         replicates=study.bootstrap,
         seed=study.seed,
     )
@@ -166,6 +173,7 @@ def evaluate(study: Study) -> EvaluateJob:
     steps = [name for name, _ in study.ladder.values()]
     return EvaluateJob(
         **dict(_scored(study, list(models), study.reported_populations, [])),
+        monitor=study.monitor,
         metrics=list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics, *(["missed"] if steps else [])])),
         thresholds=study.risk_thresholds,
         categories=study.category_cuts,

@@ -17,8 +17,10 @@ from cohortrisk.evaluate.finding_text import Wording, with_text
 from cohortrisk.evaluate.findings import in_order
 from cohortrisk.evaluate.nested import nested_tests
 from cohortrisk.evaluate.people import People
+from cohortrisk.evaluate.pooling import summarize_cohorts
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 from cohortrisk.evaluate.repairs import repair_tables
+from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
 from cohortrisk.evaluate.verdicts import repair_verdicts
 from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
@@ -26,12 +28,14 @@ from cohortrisk.files.tsv import write_tsv
 from cohortrisk.groups import subgroup_key
 from cohortrisk.models.folds import SavedModel
 from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
+from cohortrisk.report.breakdowns import with_breakdowns
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
 from cohortrisk.report.tripod import checklist
 from cohortrisk.study.cautions import study_cautions
 from cohortrisk.study.designs import LeaveOneCohortOut
+from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.predictions import read_predictions, read_records
 from cohortrisk.study.variables import Derived, needed_for
 from cohortrisk.target import duration
@@ -46,8 +50,10 @@ class Publication:
         in_paper = [row["variable"] for row in job.paper if not row["model"]]
         # A paper may describe a model's term, such as ln(cac + 1).
         terms = {text: Derived(sql=text) for text in in_paper if text not in study.variables and _is_term(text, inputs)}
-        derived = needed_for([*inputs, *study.subgroup_variables, *in_paper], study.variables | terms)
-        rows = read_records(records, [columns.EXAM, *study.mapped_variables], derived)
+        derived = needed_for(
+            [*inputs, *study.subgroup_variables, *study.breakdown_variables, *in_paper], study.variables | terms
+        )
+        rows = with_periods(read_records(records, [columns.EXAM, *study.mapped_variables], derived), study.monitor)
         risks = {
             (name, horizon): read_predictions(predictions, len(rows), name, horizon)
             for name, model in models.items()
@@ -62,9 +68,12 @@ class Publication:
             study.subgroups,
             variables,
             adjusts_censoring=study.censoring_variables is not None,
+            sites=study.sites,
+            periods=columns.PERIOD if study.monitor else None,
         )
         self.words = Words(self.people, study.min_cell, {name for model in models.values() for name in model.inputs()})
-        self.overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
+        overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
+        self.overview = with_breakdowns(overview, study, self.people)
 
     def exact_tables(self, made: Tables, steps: pd.DataFrame, changes: Tables) -> tuple[Tables, Tables]:
         """Those that earlier steps `made`, and those that follow from them and from the records."""
@@ -83,18 +92,26 @@ class Publication:
             for cohort, counts in changes.items()
         }
         margins, metrics = dict(study.precision), made["metrics"]
+        brief = {group.subgroup for group in self.people.groups.values() if tuple(group.levels) in self.people.brief}
         described = describe(
             self.people, has_competing=study.has_competing, marker=marker.variable if marker else None
         ) | {
             "flow": flow_table(steps, own, self.people),
             "detectable_gaps": detectable_gaps(made["contrasts"], list(margins)),
-            "events_needed": events_needed(metrics, margins),
+            "events_needed": events_needed(metrics[~metrics["subgroup"].isin(brief)], margins),
         }
-        if isinstance(study.design, LeaveOneCohortOut):
-            from cohortrisk.evaluate.pooling import summarize_cohorts  # SciPy takes time to import.
-
+        if study.sites:
+            described["pooled"] = pool_sites(self._by_site(metrics), gap_pairs([self._of_headline(made["contrasts"])]))
+        elif isinstance(study.design, LeaveOneCohortOut):
             described["heterogeneity"] = summarize_cohorts(metrics, study.population_names)
         return made, {name: conformed(name, table) for name, table in described.items()}
+
+    def _of_headline(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["population"] == self.study.headline_population]
+
+    def _by_site(self, metrics: pd.DataFrame) -> pd.DataFrame:
+        levels = {group.subgroup: group.levels for group in self.people.groups.values()}
+        return by_site(self._of_headline(metrics), str(self.study.sites), levels)
 
     def write(self, exact: Tables, saved: list[SavedModel], inputs: dict[str, Any], folder: Path) -> None:
         job, study = self.job, self.study
@@ -108,7 +125,9 @@ class Publication:
         judge = Judge(
             self.people, [*study.thresholds, *study.risk_categories], study.min_cell, knows_risks=not is_out_of_bag
         )
-        tables = disclose(exact, judge, self.words)
+        tables = disclose(exact, judge, self.words, self._by_site(exact["metrics"]) if study.sites else None)
+        if study.sites:
+            tables["without_site"] = without_each_site(self._by_site(tables["metrics"]), tables["pooled"])
         models = disclose_models(saved, tables, judge, self.words)
         for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
             tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
@@ -159,7 +178,7 @@ class Publication:
 
     def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
         left_out = {"people", "signature", *([] if self.study.target.is_timed else TIMED_ONLY)}
-        if name in left_out or (name.startswith("marker_") and not len(table)):
+        if name in left_out or (name.startswith(("marker_", "pooled", "without_site")) and not len(table)):
             return
         # Replication says itself which of its rows are simulated.
         if self.job.is_simulated and name != "replication":

@@ -1,0 +1,94 @@
+"""The changes over calendar time that are tested: a step before each stretch, and a straight trend."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cohortrisk.evaluate.imputed_copies import on_scale
+from cohortrisk.evaluate.periods import Stretch, Timeline, span_of
+from cohortrisk.metrics.inference import failures, percentile_interval
+from cohortrisk.metrics.states import EVENT
+
+
+@dataclass(frozen=True)
+class Change:
+    """`before` and `after` hold an estimate and then its replicates, and `scaled` their difference for the test."""
+
+    timeline: Timeline
+    metric: str
+    reason: str
+    earlier: list[Stretch]
+    later: list[Stretch]
+    before: np.ndarray
+    after: np.ndarray
+    scaled: np.ndarray
+    df: float
+    is_foremost: bool
+    """Whether it is the trend or the latest step, which are what monitoring looks for first."""
+
+    def row(self) -> dict[str, Any]:
+        timeline, change = self.timeline, self.after - self.before
+        lower, upper = percentile_interval(change, self.df)
+        return {
+            "kind": "drift",
+            "reason": self.reason,
+            "population": timeline.population,
+            "subgroup": timeline.subgroup,
+            "model": timeline.model,
+            "metric": self.metric,
+            "period": span_of(self.later[0].first, self.later[-1].last),
+            "versus_period": span_of(self.earlier[0].first, self.earlier[-1].last),
+            "estimate": change[0],
+            "lower": float(lower),
+            "upper": float(upper),
+            "subgroup_estimate": self.after[0],
+            "versus_estimate": self.before[0],
+            "people": min(self._fewest_people(self.earlier), self._fewest_people(self.later)),
+        }
+
+    def _fewest_people(self, stretches: list[Stretch]) -> int:
+        """With the event, or without."""
+        records, rows = self.timeline.records, np.concatenate([one.cell.rows for one in stretches])
+        person, has_event = records.resampler.person[rows], records.state[rows] == EVENT
+        return min(np.unique(person[side]).size for side in (has_event, ~has_event))
+
+
+def changes(timeline: Timeline, metric: str) -> Iterator[Change]:
+    found = [(one, _draws(one, timeline.model, metric)) for one in timeline.stretches if not one.cell.is_thin]
+    found = [(one, draws) for one, draws in found if np.isfinite(draws[0]) and failures(draws) <= 0.01 * draws.size]
+    if len(found) < 2:
+        return
+    stretches, values = [one for one, _ in found], np.array([draws for _, draws in found])
+    values = np.where(np.isnan(values), values[:, :1], values)
+    # Weights from standard errors would favour the stretches that happen to have more events.
+    weight = np.array([one.cell.counts["n"] - one.cell.counts["censored"] for one in stretches], dtype=float)
+    df = min(one.cell.df for one in stretches)
+
+    for at in range(1, len(stretches)):
+        before, after = (np.average(values[side], 0, weight[side]) for side in (slice(at), slice(at, None)))
+        scaled = on_scale(metric, after) - on_scale(metric, before)
+        scaled[np.isinf(scaled)] = np.nan
+        sides = stretches[:at], stretches[at:]
+        yield Change(timeline, metric, "step", *sides, before, after, scaled, df, at == len(stretches) - 1)
+    if len(stretches) > 2:
+        time = np.array([one.time for one in stretches])
+        time -= np.average(time, weights=weight)
+        mean, slope = np.average(values, 0, weight), weight * time @ values / (weight @ time**2)
+        ends = mean + slope * time[0], mean + slope * time[-1]
+        yield Change(timeline, metric, "trend", stretches[:1], stretches[-1:], *ends, slope, df, True)
+
+
+def _draws(stretch: Stretch, model: str, metric: str) -> np.ndarray:
+    estimates = stretch.cell.estimates[model,]
+    return estimates.draws[estimates.keys.index((metric, None))]
+
+
+def best_fitting(claims: Iterable[tuple[float, dict[str, Any]]]) -> list[dict[str, Any]]:
+    """From claims that stand, with their own p, the strongest drift in each metric of a model and group."""
+    best: dict[tuple[str, ...], dict[str, Any]] = {}
+    for _, row in sorted(claims, key=lambda claim: claim[0]):
+        if row["kind"] == "drift":
+            best.setdefault(tuple(str(row[name]) for name in ("model", "subgroup", "metric", "horizon")), row)
+    return list(best.values())

@@ -1,0 +1,158 @@
+"""The folders of results that sites sent, and whether they can be pooled."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cohortrisk.errors import InputError
+from cohortrisk.evaluate.levels import MAX_SITES
+from cohortrisk.files.schemas import COLUMNS, file_of
+from cohortrisk.files.tsv import on_one_line, read_tsv
+from cohortrisk.phrases import listed
+from cohortrisk.report.full_overview import FullOverview
+from cohortrisk.target import duration
+
+_FILES = ("study.json", "provenance.json", file_of("metrics"), file_of("contrasts"))
+_SAMPLE = ("cohorts", "eligibility", "populations", "variables")
+"""With the input files, these keys of a study decide who is in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sent:
+    folder: Path
+    name: str
+    study: FullOverview
+    settings: dict[str, Any]
+    """The study file, as the run resolved it."""
+    inputs: list[str]
+    """The SHA-256 of each file that the run read."""
+    metrics: pd.DataFrame
+    contrasts: pd.DataFrame
+    """Both are of the population that its findings are about."""
+
+    def definition_of(self, model: str) -> Any:
+        """With the variables that the study derives for it."""
+        own = {key: value for key, value in self.settings["models"][model].items() if key != "label"}
+        return own, self.derivation_of(self.study.models[model].inputs)
+
+    def derivation_of(self, names: Sequence[str]) -> dict[str, Any]:
+        found, wanted = {}, set(names)
+        for name, derived in reversed(self.settings.get("variables", {}).items()):
+            if name in wanted:
+                found[name] = derived
+                wanted |= {other for other in self.settings["variables"] if other in derived.get("sql", "")}
+        return found
+
+    @property
+    def terms(self) -> dict[str, str]:
+        """What must be the same at every site, in words."""
+        study, target = self.study, self.study.target
+        horizons = listed(map(duration, target.years), None) or "none"
+        is_censoring_death = self.settings["departures"]["competing_as_censoring"]
+        return {
+            "data": "simulated" if study.simulated else "real",
+            "outcome": f"'{self.settings['outcome']}'",
+            "kind of outcome": "timed" if target.is_timed else "yes or no",
+            "horizon": horizons,
+            "handling of competing events": "competing"
+            if study.has_competing
+            else "censored"
+            if is_censoring_death
+            else "none mapped",
+            "censoring": "default" if study.weights_given is not None or not target.is_timed else "marginal",
+            "imputation method": self.settings["imputation"]["method"],
+        }
+
+
+def read_folders(folders: Sequence[Path]) -> list[Sent]:
+    if not 2 <= len(folders) <= MAX_SITES:
+        raise InputError(f"Pooling takes 2 to {MAX_SITES:,} folders of results, one for each site.")
+    places: dict[Path, Path] = {}
+    for folder in folders:
+        if (place := folder.resolve()) in places:
+            raise InputError(f"{places[place]} and {folder} are the same folder. Name each site once.")
+        places[place] = folder
+    return [_read(folder, name) for folder, name in zip(folders, _names(list(places)), strict=True)]
+
+
+def _names(places: list[Path]) -> list[str]:
+    """The last part of the paths that tells them all apart, as in `north/results/study`, or else their ends."""
+    depths = range(1, max(len(place.parts) for place in places) + 1)
+    single = ([place.parts[-depth:][0] for place in places] for depth in depths)
+    ends = (["/".join(place.parts[-depth:]) for place in places] for depth in depths)
+    return [on_one_line(name) for name in next(names for names in (*single, *ends) if len(set(names)) == len(places))]
+
+
+def _read(folder: Path, name: str) -> Sent:
+    if absent := [file for file in _FILES if not (folder / file).is_file()]:
+        raise InputError(
+            f"{folder} is not a study's results, since it has no {listed(absent)}. Name the folder `results/STUDY` "
+            "that a site sent."
+        )
+    try:
+        study = FullOverview.model_validate_json((folder / (file := _FILES[0])).read_bytes())
+        provenance = json.loads((folder / (file := _FILES[1])).read_bytes())
+        inputs = sorted(one["sha256"] for files in provenance["inputs"].values() for one in files)
+        settings, tables = provenance["study"], []
+        for table in ("metrics", "contrasts"):
+            rows = read_tsv(folder / (file := file_of(table)))[COLUMNS[table]]
+            rows = rows.astype(dict.fromkeys(["estimate", "se", "n", "events", "horizon", "threshold"], float))
+            tables.append(rows[rows["population"] == study.headline_population])
+        sent, file = Sent(folder, name, study, settings, inputs, *tables), _FILES[1]
+        _ = sent.terms, [sent.definition_of(model) for model in study.models]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{folder / file} cannot be read: it was changed, or is from another version of cohortrisk. Ask the site "
+            "to run its study again with your version, and to send the folder as it is."
+        ) from None
+    return sent
+
+
+def shared_models(sites: Sequence[Sent]) -> list[str]:
+    return [name for name in sites[0].study.models if all(name in site.study.models for site in sites)]
+
+
+def check_comparable(sites: Sequence[Sent]) -> None:
+    if problems := [*_differences(sites), *_repeats(sites)]:
+        raise InputError(*problems)
+
+
+def _differences(sites: Sequence[Sent]) -> Iterator[str]:
+    remedy = "Have the sites run the same study file, with only `cohorts` changed, or leave that folder out."
+    first, models = sites[0], shared_models(sites)
+    if not models:
+        yield f"No model has the same name in every folder. {remedy}"
+    subgroups: dict[str, Sent] = {}
+    for site in sites:
+        both = f"{first.folder} and {site.folder} cannot be pooled:"
+        if not site.study.replicates:
+            yield f"{site.folder} has no standard errors, since it was run with `bootstrap: 0`. Run it without that."
+        for what, own in site.terms.items():
+            if own != first.terms[what]:
+                yield f"{both} the {what} is {first.terms[what]} in the first, and {own} in the second. {remedy}"
+        for model in models:
+            if site.definition_of(model) != first.definition_of(model):
+                yield f"{both} the model '{model}', or a variable derived for it, is defined differently. {remedy}"
+            elif site.study.models[model].learns and site.study.design != first.study.design:
+                yield f"{both} the fitted model '{model}' was validated by different designs. {remedy}"
+        for variable in dict.fromkeys(name for one in site.study.subgroupings.values() for name in one.variables):
+            other = subgroups.setdefault(variable, site)
+            if site.derivation_of([variable]) != other.derivation_of([variable]):
+                yield (
+                    f"{other.folder} and {site.folder} cannot be pooled: the subgroup variable '{variable}' is "
+                    f"derived differently. {remedy}"
+                )
+
+
+def _repeats(sites: Sequence[Sent]) -> Iterator[str]:
+    for one, other in combinations(sites, 2):
+        is_same_sample = one.inputs == other.inputs and all(
+            one.settings.get(key) == other.settings.get(key) for key in _SAMPLE
+        )
+        if is_same_sample and one.metrics["n"].max() == other.metrics["n"].max():
+            yield f"{one.folder} and {other.folder} hold results for the same people. Name only one of them."

@@ -1,0 +1,63 @@
+"""The study key `monitor`, and the calendar period of each record."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from cohortrisk.columns import PERIOD
+from cohortrisk.config.settings import Name, Settings
+from cohortrisk.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_PERIODS = 240
+_IN_A_YEAR = {"month": 12, "quarter": 4, "year": 1}
+_FORMATS = {"month": "{}-{:02}", "quarter": "{}-Q{}", "year": "{}"}
+_FIRST_YEAR, _LAST_YEAR = 1900, 2099
+
+
+class Monitor(Settings):
+    """Performance by calendar period, with tests for drift."""
+
+    date: Name
+    """The variable that holds the date on which each record's risk was given."""
+    every: Literal["month", "quarter", "year"] = "quarter"
+    """The length of a period."""
+
+
+def with_periods(records: pd.DataFrame, monitor: Monitor | None) -> pd.DataFrame:
+    """The records with their period. Empty periods stay among its categories, so that codes measure time."""
+    import pandas as pd
+
+    if not monitor:
+        return records
+    dates, in_a_year = _dates(records[monitor.date], monitor.date), _IN_A_YEAR[monitor.every]
+    number = dates.dt.year * in_a_year + (dates.dt.month - 1) * in_a_year // 12
+    span = range(int(number.min()), int(number.max()) + 1)
+    if not 2 <= len(span) <= MAX_PERIODS:
+        remedy = "a shorter `every`" if len(span) < 2 else "a longer `every`, or leave out stray dates"
+        raise InputError(
+            f"monitor: '{monitor.date}' spans {len(span):,} {monitor.every}{'s' * (len(span) > 1)}, and must span 2 "
+            f"to {MAX_PERIODS}. Choose {remedy}."
+        )
+    names = [_FORMATS[monitor.every].format(one // in_a_year, one % in_a_year + 1) for one in span]
+    records = records.copy(deep=False)
+    records[PERIOD] = pd.Categorical.from_codes((number - span.start).fillna(-1).astype(int), pd.Index(names))
+    return records
+
+
+def _dates(values: pd.Series, name: str) -> pd.Series:
+    import pandas as pd
+
+    remedy = "Map it as a date, as docs/monitoring.md shows."
+    if pd.api.types.is_numeric_dtype(values):
+        raise InputError(f"monitor > date: '{name}' holds numbers, and not dates. {remedy}")
+    dates = values if values.dtype.kind == "M" else pd.to_datetime(values.astype(object), "coerce", format="ISO8601")
+    if wrong := int((values.notna() & ~dates.dt.year.between(_FIRST_YEAR, _LAST_YEAR)).sum()):
+        raise InputError(
+            f"monitor > date: In {wrong:,} rows, '{name}' is not a date from {_FIRST_YEAR} to {_LAST_YEAR}. {remedy}"
+        )
+    if dates.isna().all():
+        raise InputError(f"monitor > date: '{name}' is missing in all eligible rows. Correct its mapping.")
+    return dates
