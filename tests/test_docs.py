@@ -27,6 +27,7 @@ from workflow_helpers import (
 )
 
 from cohortrisk.simulate.write import write_standin
+from cohortrisk.study.load import load_study
 
 # Blocks that no test asks for by `example`, and why.
 EXEMPT = {
@@ -161,6 +162,12 @@ def run_parts(folder, rows, *parts, **settings):
     variables = {name: name for name in rows.drop(columns=["MRN", "sampling_weight", "fu_days", "outcome"])}
     cohorts = {"nhanes": clinic_mapping(variables=variables)}
     return run_to_metrics(write_study(folder, patients=rows, cohorts=cohorts, models=models, **settings))
+
+
+def test_the_first_example_of_a_study_is_valid(tmp_path):
+    (tmp_path / "first.yaml").write_text(example("docs/studies.md", "cohorts:"))
+    study = load_study(tmp_path / "first.yaml").study
+    assert (list(study.usable_models), study.cautions) == (["pce"], [])
 
 
 @pytest.mark.ci
