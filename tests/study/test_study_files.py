@@ -92,6 +92,17 @@ def test_a_study_that_extends_another_overrides_its_keys_and_may_keep_its_models
     assert study.models["repaired"].model.scale == "percent"
 
 
+def test_a_study_that_extends_another_may_keep_one_of_its_cohorts(tmp_path):
+    first = load_study(write_study(tmp_path)).study
+    cohorts = {"clinic": "inherit", "other": clinic_mapping()}
+    (tmp_path / "again.yaml").write_text(yaml.safe_dump({"extends": "clinic.yaml", "cohorts": cohorts}))
+    study = load_study(tmp_path / "again.yaml").study
+    assert (list(study.cohorts), study.cohorts["clinic"]) == (["clinic", "other"], first.cohorts["clinic"])
+    (tmp_path / "again.yaml").write_text(yaml.safe_dump({"extends": "clinic.yaml", "cohorts": {"clinics": "inherit"}}))
+    with pytest.raises(InputError, match=r"has no cohort 'clinics'\. Did you mean 'clinic'"):
+        load_study(tmp_path / "again.yaml")
+
+
 @pytest.mark.parametrize("name", shipped_files("studies"))
 def test_every_shipped_study_is_valid_and_only_nhanes_is_real(name):
     planned = make_plan({"studies": name}).studies[name]

@@ -69,16 +69,13 @@ def _with_inherited_keys(path: Path, depth: int) -> dict[str, Any]:
     for key in _MERGED_BY_NAME:
         if isinstance(inherited.get(key), dict) and isinstance(content.get(key), dict):
             content[key] = inherited[key] | content[key]
-    if isinstance(inherited.get("models"), dict) and isinstance(content.get("models"), dict):
-        kept = {
-            name: inherited["models"].get(name, INHERIT)
-            for name, model in content["models"].items()
-            if model == INHERIT
-        }
-        if unknown := [name for name in kept if name not in inherited["models"]]:
-            known = map(str, inherited["models"])
-            raise InputError(f"{path}: models: {parent.name} has no model '{unknown[0]}'. {suggest(unknown[0], known)}")
-        content["models"] |= kept
+    for key in ("cohorts", "models"):
+        if isinstance(inherited.get(key), dict) and isinstance(content.get(key), dict):
+            for name in (name for name, entry in content[key].items() if entry == INHERIT):
+                if name not in inherited[key]:
+                    hint = suggest(name, map(str, inherited[key]))
+                    raise InputError(f"{path}: {key}: {parent.name} has no {key[:-1]} '{name}'. {hint}")
+                content[key][name] = inherited[key][name]
     return {key: value for key, value in (inherited | content).items() if value is not None}
 
 

@@ -42,7 +42,7 @@ class Study(Settings):
     """The report's heading. By default, the study's name."""
     extends: str | None = None
     """A shipped study, or a file in the same folder, whose keys apply unless given here; `null` drops one.
-    `variables` and `labels` are merged. Under `models`, `NAME: inherit` keeps that study's model."""
+    `variables` and `labels` are merged. Under `cohorts` or `models`, `NAME: inherit` keeps that study's own."""
     simulated: bool = False
     """Whether your own files are made up. Every output then says so, as it does for stand-ins."""
     cohorts: dict[Name, Mapping] = Field(min_length=1, max_length=100)
