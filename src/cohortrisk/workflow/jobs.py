@@ -39,7 +39,7 @@ ENVIRONMENT = {
 }
 ALL_FOLDS = "all"
 # Below this, starting a job for each fold would take longer than the fits.
-_LARGE_STUDY_BYTES = 10_000_000
+_LARGE_STUDY_BYTES = 50_000_000
 
 
 def settings_file(script: str, settings: object) -> str:
