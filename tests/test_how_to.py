@@ -45,7 +45,9 @@ def test_developing_a_model(tmp_path):
     old, new = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("rotterdam", "gbsg"))
     time = old.rtime.where((old.recur == 1) | (old.death == 0), old.dtime) / 365.25
     terms = basic_terms(old, old["size"] == "20-50", old["size"] == ">50")
-    fit = CoxPHFitter().fit(terms.assign(time=time, event=old.recur | old.death), "time", "event")
+    fit = CoxPHFitter().fit(
+        terms.assign(time=time.clip(upper=5), event=(old.recur | old.death) * (time <= 5)), "time", "event"
+    )
     new_terms, years = basic_terms(new, new["size"].between(21, 50), new["size"] > 50), new.rfstime / 365.25
 
     metrics = read_metrics(tmp_path, "breast").query("subgroup == 'all' and model == 'basic'")
@@ -61,7 +63,8 @@ def test_developing_a_model(tmp_path):
     (nested,) = read_metrics(tmp_path, "breast", "tables/nested_tests").itertuples()
     assert (nested.model, nested.versus_model, nested.df) == ("with_receptor", "basic", 2)
     text = manuscript_text(tmp_path, "breast")
-    assert "Internal and external validation" in text
+    assert all(words in text for words in ["Internal and external validation", "No predictor was missing."])
+    assert "Do the added terms help?" in text
     assert f"{metrics.estimate['gbsg', 2, 'uno_c']:.3f}" in text
 
 

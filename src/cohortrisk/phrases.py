@@ -31,7 +31,7 @@ def listed(names: Iterable[str], most: int | None = 6) -> str:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
     if len(items) < 2:
         return "".join(items)
-    comma = "; " if any(", " in item and not item.startswith("“") for item in items) else ", "
+    comma = "; " if any(", " in item for item in items) else ", "
     return comma.join(items[:-1]) + ("; and " if comma == "; " else " and ") + items[-1]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cohortrisk.columns import DAYS_PER_YEAR
+from cohortrisk.phrases import listed
 
 Horizon = float | None
 """Years from baseline, or None for a yes/no outcome."""
@@ -33,6 +34,12 @@ class Target:
         """Such as "stroke within 10 years"."""
         years = self.period(horizon)
         return f"{what or self.label} within {duration(years)}" if years else what or self.label
+
+    @property
+    def within_each(self) -> str:
+        """Such as "stroke within 10 years and 5 years"."""
+        first, *others = self.horizons
+        return listed([self.within(first), *(duration(years) for years in others if years)], most=None)
 
 
 def duration(years: float) -> str:

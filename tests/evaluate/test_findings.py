@@ -90,7 +90,7 @@ def test_a_finding_says_when_complete_records_disagree(is_due_to_imputing):
     )
     found = findings(records, subgroups=["race"], imputed={"true": "filled"})
     (gap,) = found.query("kind == 'gap' and metric == 'oe_ratio'").itertuples()
-    assert ("among complete records" in gap.text) == is_due_to_imputing
+    assert ("This depends on the imputed inputs" in gap.text) == is_due_to_imputing
     if is_due_to_imputing:
         complete = evaluate(records[~filled], ["true"], 10, subgroups=["race"], replicates=0)["contrasts"]
         assert gap.complete_estimate == approx(
@@ -127,3 +127,11 @@ def test_rubins_rules_by_hand():
     assert change.uno_c == approx(pooled.uno_c - estimates(tables).uno_c)
     curve = tables["calibration_curve"].query("model == 'filled'")
     assert np.polyfit(logit(curve.risk), logit(curve.observed), 1)[0] == approx(pooled.calibration_slope, abs=0.1)
+
+
+def test_a_fault_that_imputation_only_enlarges_is_said_to_hold():
+    filled = np.arange(len(RECORDS)) % 3 == 0
+    records = RECORDS.assign(filled=filled, true=RECORDS.true * np.where(filled, 0.25, 0.6))
+    found = findings(records, imputed={"true": "filled"})
+    (text,) = found.query("reason == 'too_low'").text
+    assert "It also holds among complete records, but imputation changes its size" in text

@@ -59,14 +59,10 @@ def _add_noise(estimates: Estimates, share: float) -> None:
         # Fitted noise moves risks both ways, and leaves their mean alone.
         if judges_performance(metric) and metric.measure != "level":
             draws[1:] += extra
-            keep_in_range(draws[1:], metric)
+            if metric.is_fraction:
+                np.clip(draws[1:], 0, 1, out=draws[1:])
 
 
 def judges_performance(metric: Metric) -> bool:
     """Descriptions, such as the observed risk or two models' agreement, cannot be overfitted."""
     return metric.better is not None or metric.target is not None
-
-
-def keep_in_range(draws: np.ndarray, metric: Metric) -> None:
-    if metric.share_of or metric.better == "lower" or metric.is_concordance:
-        np.clip(draws, 0, 1, out=draws)

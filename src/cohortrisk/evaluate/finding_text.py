@@ -45,6 +45,8 @@ _GAPS = {
     "oe_ratio": "{model} is further from the observed risk in {group} than in {versus_group}",
     "calibration_slope": "{model} has a calibration slope further from 1 in {group} than in {versus_group}",
 }
+_NOTABLE = 1.1
+"""A ratio this far from 1 should not pass for the right one, beside a worse."""
 _RANKING_GAP = "{model} ranks people less well in {group} than in {versus_group}"
 
 
@@ -68,6 +70,8 @@ def with_text(findings: pd.DataFrame, wording: Wording) -> pd.DataFrame:
 
 def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
     names = {name: wording.models.get(row[name], row[name]) for name in ("model", "versus_model")}
+    # A comma in a name would read as the sentence's own.
+    names = {name: f"“{label}”" if "," in label else label for name, label in names.items()}
     group, versus = (wording.groups.get(row[name], row[name]) for name in ("subgroup", "versus_subgroup"))
     metric, interval = (
         _METRICS.get(row["metric"], ""),
@@ -85,6 +89,9 @@ def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
         sides = [_number(row["metric"], row[name]) for name in ("subgroup_estimate", "versus_estimate")]
         values = f" ({metric} {sides[0]} against {sides[1]}; difference {interval})" if all([*sides, interval]) else ""
         sentence = _GAPS.get(row["metric"], _RANKING_GAP)
+        ratios = [row["subgroup_estimate"], row["versus_estimate"]]
+        if row["metric"] in _GAPS and min(ratios) < 1 / _NOTABLE and max(ratios) > _NOTABLE:
+            sentence += ", which errs the other way"
         return sentence.format(**names, group=f"“{group}”", versus_group=f"“{versus}”") + f"{values}."
     if row["reason"] == "short_follow_up":
         remedy = "" if isnan(row["estimate"]) else f" A horizon of {wording.duration(row['estimate'])} would do."
@@ -114,8 +121,11 @@ def _count(row: Mapping[Any, Any]) -> str:
 def _among_complete(row: Mapping[Any, Any]) -> str:
     if isnan(row["complete_estimate"]):
         return ""
-    what = "it" if row["kind"] == "miscalibration" else "the difference"
+    what, no_fault = ("it", 1) if row["kind"] == "miscalibration" else ("the difference", 0)
+    still_holds = row["complete_upper"] < no_fault if row["estimate"] < no_fault else row["complete_lower"] > no_fault
     interval = _interval(row["metric"], row["complete_estimate"], row["complete_lower"], row["complete_upper"])
+    if still_holds:
+        return f" It also holds among complete records, but imputation changes its size: there {what} is {interval}."
     return f" This depends on the imputed inputs: among complete records {what} is {interval}."
 
 

@@ -14,6 +14,7 @@ from cohortrisk.files.tables import conformed, looked_up
 _KINDS = ["verdict", "miscalibration", "gap", "better_model", "drift", "caution"]
 _Row = dict[str, Any]
 _ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
+_AS_SHOWN = ["at_least", "at_most", "decimals"]
 
 
 def findings_table(
@@ -55,9 +56,13 @@ def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> p
         forth, back = (looked_up(one, contrasts, keys)[[*LIMITS, "status"]] for one in (rows, swapped))
         back = back.assign(estimate=-back["estimate"], lower=-back["upper"], upper=-back["lower"])
         values = own.mask(is_gap | is_pair, forth.where(forth["status"].notna(), back, axis=0), axis=0)
-    findings = findings.astype(dict.fromkeys([*LIMITS, "subgroup_estimate", "versus_estimate"], float))
+    findings = findings.astype(dict.fromkeys([*LIMITS, *_AS_SHOWN, "subgroup_estimate", "versus_estimate"], float))
     findings.loc[is_looked_up, LIMITS] = values[LIMITS].astype(float)
     findings.loc[is_looked_up, "status"] = values["status"].fillna(Status.WITHHELD.value)
+    is_single = ~(is_gap | is_pair)
+    as_shown = looked_up(rows[is_single], metrics, _ESTIMATE)
+    findings.loc[as_shown.index, _AS_SHOWN] = as_shown[_AS_SHOWN].astype(float)
+    findings.loc[as_shown.index, "note"] = as_shown["note"].fillna("")
     for name, side in [("subgroup_estimate", own), ("versus_estimate", looked_up(swapped, metrics, _ESTIMATE))]:
         findings.loc[is_looked_up, name] = side["estimate"].astype(float).where(is_gap)
     return findings

@@ -70,7 +70,7 @@ def _shift(estimates: Estimates, on_resamples: np.ndarray, on_original: np.ndarr
         if metric.question != "calibration":
             draws[1:] = resample
         draws -= optimism
-        if metric.share_of or metric.better == "lower":
+        if metric.is_fraction:
             np.clip(draws, 0, 1, out=draws)
         if row in estimates.limits:
             low, high = estimates.limits[row]

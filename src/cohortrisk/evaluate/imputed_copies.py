@@ -39,8 +39,7 @@ def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.nd
     within = np.concatenate([forth(draws[..., 1:]) - forth(draws[..., :1]) for draws in copies], axis=-1)
     between = np.nan_to_num(scaled - mean) @ _between_weights(len(copies), within.shape[-1], seed)
     draws = back(np.concatenate([mean, mean + within + between], axis=-1))
-    is_share = metric and (METRICS[metric].share_of or METRICS[metric].better == "lower")
-    return np.clip(draws, 0, 1) if is_share else draws
+    return np.clip(draws, 0, 1) if metric and METRICS[metric].is_fraction else draws
 
 
 @cache

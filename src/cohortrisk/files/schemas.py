@@ -33,7 +33,7 @@ EVALUATION = {
     f" horizon status {_BOUNDS}",
     "findings": "kind population subgroup versus_subgroup model versus_model metric horizon threshold estimate lower"
     " upper p_adjusted text reason subgroup_estimate versus_estimate complete_estimate complete_lower complete_upper"
-    " n records people period versus_period status note",
+    f" n records people period versus_period status note {_BOUNDS}",
     "subgroups": f"population subgrouping subgroup model records n events competing censored {_END}",
     "classification": f"{_CELL} threshold n events n_flagged events_flagged {_END}",
     "threshold_curves": f"{_CELL} threshold n events n_flagged events_flagged {_CURVES} {_END}",

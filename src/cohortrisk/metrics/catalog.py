@@ -53,6 +53,11 @@ class Metric:
         return self.share_of or self.per
 
     @property
+    def is_fraction(self) -> bool:
+        """Whether it cannot leave 0 to 1."""
+        return bool(self.share_of) or self.better == "lower" or self.is_concordance
+
+    @property
     def is_concordance(self) -> bool:
         return self.measure in ("ranking", "within_fold")
 

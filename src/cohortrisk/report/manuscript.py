@@ -33,26 +33,30 @@ _PARTS = {
     "Results": "sample findings flow_diagram characteristics scorecard performance validation calibration"
     " subgroups decision_curve thresholds roc stability",
 }
+_ABOUT_FITS = "fit_size coefficients term_tests effects nested_tests"
 
 
 def write_manuscript(results: Results, sections: list[Section], painter: Painter, file: Path) -> None:
     draft = _Draft(results, painter)
-    # The views that the page opens with, at each threshold.
-    blocks: dict[str, dict[float | None, Exhibit]] = {}
+    # The views that the page opens with, at each threshold, and each model's effects.
+    blocks: dict[str, dict[object, Exhibit]] = {}
     for block in (block for section in sections for block in section.blocks):
-        population, subgroup, _, threshold, horizon = block.view
+        population, subgroup, model, threshold, horizon = block.view
         if (
             population in (None, results.main_population)
             and subgroup in (None, EVERYONE)
             and horizon in (None, results.horizon)
         ):
-            blocks.setdefault(block.name, {}).setdefault(threshold, block)
+            blocks.setdefault(block.name, {}).setdefault(model if block.name == "effects" else threshold, block)
     for heading, names in _PARTS.items():
         draft.document.add_heading(heading)
         for block in (block for name in names.split() for block in blocks.get(name, {}).values()):
             draft.add(block, is_titled=block.title != heading)
     if fitted := list(fitted_models(results)):
         draft.document.add_heading("Appendix: the fitted models in full").paragraph_format.page_break_before = True
+        for block in (block for name in _ABOUT_FITS.split() for block in blocks.get(name, {}).values()):
+            draft.add(block)
+        draft.write("Working out a risk", "Heading 2")
         draft.write(READING)
         for block in fitted:
             draft.add(block)

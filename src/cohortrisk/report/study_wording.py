@@ -54,7 +54,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         design=study.design.kind,
         design_description=study.design.describe(),
         optimism=study.design.optimism,
-        imputation=study.imputation.describe(),
+        imputation=study.imputation.describe() if _lacks_an_input(study, people) else "No predictor was missing.",
         weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
         calibration_margin=study.calibration_margin,
         extra_metrics=study.extra_metrics,
@@ -76,6 +76,11 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         subgroupings=subgroupings,
         subgroups=subgroups,
     )
+
+
+def _lacks_an_input(study: Study, people: People) -> bool:
+    inputs = {name for model in study.models.values() for name in model.inputs()}
+    return any(name not in people.records or people.records[name].hasnans for name in inputs)
 
 
 def _other_departures(study: Study) -> Iterator[str]:

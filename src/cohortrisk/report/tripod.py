@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cohortrisk.files.schemas import file_of
-from cohortrisk.phrases import listed, threshold_label
+from cohortrisk.phrases import threshold_label
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.tripod_items import ITEMS
 
@@ -59,7 +59,7 @@ def _about_data(study: Overview) -> dict[str, str]:
         "6b": "; ".join(study.eligibility or ["Every record with a known outcome"]) + ".",
         "7": "Each cohort was mapped to common variables, and checked for units, codes, ranges and repeated IDs by "
         "the same rules in every group. Whatever was dropped or set to missing is counted.",
-        "8a": f"The outcome is {listed(map(target.within, target.horizons), None)}.{competing}",
+        "8a": f"The outcome is {target.within_each}.{competing}",
         "9b": "Each variable is listed with its unit or levels.",
         "11": study.imputation,
         "12a": study.design_description,

@@ -32,8 +32,7 @@ def _sample(results: Results) -> Iterator[str]:
     study = results.study
     stand_ins = "simulated stand-ins for " if results.is_simulated else ""
     cohorts = listed(study.cohorts.values(), most=None)
-    outcomes = listed(map(study.target.within, study.target.horizons), most=None)
-    yield f"We evaluated predictions of {outcomes} in {stand_ins}{cohorts}"
+    yield f"We evaluated predictions of {study.target.within_each} in {stand_ins}{cohorts}"
     if study.eligibility:
         yield f"Records were eligible if they met these criteria: {'; '.join(study.eligibility)}"
     yield from filter(None, [study.design_description, study.imputation])

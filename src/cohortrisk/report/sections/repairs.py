@@ -5,6 +5,7 @@ from itertools import dropwhile
 from math import isnan
 from typing import Any
 
+from cohortrisk.evaluate.verdicts import is_within_margin
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import listed, threshold_label
@@ -127,12 +128,20 @@ def _finding(ladder: _Ladder, group: str) -> str:
     if not all(is_sound(ladder.value(group, first, metric)) for metric in _CALIBRATION[:2]):
         return "the data cannot judge the repairs here."
 
-    def is_passable(step: str) -> bool:
-        rows = (ladder.value(group, step, metric) for metric in _CALIBRATION[:2])
-        return all(row.lower <= 1 <= row.upper for row in rows)
+    margin = ladder.results.study.calibration_margin
+
+    def is_within(row: Any) -> bool:
+        return is_sound(row) and is_within_margin(row.lower, row.upper, margin)
+
+    def is_calibrated(step: str) -> bool:
+        return all(is_within(ladder.value(group, step, metric)) for metric in _CALIBRATION[:2])
 
     def is_off(step: str) -> bool:
-        return any(differs(ladder.value(group, step, metric), 1) for metric in _CALIBRATION[:2])
+        rows = (ladder.value(group, step, metric) for metric in _CALIBRATION[:2])
+        return any(differs(row, 1) and not is_within(row) for row in rows)
+
+    def is_passable(step: str) -> bool:
+        return all(is_sound(ladder.value(group, step, one)) for one in _CALIBRATION[:2]) and not is_off(step)
 
     def values(step: str) -> str:
         ratio, slope = (estimate_cell(ladder.value(group, step, metric), metric) for metric in _CALIBRATION[:2])
@@ -140,13 +149,16 @@ def _finding(ladder: _Ladder, group: str) -> str:
 
     start = "as the model stands" if first == "none" else f"after {quoted(ladder.steps[first])}"
     text = f"{start}, {values(first)}. "
-    step = next(filter(is_passable, ladder.steps), None)
-    if step == first:
-        text += "Neither differs clearly from 1."
-    elif step:
-        text += f"The first step that leaves neither clearly off 1 is {quoted(ladder.steps[step])}: {values(step)}."
-    else:
+    step = next(filter(is_calibrated, ladder.steps), None) or next(filter(is_passable, ladder.steps), None)
+    if step is None:
         text += "No step brings both within reach of 1."
+    elif is_calibrated(step):
+        found = f"The first step that is calibrated is {quoted(ladder.steps[step])}: {values(step)}."
+        text += "That is calibrated." if step == first else found
+    else:
+        found = f"The first step that leaves neither clearly off 1 is {quoted(ladder.steps[step])}: {values(step)}."
+        text += "Neither differs clearly from 1." if step == first else found
+        text += " The intervals are too wide to show that any step is calibrated."
     beyond = list(dropwhile(lambda one: one != step, ladder.steps))
     if spoilt := [quoted(ladder.steps[one]) for one in beyond if is_off(one)]:
         text += f" But O/E or the slope is clearly off after {listed(spoilt)}."

@@ -71,9 +71,11 @@ def _answer(question: str, shown: list[str], further: list[str]) -> Answer:
 def _fit(results: Results) -> Answer:
     found = verdicts(results)
     better = _texts(results.rows("findings", kind="better_model"))
-    overall = _texts(results.rows("findings", kind="miscalibration", subgroup=EVERYONE))
+    faults = results.rows("findings", kind="miscalibration", subgroup=EVERYONE)
+    overall = _texts(faults)
     if len(found) < 2:
-        return _answer("Is the model fit to use here?", _texts(list(found.values())), overall)
+        shown = _texts([*found.values(), *(row for row in faults if row.model in found)])
+        return _answer("Is the model fit to use here?", shown, [text for text in overall if text not in shown])
     shown = [] if any(row.reason == "fit" for row in found.values()) else ["No model is shown to be fit to use."]
     for reason, (words, _) in VERDICTS.items():
         if names := [quoted(results.models[name].label) for name, row in found.items() if row.reason == reason]:
@@ -149,8 +151,7 @@ def _scorecard(results: Results) -> tuple[Header, list[Row]]:
     def cell(model: str, metric: str, threshold: float | None) -> TableCell:
         if not (row := cells.get((model, metric, threshold))):
             return TableCell(EMPTY)
-        # The same estimate, with the digits, bounds and footnote that were published for it.
-        shown = estimate_cell(results.estimate(row.population, EVERYONE, model, metric, threshold), metric)
+        shown = estimate_cell(row, metric)
         return shown._replace(text=f"{_SIGNS[row.reason]}\N{NO-BREAK SPACE}{shown.text}", tone=row.reason)
 
     rows = []
