@@ -34,7 +34,7 @@ variables:
   egfr: {label: eGFR, type: number, unit: mL/min/1.73m2, plausible: [1, 250]}
   uacr:
     {label: Urine albumin-creatinine ratio, type: number, unit: mg/g, other_units: {mg/mmol: 8.84}, plausible: [0, 50000]}
-  hba1c: {label: HbA1c, type: number, unit: "%", plausible: [2, 20]}
+  hba1c: {label: HbA1c, type: number, unit: "%", shifted_units: {mmol/mol: [0.09148, 2.152]}, plausible: [2, 20]}
   sdi: {label: Social deprivation index, type: number, unit: decile, plausible: [1, 10]}
   atrial_fibrillation: {label: Atrial fibrillation, type: yes_no}
   prior_mi: {label: Prior myocardial infarction, type: yes_no}

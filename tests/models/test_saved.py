@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from models_helpers import PCE, as_saved, people, risks, run
+from models_helpers import PCE, as_saved, model, people, risks, run, timed
 from pytest import approx
 
 from cohortrisk.models.score import score_file
@@ -70,3 +70,14 @@ def test_a_stored_file_of_format_1_still_gives_its_risks(tmp_path):
     score_file(FORMAT_1 / "people.csv", str(FORMAT_1 / "model.json"), tmp_path / "scored.csv")
     scored = pd.read_csv(tmp_path / "scored.csv")
     assert list(scored.risk) == approx(list(scored.expected), rel=1e-10)
+
+
+def test_a_model_saved_without_a_label_is_known_by_its_files_name(tmp_path):
+    rows = people(300)
+    rows.to_csv(tmp_path / "people.csv", index=False)
+    for label, expected in [(None, "Boston refit"), ("Clinic score", "Clinic score")]:
+        saved = tmp_path / "boston_refit.json"
+        saved.write_text(json.dumps(as_saved(run({"kind": "cox", "predictors": "age", "label": label}, rows))))
+        scored = score_file(tmp_path / "people.csv", str(saved), tmp_path / "scored.csv")
+        assert f"rows with {expected} in" in scored.messages[0]
+        assert model(kind="equation", equation=str(saved)).describe(timed(10)).startswith(expected)

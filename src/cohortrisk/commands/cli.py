@@ -57,6 +57,22 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("--equation", metavar="NAME", required=True, help="a shipped equation, or a saved model's file")
     score.add_argument("--output", metavar="FILE", type=Path, required=True, help="the rows, with risk and note added")
     score.add_argument("--extrapolate", action="store_true", help="also score people outside the validated ranges")
+    score.add_argument(
+        "--set",
+        dest="values",
+        metavar="INPUT=VALUE",
+        action="append",
+        default=[],
+        help="give everyone this value, as in region=low; may be repeated",
+    )
+    score.add_argument(
+        "--unit",
+        dest="units",
+        metavar="[INPUT=]UNIT",
+        action="append",
+        default=[],
+        help="a column's unit, as in uacr=mg/mmol; mmol/L alone is for all lipids; may be repeated",
+    )
     add_overwrite(score)
     add_reading_options(score)
     score.add_argument("--decimal", metavar="MARK", help="a point or a comma, where 1,234 or 1.234 leaves it open")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.models.base import Model
-from cohortrisk.models.equations.format import FITTED, Equation, Input
+from cohortrisk.models.equations.format import FITTED, UNNAMED, Equation, Input
 from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.task import Remedy, Task
 from cohortrisk.target import Horizon
@@ -30,7 +30,7 @@ def as_equation(
     return Equation(
         # The oldest format that can hold it, so that as many releases as possible read it.
         format=2 if others or period is None else 1,
-        label=model.label or f"Fitted {model.kind} model",
+        label=model.label or UNNAMED.format(model.kind),
         citation=task.source,
         outcome=task.target.label,
         horizon=period,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from math import isclose
 from pathlib import Path
 from textwrap import fill
@@ -15,6 +16,8 @@ from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.equations.formulas import Formula
+from cohortrisk.models.imputation import checked_value, number_in
+from cohortrisk.phrases import capitalized, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
 FORMAT = 2
 FITTED = "Not verified outside the study that fitted it."
 """Every release has put this in a saved model's `verification`, so it tells one from a hand-written file."""
+UNNAMED = "Fitted {} model"
+"""With its kind, the label of a saved model that was given none."""
+_YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, "1.0": 1.0, "0.0": 0.0}
 
 
 class Input(Settings):
@@ -56,6 +62,8 @@ class Input(Settings):
                 return f"{low:g} or more"
             case (None, high):
                 return f"up to {high:g}"
+            case (low, high) if low == high:
+                return f"only {low:g}"
         return "{:g} to {:g}".format(*self.range)
 
 
@@ -127,11 +135,31 @@ class Equation(Settings):
             return vocabulary()[name].type
         return self.inputs[name].type or ("category" if self.inputs[name].levels else "number")
 
+    def fixed_value(self, name: str, typed: float | str) -> float | str:
+        """A value that everyone is to have for an input, unless the equation is not for it."""
+        if name not in self.inputs:
+            raise InputError(f"The equation has no input '{name}'. {suggest(name, self.inputs)}")
+        given, kind, value = self.inputs[name], self.type_of(name), number_in(typed)
+        if kind == "category":
+            text = typed if isinstance(typed, str) else f"{typed:g}"
+            levels = given.levels or list(vocabulary()[name].levels if name in vocabulary() else [text])
+            if found := [level for level in levels if level.lower() in (text.lower(), text.lower().replace(" ", "_"))]:
+                return found[0]
+            raise InputError(f"'{text}' is not a value of {name} in {self.label}. {suggest(text, levels)}")
+        if kind == "yes_no":
+            value = _YES_OR_NO.get(str(value).lower(), "")
+        if isinstance(value, str):
+            raise InputError(f"{name} takes {'yes or no' if kind == 'yes_no' else 'a number'}, not '{typed}'.")
+        low, high = given.range or (None, None)
+        if (low is not None and value < low) or (high is not None and value > high):
+            raise InputError(f"{self.label} is validated where {name} is {given.validated_for()}, not {value:g}.")
+        return checked_value(name, value)
+
     def describe_input(self, name: str) -> str:
         """Such as "hdl (mg/dL, 20 to 100)"."""
         given, known = self.inputs[name], vocabulary().get(name)
         values = given.validated_for() or ", ".join(known.levels if known else [])
-        details = [known and known.unit, "yes or no" if self.type_of(name) == "yes_no" else values]
+        details = [known and known.unit, "yes or no" if self.type_of(name) == "yes_no" else "", values]
         details = [*filter(None, details), *(["optional"] if given.optional else [])]
         return f"{name} ({', '.join(map(str, details))})" if details else name
 
@@ -140,7 +168,11 @@ def load_equation(name_or_path: str, relative_to: Path = Path()) -> Equation:
     """A shipped equation by its name, or an equation or saved model by its path."""
     path = locate(name_or_path, "equations", relative_to, "equation")
     content = read_yaml(path)
-    return validate(Equation, content, path, is_hand_written=FITTED not in str(content.get("verification")))
+    is_saved = FITTED in str(content.get("verification"))
+    if is_saved and re.fullmatch(UNNAMED.format(r"\w+"), str(content.get("label"))):
+        # Its file is named as the model was in its study.
+        content["label"] = capitalized(re.sub(r"[_.]", " ", path.stem))
+    return validate(Equation, content, path, is_hand_written=not is_saved)
 
 
 def _by_name_or_path(given: Any, info: ValidationInfo) -> Any:
@@ -159,10 +191,9 @@ def list_equations(width: int = 100) -> str:
     """Each shipped equation with its outcome, inputs, ranges and verification, for a terminal."""
     entries = []
     for name, equation in shipped_equations().items():
+        years = listed(f"{at:g}" for at in equation.formulas if at)
         facts = {
-            "Outcome": f"{equation.outcome}, within {equation.horizon:g} years"
-            if equation.horizon
-            else equation.outcome,
+            "Outcome": f"{equation.outcome}, within {years} years" if equation.horizon else equation.outcome,
             "Inputs": "; ".join(map(equation.describe_input, equation.inputs)),
             "Source": equation.citation,
             "Verified": equation.verification,

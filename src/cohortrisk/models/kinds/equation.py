@@ -12,7 +12,7 @@ from cohortrisk.models.equations.formulas import Form, Strata
 from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.phrases import listed
-from cohortrisk.sql import identifier
+from cohortrisk.sql import identifier, literal
 from cohortrisk.target import Horizon, Target
 
 
@@ -26,6 +26,8 @@ class EquationModel(Model):
     """The equation's optional inputs to use where people have them; none by default."""
     use: dict[Name, Name] = {}
     """Inputs to read from a variable of another name, as in `{diabetes: diabetes_self_report}`."""
+    set: dict[Name, float | str] = {}
+    """Inputs that have one value for everyone, as in `{region: low}`; in the vocabulary's units."""
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -40,17 +42,22 @@ class EquationModel(Model):
                     raise InputError(f"The equation has no {what} '{name}'. {suggest(name, known)}")
         if chained := self.use.keys() & self.use.values():
             raise InputError(f"Under `use`, {listed_labels(sorted(chained))} is both an input and a source.")
+        if both := self.use.keys() & self._fixed().keys():
+            raise InputError(f"'{min(both)}' is under both `use` and `set`. Keep one.")
         return self
+
+    def _fixed(self) -> dict[str, float | str]:
+        return {name: self.equation.fixed_value(name, value) for name, value in self.set.items()}
 
     def _unused(self) -> list[str]:
         inputs = self.equation.inputs
-        return [name for name in inputs if inputs[name].optional and name not in self.optional_inputs]
+        return [name for name in inputs if inputs[name].optional and name not in [*self.optional_inputs, *self.set]]
 
     def limits(self) -> dict[str, Input]:
         return {
             self.use.get(name, name): given.model_copy(update={"type": self.equation.type_of(name)})
             for name, given in self.equation.inputs.items()
-            if name not in self._unused()
+            if name not in [*self._unused(), *self.set]
         }
 
     def inputs(self) -> list[str]:
@@ -59,6 +66,8 @@ class EquationModel(Model):
     def fit(self, task: Task) -> Fit:
         define = {name: identifier(source) for name, source in self.use.items()}
         define |= dict.fromkeys(self._unused(), "cast(null as double)")
+        for name, value in self._fixed().items():
+            define[name] = literal(value) if isinstance(value, str) else f"cast({value!r} as double)"
         formulas: dict[Horizon, Form] = {}
         for horizon in task.target.horizons:
             if formula := self.equation.formula_at(task.target.period(horizon)):
@@ -67,6 +76,8 @@ class EquationModel(Model):
 
     def describe(self, target: Target) -> str:
         extras = f", with {listed_labels(self.optional_inputs)} where known" if self.optional_inputs else ""
+        fixed = [f"{name} set to {v if isinstance(v, str) else format(v, 'g')}" for name, v in self._fixed().items()]
+        extras += f", with {listed(fixed, most=None)} for everyone" if fixed else ""
         return f"{self.equation.label} ({self.equation.citation.rstrip('.')}){extras}."
 
     def horizons(self, target: Target) -> list[Horizon]:

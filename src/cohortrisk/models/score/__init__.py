@@ -1,6 +1,7 @@
 """Add each row's risk, from an equation or a saved model, to a file of people."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,12 +44,15 @@ def score_file(
     pretest: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
+    values: Mapping[str, float | str] | None = None,
+    units: Sequence[str] | str = (),
 ) -> ScoredFile:
     """Write the file's rows with `risk` (a fraction) and `note` added, and `risk_5y` and the like for a saved
     model's further horizons.
 
     `equation` is a shipped name or a model file's path. A row that lacks an input gets no risk; nor does
     one outside the validated ranges, unless `extrapolate`. `pretest` is the equation whose risk an update starts from.
+    `values` gives everyone one value for some inputs. `units` is as `--unit`: `["mmol/L", "uacr=mg/mmol"]`.
     `encoding`, `sheet` and `decimal` mean what they do in a mapping. Unless `overwrite`, the only file that is
     replaced is an earlier output that nobody has changed.
     """
@@ -59,7 +63,9 @@ def score_file(
     rows = _without_empty_rows(read_file(file, reading, Wanted(lambda name: name in sought, with_the_rest=True)))
     if pretest or isinstance(model.formula, Updated):
         model = ready_for(model, pretest, rows.columns)
-    people, flags, messages = read_inputs(model, rows, file, decimal)
+    fixed = {name: model.fixed_value(name, value) for name, value in (values or {}).items()}
+    told = [units] if isinstance(units, str) else units
+    people, flags, messages = read_inputs(model, rows, file, decimal, fixed, told)
     outside = [
         Flag(limits.is_outside(people[name]).to_numpy(), f"{name} {_OUTSIDE} ({limits.validated_for()})")
         for name, limits in model.inputs.items()

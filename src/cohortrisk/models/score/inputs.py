@@ -1,5 +1,6 @@
 """Find an equation's inputs among a file's columns, and say which rows' values cannot be used."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.cohorts.kidney import ckd_epi_2021
-from cohortrisk.cohorts.plausibility import fitting_unit
 from cohortrisk.cohorts.usual_names import usual_levels
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
@@ -15,6 +15,7 @@ from cohortrisk.files.column import AMBIGUOUS_NUMBER, Column
 from cohortrisk.files.sheet import Sheet, name_key
 from cohortrisk.files.spelling import TRUTH, key
 from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.score.units import units_of
 
 _FEW_ROWS = 10  # A column that is mostly unusable is an error, unless so few rows make that a matter of chance.
 
@@ -27,60 +28,73 @@ class Flag:
 
 
 def read_inputs(
-    model: Equation, sheet: Sheet, file: Path, decimal: str | None
+    model: Equation,
+    sheet: Sheet,
+    file: Path,
+    decimal: str | None,
+    fixed: Mapping[str, float | str],
+    told: Sequence[str],
 ) -> tuple[pd.DataFrame, list[Flag], list[str]]:
-    """The inputs, the reasons why some rows cannot be scored, and sentences on the columns that were used."""
+    """The inputs, the reasons why some rows cannot be scored, and sentences on the columns that were used.
+
+    `fixed` has the values that everyone gets, and `told` the units, as `units_of` takes them.
+    """
     titles = {name_key(title): title for title in sheet.columns}
     optional = [name for name, given in model.inputs.items() if given.optional]
-    derives_egfr = {"egfr", "age", "sex"} <= {*model.inputs} and "creatinine" in titles
-    names = [name for name in model.inputs if not (derives_egfr and name == "egfr")]
+    derives_egfr = {"egfr", "age", "sex"} <= {*model.inputs} and "creatinine" in titles and "egfr" not in fixed
+    names = [name for name in model.inputs if not (derives_egfr and name == "egfr") and name not in fixed]
     if lacking := [name for name in names if name_key(name) not in titles and name not in optional]:
         raise InputError(
             f"{file.name} has no column called {', '.join(lacking)}, which {model.label} needs. "
-            "Rename or add the columns; `cohortrisk equations` lists each equation's inputs and units."
+            f"Rename or add the columns, or give everyone one value with --set {lacking[0]}=VALUE. "
+            "`cohortrisk equations` lists each equation's inputs and units."
         )
     columns = {
         name: sheet.column(titles[name_key(name)], file, decimal).without_blanks(dashes=True)
         for name in [*model.inputs, *["creatinine"] * derives_egfr]
-        if name_key(name) in titles
+        if name_key(name) in titles and name not in fixed
     }
+    units = units_of(columns, told)
 
     rows = max(map(len, sheet.columns.values()), default=0)
-    people, flags = pd.DataFrame(np.nan, range(rows), list(model.inputs)), []
+    people, flags = pd.DataFrame(np.nan, range(rows), list(model.inputs)).assign(**fixed), []
     problems: list[str] = []
     for name in (name for name in names if name in columns):
         try:
-            people[name], unusable = _read(columns[name], name, model, name in optional)
+            people[name], unusable = _read(columns[name], name, model, name in optional, units.get(name))
             flags += unusable
         except InputError as error:
             problems += error.problems
     if problems:
         raise InputError(*problems)
 
-    messages: list[str] = []
+    messages = [f"{name} was read as {unit}." for name, unit in units.items()]
+    messages += [f"The file's own {name} was not used, because of --set." for name in fixed if name_key(name) in titles]
     if derives_egfr:
-        people["egfr"], egfr_flags, messages = _egfr(columns, people, model)
-        flags += egfr_flags
+        people["egfr"], egfr_flags, sentences = _egfr(columns, people, model, units)
+        flags, messages = flags + egfr_flags, messages + sentences
     if used := [name for name in optional if people[name].notna().any()]:
         messages.append(f"Optional inputs were used in the rows that have them: {', '.join(used)}.")
     return people, flags, messages
 
 
 def _egfr(
-    columns: dict[str, Column], people: pd.DataFrame, model: Equation
+    columns: dict[str, Column], people: pd.DataFrame, model: Equation, units: Mapping[str, str]
 ) -> tuple[np.ndarray, list[Flag], list[str]]:
     """The file's own number where it has one, and else that from creatinine: laboratories often report only >60."""
     reported = columns.get("egfr")
     egfr, flags = np.full(len(people), np.nan), []
     is_optional = model.inputs["egfr"].optional
     if reported is not None:
-        numbers, expected = _numbers(reported, "egfr")
+        numbers, expected = _numbers(reported, "egfr", units.get("egfr"))
         egfr, flags = numbers[reported.codes], _unusable(reported, "egfr", np.isnan(numbers), expected, is_optional)
     is_needed = np.isnan(egfr)
     if not is_needed.any():
         return egfr, [], []
     try:
-        creatinine, creatinine_flags = _read(columns["creatinine"], "creatinine", model, is_optional)
+        creatinine, creatinine_flags = _read(
+            columns["creatinine"], "creatinine", model, is_optional, units.get("creatinine")
+        )
     except InputError as error:
         if is_needed.all():
             raise
@@ -96,12 +110,12 @@ def _egfr(
 
 
 def _read(
-    column: Column, name: str, model: Equation, is_optional: bool
+    column: Column, name: str, model: Equation, is_optional: bool, unit: str | None
 ) -> tuple[np.ndarray | pd.Categorical, list[Flag]]:
     """Each row's value, and the rows that have none to use."""
     kind = model.type_of(name)
     if kind == "number":
-        values, expected = _numbers(column, name)
+        values, expected = _numbers(column, name, unit)
     elif kind == "yes_no":
         spellings = TRUTH | {text: TRUTH[level] for text, level in _usual_spellings(column, name).items()}
         values, expected = np.array(column.meanings(spellings), dtype=float), "yes or no (1 or 0)"
@@ -129,16 +143,26 @@ def _unusable(column: Column, name: str, is_wrong: np.ndarray, expected: str, is
     return [wrong] if is_optional else [wrong, Flag(column.is_missing, f"{name} is missing")]
 
 
-def _numbers(column: Column, name: str) -> tuple[np.ndarray, str]:
-    """Each distinct value's number. An impossible one is a slip or a code, so it is never extrapolated."""
+def _numbers(column: Column, name: str, unit: str | None) -> tuple[np.ndarray, str]:
+    """Each distinct value in the vocabulary's unit. An impossible one is a slip or a code, never extrapolated."""
     numbers, is_ambiguous = column.values.numbers
     column.refuse(is_ambiguous, AMBIGUOUS_NUMBER, "Give the decimal mark: --decimal . or --decimal ,", quote=False)
     known = vocabulary().get(name)
-    if not (known and known.plausible):
+    if not (known and known.unit and known.plausible):
         return np.where(np.isfinite(numbers), numbers, np.nan), "a number"
-    low, high = known.plausible
-    is_possible = (numbers >= low) & (numbers <= high)
-    if unit := fitting_unit(column, known.plausible, known, besides=1):
-        remedy = f"They look like {unit}: multiply the column by {known.other_units[unit]:g} to get {known.unit}."
-        column.refuse(~is_possible, f"a value outside {low:g} to {high:g} {known.unit}", remedy, quote=False)
-    return np.where(is_possible, numbers, np.nan), f"a number from {low:g} to {high:g} ({known.unit})"
+    unit, (lowest, highest) = unit or known.unit, known.plausible
+    converted = {one: numbers * factor + shift for one, (factor, shift) in known.conversions.items()}
+    is_outside = {one: (values < lowest) | (values > highest) for one, values in converted.items()}
+    factor, shift = known.conversions[unit]
+    bounds = "{:g} to {:g}".format(*(float(f"{(end - shift) / factor:.3g}") for end in known.plausible))
+
+    # Among the numbers, so that a column that is mostly blank cannot hide its unit.
+    count = column.counts[np.isfinite(numbers)].sum()
+    fitting = [one for one, outside in is_outside.items() if 2 * column.counts[outside].sum() <= count]
+    if fitting and unit not in fitting:
+        remedy = f"add --unit {name}={fitting[0]}"
+        if unit == known.unit and fitting[0] in known.other_units:
+            remedy = f"multiply the column by {known.other_units[fitting[0]]:g} to get {unit}, or {remedy}"
+        problem = f"a value outside {bounds} {unit}"
+        column.refuse(is_outside[unit], problem, f"They look like {fitting[0]}: {remedy}.", quote=False)
+    return np.where(is_outside[unit], np.nan, converted[unit]), f"a number from {bounds} ({unit})"
