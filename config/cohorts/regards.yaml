@@ -58,4 +58,5 @@ outcomes:
     end: events.stroke_or_last_date
     event_at: {sql: case when events.stroke = 1 then events.stroke_or_last_date end}
     competing_at: {sql: case when events.death = 1 then events.death_date end}
+    end_covers_competing: true
     exclude: negative

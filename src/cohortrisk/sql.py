@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -50,15 +51,18 @@ class Parsed:
         return tuple(".".join(reference) for reference in self.references)
 
 
-def connect(threads: int = 1) -> duckdb.DuckDBPyConnection:
-    """A connection that sees only the tables registered with it."""
+def connect(threads: int = 1, database: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """A connection that sees only the tables registered with it, and those of `database`, which it cannot change."""
     connection = duckdb.connect(
+        database or ":memory:",
+        read_only=bool(database),
         config={
+            **({"memory_limit": "1GB"} if database else {}),  # Or it would keep every block that it has read.
             "threads": threads,
             "temp_directory": "",  # Rows about people are never spilled to the current folder.
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-        }
+        },
     )
     return connection.execute(
         "set enable_progress_bar = false; set enable_external_access = false; set lock_configuration = true"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql, Years
 from cohortrisk.errors import InputError
 from cohortrisk.files.options import ValueType
 
@@ -24,6 +24,25 @@ Code = Annotated[str, BeforeValidator(_spell_truth)]
 """What a cell may hold. It matches whatever the letter case, and `1` matches `1.0`."""
 
 
+class Conversion(Settings):
+    """What a unit's code stands for. A bare name stands for `unit`."""
+
+    unit: str | None = None
+    """One of the vocabulary's units for the variable."""
+    times: float | None = Field(None, gt=0)
+    """In place of `unit`: what to multiply a value by."""
+    plus: float = 0
+    """What to add after that."""
+
+    bare_key = "unit"
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if (self.unit is None) == (self.times is None):
+            raise InputError("Give either a unit's name, or a factor as in `{times: 2.54}`.")
+        return self
+
+
 class Value(Settings):
     """Where a value comes from and how to recode it. A bare name stands for `{from: NAME}`."""
 
@@ -35,12 +54,19 @@ class Value(Settings):
     """A calculation on columns, variables and helpers."""
     value: Code | None = None
     """The same value for everyone."""
-    formula: Literal["ckd_epi_2021"] | None = None
-    """A built-in calculation: eGFR from the variables `creatinine`, `age` and `sex`."""
+    formula: Literal["ckd_epi_2021", "end_of_observation"] | None = None
+    """A built-in calculation: eGFR from the variables `creatinine`, `age` and `sex`; or, with `observed`, the last
+    day of the period that holds baseline."""
     table: Name | None = None
     """A table with `rows: many` to search."""
     where: Sql | None = None
     """Which of a person's rows in `table` count."""
+    concepts: OneOrMore[Name] = []
+    """Only rows whose concept is in one of these `concept_sets` count."""
+    when: Literal["before", "after"] | None = None
+    """Only rows dated on or before baseline count, or only later ones. `after` implies `after_baseline`."""
+    within: Annotated[Years, Field(ge=0)] | None = None
+    """With `when`, how far from baseline a row may be. A row with `until` counts if it lasts into that time."""
     take: Literal["any", "count", "first", "last", "min", "max", "mean"] | None = None
     """What to make of those rows. `first` and `last` go by the table's `date`."""
     missing: OneOrMore[Code] = []
@@ -51,6 +77,9 @@ class Value(Settings):
     """For a name outside the vocabulary; by default it is told from the values."""
     unit: str | None = None
     """The source's unit, if it is not the vocabulary's."""
+    units: dict[Code, Conversion | None] = {}
+    """In place of `unit`: what each code in the table's `unit` column stands for; an empty cell has the code 0.
+    Rows with another code, or with one that is `null` here, are passed over and counted."""
     plausible: tuple[float, float] | None = None
     """Bounds outside which a value stops the run; they replace the vocabulary's."""
     missing_outside: tuple[float, float] | None = None
@@ -68,6 +97,12 @@ class Value(Settings):
         given = sum(source is not None for source in sources)
         if (self.table is None) != (self.take is None) or (self.where and not self.table):
             raise InputError("To search a table, give both `table` and `take`.")
+        if not self.table and (self.concepts or self.when or self.units or self.within is not None):
+            raise InputError("`concepts`, `when`, `within` and `units` go with `table`, on the value that searches it.")
+        if self.within is not None and not self.when:
+            raise InputError("`within` needs `when: before` or `when: after`.")
+        if self.units and (self.unit or self.map or self.mean or self.take in ("any", "count")):
+            raise InputError("`units` converts one number by each row's unit. Leave out `unit`, `map` and `mean`.")
         if self.take in ("any", "count"):
             if given:
                 raise InputError(f"`take: {self.take}` reads no value. Put the condition in `where`.")
@@ -104,6 +139,8 @@ class Outcome(Settings):
     """In place of `status`: dates or days of the event. The earliest counts, unless it is after `end`."""
     competing_at: OneOrMore[Value] = []
     """Likewise for competing events. On a tie the event wins."""
+    end_covers_competing: bool = False
+    """`end` is never after a competing event, so a study that censors those can do without `competing_at`."""
     event_type: Value | None = None
     """A category that tells kinds of event apart."""
     exclude: Literal["negative", "zero_or_negative"] | None = None

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from cohortrisk import sql
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
-from cohortrisk.files.spelling import DAY_ZERO, TRUTH, Spelling, key, matches
+from cohortrisk.files.spelling import DAY_ZERO, TRUTH, Spelling, key
 
 Lookup = Callable[[tuple[str, ...]], Column]
 CheckQuantity = Callable[[tuple[str, ...], Column], None]
@@ -129,10 +129,8 @@ def _typed(column: Column, words: list[str] | None) -> Column:
         return column.as_numbers()
     if words is None and kind == "yes_no":
         return column.as_yes_no()
-    # pandas writes the code 1 as 1.0 throughout a column that has gaps.
-    is_padded = words and kind == "number" and matches(column.values.texts, r"^\d+\.0$")[column.counts > 0].all()
-    if is_padded and not any("." in word for word in words or ()):
-        return column.replacing(pc.replace_substring(column.values.texts, ".0", ""))
+    if words and kind == "number" and not has_labels and not any("." in word for word in words):
+        return column.replacing(column.unpadded_texts())
     # So that `smoker = 'Y'` also finds yes and TRUE, and a label finds its code.
     as_typed = {TRUTH[key(word)]: word for word in words or () if key(word) in TRUTH}
     if not has_labels and not (as_typed and kind != "number"):

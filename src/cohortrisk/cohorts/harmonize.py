@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +13,21 @@ import pyarrow.compute as pc
 
 from cohortrisk import columns
 from cohortrisk.cohorts import imputed_copies, joins, outcomes
+from cohortrisk.cohorts.concepts import sought_in_tables
 from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.periods import period_at
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
-from cohortrisk.cohorts.sources import table_files
+from cohortrisk.cohorts.sources import HIERARCHY, table_files
+from cohortrisk.cohorts.table_settings import Observed
 from cohortrisk.cohorts.tables import Loaded, cohort_rows, load
+from cohortrisk.cohorts.windows import in_days
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
+from cohortrisk.files.spelling import dates_from_days
 from cohortrisk.metrics.states import EVENT
 
 Built = dict[str, np.ndarray | pd.Categorical]
@@ -112,11 +118,20 @@ def _count_table(mapping: Mapping, findings: ProblemList) -> pd.DataFrame:
 def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[str, Loaded]:
     specs, read = mapping.all_tables, mapping.columns_read()
     tables: dict[str, Loaded] = {}
-    for name, paths in table_files(mapping, folder).items():
+    files = table_files(mapping, folder)
+    sought_in = sought_in_tables(mapping, files.pop(HIERARCHY, []))
+    for name, paths in files.items():
         with findings.collecting():
-            tables[name] = load(specs[name], paths, (c for table, c in read if table == name))
+            sought = sought_in.get(name)
+            tables[name] = load(specs[name], paths, (c for t, c in read if t == name), sought.keeps if sought else None)
             if not (mapping.copies and name == next(iter(specs))):
                 tables[name] = cohort_rows(name, specs[name], tables.pop(name), findings)
+            tables[name].sought = sought
+            if sought:
+                findings.count(None, name, f"Rows whose {specs[name].concept} is 0 or empty", sought.unmapped_rows)
+                for unknown in sorted(sought.not_in_hierarchy & sought.sets.keys()):
+                    step = f"Concepts of {unknown} taken without descendants: the hierarchy lists none"
+                    findings.count(None, name, step, len(sought.sets[unknown]))
     if len(tables) < len(specs):
         for loaded in tables.values():
             findings.problems += (str(c) for c in loaded.columns.values() if isinstance(c, InputError))
@@ -143,11 +158,34 @@ def _linked(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) 
 def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: ProblemList) -> MappedRecords:
     names = mapping.names[exam]
     rows = np.argsort(tables[names.first_table].people[1], kind="stable")
-    if mapping.exams:
-        is_absent = MappedRecords(exam, names, tables, rows, ProblemList()).variable(BASELINE).is_missing
-        findings.count(exam, BASELINE, "People who did not attend", is_absent.sum())
-        rows = rows[~is_absent]
-    return MappedRecords(exam, names, tables, rows, findings)
+    if not (mapping.exams or mapping.observed):
+        return MappedRecords(exam, names, tables, rows, findings)
+    everyone = MappedRecords(exam, names, tables, rows, ProblemList())
+    baseline = everyone.variable(BASELINE)
+    step = "People who did not attend" if mapping.exams else "People left out: no index date"
+    findings.count(exam, BASELINE, step, baseline.is_missing.sum())
+    if not mapping.observed:
+        return MappedRecords(exam, names, tables, rows[~baseline.is_missing], findings)
+    is_kept, until = _observed(mapping.observed, everyone, findings)
+    return MappedRecords(exam, names, tables, rows[is_kept], findings, until.take(np.flatnonzero(is_kept)))
+
+
+def _observed(rule: Observed, everyone: MappedRecords, findings: ProblemList) -> tuple[np.ndarray, Column]:
+    """Which records were under observation for long enough at baseline, and when that ended."""
+    baseline, periods, days = everyone.variable(BASELINE), everyone.tables[rule.table], in_days(rule.lookback)
+    if baseline.is_missing.all():
+        raise InputError(f"{baseline.source}: nobody has an index date. Check the cohort's ID, and that it has rows.")
+    start, end = period_at(baseline, everyone.person, everyone.names.tables[rule.table], periods)
+    is_outside, is_kept = ~baseline.is_missing & np.isnan(start), baseline.floats() - start >= days
+    count = partial(findings.count, everyone.exam, rule.table)
+    count("People left out: not under observation on the index date", is_outside.sum())
+    count(f"People left out: observed for under {days:g} days before it", (~np.isnan(start) & ~is_kept).sum())
+    if not is_kept.any():
+        raise InputError(
+            f"{periods.source}: nobody was under observation on the index date and for {days:g} days before it. "
+            "Choose another date, or shorten that time with `observed: {lookback: ...}`."
+        )
+    return is_kept, Column.of(dates_from_days(end) if baseline.is_dates else pa.array(end), periods.source)
 
 
 def _exam_column(mapping: Mapping, exams: list[MappedRecords], person: np.ndarray) -> pd.Categorical:

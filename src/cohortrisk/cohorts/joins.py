@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.table_settings import Table
-from cohortrisk.cohorts.tables import Loaded
+from cohortrisk.cohorts.tables import Loaded, refuse_rounded
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
 
@@ -73,5 +73,9 @@ def link_codes(name: str, loaded: Loaded, described: Column, findings: ProblemLi
     codes, position = loaded.people
     rows = _rows_by_position(loaded, position, len(codes), "A list of codes has each code once.")
     linked = np.append(rows, -1)[_positions(described.values.texts, codes)]
+    if not described.counts[linked >= 0].any():
+        linked = np.append(rows, -1)[_positions(described.unpadded_texts(), codes)]
+    if described.counts[linked < 0].any():
+        refuse_rounded(described)
     findings.count(None, name, "Rows whose code is not in this list", described.counts[linked < 0].sum())
     return linked

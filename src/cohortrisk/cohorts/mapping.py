@@ -1,21 +1,24 @@
 """The schema of a mapping: which files a cohort has, and how they become variables and outcomes."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from pydantic import model_validator
 
 from cohortrisk import columns
+from cohortrisk.cohorts import omop as omop_mapping
 from cohortrisk.cohorts.definitions import Outcome, Value
 from cohortrisk.cohorts.references import BASELINE, VARIABLES, Names, Reference
-from cohortrisk.cohorts.table_settings import Table, TableDefaults
+from cohortrisk.cohorts.table_settings import ConceptSet, Hierarchy, Observed, Release, Table, TableDefaults
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.options import Location
 
 ONLY_TABLE = "file"
+T = TypeVar("T", bound=Table)
 
 
 class Exam(Settings):
@@ -47,7 +50,24 @@ class Mapping(TableDefaults):
     tables: dict[Name, Table] = {}
     """In place of `file`: several tables, joined by `id`. The first says who is in the cohort."""
     folder: Location | None = None
-    """Where the tables with `find` are, at any depth."""
+    """Where the tables with `find` are, at any depth; or a DuckDB file that holds them."""
+    omop: Location | None = None
+    """In place of `file` and `tables`: a folder or DuckDB file of OMOP tables, read by the shipped mapping. The other
+    keys change that mapping or add to it."""
+    index: date | omop_mapping.FromCohort | None = None
+    """With `omop`, the day from which risk is predicted: a date, or `{cohort: ID}`."""
+    concept_sets: dict[Name, ConceptSet] = {}
+    """Sets that values name under `concepts`. With `omop`, one replaces the shipped set of its name."""
+    add_to_concept_sets: dict[Name, ConceptSet] = {}
+    """With `omop`, concepts to add to shipped sets."""
+    hierarchy: Hierarchy | None = None
+    """Where to look up descendants."""
+    release: Release | None = None
+    """Where the concepts' release is named."""
+    observed: Observed | None = None
+    """Periods of observation."""
+    on_demand: list[Name] = []
+    """Variables and outcomes that are read only for a study that uses them."""
     exam: str | None = None
     """The column that tells a person's repeated rows apart, such as a visit number."""
     exams: dict[Name, Exam] = {}
@@ -69,10 +89,17 @@ class Mapping(TableDefaults):
     outcomes: dict[Name, Outcome] = {}
     """By the names that studies choose them by."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_omop(cls, given: Any) -> Any:
+        return omop_mapping.expanded(given) if isinstance(given, dict) and given.get("omop") else given
+
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         if bool(self.file) == bool(self.tables):
-            raise InputError("Give either `file` or `tables`.")
+            raise InputError("Give either `file` or `tables`, or else `omop`.")
+        if self.index or self.add_to_concept_sets:
+            raise InputError("`index` and `add_to_concept_sets` go with `omop`. Use `baseline` and `concept_sets`.")
         if problems := list(dict.fromkeys(self._problems())):
             raise InputError(*problems)
         return self
@@ -104,20 +131,56 @@ class Mapping(TableDefaults):
         for names in self.names.values():
             for name, value in names.values.items():
                 yield from _vocabulary_problems(name, value)
+                known, searched = vocabulary().get(name), self.all_tables.get(value.table or "")
+                if known and known.unit and searched and searched.unit and not (value.units or value.unit):
+                    yield f"'{name}' comes from a table with a unit on each row. Give `units`, or else one `unit`."
+        yield from self._observation_problems(has_baseline)
+        yield from self._concept_problems()
         self.columns_read()
+
+    def _observation_problems(self, has_baseline: bool) -> Iterator[str]:
+        if self.observed:
+            periods = self.all_tables.get(self.observed.table)
+            if not (has_baseline and periods and periods.date and periods.until):
+                yield "`observed` needs `baseline`, and a `table` that has `rows: many`, `date` and `until`."
+        elif any(value.formula == "end_of_observation" for value in self.all_values):
+            yield "`formula: end_of_observation` needs the key `observed`."
+
+    def _concept_problems(self) -> Iterator[str]:
+        named = dict.fromkeys(name for value in self.all_values for name in value.concepts)
+        for name in named:
+            if name not in self.concept_sets:
+                yield f"Unknown concept set '{name}'. {suggest(name, self.concept_sets)}"
+        for name, concepts in self.concept_sets.items():
+            if concepts.with_descendants and not self.hierarchy:
+                yield f"The concept set '{name}' has `with_descendants`, which needs the key `hierarchy`."
+
+    @property
+    def unnamed_values(self) -> list[Value]:
+        """Those of the design and the outcomes."""
+        values = [*self.survey_design.values(), *([Value.model_validate(self.exam)] if self.exam else [])]
+        for outcome in self.outcomes.values():
+            values += filter(None, [*outcome.endings, outcome.start, outcome.event_type])
+        return values
+
+    @property
+    def all_values(self) -> list[Value]:
+        return [*(value for names in self.names.values() for value in names.values.values()), *self.unnamed_values]
+
+    @property
+    def used_concept_sets(self) -> dict[str, ConceptSet]:
+        return {name: self.concept_sets[name] for value in self.all_values for name in value.concepts}
+
+    def inheriting(self, table: T) -> T:
+        """With the keys that the mapping gives for all of its tables."""
+        unset = (key for key in TableDefaults.model_fields if getattr(table, key) in (None, []))
+        return table.model_copy(update={key: getattr(self, key) for key in unset})
 
     @cached_property
     def all_tables(self) -> dict[str, Table]:
         """The tables, with the keys that they inherit."""
         tables = self.tables or {ONLY_TABLE: Table(file=self.file, keep=self.keep)}
-        return {
-            name: table.model_copy(
-                update={
-                    key: getattr(self, key) for key in TableDefaults.model_fields if getattr(table, key) in (None, [])
-                }
-            )
-            for name, table in tables.items()
-        }
+        return {name: self.inheriting(table) for name, table in tables.items()}
 
     @property
     def exam_names(self) -> list[str]:
@@ -147,10 +210,10 @@ class Mapping(TableDefaults):
 
     def columns_read(self) -> set[Reference]:
         """Every column that the mapping reads, apart from IDs."""
-        others = [*self.survey_design.values(), *([Value.model_validate(self.exam)] if self.exam else [])]
-        for outcome in self.outcomes.values():
-            others += filter(None, [*outcome.endings, outcome.start, outcome.event_type])
+        others = self.unnamed_values
         read = {Reference(next(iter(self.all_tables)), self.copies)} if self.copies else set()
+        if self.observed and (periods := self.all_tables.get(self.observed.table)) and periods.until:
+            read.add(Reference(self.observed.table, periods.until))
         for names in self.names.values():
             read |= names.read_by_tables()
             read.update(*(names.behind(Reference(VARIABLES, name)) for name in names.values))
@@ -197,9 +260,12 @@ class Mapping(TableDefaults):
 
 def _vocabulary_problems(name: str, value: Value) -> Iterator[str]:
     known = vocabulary().get(name)
+    named_units = [one.unit for one in value.units.values() if one and one.unit]
     if known is None:
         if value.unit:
             yield f"'{name}' is not in the vocabulary, so its `unit` cannot be converted. Leave it out."
+        if named_units:
+            yield f"'{name}' is not in the vocabulary, so give its `units` as factors, such as `{{times: 1}}`."
         return
     if value.type not in (None, known.type):
         yield f"'{name}' has the type {known.type} in the vocabulary. Leave out `type`, or rename it."
@@ -207,8 +273,9 @@ def _vocabulary_problems(name: str, value: Value) -> Iterator[str]:
         if "_".join(level.lower().split()) not in known.levels:
             yield f"'{name}' cannot be mapped to '{level}'. {suggest(level, known.levels)}"
     units = [known.unit, *known.other_units] if known.unit else []
-    if value.unit and known_unit(value.unit) not in map(known_unit, units):
-        yield f"'{name}' cannot be in {value.unit}. {suggest(value.unit, units)}"
+    for unit in filter(None, [value.unit, *named_units]):
+        if known_unit(unit) not in map(known_unit, units):
+            yield f"'{name}' cannot be in {unit}. {suggest(unit, units)}"
 
 
 def known_unit(unit: str) -> str:

@@ -8,6 +8,7 @@ from cohortrisk.cohorts.definitions import Outcome, Value
 from cohortrisk.cohorts.recode import translate
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
+from cohortrisk.cohorts.windows import check_same_clock
 from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
@@ -130,13 +131,7 @@ def _between(
     """Start, end and status where follow-up is given by dates or days; and their source and unit."""
     start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
     end, *endings = (records.evaluate(v, name, "moment") for v in [last, *outcome.competing_at, *outcome.event_at])
-    by_kind = {column.is_dates: column for column in [start, end, *endings] if column.counts.any()}
-    if len(by_kind) > 1:
-        raise InputError(
-            f"{by_kind[True].source} holds dates, but {by_kind[False].source} holds numbers. If they count "
-            "days as SAS or Excel does, say `date_format: sas` or `date_format: excel`."
-        )
-    unit = "days" if True in by_kind else outcome.unit or "days"
+    unit = "days" if check_same_clock(start, end, *endings) else outcome.unit or "days"
 
     stop = last_seen = end.floats()
     if outcome.event_at:

@@ -26,11 +26,9 @@ Expected = ValueType | Literal["moment", "duration", "code"] | None
 
 def recode(column: Column, value: Value, known: Variable | None, expected: Expected, count: Count) -> Column:
     """Floats for numbers and yes/no, text for categories, or dates."""
-    if value.missing:
-        is_code = column.has_code(value.missing)
-        count("Set to missing: a declared code", column.counts[is_code].sum())
-        column = column.without(is_code)
-    kind = known.type if known else value.type or expected
+    if not value.units:  # Codes are looked for before a conversion.
+        column = without_codes(column, value, count)
+    kind = known.type if known else value.type or expected or ("number" if value.units else None)
     if value.map:
         column = _mapped_numbers(column, value, count) if kind == "number" else _mapped(column, value, known, count)
     if column.values.is_text:
@@ -53,6 +51,19 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
         case "yes_no":
             return _numbers(column.as_yes_no(), value, known, count)
     return _categories(column, value, known)
+
+
+def without_codes(column: Column, value: Value, count: Count) -> Column:
+    if not value.missing:
+        return column
+    is_code = column.has_code(value.missing)
+    count("Set to missing: a declared code", column.counts[is_code].sum())
+    return column.without(is_code)
+
+
+def unit_factor(unit: str | None, known: Variable | None) -> float:
+    factors = {known_unit(other): factor for other, factor in known.other_units.items()} if known else {}
+    return factors.get(known_unit(unit or ""), 1.0)
 
 
 def fill_missing(
@@ -140,12 +151,16 @@ def _categories(column: Column, value: Value, known: Variable | None) -> Column:
 
 
 def _numbers(column: Column, value: Value, known: Variable | None, count: Count, is_duration: bool = False) -> Column:
-    factors = {known_unit(unit): factor for unit, factor in known.other_units.items()} if known else {}
-    factor = factors.get(known_unit(value.unit or ""), 1.0)
+    factor = unit_factor(value.unit, known)
     numbers = column.values.numbers[0] * factor
     if value.missing_outside:
         low, high = value.missing_outside
         is_outside = (numbers < low) | (numbers > high)
+        if value.units and 2 * column.counts[is_outside].sum() > column.counts.sum():
+            raise InputError(
+                f"{column.source}: once converted by their rows' units, most values lie outside {low:g} to {high:g}. "
+                "The rows may be labelled with a wrong unit: say under `units` what their code really stands for."
+            )
         if plausibility.fitting_unit(column, value.missing_outside, known, besides=factor):
             plausibility.check_range(column, factor, value.missing_outside, known)
         count(f"Set to missing: outside {low:g} to {high:g}", column.counts[is_outside].sum())

@@ -13,13 +13,17 @@ from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.kidney import ckd_epi_2021
 from cohortrisk.cohorts.plausibility import check_sentinels
 from cohortrisk.cohorts.problems import ProblemList
-from cohortrisk.cohorts.recode import Expected, fill_missing, recode
+from cohortrisk.cohorts.recode import Count, Expected, fill_missing, recode
 from cohortrisk.cohorts.references import BASELINE, FORMULA_INPUTS, VARIABLES, Names, Reference
 from cohortrisk.cohorts.searches import summarize
 from cohortrisk.cohorts.tables import Loaded
+from cohortrisk.cohorts.units import in_one_unit
+from cohortrisk.cohorts.windows import is_in_window
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
+
+_FEWEST_TO_EXPECT_A_NO = 5
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class MappedRecords:
     rows: np.ndarray
     """Of the first table, in order of person."""
     findings: ProblemList
+    observed_until: Column | None = None
     _variables: dict[str, Column | InputError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -70,6 +75,10 @@ class MappedRecords:
         count = partial(self.findings.count, self.exam, name)
         scope = self._search(value, own_name) if value.table else Scope(len(self.rows))
         source = self._source(value, own_name, name)
+        if value.concepts and not scope.size:
+            self._report_nobody(value, name, is_stopping=bool(known) and value.take == "any")
+        if value.when:
+            scope = self._in_window(value, scope, count)
         if value.take in ("any", "count") and scope.records is not None:
             found = np.bincount(scope.records, minlength=len(self.rows)).astype(float)
             column = Column.of_numbers(np.minimum(found, 1) if value.take == "any" else found, source)
@@ -78,6 +87,8 @@ class MappedRecords:
             return recode(column, value, known, expected, count) if is_recoded else column
 
         parts = self._sources(value, scope, own_name, source)
+        if value.units:
+            parts = [in_one_unit(parts[0], self._of_searched(scope, "unit"), value, name, known, count)]
         parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
         column = _mean(parts, source) if value.mean else parts[0]
         if value.table and value.take and scope.records is not None:
@@ -91,7 +102,39 @@ class MappedRecords:
             )
         if value.if_missing is not None:
             column = fill_missing(column, value, name, known, expected, count)
+        elif value.concepts and known and known.type == "yes_no":
+            _check_has_a_no(column)
         return column
+
+    def _of_searched(self, scope: Scope, key: str) -> Column:
+        """The column that the searched table names under this key."""
+        assert scope.table
+        return self._column(Reference(scope.table, getattr(self.names.tables[scope.table], key)), scope)
+
+    def _in_window(self, value: Value, scope: Scope, count: Count) -> Scope:
+        date = self._of_searched(scope, "date").as_moments()
+        count("Rows passed over: no date", date.is_missing.sum())
+        lasts = value.when == "before" and value.within is not None and self.names.tables[str(value.table)].until
+        until = self._of_searched(scope, "until").as_moments() if lasts else None
+        return scope.only(is_in_window(value, self.variable(BASELINE).take(scope.records), date, until))
+
+    def _report_nobody(self, value: Value, name: str, *, is_stopping: bool) -> None:
+        """No row at any date has the concepts. That stops the run where the files, not the people, are the cause."""
+        loaded, sets = self.tables[str(value.table)], ", ".join(value.concepts)
+        assert loaded.sought
+        cause = None
+        if loaded.sought.rows == loaded.sought.unmapped_rows and not len(loaded.ids):
+            cause = "The table is empty, or all its concepts are 0. Export it again"
+        elif loaded.sought.not_in_hierarchy.issuperset(value.concepts):
+            cause = "The hierarchy has no row for any concept of that set. Export it in full, or list your concepts"
+        if cause and is_stopping:
+            raise InputError(
+                f"{loaded.source}: no row has a concept of the set {sets}, so '{name}' would be no for everyone. "
+                f"{cause}. Only if that is true of these people, say `{name}: {{value: no}}`."
+            )
+        self.findings.count(
+            self.exam, name, f"People with no row of {sets} in {value.table}: all of them", len(self.rows)
+        )
 
     def _source(self, value: Value, own_name: str | None, name: str) -> str:
         """The files and columns that a calculation reads, for messages."""
@@ -108,6 +151,10 @@ class MappedRecords:
             return [expressions.calculate(value.sql, lookup, scope.size, source, check)]
         if value.value is not None:
             return [Column.of(pa.array([value.value]), source).take(np.zeros(scope.size, int))]
+        if value.formula == "end_of_observation":
+            if self.observed_until is None:
+                raise InputError(f"{source}: baseline cannot be worked out from the end of observation.")
+            return [self.observed_until.take(scope.records)]
         if value.formula:
             creatinine, age, sex = (self._column(Reference(VARIABLES, name), scope) for name in FORMULA_INPUTS)
             is_female = np.where(sex.is_missing, np.nan, sex.has_code(["female"])[sex.codes])
@@ -152,12 +199,17 @@ class MappedRecords:
         assert value.table
         loaded = self.tables[value.table]
         scope = Scope(len(loaded.ids), table=value.table)
+        if value.concepts and loaded.sought:
+            concepts = self._of_searched(scope, "concept")
+            ids = np.concatenate([loaded.sought.sets[name] for name in value.concepts])
+            scope = scope.only(np.isin(concepts.values.numbers[0], ids)[concepts.codes])
 
         def is_on_table_alone(condition: str) -> bool:
             read = (self.names.in_sql(parts, value.table, own_name) for parts in sql.parse(condition).references)
             return all(self.names.owner(reference.table) == value.table for reference in read)
 
-        for condition in sorted(expressions.conditions(value.where or "true"), key=is_on_table_alone, reverse=True):
+        conditions = expressions.conditions(value.where) if value.where else ()
+        for condition in sorted(conditions, key=is_on_table_alone, reverse=True):
             if scope.records is None and not is_on_table_alone(condition):
                 scope = self._paired(scope, loaded)
             lookup = partial(self._named_in_sql, scope, own_name)
@@ -175,6 +227,16 @@ class MappedRecords:
         if records_of.max() > 1:
             records = records + np.arange(len(records)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
         return replace(scope, size=len(records), records=records, rows=np.repeat(rows, repeats))
+
+
+def _check_has_a_no(column: Column) -> None:
+    """Where only a yes is ever written down, imputation would give one to everyone."""
+    answers = column.floats()
+    if (answers == 1).sum() >= _FEWEST_TO_EXPECT_A_NO and not (answers == 0).any() and column.is_missing.any():
+        raise InputError(
+            f"{column.source}: everyone with a record has a yes, and {column.is_missing.sum():,} have no record. "
+            "Add the concepts that mean no or, if having no record means no, say `if_missing: no`."
+        )
 
 
 def _mean(readings: list[Column], source: str) -> Column:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -61,14 +62,17 @@ class Names:
         read = [self.column(text, value.table) for text in [value.column, *value.mean] if text is not None]
         for expression in filter(None, [value.sql, value.where]):
             read += (self.in_sql(parts, value.table, own_name) for parts in sql.parse(expression).references)
-        if value.formula:
+        if value.formula == "ckd_epi_2021":
             read += (Reference(VARIABLES, name) for name in FORMULA_INPUTS)
+        if value.when or value.formula == "end_of_observation":
+            read.append(Reference(VARIABLES, BASELINE))
         if value.table:
             long_tables = [name for name, table in self.tables.items() if table.rows == "many"]
             if value.table not in long_tables:
                 raise InputError(f"No table '{value.table}' has `rows: many`. {suggest(value.table, long_tables)}")
             if value.take in ("first", "last") and not self.tables[value.table].date:
                 raise InputError(f"`take: {value.take}` needs the key `date` in the table '{value.table}'.")
+            read += self._read_by_search(value, value.table)
         for reference in read:
             owner = self.owner(reference.table)
             if owner not in (VARIABLES, value.table) and self.tables[owner].rows == "many":
@@ -77,6 +81,16 @@ class Names:
                     f"Say which to use, with `table: {owner}` and `take`."
                 )
         return read
+
+    def _read_by_search(self, value: Value, name: str) -> Iterator[Reference]:
+        table = self.tables[name]
+        for asked, needed in {"concepts": "concept", "when": "date", "units": "unit"}.items():
+            if getattr(value, asked):
+                if not getattr(table, needed):
+                    raise InputError(f"`{asked}` needs the key `{needed}` in the table '{name}'.")
+                yield Reference(name, getattr(table, needed))
+        if table.until and value.when == "before" and value.within is not None:
+            yield Reference(name, table.until)
 
     def owner(self, table: str) -> str:
         """The table itself or, for a list of codes, the table whose codes it describes."""
@@ -117,12 +131,15 @@ class Names:
         value = self.values[name]
         return bool(value.table) or Reference(VARIABLES, BASELINE) in self.read_by(value, name)
 
+    def values_behind(self, names: Iterable[str]) -> list[str]:
+        """These variables and helpers, and all that they are calculated from."""
+        found = list(dict.fromkeys(names))
+        for current in found:
+            read = self.read_by(self.values[current], current)
+            found += dict.fromkeys(name for table, name in read if table == VARIABLES and name not in found)
+        return found
+
     def is_after_baseline(self, name: str) -> bool:
         """Whether a variable was measured after baseline, or is calculated from one that was."""
-        pending, seen = [name], {name}
-        for current in pending:
-            read = self.read_by(self.values[current], current)
-            new = {source.name for source in read if source.table == VARIABLES} - seen
-            seen |= new
-            pending += new
-        return any(self.values[current].after_baseline for current in seen)
+        values = (self.values[current] for current in self.values_behind([name]))
+        return any(v.after_baseline or v.when == "after" or v.formula == "end_of_observation" for v in values)

@@ -3,15 +3,20 @@
 import csv
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import cache, partial
 from pathlib import Path
 
 from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.table_settings import Table
 from cohortrisk.config.shipped import CONFIG
 from cohortrisk.errors import InputError
+from cohortrisk.files.database import is_database, opened, table_named, with_its_log
 from cohortrisk.files.options import SUFFIXES, absence_of, split_name
 
 MANIFESTS = CONFIG / "cohorts"
+HIERARCHY = "_hierarchy"
 _DBGAP_NAME = re.compile(r"phs\d+\.v\d+\.(?P<table>pht\d+)\.v\d+\.p\d+\.(?P<consent>c\d+\.)?")
 
 
@@ -29,36 +34,67 @@ def source_files(mapping: Mapping, folder: Path | None) -> list[Path]:
         expected = [folder / entry["file"] for entry in manifest(mapping.download)]
         if {path for path in folder.rglob("*") if split_name(path)[1] in SUFFIXES} <= {*expected}:
             return expected
-    return list(dict.fromkeys(path for paths in table_files(mapping, folder).values() for path in paths))
+    files = [*(path for paths in table_files(mapping, folder).values() for path in paths)]
+    files += release_files(mapping, folder)
+    return list(dict.fromkeys(part for path in files for part in with_its_log(path)))
 
 
 def table_files(mapping: Mapping, folder: Path | None) -> dict[str, list[Path]]:
-    """The files to stack for each table."""
-    tables = mapping.all_tables
-    folder = folder or mapping.folder
-    candidates: list[Path] = []
-    if any(table.find for table in tables.values()):
-        if folder is None or not folder.is_dir():
-            raise InputError(f"The folder {folder} does not exist. Name the folder of the cohort's files.")
-        candidates = sorted(path for path in folder.rglob("*") if split_name(path)[1] in SUFFIXES)
-
-    problems = []
-    files = {name: list(table.file) for name, table in tables.items()}
-    for name, table in tables.items():
-        problems += [absence_of(path) for path in table.file if not path.is_file()]
-        if len(set(table.file)) < len(table.file):
-            problems.append(f"The table '{name}' names a file twice.")
-        for wanted in table.find:
-            try:
-                files[name] += _find(wanted, candidates)
-            except InputError as error:
-                problems.append(f"{folder}: the table '{name}' {error}")
+    """The files to stack for each table, and for the hierarchy if a concept set needs it."""
+    tables = dict(mapping.all_tables)
+    if mapping.hierarchy and any(concepts.with_descendants for concepts in mapping.used_concept_sets.values()):
+        tables[HIERARCHY] = mapping.hierarchy
+    files, problems = located(tables, folder or mapping.folder)
     if problems := problems or _missing_consent_groups(files):
         raise InputError(*problems)
     return files
 
 
-def _find(wanted: str, candidates: list[Path]) -> list[Path]:
+def release_files(mapping: Mapping, folder: Path | None) -> list[Path]:
+    files, _ = located({"release": mapping.release} if mapping.release else {}, folder or mapping.folder)
+    return files.get("release", [])
+
+
+def located(tables: dict[str, Table], folder: Path | None) -> tuple[dict[str, list[Path]], list[str]]:
+    """The files of each table that has all of them, and what is wrong with the others."""
+    finder = cache(partial(_finder, folder))
+    files, problems = dict[str, list[Path]](), []
+    for name, table in tables.items():
+        own = [absence_of(path) for path in table.file if not path.is_file()]
+        if len(set(table.file)) < len(table.file):
+            own.append(f"The table '{name}' names a file twice.")
+        found = list(table.file)
+        for wanted in table.find:
+            find = finder()
+            try:
+                found += find(wanted)
+            except InputError as error:
+                table_name = wanted if name == HIERARCHY else name
+                subject = folder if folder and folder.is_file() else f"{folder}: the table '{table_name}'"
+                own.append(f"{subject} {error}")
+        files |= {} if own else {name: found}
+        problems += own
+    return files, problems
+
+
+def _finder(folder: Path | None) -> Callable[[str], list[Path]]:
+    if folder and is_database(folder):
+        return partial(_find_in_database, folder)
+    if folder and folder.is_file():
+        raise InputError(f"{folder} is neither a folder nor a DuckDB file. If it is an archive, unpack it.")
+    if folder is None or not folder.is_dir():
+        raise InputError(f"The folder {folder} does not exist. Name the folder of the cohort's files.")
+    candidates = sorted(path for path in folder.rglob("*") if split_name(path)[1] in SUFFIXES and not path.is_dir())
+    return partial(_find, folder, candidates)
+
+
+def _find_in_database(database: Path, wanted: str) -> list[Path]:
+    with opened(database) as connection:
+        table_named(connection, wanted)
+    return [database]
+
+
+def _find(folder: Path, candidates: list[Path], wanted: str) -> list[Path]:
     """One file for each consent group, by the first of the names that matches any."""
     for pattern in map(str.strip, wanted.lower().split("|")):
         by_consent = defaultdict(list)
@@ -67,12 +103,27 @@ def _find(wanted: str, candidates: list[Path]) -> list[Path]:
             dbgap = _DBGAP_NAME.match(stem)
             if fnmatchcase(dbgap["table"] if dbgap else stem, pattern):
                 by_consent[dbgap and dbgap["consent"]].append(path)
+        if not by_consent and (parts := _parts(folder, candidates, pattern)):
+            return parts
         for paths in by_consent.values():
             if len({split_name(path)[0] for path in paths}) > 1 or len({p.name for p in paths}) < len(paths):
                 raise InputError(f"matches {' and '.join(map(str, paths))}. Keep one of them in the folder.")
         if by_consent:
             return [min(paths, key=lambda p: SUFFIXES.index(split_name(p)[1])) for paths in by_consent.values()]
     raise InputError(f"has no file named like {wanted}. Add it, decrypted and unzipped, or correct `find`.")
+
+
+def _parts(folder: Path, candidates: list[Path], name: str) -> list[Path]:
+    """The files in a folder that is named for the table, as Spark and data warehouses export a large one."""
+    by_home = defaultdict(list)
+    for path in candidates:
+        homes = [home for home in path.relative_to(folder).parents if split_name(home)[0] == name]
+        if homes and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts):
+            by_home[homes[-1], split_name(path)[1]].append(path)
+    if len(by_home) > 1:
+        places = " and ".join(f"{suffix} files in {home}" for home, suffix in by_home)
+        raise InputError(f"matches {places}. Keep one of them in the folder.")
+    return next(iter(by_home.values()), [])
 
 
 def _missing_consent_groups(files: dict[str, list[Path]]) -> list[str]:

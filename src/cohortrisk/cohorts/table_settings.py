@@ -1,11 +1,11 @@
 """The keys of a mapping that describe one of its tables."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from cohortrisk.cohorts.definitions import Code
-from cohortrisk.config.settings import OneOrMore, Sql
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql, Years
 from cohortrisk.errors import InputError
 from cohortrisk.files.options import Location, ReadingOptions
 
@@ -34,7 +34,15 @@ class Table(TableDefaults):
     rows: Literal["one", "many"] = "one"
     """How many rows a person may have."""
     date: str | None = None
-    """With `rows: many`, the column of dates or days that `first` and `last` go by."""
+    """With `rows: many`, the column of dates or days that `first`, `last` and `when` go by."""
+    until: str | None = None
+    """For rows that last a while, such as prescriptions: the column of their last day."""
+    concept: str | None = None
+    """With `rows: many`, the column of concept IDs that `concepts` goes by."""
+    unit: str | None = None
+    """With `rows: many`, the column of unit codes that `units` goes by."""
+    may_lack: OneOrMore[str] = []
+    """Columns that count as empty if the files have none of that name."""
     keep: Sql | None = None
     """Which rows belong to the cohort."""
     columns: dict[str, OneOrMore[str]] = {}
@@ -50,6 +58,8 @@ class Table(TableDefaults):
     def _check_keys(self) -> Self:
         if bool(self.file) == bool(self.find):
             raise InputError("Give either `file` or `find`.")
+        if (self.until or self.concept or self.unit) and self.rows != "many":
+            raise InputError("`until`, `concept` and `unit` need `rows: many`.")
         if any(not 1 <= first <= last for first, last in self.positions.values()):
             raise InputError("Write `positions` as [first, last], counting from 1.")
         return self
@@ -58,3 +68,44 @@ class Table(TableDefaults):
     def numbers_its_rows(self) -> bool:
         """Whether a row's number stands for its ID."""
         return self.id in ([], [ROW_NUMBER])
+
+
+class Hierarchy(Table):
+    """The table of all pairs of a concept and a descendant of it, at any depth. Its `id` is the ancestor."""
+
+    descendant: str
+    """The column of descendants."""
+
+
+class Release(Table):
+    """A table that says which release of the concepts the files use. It need not exist."""
+
+    version: str
+    """The column whose text is recorded in provenance.json."""
+
+
+class ConceptSet(Settings):
+    """The concepts that mean one thing. A bare list stands for `ids`."""
+
+    ids: OneOrMore[int] = []
+    """Concepts that count by themselves."""
+    with_descendants: OneOrMore[int] = []
+    """Concepts that count with all that `hierarchy` puts below them."""
+    without: OneOrMore[int] = []
+    """Concepts that are taken out again, with their descendants if the set has `with_descendants`."""
+
+    bare_key = "ids"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_list(cls, given: Any) -> Any:
+        return {"ids": given} if isinstance(given, list) else given
+
+
+class Observed(Settings):
+    """When people were under observation. Only those observed at baseline are in the cohort."""
+
+    table: Name
+    """A table of periods, with `rows: many`, `date` and `until`."""
+    lookback: Annotated[Years, Field(ge=0)] = 0
+    """For how long a person must have been observed by baseline."""

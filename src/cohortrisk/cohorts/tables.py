@@ -1,9 +1,9 @@
 """Load one of a mapping's tables, from the files that it stacks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +18,31 @@ from cohortrisk.cohorts.row_numbers import may_be_forgotten_id, row_numbers
 from cohortrisk.cohorts.table_settings import Table
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.column import Column, as_text, plain, rows_have
-from cohortrisk.files.readers import read_file
-from cohortrisk.files.sheet import Sheet, Wanted, name_key
-from cohortrisk.files.spelling import EXCEL_MISSING, Spelling, key
+from cohortrisk.files.database import is_database
+from cohortrisk.files.readers import read_file, read_header
+from cohortrisk.files.sheet import Sheet, Sieve, Wanted, name_key
+from cohortrisk.files.spelling import EXCEL_MISSING, Spelling, key, matches
+
+Keeps = Callable[[Column], np.ndarray]
+
+
+@dataclass
+class Sought:
+    """The concepts that a table is searched for, and what its rows turned out to hold."""
+
+    sets: dict[str, np.ndarray]
+    not_in_hierarchy: set[str]
+    """Sets with descendants, none of whose concepts the hierarchy knows."""
+    takes_all: bool
+    """Some search names no concepts."""
+    rows: int = 0
+    unmapped_rows: int = 0
+
+    def keeps(self, concepts: Column) -> np.ndarray:
+        numbers = concepts.as_numbers()
+        self.rows += len(numbers)
+        self.unmapped_rows += len(numbers) - int(numbers.counts[numbers.values.numbers[0] != 0].sum())
+        return np.isin(numbers.values.numbers[0], np.concatenate([[], *self.sets.values()])) | self.takes_all
 
 
 @dataclass
@@ -34,6 +56,8 @@ class Loaded:
     ids: Column
     linked: np.ndarray = field(init=False)
     """With many rows a person, each row's person. Else each person's row or, for codes, each code's."""
+    sought: Sought | None = field(init=False, default=None)
+    """The concept sets that values search it for."""
 
     def column(self, name: str) -> Column:
         found = self.columns[name]
@@ -58,12 +82,19 @@ class Loaded:
         return texts.take(first), ranks[self.ids.codes]
 
 
-def load(table: Table, paths: list[Path], read: Iterable[str]) -> Loaded:
-    """Stack a table's files, keeping the columns that are read."""
-    patterns = {name_key(alias): list(map(name_key, names)) for alias, names in table.columns.items()}
-    names = sorted(set(read))
-    exact = {*map(name_key, [*names, *table.id])}
-    wildcards = [pattern for alias in exact for pattern in patterns.get(alias, [])]
+def _patterns(table: Table, name: str) -> list[str] | None:
+    aliases = {name_key(alias): list(map(name_key, names)) for alias, names in table.columns.items()}
+    return aliases.get(name_key(name))
+
+
+def _is_called(table: Table, name: str, found: str) -> bool:
+    return found == name_key(name) or any(fnmatchcase(found, pattern) for pattern in _patterns(table, name) or ())
+
+
+def _wanted(table: Table, names: Iterable[str]) -> Wanted:
+    sought = [*names, *table.id]
+    exact = {*map(name_key, sought)}
+    wildcards = [pattern for name in sought for pattern in _patterns(table, name) or ()]
 
     def is_sought(found: str) -> bool:
         return (
@@ -72,10 +103,48 @@ def load(table: Table, paths: list[Path], read: Iterable[str]) -> Loaded:
             or may_be_forgotten_id(table, found)
         )
 
+    return Wanted(is_sought)
+
+
+def _reading(table: Table, path: Path) -> Table:
+    """In a database, `find` names the table."""
+    if not (table.find and is_database(path)):
+        return table
+    if len(table.find) > 1:
+        raise InputError(f"{path.name}: `find` takes one table of a database. Stack several in a view there.")
+    return table.model_copy(update={"sheet": table.find[0]})
+
+
+def _file_name(table: Table, path: Path) -> str:
+    return f"{path.name} (table {_reading(table, path).sheet})" if is_database(path) else path.name
+
+
+def absent_columns(table: Table, paths: list[Path], names: Collection[str]) -> set[str]:
+    """Those that some file of the table lacks, told from the headers alone."""
+    absent = set()
+    for path in paths:
+        header = list(table.positions) or read_header(path, _reading(table, path), _wanted(table, names))
+        absent |= {name for name in names if header and _lacks(table, header, name)}
+    return absent - {FILE_NAME, *table.may_lack}
+
+
+def _lacks(table: Table, header: list[str], name: str) -> bool:
+    is_id = name_key(name) in map(name_key, table.id)
+    return not is_id and not any(_is_called(table, name, name_key(title)) for title in header)
+
+
+def load(table: Table, paths: list[Path], read: Iterable[str], keeps: Keeps | None = None) -> Loaded:
+    """Stack a table's files, keeping the columns that are read and the rows whose `concept` the caller `keeps`."""
+    names = sorted(set(read))
+    wanted = _wanted(table, names)
+    if table.concept:
+        wanted = replace(wanted, sieve=Sieve(partial(_is_called, table, table.concept), keeps))
     sheets = {
-        path: sheet for path in paths if (sheet := read_file(path, table, Wanted(is_sought), table.positions)).header
+        path: sheet
+        for path in paths
+        if (sheet := read_file(path, _reading(table, path), wanted, table.positions)).header
     }
-    source = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    source = _file_name(table, paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     if table.numbers_its_rows:
         ids = row_numbers(sheets, table, source)
     else:
@@ -85,13 +154,16 @@ def load(table: Table, paths: list[Path], read: Iterable[str]) -> Loaded:
     for column in names:
         try:
             if column == FILE_NAME:
-                sizes = [len(next(iter(sheet.columns.values()))) for sheet in sheets.values()]
+                sizes = [sheet.size for sheet in sheets.values()]
                 file_names = Column.of(pa.array([path.name for path in sheets], pa.string()), source)
                 columns[column] = file_names.take(np.repeat(np.arange(len(sizes)), sizes))
             elif name_key(column) in map(name_key, table.id):
                 columns[column] = ids
+            elif column in table.may_lack and all(_lacks(table, sheet.header, column) for sheet in sheets.values()):
+                nothing = Column.of(pa.array([], pa.string()), f"{source}, column '{column}'")
+                columns[column] = nothing.take(np.full(len(ids), -1, np.int8))
             else:
-                columns[column] = _stack(sheets, patterns.get(name_key(column)), column, source, table)
+                columns[column] = _stack(sheets, _patterns(table, column), column, source, table)
         except InputError as error:
             columns[column] = error
     header = [title.strip() for sheet in sheets.values() for title in sheet.header]
@@ -100,7 +172,7 @@ def load(table: Table, paths: list[Path], read: Iterable[str]) -> Loaded:
 
 
 def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, source: str, table: Table) -> Column:
-    titles = {path: _title(path, sheet, patterns, name) for path, sheet in sheets.items()}
+    titles = {path: _title(_file_name(table, path), sheet, patterns, name) for path, sheet in sheets.items()}
     arrays = [plain(sheets[path].values(title, path)) for path, title in titles.items()]
     if len({array.type for array in arrays}) > 1:
         arrays = list(map(as_text, arrays))
@@ -112,10 +184,18 @@ def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, sou
         raise InputError(f"{source}: the files label the same code differently. Recode one of them.")
     marks = {sheet.decimal_seen for sheet in sheets.values()}
     how = Spelling(table.decimal, table.date_format, min(filter(None, marks), default=None), merged)
-    return Column.of(pa.chunked_array(chunks, arrays[0].type if arrays else pa.string()), source, how)
+    column = Column.of(pa.chunked_array(chunks, arrays[0].type if arrays else pa.string()), source, how)
+    if not any(sheet.places for sheet in sheets.values()):
+        return column
+    by_file = np.split(column.codes, np.cumsum([len(array) for array in arrays])[:-1])
+    codes = [
+        own[sheets[path].places.get(title, slice(None))]
+        for (path, title), own in zip(titles.items(), by_file, strict=True)
+    ]
+    return replace(column, codes=codes[0] if len(codes) == 1 else np.concatenate(codes))
 
 
-def _title(path: Path, sheet: Sheet, patterns: list[str] | None, name: str) -> str:
+def _title(file: str, sheet: Sheet, patterns: list[str] | None, name: str) -> str:
     """How one file spells a column's name."""
     titles = {name_key(title): title for title in sheet.columns}
     for pattern in patterns or [name_key(name)]:
@@ -123,13 +203,13 @@ def _title(path: Path, sheet: Sheet, patterns: list[str] | None, name: str) -> s
             return titles[pattern]
         found = [title for spelled, title in titles.items() if patterns and fnmatchcase(spelled, pattern)]
         if len(found) > 1:
-            raise InputError(f"{path.name}: '{name}' matches {' and '.join(found)}. Name one in `columns`.")
+            raise InputError(f"{file}: '{name}' matches {' and '.join(found)}. Name one in `columns`.")
         if found:
             return found[0]
     # Without a header, the row taken for one is about a person and must not be quoted.
     has_header = sheet.columns or not any(title.strip()[:1].isdigit() for title in sheet.header)
     hint = suggest(name, filter(None, map(str.strip, sheet.header))) if has_header else "Add a row of names."
-    raise InputError(f"{path.name} has no column '{name}'. {hint}")
+    raise InputError(f"{file} has no column '{name}'. {hint}")
 
 
 def cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) -> Loaded:
@@ -137,6 +217,8 @@ def cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) 
     with findings.collecting():
         is_summary = loaded.ids.values.spelled_as(["total", "totals", "grand total", "sum", "mean", "average"])
         loaded.ids.refuse(is_summary, "a word such as Total for an ID", "Delete the rows that sum up the table.")
+    with findings.collecting():
+        refuse_rounded(loaded.ids)
     has_no_id = loaded.ids.is_missing
     if has_no_id.any():
         read = [c for title, c in loaded.columns.items() if isinstance(c, Column) and title != FILE_NAME]
@@ -163,3 +245,13 @@ def cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) 
             is_error = column.values.spelled_as(EXCEL_MISSING)
             findings.count(None, name, step, column.counts[is_error].sum() if is_error.any() else 0)
     return loaded
+
+
+def refuse_rounded(ids: Column) -> None:
+    """A float holds whole numbers only up to 2^53, so it would merge people with longer IDs."""
+    if ids.values.is_text:
+        is_rounded = matches(ids.values.texts, r"^-?\d(\.\d+)?[eE]\+(1[5-9]|[2-9]\d)$")
+    else:
+        is_rounded = np.zeros(ids.null + 1, bool) if ids.is_dates else np.abs(ids.values.numbers[0]) > 2**53
+    remedy = "Export the table again, with its IDs as whole numbers or text."
+    ids.refuse(is_rounded, "an ID that lost digits as a decimal number", remedy, quote=False)

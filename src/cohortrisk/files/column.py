@@ -175,6 +175,12 @@ class Column:
             )
         return dict(zip(used.tolist(), self.values.texts.take(used).to_pylist(), strict=True))
 
+    def unpadded_texts(self) -> pa.Array:
+        """pandas writes the code 1 as 1.0 throughout a column that has gaps. This undoes that."""
+        texts = self.values.texts
+        is_padded = spelling.matches(texts, r"^-?\d+\.0$")[self.counts > 0].all()
+        return pc.replace_substring(texts, ".0", "") if is_padded else texts
+
     def label(self, text: str) -> str:
         return self.values.spelling.labels.get(spelling.key(text), text)
 

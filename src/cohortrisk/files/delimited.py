@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.files import limits
 from cohortrisk.files.column import rows_have
 from cohortrisk.files.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
+from cohortrisk.files.sifting import sifted
 from cohortrisk.files.spelling import EITHER_MARK, decimal_mark_in
 
 _DELIMITERS = ",\t;|"
@@ -34,39 +36,78 @@ def read_fixed_width(path: Path, positions: dict[str, tuple[int, int]], encoding
     return Sheet(list(positions), cut)
 
 
-def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
-    line_count = limits.count_lines(path)
+class _Layout(NamedTuple):
+    header: list[str]
+    delimiter: str
+    is_dbgap: bool
+    skipped: int
+    """Lines up to and with the header."""
+    first_rows: list[list[str]]
+
+
+def _quoting(is_dbgap: bool) -> Any:
+    return csv.QUOTE_NONE if is_dbgap else csv.QUOTE_MINIMAL
+
+
+def layout_of(path: Path, wanted: Wanted, encoding: str) -> _Layout:
+    """What the first lines tell."""
     lines = _first_lines(path, encoding)
     is_dbgap = bool(lines) and lines[0].startswith("# Study accession")
     if is_dbgap and any("intentionally blank" in line for line in lines[:12]):
-        return Sheet([], {})
-    quoting: Any = csv.QUOTE_NONE if is_dbgap else csv.QUOTE_MINIMAL
+        return _Layout([], "\t", is_dbgap, 0, [])
 
-    def layout(delimiter: str) -> tuple[int, int, int, str, list[list[str]]]:
-        rows = [next(csv.reader([line], delimiter=delimiter, quoting=quoting), []) for line in lines]
+    def split_by(delimiter: str) -> tuple[int, int, int, str, list[list[str]]]:
+        rows = [next(csv.reader([line], delimiter=delimiter, quoting=_quoting(is_dbgap)), []) for line in lines]
         score, row = find_header(rows, wanted)
         return score, len(rows[row]), row, delimiter, rows
 
     if not any(line.strip() for line in lines):
         raise InputError(f"{path.name} is empty.")
-    *_, header_row, delimiter, rows = max(map(layout, "\t" if is_dbgap else _DELIMITERS), key=lambda found: found[:2])
-    reader = csv.reader(lines[header_row:], delimiter=delimiter, quoting=quoting)
+    splits = map(split_by, "\t" if is_dbgap else _DELIMITERS)
+    *_, header_row, delimiter, rows = max(splits, key=lambda found: found[:2])
+    reader = csv.reader(lines[header_row:], delimiter=delimiter, quoting=_quoting(is_dbgap))
     header = next(reader)
-    chosen = choose(path, header, wanted)
     skipped = header_row + reader.line_num
-    if not chosen or len(lines) <= skipped:
-        return Sheet(header, {name: pa.array([], pa.string()) for name in chosen.values()})
+    return _Layout(header, delimiter, is_dbgap, skipped, rows[skipped:])
+
+
+def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
+    line_count = limits.count_lines(path, holds_all=not wanted.sieve)
+    layout = layout_of(path, wanted, encoding)
+    chosen, rows = choose(path, layout.header, wanted), layout.first_rows
+    if not chosen or not rows:
+        return Sheet(layout.header, {name: pa.array([], pa.string()) for name in chosen.values()})
 
     ragged: dict[int, str] = {}
+    batches = _batches(path, encoding, layout, chosen, line_count, ragged)
+    if wanted.sieve:
+        sheet = sifted(path, layout.header, list(chosen.values()), batches, wanted.sieve)
+    else:
+        table = pa.concat_tables(batches)
+        if ragged:
+            even, mended = len(table) - len(ragged), np.arange(len(ragged))
+            table = table.take(np.insert(np.arange(even), np.array([*ragged]) - mended, even + mended))
+        sheet = Sheet(layout.header, dict(zip(chosen.values(), table.columns, strict=True)))
+    mark = decimal_mark_in(row[i] for row in rows for i in chosen if i < len(row))
+    if not mark and (layout.delimiter == ";" or decimal_mark_in(chain.from_iterable(rows)) == ","):
+        mark = EITHER_MARK
+    return replace(sheet, decimal_seen=mark)
+
+
+def _batches(
+    path: Path, encoding: str, layout: _Layout, chosen: dict[int, str], line_count: int, ragged: dict[int, str]
+) -> Iterator[pa.Table]:
+    """Rows of another width than the header are put in `ragged` by their places, and come last."""
+    header, delimiter, is_dbgap, skipped, _ = layout
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         ragged[row.number - 1 - skipped] = row.text
         return "skip" if len(ragged) <= limits.MAX_UNEVEN_ROWS else "error"
 
     names = [str(position) for position in range(len(header))]
-    included = [names[position] for position in chosen]
+    included, titles, size = [names[position] for position in chosen], list(chosen.values()), 0
     with pa.input_stream(path, compression="gzip" if limits.is_gzipped(path) else None) as stream:
-        table = arrow_csv.read_csv(
+        for batch in arrow_csv.open_csv(
             stream,
             arrow_csv.ReadOptions(
                 column_names=names,
@@ -83,21 +124,14 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Sheet:
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(include_columns=included, column_types=dict.fromkeys(included, pa.string())),
-        )
-    if skipped + len(table) + len(ragged) < line_count and not is_dbgap:
+        ):
+            size += len(batch)
+            yield pa.table(batch.columns, titles)
+    if skipped + size + len(ragged) < line_count and not is_dbgap:
         _check_quotes(path, encoding, delimiter, skipped)
-    if ragged:
-        split = csv.reader(ragged.values(), delimiter=delimiter, quoting=quoting)
-        mended = _mend(path, split, header, may_be_short=is_dbgap)
-        extra = {names[i]: pa.array([row[i] for row in mended], pa.string()) for i in chosen}
-        order = np.insert(
-            np.arange(len(table)), np.array([*ragged]) - np.arange(len(ragged)), len(table) + np.arange(len(ragged))
-        )
-        table = pa.concat_tables([table, pa.table(extra)]).take(order)
-    mark = decimal_mark_in(row[i] for row in rows[skipped:] for i in chosen if i < len(row))
-    if not mark and (delimiter == ";" or decimal_mark_in(chain.from_iterable(rows[skipped:])) == ","):
-        mark = EITHER_MARK
-    return Sheet(header, dict(zip(chosen.values(), table.columns, strict=True)), decimal_seen=mark)
+    split = csv.reader(ragged.values(), delimiter=delimiter, quoting=_quoting(is_dbgap))
+    mended = _mend(path, split, header, may_be_short=is_dbgap) if ragged else []
+    yield pa.table([pa.array([row[i] for row in mended], pa.string()) for i in chosen], titles)
 
 
 def _first_lines(path: Path, encoding: str) -> list[str]:

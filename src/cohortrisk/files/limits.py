@@ -42,14 +42,15 @@ def _check_expansion(path: Path, stored_bytes: int, expanded_bytes: int) -> None
         )
 
 
-def count_lines(path: Path) -> int:
+def count_lines(path: Path, *, holds_all: bool = True) -> int:
+    """The limit on rows applies only if the reader `holds_all` of them."""
     lines = size = 0
     last = b"\n"
     with path.open("rb") as stored:
         file = gzip.GzipFile(fileobj=stored) if is_gzipped(path) else stored
         while block := file.read(1 << 22):
             lines, size, last = lines + block.count(b"\n"), size + len(block), block[-1:]
-            check_shape(path, rows=lines - 1)
+            check_shape(path, rows=lines - 1 if holds_all else 0)
             _check_expansion(path, stored.tell(), size)
     return lines + (last != b"\n")
 

@@ -47,7 +47,7 @@ class ReadingOptions(Settings):
     date_format: Annotated[str, AfterValidator(_check_date_format)] | None = None
     """Such as `"%d/%m/%Y"`, where the dates leave it open; or `sas` or `excel` for day counts."""
     sheet: str | None = None
-    """Which sheet of a workbook to read, if several hold data."""
+    """Which sheet of a workbook to read, if several hold data; or which table of a DuckDB file."""
 
 
 def split_name(path: Path) -> tuple[str, str]:

@@ -8,6 +8,8 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -16,18 +18,22 @@ from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
+from cohortrisk import sql
 from cohortrisk.config.settings import validate
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.files import limits
+from cohortrisk.files import database, limits
 from cohortrisk.files.column import rows_have
-from cohortrisk.files.delimited import read_delimited, read_fixed_width
+from cohortrisk.files.delimited import layout_of, read_delimited, read_fixed_width
 from cohortrisk.files.options import ReadingOptions, absence_of, split_name
 from cohortrisk.files.sheet import HEADER_WITHIN_ROWS, Sheet, Wanted, choose, find_header
+from cohortrisk.files.sifting import BATCH_ROWS, sifted
 from cohortrisk.files.spelling import decimal_mark_in, key
 from cohortrisk.files.stored_dates import stored_dates
 from cohortrisk.files.workbook_cells import Remarks, remarks_on
 
 _STATISTICAL = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
+_WORKBOOKS = (".xlsx", ".xlsm")
+_BINARY = (*_STATISTICAL, *_WORKBOOKS, ".parquet")
 _XPT_MEMBER = re.compile(rb"HEADER RECORD\*{7}MEMB(ER|V8)  HEADER RECORD")
 _ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh"}
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".rds", ".rdata", ".rda", ".zip", ".json", ".ncbi_enc")
@@ -52,10 +58,12 @@ def read_file(
     if suffix in _UNSUPPORTED:
         raise InputError(f"{path.name} is in a format that cannot be read. Save it as CSV, xlsx or Parquet.")
     encoding = reading.encoding or "utf-8-sig"  # Unlike plain UTF-8, Arrow checks this before it splits rows.
-    try:
+    with _as_messages(path, reading):
         if positions:
             return read_fixed_width(path, positions, encoding)
-        if suffix not in (*_STATISTICAL, ".xlsx", ".xlsm", ".parquet"):
+        if database.is_database(path):
+            return _read_database(path, reading, wanted)
+        if suffix not in _BINARY:
             return read_delimited(path, wanted, encoding)
         if not limits.is_gzipped(path):
             return _read_binary(path, path, reading, wanted)
@@ -65,6 +73,21 @@ def read_file(
             shutil.copyfileobj(compressed, copy)
             copy.flush()
             return _read_binary(path, Path(copy.name), reading, wanted)
+
+
+def read_header(path: Path, reading: ReadingOptions, wanted: Wanted) -> list[str]:
+    """The names of a file's columns, without reading its rows where the format allows."""
+    suffix = split_name(path)[1]
+    if suffix in _BINARY or database.is_database(path):
+        return read_file(path, reading, wanted if suffix in _WORKBOOKS else Wanted(lambda _: False)).header
+    with _as_messages(path, reading):
+        return layout_of(path, wanted, reading.encoding or "utf-8-sig").header
+
+
+@contextmanager
+def _as_messages(path: Path, reading: ReadingOptions) -> Iterator[None]:
+    try:
+        yield
     except (
         UnicodeError,
         OSError,
@@ -107,12 +130,40 @@ def _read_binary(path: Path, content: Path, reading: ReadingOptions, wanted: Wan
 def _read_parquet(path: Path, content: Path, wanted: Wanted) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(content) as file:
-        limits.check_shape(path, rows=file.metadata.num_rows)
+    with ParquetFile(content, pre_buffer=False) as file:
         header = file.schema_arrow.names
         names = [header[position] for position in choose(path, header, wanted)]
-        table = file.read(names, use_threads=False)
-    return Sheet(header, {name: _parquet_column(table[name], f"{path.name}, column '{name}'") for name in names})
+        if wanted.sieve:
+            batches = file.iter_batches(BATCH_ROWS, columns=names, use_threads=False)
+            return sifted(path, header, names, (_usable(path, batch) for batch in batches), wanted.sieve)
+        limits.check_shape(path, rows=file.metadata.num_rows if names else 0)
+        table = _usable(path, file.read(names, use_threads=False))
+    return Sheet(header, {name: table[name] for name in names})
+
+
+def _read_database(path: Path, reading: ReadingOptions, wanted: Wanted) -> Sheet:
+    if not reading.sheet:
+        raise InputError(f"{path.name} is a DuckDB file. Name its table with `sheet` (--sheet to init and score).")
+    with database.opened(path) as connection:
+        try:
+            rows = connection.sql(f"from {database.table_named(connection, reading.sheet)}")
+        except InputError as error:
+            raise InputError(f"{path.name} {error}") from None
+        header, names = rows.columns, list(choose(path, rows.columns, wanted).values())
+        if not names:
+            return Sheet(header, {})
+        rows = rows.select(", ".join(map(sql.identifier, names)))
+        if wanted.sieve:
+            batches = (_usable(path, batch) for batch in rows.to_arrow_reader(BATCH_ROWS))
+            return sifted(path, header, names, batches, wanted.sieve)
+        table = _usable(path, rows.limit(limits.MAX_ROWS + 1).to_arrow_table())
+    limits.check_shape(path, rows=len(table))
+    return Sheet(header, {name: table[name] for name in names})
+
+
+def _usable(path: Path, rows: pa.Table | pa.RecordBatch) -> pa.Table:
+    table = pa.table(rows)
+    return pa.table({n: _parquet_column(table[n], f"{path.name}, column '{n}'") for n in table.column_names})
 
 
 def _parquet_column(column: pa.ChunkedArray, source: str) -> pa.Array | pa.ChunkedArray:

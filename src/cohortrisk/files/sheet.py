@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from cohortrisk.errors import InputError
@@ -17,12 +18,24 @@ HEADER_WITHIN_ROWS = 100
 
 
 @dataclass(frozen=True)
+class Sieve:
+    """Which rows to keep while a file is read."""
+
+    is_column: Callable[[str], bool]
+    """Asked of the `name_key` of a name."""
+    keeps: Callable[[Column], np.ndarray] | None
+    """Which of that column's values stay, asked of one batch of rows after another. None keeps all rows."""
+
+
+@dataclass(frozen=True)
 class Wanted:
     """Which columns to read."""
 
     is_sought: Callable[[str], bool]
     """Asked of the `name_key` of a name. These names tell the header from other rows."""
     with_the_rest: bool = False
+    sieve: Sieve | None = None
+    """For a table that may not fit in memory. Its rows may come in any order."""
 
 
 @dataclass
@@ -35,6 +48,12 @@ class Sheet:
     decimal_seen: str | None = None
     problems: dict[str, str] = field(default_factory=dict)
     """Why a column's values cannot be trusted. That matters only once it is used."""
+    places: dict[str, np.ndarray] = field(default_factory=dict)
+    """After a sieve, a column holds values without most of their repeats, and this gives each row's among them."""
+
+    @property
+    def size(self) -> int:
+        return len(next(iter((self.places or self.columns).values()), []))
 
     def values(self, title: str, path: Path) -> pa.Array | pa.ChunkedArray:
         if title in self.problems:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,14 @@ from typing import Any
 from pydantic import Field
 
 from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.narrowing import on_demand_only, without_absent
 from cohortrisk.cohorts.sources import source_files
 from cohortrisk.config import shipped
 from cohortrisk.config.settings import OneOrMore, Settings, validate
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.kinds.estimator import LibraryEstimator
 from cohortrisk.study.load import StudyFile, is_shipped, load_study
+from cohortrisk.study.usage import use_of
 from cohortrisk.workflow.fingerprint import digest
 
 STANDINS = Path("work/_standins")
@@ -117,8 +119,22 @@ def make_plan(given: dict[str, Any], config_files: Sequence[Path] = ()) -> Plan:
         _check_real_or_simulated(file, cohorts)
         if not config.allow_code:
             _check_runs_no_code(file)
-        studies[file.name] = PlannedStudy(file.path, file.study, file.mapping_files, cohorts)
+        studies[file.name] = _narrowed(file, cohorts)
     return Plan(studies, config.exact_report)
+
+
+def _narrowed(file: StudyFile, cohorts: dict[str, Cohort]) -> PlannedStudy:
+    """A mapping in a file of its own serves many studies. One written inline is this study's, and all of it counts."""
+    use, narrowed, notes = use_of(file.study), {}, list[str]()
+    for name, cohort in cohorts.items():
+        mapping = on_demand_only(cohort.mapping, use)
+        if name in file.mapping_files and not cohort.is_made_by_the_run:
+            mapping, left_out = without_absent(mapping, use, cohort.folder)
+            notes += (f"In the cohort '{name}', {sentence}. The study does not need that." for sentence in left_out)
+        narrowed[name] = replace(cohort, mapping=mapping)
+    mappings = {name: cohort.mapping for name, cohort in narrowed.items()}
+    study = file.study.model_copy(update={"cohorts": mappings, "notes": [*file.study.notes, *notes]})
+    return PlannedStudy(file.path, study, file.mapping_files, narrowed)
 
 
 def _folder_holding(path: str, folders: Sequence[Path]) -> Path:

@@ -1,0 +1,62 @@
+"""Turn concept sets into the IDs that they stand for, by the site's own hierarchy."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.sources import release_files
+from cohortrisk.cohorts.table_settings import ConceptSet, Hierarchy
+from cohortrisk.cohorts.tables import Sought, absent_columns, load
+from cohortrisk.errors import InputError
+from cohortrisk.phrases import listed
+
+
+def sought_in_tables(mapping: Mapping, hierarchy_files: list[Path]) -> dict[str, Sought]:
+    """For each table that is searched by concept."""
+    sets = mapping.used_concept_sets
+    with_descendants = {name: one for name, one in sets.items() if one.with_descendants}
+    ancestors = descendants = np.zeros(0)
+    if mapping.hierarchy and with_descendants:
+        ancestors, descendants = _pairs(mapping.inheriting(mapping.hierarchy), hierarchy_files, with_descendants)
+
+    def below(ids: list[int]) -> np.ndarray:
+        return np.union1d(ids, descendants[np.isin(ancestors, ids)])
+
+    def ids_of(one: ConceptSet) -> np.ndarray:
+        removed = np.setdiff1d(below(one.without), one.ids) if one.with_descendants else np.zeros(0)
+        return np.setdiff1d(np.union1d(one.ids, below(one.with_descendants)), np.union1d(removed, one.without))
+
+    unknown = {name for name, one in with_descendants.items() if not np.isin(one.with_descendants, ancestors).any()}
+    sought = {}
+    for table in mapping.all_tables:
+        searches = [value for value in mapping.all_values if value.table == table]
+        if own := {name: ids_of(sets[name]) for value in searches for name in value.concepts}:
+            sought[table] = Sought(own, unknown, takes_all=not all(value.concepts for value in searches))
+    return sought
+
+
+def _pairs(hierarchy: Hierarchy, files: list[Path], sets: dict[str, ConceptSet]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows whose ancestor is in one of the sets."""
+    roots = Sought({name: np.array(one.with_descendants + one.without) for name, one in sets.items()}, set(), False)
+    by_ancestor = hierarchy.model_copy(update={"concept": next(iter(hierarchy.id), None)})
+    loaded = load(by_ancestor, files, [hierarchy.descendant], roots.keeps)
+    if not (roots.rows or len(loaded.ids)):
+        raise InputError(
+            f"{loaded.source} is empty, so the descendants in the concept sets {listed(sets, most=None)} cannot be "
+            "found, and nobody would seem to have them. Export it from your vocabulary, or list every concept of "
+            "those sets under `concept_sets`."
+        )
+    return loaded.ids.as_numbers().floats(), loaded.column(hierarchy.descendant).as_numbers().floats()
+
+
+def release_of(mapping: Mapping, folder: Path | None) -> dict[Path, str]:
+    """The release that the files name, if they do, by the file that names it."""
+    files = release_files(mapping, folder)
+    if not mapping.release or not files:
+        return {}
+    name = mapping.release.version
+    table = mapping.inheriting(mapping.release).model_copy(update={"id": [name]})
+    if absent_columns(mapping.inheriting(mapping.release), files, [name]):
+        return {}
+    return {files[0]: "; ".join(sorted(load(table, files, []).ids.used_texts().values()))}
