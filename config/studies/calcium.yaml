@@ -82,5 +82,5 @@ reference_model: model3
 comparisons: [{without: race_free, with: model3, variable: race}]
 subgroups: [[race], [sex], [race, sex], [age_group, sex]]
 reference_groups: {race: white}
-labels: {coronary_calcium: any coronary calcium, race=asian: Chinese, age_group: Age}
+labels: {coronary_calcium: any coronary calcium, race=asian: Chinese, age_group: Age, in_dbgap_extract: In the dbGaP extract}
 published: calcium

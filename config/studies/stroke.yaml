@@ -78,6 +78,8 @@ extra_metrics: [oe_ratio_debray]
 labels:
   age_group: Age
   in_dbgap_extract: In the dbGaP extract
+  self_reported_af: Self-reported atrial fibrillation
+  self_reported_mi: Self-reported myocardial infarction
   reported_af: Atrial fibrillation, by self-report where asked
   reported_diabetes: Diabetes, by self-report where asked
   reported_hypertension: Hypertension, by self-report where asked

@@ -57,3 +57,13 @@ def test_a_repair_sets_the_level_that_drop_out_hides(tmp_path):
     assert level[0] == pytest.approx(truth, rel=0.03)
     assert level[1] > 1.1 * truth
     assert row(sound["findings"], reason="repaired").versus_model == "b"
+
+
+def test_a_model_recalibrated_on_the_scored_people_is_not_called_fit(tmp_path):
+    people = patients(6000).assign(risk_a=lambda rows: rows.risk_a / 2)
+    models = {"a": {"kind": "column", "column": "risk_a"}}
+    models["own"] = {"kind": "recalibrated", "model": "a", "fit_on": "scored"}
+    verdicts = Run(tmp_path, people, models=models, bootstrap=200)["findings"].query("kind == 'verdict'")
+    reasons = verdicts.set_index(["model", "metric"]).reason
+    assert (reasons["a", ""], reasons["own", ""]) == ("miscalibrated", "circular")
+    assert (reasons["own", "oe_ratio"], reasons["own", "uno_c"]) == ("unclear", "good")

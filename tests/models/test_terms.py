@@ -66,3 +66,14 @@ def test_they_are_published_with_rounded_counts(tmp_path):
     assert study["nested_tests"].chi_square.item() == approx(study["term_tests"].chi_square.iloc[-1], rel=0.3)
     assert not (study["fit_size"].events % 5).any()
     assert "signature" not in study["fit_size"]
+
+
+def test_an_effect_is_drawn_against_its_variable_and_says_for_whom():
+    settings = {"kind": "cox", "predictors": ["ln(sbp)", "age", "stage"], "interactions": [["age", "stage"]]}
+    tables = run(settings, rows_for("cox")).tables
+    curve, coefficients = tables["effects"].query("variable == 'sbp'"), tables["coefficients"].set_index("term")
+    power = coefficients.coefficient["ln(sbp)"]
+    assert curve.ratio.to_numpy() == approx((curve.value / curve.reference).to_numpy() ** power)
+    first, second = sorted(rows_for("cox").stage.unique())[:2]
+    assert set(tables["effects"].label) == {"Systolic blood pressure", f"Age (Stage: {first})"}
+    assert coefficients.label[f"stage = '{second}'"] == f"Stage: {second} (against {first})"

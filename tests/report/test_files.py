@@ -24,6 +24,8 @@ def texts_of(svg):
 
 def test_every_figure_is_a_pdf_an_svg_and_a_300_dpi_image_at_a_journals_width(results):
     vectors = sorted((results / "planted/figures").glob("*.svg"))
+    captions = (results / "planted/figures/captions.txt").read_text().splitlines()
+    assert {vector.stem for vector in vectors} <= set(captions)
     assert {"forest", "calibration", "decision_curve", "roc", "risk_distribution", "including_1"} <= {
         one.stem for one in vectors
     }

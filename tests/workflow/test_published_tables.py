@@ -46,7 +46,7 @@ def test_a_models_departure_says_whose_it_is(tmp_path):
         "local": {"kind": "recalibrated", "model": "a", "fit_on": "scored"},
     }
     (departure,) = Run(tmp_path, patients(500), models=models).document("study")["departures"]
-    assert departure.startswith("Local: It was recalibrated")
+    assert departure.startswith("Local: Recalibration used")
 
 
 def test_the_checklist_gives_no_horizon_for_what_is_present_at_the_exam(tmp_path):

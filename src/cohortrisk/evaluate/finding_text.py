@@ -24,6 +24,7 @@ _SENTENCES = {
     "miscalibrated": "{model} is not fit to use as it stands: it is miscalibrated.",
     "no_ranking": f"{{model}} is not fit to use: it ranks people too poorly, with a C-index below {LEAST_USEFUL_C}.",
     "cannot_tell": "These data cannot tell whether {model} is fit to use.",
+    "circular": "{model} was recalibrated on these same people, so its calibration here shows nothing.",
     "ranks_only": "{model} ranks people well, but its calibration was not assessed.",
     "repaired": "{model} repairs {versus_model}: it is calibrated.",
     "too_high": "{model} overestimates risk{in_group}{values}.",
@@ -46,7 +47,8 @@ _GAPS = {
     "calibration_slope": "{model} has a calibration slope further from 1 in {group} than in {versus_group}",
 }
 _NOTABLE = 1.1
-"""A ratio this far from 1 should not pass for the right one, beside a worse."""
+"""Where both groups are this far from 1, on opposite sides, neither is served well."""
+_OPPOSITE_GAP = "{model} errs in opposite directions in {group} and {versus_group}"
 _RANKING_GAP = "{model} ranks people less well in {group} than in {versus_group}"
 
 
@@ -91,7 +93,7 @@ def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
         sentence = _GAPS.get(row["metric"], _RANKING_GAP)
         ratios = [row["subgroup_estimate"], row["versus_estimate"]]
         if row["metric"] in _GAPS and min(ratios) < 1 / _NOTABLE and max(ratios) > _NOTABLE:
-            sentence += ", which errs the other way"
+            sentence = _OPPOSITE_GAP
         return sentence.format(**names, group=f"“{group}”", versus_group=f"“{versus}”") + f"{values}."
     if row["reason"] == "short_follow_up":
         remedy = "" if isnan(row["estimate"]) else f" A horizon of {wording.duration(row['estimate'])} would do."

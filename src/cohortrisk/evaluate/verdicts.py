@@ -1,6 +1,6 @@
 """Whether each model is fit to use: it must rank well and be calibrated, and the data may not tell."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,17 @@ def _overall(rows: pd.DataFrame, card: list[_Row], ranking: str) -> str:
     if marks.get(ranking) != GOOD:
         return "cannot_tell"
     return {(GOOD, GOOD): "fit", (None, None): "ranks_only"}.get((calibration[0], calibration[1]), "cannot_tell")
+
+
+def without_circular_verdicts(findings: pd.DataFrame, models: Collection[str]) -> pd.DataFrame:
+    """These models were recalibrated on the people whom they score, so being calibrated there shows nothing."""
+    is_own = (findings["kind"] == "verdict") & findings["model"].isin(models)
+    findings = findings.copy()
+    findings.loc[is_own & findings["metric"].isin(CALIBRATION) & (findings["reason"] == GOOD), "reason"] = UNCLEAR
+    findings.loc[is_own & findings["reason"].isin(["fit", "outranked"]), ["reason", "versus_model"]] = "circular", ""
+    by_such_a_model = (findings["reason"] == "outranked") & findings["versus_model"].isin(models)
+    findings.loc[by_such_a_model, ["reason", "versus_model"]] = "fit", ""
+    return findings
 
 
 def repair_verdicts(findings: pd.DataFrame, repairs: Mapping[str, str]) -> pd.DataFrame:

@@ -83,7 +83,7 @@ FITS = {
     f" uncentred_hazard_ratio people {_END}",
     "proportional_hazards": f"{_FIT} term label chi_square df p people status note",
     "term_tests": f"{_FIT} term label test chi_square df p people {_END}",
-    "effects": f"{_FIT} term label value reference ratio lower upper people {_END}",
+    "effects": f"{_FIT} term variable label value reference ratio lower upper people {_END}",
     "fit_size": f"{_FIT} n events parameters events_per_parameter people_needed df log_likelihood aic signature people"
     f" {_END}",
     "nested_tests": f"{_FIT} versus_model chi_square df p aic_change people {_END}",

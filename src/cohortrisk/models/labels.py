@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from cohortrisk.config.vocabulary import vocabulary
-from cohortrisk.phrases import in_sentence, listed
+from cohortrisk.phrases import capitalized, in_sentence, listed
 
 
 def label_of(term: str) -> str:
     name = term.strip('"')
     variable = vocabulary().get(name)
-    return variable.label if variable else name if name.isidentifier() else term
+    return variable.label if variable else capitalized(name.replace("_", " ")) if name.isidentifier() else term
 
 
 def label_of_value(term: str, value: float | str) -> str:

@@ -137,4 +137,6 @@ def _fill(axes: Axes, plot: ForestPlot, places: dict[Any, float], width: float) 
         x, side = (1 + _VALUE / width, "right") if isnan(line.estimate) else (1 + 0.03 / width, "left")
         colour = MUTED if isnan(line.estimate) else style.INK
         text = axes.text(x, place, line.text, transform=beside, ha=side, va="center", size="small", color=colour)
+        if isnan(line.estimate):
+            text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.5})
         tag(text, line.series.model)

@@ -96,7 +96,7 @@ def through_midpoints(line: Line) -> Line:
     if len(rows := line.known) < 3:
         return line
     runs = np.split(rows, np.flatnonzero(np.diff(rows[:, 1])) + 1)
-    # A stretch at zero is no effect of rounding: nobody's risk is that high.
-    points = [run if not run[0, 1] else run.mean(axis=0, keepdims=True) for run in runs]
+    # A stretch at zero or one is no effect of rounding: nobody's risk is that high, or that low.
+    points = [run if run[0, 1] in (0, 1) else run.mean(axis=0, keepdims=True) for run in runs]
     first, last = rows[: int(len(runs[0]) > 1)], rows[len(rows) - int(len(runs[-1]) > 1) :]
     return Line(line.series, *np.vstack([first, *points, last]).T, hides_band=line.hides_band)

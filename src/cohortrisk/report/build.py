@@ -39,6 +39,7 @@ def write_report(published: Path, folder: Path) -> None:
             contents.append(section)
         write_workbook(results, contents, folder / "tables.xlsx")
         write_manuscript(results, contents, painter, folder / "manuscript.docx")
+        painter.write_captions(contents)
         (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
     if results.study.marker and results.study.marker.calculator:
         _write_calculator(results, results.study.marker, folder / "models" / "calculator.xlsx")

@@ -7,6 +7,7 @@ from cohortrisk.report.results import Results, ShownModel
 VERDICTS = {
     "fit": ("Fit to use", "good"),
     "outranked": ("Calibrated, but another ranks better", "unclear"),
+    "circular": ("Recalibrated on these people, so not tested", "unclear"),
     "cannot_tell": ("These data cannot tell", "unclear"),
     "ranks_only": ("Ranks well, calibration not assessed", "unclear"),
     "miscalibrated": ("Miscalibrated", "poor"),

@@ -1,5 +1,6 @@
 """Each fitted model in full, as tables from which a reader could work out a risk."""
 
+import re
 from collections.abc import Iterator
 
 from cohortrisk.models.equations import formulas
@@ -20,12 +21,17 @@ _HOW = {
     "ln(-ln(1 - _base_risk)).",
     "updated": "The result is above zero with the chance that the first stage gives, and its logarithm is then normal.",
 }
+_POST_TEST = (
+    "1 - (1 - a * r / m) ^ years, where a = 1 - (1 - pretest risk) ^ (1 / years), r is the category's relative risk, "
+    "and m is the mean of r weighted by the categories' chances."
+)
+_BASE = "Base formula"
 READING = f"{_SCORE} A condition counts as 1 if it holds, and as 0 if not. A spline's knots are written in its terms."
 
 
 def fitted_models(results: Results) -> Iterator[Exhibit]:
     printed: dict[str, str] = {}
-    for model in (model for model in results.models.values() if model.learns):
+    for model in (model for model in results.models.values() if model.is_fitted):
         file = results.folder / "models" / f"{model.name}.json"
         files = [one for one in (file, file.with_suffix(".update.json")) if one.exists()]
         if not files:
@@ -58,8 +64,8 @@ class _Listing:
             yield Row(["The same as", self.printed[key]])
             return
         self.printed[key] = f"{self.title}: {heading}"
-        yield from [Row(["For", formula.where])] if formula.where else []
-        yield from (Row([f"Let {name} be", text]) for name, text in formula.define.items())
+        yield from [Row(["For", _readable(formula.where)])] if formula.where else []
+        yield from (Row([f"Let {name} be", _readable(text)]) for name, text in formula.define.items())
         yield from [Row(["How", how])] if (how := _HOW.get(getattr(formula, "form", ""))) else []
         yield from self._parts(formula, path)
 
@@ -75,14 +81,17 @@ class _Listing:
                     yield Row([f"Step {number}", f"H = {_exact(step.event)}, G = {_exact(step.competing)}"])
             case formulas.Strata():
                 for number, stratum in enumerate(formula.strata, 1):
-                    yield from self.formula(stratum, [*path, f"Group {number}"])
+                    yield from self.formula(
+                        stratum, [*path, f"{'part' if path and path[-1].startswith('Group') else 'Group'} {number}"]
+                    )
             case formulas.Adjusted():
-                yield from self.formula(formula.base, [*path, "Base formula"])
+                yield from self.formula(formula.base, [*path, "its own base" if _BASE in path else _BASE])
                 yield from self.formula(formula.adjustment, [*path, "Adjustment"])
             case formulas.Updated():
                 yield Row(["Upper ends of the categories", ", ".join(map(_exact, [0, *formula.cut_points]))])
                 yield Row(["Their relative annual risks", ", ".join(map(_exact, formula.relative_risks))])
                 yield Row(["Years", _exact(formula.years)])
+                yield Row(["Risk after a result", _POST_TEST])
                 yield from self.formula(formula.presence, [*path, "First stage"])
                 yield from [Row([", ".join([*path, "Mean of the logarithm"])]), *_score(formula.extent)]
                 yield from self.formula(formula.pretest, [*path, "Pretest risk"]) if formula.pretest else []
@@ -93,13 +102,19 @@ class _Listing:
 
 
 def _score(score: formulas.Score) -> Iterator[Row]:
-    yield from (Row([term, _exact(coefficient)]) for term, coefficient in score.coefficients.items())
+    yield from (Row([_readable(term), _exact(coefficient)]) for term, coefficient in score.coefficients.items())
     if score.trees:
         yield Row([f"{len(score.trees):,} trees on {', '.join(score.tree_terms())}", "In the model's file"])
     constants = {"mean": "Mean", "intercept": "Intercept", "baseline_survival": "Baseline survival"}
     for name, label in (constants | {"residual_sd": "Residual SD"}).items():
         if (value := getattr(score, name, None)) is not None and (value or name != "mean"):
             yield Row([label, _exact(value)])
+
+
+def _readable(expression: str) -> str:
+    """Without what only SQL needs: casts, and letting a missing value pass a check of levels."""
+    expression = re.sub(r"coalesce\((\w+ in \([^()]*\)), true\)", r"\1", expression)
+    return re.sub(r"::(double|int)\b", "", expression).replace("cast(null as double)", "missing")
 
 
 def _exact(value: float) -> str:

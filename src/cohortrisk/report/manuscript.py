@@ -17,7 +17,7 @@ from docx.table import _Cell
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.tsv import on_one_line
-from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING, plural
 from cohortrisk.plots.style import WARNING
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import Answers, Exhibit, Figure, ReportTable, Section, TableCell, Text
@@ -29,10 +29,11 @@ from cohortrisk.report.wording import sentence
 _WIDTH, _TALLEST = 7.0, 8.2
 """In inches, within the margins of both A4 and letter paper."""
 _PARTS = {
-    "Methods": "methods models departures",
+    "Methods": "methods models marker_method departures",
     "Results": "sample findings flow_diagram characteristics scorecard performance validation calibration"
-    " subgroups decision_curve thresholds roc stability",
+    " subgroups decision_curve thresholds roc stability marker_fit marker_coefficients marker_examples_fitted",
 }
+_NARROW = ("Records", "Events")
 _ABOUT_FITS = "fit_size coefficients term_tests effects nested_tests"
 
 
@@ -89,6 +90,9 @@ class _Draft:
         if results.is_simulated:
             run = page.header.paragraphs[0].add_run(SIMULATED_WARNING)
             run.bold, run.font.size, run.font.color.rgb = True, Pt(9), RGBColor.from_string(WARNING[1:])
+        footer = page.footer.paragraphs[0]
+        footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+        footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
         self.write(f"SIMULATED: {results.title}" if results.is_simulated else results.title, "Title")
 
     def write(self, text: str, style: str | None = None, *, keep_with_next: bool = False) -> None:
@@ -107,7 +111,9 @@ class _Draft:
                 for text in answer.sentences:
                     self.write(text, "List Bullet")
                 if answer.further:
-                    self.write(f"The report has {len(answer.further):,} more.", "Table Note")
+                    self.write(
+                        f"The report has {plural(len(answer.further), 'further statement')} on this.", "Table Note"
+                    )
         elif isinstance(block, Figure):
             self._figure(block)
         elif isinstance(block, ReportTable):
@@ -142,7 +148,8 @@ class _Draft:
     def _grid(self, table: ReportTable, letters: dict[str, str]) -> None:
         header = table.header
         words = 2.8 if all(column.is_text for column in header[1:]) else 1.5
-        shares = [1.5 if len(header) > 7 else 2.2, *(words if column.is_text else 1.1 for column in header[1:])]
+        first = 1.3 if len(header) > 7 else 2.2
+        shares = [first, *(words if one.is_text else 0.7 if one.label in _NARROW else 1.1 for one in header[1:])]
         widths = [Inches(_WIDTH * share / sum(shares)) for share in shares]
         own = self.document.add_table(0, len(header), "Table Grid")
         own.autofit = False

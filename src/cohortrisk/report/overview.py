@@ -23,6 +23,8 @@ class ModelWords(BaseModel):
     description: str
     is_risk: bool
     learns: bool
+    is_fitted: bool
+    """To training people, or to those whom it scores."""
     wraps: str | None
     inputs: list[str]
 

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, Self
 from xml.etree import ElementTree
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.tsv import on_one_line
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.plots.style import BAND_TAG, MODEL_TAG, mark_simulated, theme
 from cohortrisk.report.blocks import Drawing, Figure, Section
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import unused
+from cohortrisk.report.wording import sentence, unused
 
 _PROCESSES = 2
 """The threads of the rule `write_report`."""
@@ -58,6 +60,15 @@ class Painter:
                 self._pictures[id(figure)] = self._pool.submit(
                     _paint, figure.draw, stem, folder, self.results.is_simulated
                 )
+
+    def write_captions(self, sections: list[Section]) -> None:
+        """A journal wants no title inside a figure, so the files need these beside them."""
+        lines = [SIMULATED_WARNING] * self.results.is_simulated
+        for figure in (block for section in sections for block in section.blocks):
+            if isinstance(figure, Figure) and figure.saved:
+                parts = filter(None, [figure.title, self.results.scope(figure.view), figure.caption])
+                lines.append(f"{self.picture(figure).stem}\n{on_one_line(' '.join(map(sentence, parts)))}")
+        (self.folder / "captions.txt").write_text("\n\n".join(lines) + "\n", encoding="utf-8")
 
     def picture(self, figure: Figure) -> Picture:
         return self._pictures[id(figure)].result()

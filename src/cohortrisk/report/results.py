@@ -47,6 +47,7 @@ class ShownModel:
     description: str
     is_risk: bool
     learns: bool
+    is_fitted: bool
     wraps: str | None
     series: Series
 

@@ -20,7 +20,7 @@ def checklist(study: Overview, tables: Mapping[str, pd.DataFrame], saved: Collec
     answers = _about_data(study) | _about_models(study, made, saved) | _about_results(study, made)
     other_files = _OTHER_FILES | ({"22": "models/"} if saved else {})
     left_to_author = {item.number: item.left_to_author for item in ITEMS}
-    if unsaved := _labels({key: one for key, one in study.models.items() if key not in saved}, learns=True):
+    if unsaved := _labels({key: one for key, one in study.models.items() if key not in saved}, is_fitted=True):
         left_to_author["22"] = f"how to obtain the models that have no file: {unsaved}"
     rows = []
     for item in ITEMS:
@@ -75,7 +75,7 @@ def _about_data(study: Overview) -> dict[str, str]:
 def _about_models(study: Overview, made: set[str], saved: Collection[str]) -> dict[str, str]:
     models, variables = study.models, study.variables
     inputs = dict.fromkeys(name for model in models.values() for name in model.inputs)
-    fitted, fixed = _labels(models, learns=True), _labels(models, learns=False)
+    fitted, fixed = _labels(models, is_fitted=True), _labels(models, is_fitted=False)
     updated = "; ".join(model.label for model in models.values() if model.kind in ("recalibrated", "boosted"))
     updates = [
         updated and f"Updated: {updated}.",

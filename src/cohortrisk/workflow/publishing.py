@@ -21,7 +21,7 @@ from cohortrisk.evaluate.pooling import summarize_cohorts
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 from cohortrisk.evaluate.repairs import repair_tables
 from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
-from cohortrisk.evaluate.verdicts import repair_verdicts
+from cohortrisk.evaluate.verdicts import repair_verdicts, without_circular_verdicts
 from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
@@ -169,6 +169,8 @@ class Publication:
             base = labels[overview.repairs.model]
             labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
+        circular = [name for name, model in self.study.all_models.items() if model.reads_scored_outcomes]
+        findings = without_circular_verdicts(findings, circular)
         parts = [
             findings,
             repair_verdicts(findings, repairs),

@@ -30,6 +30,12 @@ class DesignColumn:
     term_label: str
     factors: tuple[int, ...] = ()
     """The positions of the two columns whose product it is."""
+    reference: str = ""
+    """For a category's level, the one that it is compared with."""
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.label} (against {self.reference})" if self.reference else self.label
 
 
 @dataclass(frozen=True)
@@ -92,8 +98,10 @@ def learn_design(model: Learner, task: Task) -> Design:
         if (known == known.iloc[0]).all():
             notes.append(f"{predictor.shown()} is constant in the training rows, so it is left out.")
             continue
+        reference = ""
         if known.dtype == object:
             levels = _levels(predictor, known, rows)
+            reference = label_of_value(predictor.term, levels[0])
             parts = {
                 f"{operand(predictor.term)} = {sql.literal(level)}": f": {label_of_value(predictor.term, level)}"
                 for level in levels[1:]
@@ -107,7 +115,9 @@ def learn_design(model: Learner, task: Task) -> Design:
             curves = enumerate(spline_terms(operand(predictor.term), knots), start=1)
             parts = {predictor.term: ""} | {text: f" (spline {number})" for number, text in curves}
         shown = predictor.shown()
-        candidates += [DesignColumn(text, shown + part, predictor.term, shown) for text, part in parts.items()]
+        candidates += [
+            DesignColumn(text, shown + part, predictor.term, shown, reference=reference) for text, part in parts.items()
+        ]
 
     main = list({column.expression: column for column in candidates}.values())
     columns = main + _products(main, model.pairs())

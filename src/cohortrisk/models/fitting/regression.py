@@ -144,7 +144,7 @@ def _terms_table(design: Design, values: np.ndarray, limits: dict[str, np.ndarra
     uncentred = design.centring[0] @ values
     table = {
         "term": [column.expression for column in design.columns],
-        "label": [column.label for column in design.columns],
+        "label": [column.full_label for column in design.columns],
         "coefficient": values,
         **limits,
         "uncentred": uncentred,

@@ -15,6 +15,7 @@ from cohortrisk.models.equations.risks import term_values
 from cohortrisk.models.fitting.cut_points import rounded
 from cohortrisk.models.fitting.design import Design, spline_terms
 from cohortrisk.models.fitting.sample import Sample, StratifiedSample, TimedSample
+from cohortrisk.models.labels import label_of
 from cohortrisk.models.task import SMALLEST_GROUP
 
 _POINTS, _TAIL_SHARE = 40, 0.025
@@ -64,14 +65,26 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
     parts = [pd.DataFrame()]
     for term, knots in design.knots.items():
         own = [at for at, column in enumerate(design.columns) if column.term == term]
-        known = sql.calculate(rows, {term: term})[term].dropna().to_numpy(float)
+        # A term such as ln(x) or x / 10 is drawn against x, in its own unit.
+        first, *others = sql.parse(term).names
+        across = first if not others and pd.api.types.is_numeric_dtype(rows.get(first)) else term
+        values = sql.calculate(rows, {term: term})
+        values = (values if across == term else values.assign(**{across: rows[across].to_numpy()})).dropna()
+        known = values[across].to_numpy(float)
         tail = max(_TAIL_SHARE, SMALLEST_GROUP / len(known))
-        if tail >= 0.5 or np.unique(known).size <= 2 or len(own) != max(len(knots) - 1, 1) or not fit.values[own].any():
+        if (
+            tail >= 0.5
+            or values[term].nunique() <= 2
+            or len(own) != max(len(knots) - 1, 1)
+            or not fit.values[own].any()
+        ):
             continue
         quantiles = np.quantile(known, [tail, 0.5, 1 - tail])
         low, middle, high = rounded(quantiles, np.ptp(quantiles) or 1, 2)
         grid = np.linspace(low, high, _POINTS + 1)
-        basis = term_values(pd.DataFrame({"x": [*grid, middle]}), ["x", *spline_terms("x", knots)]).to_numpy()
+        points = pd.DataFrame({across: [*grid, middle]})
+        x = points[term] if across == term else term_values(points, [term])[term]
+        basis = term_values(pd.DataFrame({"x": x}), ["x", *spline_terms("x", knots)]).to_numpy()
         change = basis[:-1] - basis[-1]
         covariance: np.ndarray | float = np.nan
         if fit.covariance is not None and fit.shrinkage == 1:
@@ -79,9 +92,22 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
         effect = change @ fit.values[own] * fit.shrinkage
         reach = Z * np.sqrt(np.maximum((np.dot(change, covariance) * change).sum(axis=1), 0))
         ratios = dict(zip(["ratio", "lower", "upper"], np.exp([effect, effect - reach, effect + reach]), strict=True))
-        names = {"term": term, "label": design.columns[own[0]].term_label, "reference": middle}
+        label = design.columns[own[0]].term_label if across == term else label_of(across)
+        names = {"term": term, "variable": across, "label": label + _held_fixed(design, own), "reference": middle}
         parts.append(pd.DataFrame({**names, "value": grid, **ratios, "people": sample.support()}))
     return pd.concat(parts, ignore_index=True)
+
+
+def _held_fixed(design: Design, own: list[int]) -> str:
+    """A predictor with interactions has another curve for other people."""
+    products = (column.factors for column in design.columns if not set(column.factors).isdisjoint(own))
+    partners = {}
+    for at in (at for factors in products for at in factors if at not in own):
+        column = design.columns[at]
+        partners[column.term_label] = column.reference or ("its mean" if design.centres[at] else "no")
+    if len(partners) > 2:
+        return " (others at their reference or mean)"
+    return f" ({'; '.join(f'{name}: {value}' for name, value in partners.items())})" if partners else ""
 
 
 def _size(design: Design, fit: Estimated, sample: Sample) -> pd.DataFrame:

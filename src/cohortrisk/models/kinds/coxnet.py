@@ -34,7 +34,7 @@ class Coxnet(Regression):
 
     def describe(self, target: Target) -> str:
         criterion = "concordance" if self.tune_by == "concordance" else "likelihood"
-        penalty = f"of {self.penalty:g}" if self.penalty else f"tuned for {criterion} in held-out people"
+        penalty = f"of {self.penalty:g}" if self.penalty else f"tuned for {criterion} in training people set aside"
         return (
             f"Elastic-net {likelihood_of(target)} regression (L1 ratio {self.l1_ratio:g}, penalty {penalty}) "
             f"on {self._describe_predictors()}."

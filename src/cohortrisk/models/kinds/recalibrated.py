@@ -133,7 +133,7 @@ class Recalibrated(Wrapper):
         return f"{self.model.describe(target)} {what} recalibrated in the {self.fit_on} rows{groups}."
 
     def departures(self) -> list[str]:
-        own = "It was recalibrated on the outcomes of the people it scores, which flatters its calibration."
+        own = "Recalibration used the outcomes of the people who are scored, which flatters calibration."
         return [*super().departures(), *([own] if self.fit_on == "scored" else [])]
 
     @property

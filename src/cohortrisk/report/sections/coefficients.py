@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from math import exp, isfinite, nan
 from typing import Any
 
+from cohortrisk.models.labels import label_of
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.forests import ForestPlot, Interval
 from cohortrisk.plots.marks import Line
@@ -19,7 +20,7 @@ from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import count_cell, p_text, sentence
 
 ORDER, TITLE = 72, "The fitted models"
-_RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 50, 12
+_RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 36, 12
 _SPLINE = re.compile(r"^(.+?) \(spline \d\)")
 _CONSTANTS = ("baseline_survival", "intercept")
 
@@ -67,13 +68,16 @@ def _effects(results: Results, model: ShownModel) -> Figure:
     own, panels = results.of_model("effects", model), []
     up = Axis(_ratio_name(results.rows("coefficients", model=model.name)), ratio=True)
     shown = own[(own["cause"] != "competing") & own["ratio"].notna()] if len(own) else own
-    for (stratum, label, _), curve in (
-        shown.groupby(["stratum", "label", "horizon"], sort=False, dropna=False) if len(shown) else []
+    for (stratum, label, variable, _), curve in (
+        shown.groupby(["stratum", "label", "variable", "horizon"], sort=False, dropna=False) if len(shown) else []
     ):
         line = Line(model.series, curve["value"], curve["ratio"], curve["lower"], curve["upper"])
         no_effect = Line(guide(), [curve["value"].min(), curve["value"].max()], [1, 1])
+        is_variable = variable in results.study.variables
+        title = label.replace(label_of(variable), results.variable_label(variable), 1) if is_variable else label
+        across = Axis(results.variable_label(variable, with_unit=True) if is_variable else variable)
         panels.append(
-            Plot(" · ".join(filter(None, [label, stratum])), Axis(label), up, [line], [no_effect], model=model.name)
+            Plot(" · ".join(filter(None, [title, stratum])), across, up, [line], [no_effect], model=model.name)
         )
     caption = "Against the predictor's median, with the others held fixed. "
     caption += "Bands are 95%, and penalised or shrunk fits have none."
@@ -157,13 +161,14 @@ def _coefficients(results: Results) -> ReportTable:
     def cells(row: Any) -> list[TableCell | str]:
         is_term, uncentred = row.term not in _CONSTANTS, getattr(row, "uncentred", nan)
         between = limits(_exponential(row.lower), _exponential(row.upper), _RATIO) if abs(row.upper) < 12 else ""
+        has_ratio = is_term and not _is_of_a_spline(results, row)
         return [
             row.label,
             TableCell(significant(row.coefficient, 4), note=row.note),
-            TableCell(_ratio_text(row.coefficient), between) if is_term else "",
+            TableCell(_ratio_text(row.coefficient), between) if has_ratio else "",
             *([p_text(row.p) if is_term else ""] if results.study.has_tests else []),
             significant(uncentred, 4),
-            _ratio_text(uncentred) if is_term else "",
+            _ratio_text(uncentred) if has_ratio else "",
         ][: len(columns) + 1]
 
     rows = [row for name in results.models for row in results.rows("coefficients", model=name)]
@@ -175,6 +180,16 @@ def _coefficients(results: Results) -> ReportTable:
         columns += [TableColumn(label, "Uncentred") for label in ("Coefficient", ratio)]
         caption += " Centred terms have their training means taken off before interactions are formed."
     return _table(results, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
+
+
+def _is_of_a_spline(results: Results, row: Any) -> bool:
+    """One of a spline's terms says nothing alone, and its ratio would read as an effect."""
+    return bool(_SPLINE.search(row.label)) or not _splines(results, row.model).isdisjoint(row.label.split(" \u00d7 "))
+
+
+@cache
+def _splines(results: Results, model: str) -> set[str]:
+    return {label for row in results.rows("coefficients", model=model) for label in _SPLINE.findall(row.label)}
 
 
 def _ratio_text(coefficient: float) -> str:
@@ -190,11 +205,9 @@ def _figures(results: Results) -> Iterator[Figure]:
         terms: dict[str, list[Interval]] = {}
         for model in (results.models[name] for name in names):
             rows = results.rows("coefficients", model=model.name)
-            # One of a spline's terms says nothing alone, and its ratio would read as an effect.
-            splines = {label for row in rows for label in _SPLINE.findall(row.label)}
             for row in rows:
                 is_shown = not getattr(row, "stratum", "") and getattr(row, "cause", "") != "competing"
-                is_shown &= not _SPLINE.search(row.label) and splines.isdisjoint(row.label.split(" \u00d7 "))
+                is_shown &= not _is_of_a_spline(results, row)
                 if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
                     ratio, lower, upper = map(_exponential, (row.coefficient, row.lower, row.upper))
                     terms.setdefault(row.label, []).append(

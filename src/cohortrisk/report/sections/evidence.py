@@ -21,14 +21,20 @@ _CALIBRATION = (
     "Below the diagonal, risk is overestimated. The line is a smooth curve and the points are tenths of predicted "
     "risk, with 95% intervals. Each panel has its own scale. A star marks an unreliable estimate."
 )
+_MARGINAL_INTERCEPT = (
+    " The intercept reads only those whose outcome is known, so under this study's marginal censoring it disagrees "
+    "with O/E where people at high risk leave sooner."
+)
 _DECISIONS = "A model helps where its curve is above both treating all and treating none."
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
+    is_marginal = results.study.target.is_timed and results.study.weights_given is None
+    about_calibration = _CALIBRATION + _MARGINAL_INTERCEPT * is_marginal
     for own in results.at_each_horizon:
         yield from (_performance(own, *view) for view in every_view(own))
         for figure in (
-            *figure_views(own, "calibration", "Observed against predicted risk", _CALIBRATION, plots.calibration),
+            *figure_views(own, "calibration", "Observed against predicted risk", about_calibration, plots.calibration),
             *_by_subgroup(own),
             *figure_views(
                 own, "decision_curve", "Net benefit of acting on each model", _DECISIONS, plots.decision_curve

@@ -49,7 +49,7 @@ def _censoring(results: Results) -> Iterator[str]:
         estimator = "Aalen-Johansen" if study.has_competing else "Kaplan-Meier"
         yield f"Each group had one Kaplan-Meier curve of censoring, so observed risks are {estimator} estimates"
     else:
-        given = listed([*study.weights_given, "the models' risks"], most=None)
+        given = listed([*dict.fromkeys(study.weights_given), "the models' risks"], most=None)
         yield (
             "Records were weighted by the inverse of their chance of staying under observation, estimated within "
             f"strata that could be formed from {given}"
@@ -92,7 +92,8 @@ def _claims(results: Results) -> Iterator[str]:
         yield (
             "A model was called calibrated if its intervals for the ratio of observed to expected risk and for the "
             f"slope lay within {1 / margin:.3g} to {margin:.3g}, and fit to use if the interval for its C-index was "
-            f"also at or above {LEAST_USEFUL_C}"
+            f"also at or above {LEAST_USEFUL_C}. Otherwise it was called miscalibrated if either differed from 1 under "
+            "that error rate"
         )
     yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
     if study.min_cell > 1:

@@ -27,6 +27,7 @@ from cohortrisk.report.wording import count_cell, unused
 ORDER, TITLE = 20, "Participants"
 SUITS_ANY_HORIZON = True
 _MOST_COLUMNS = 12
+_ROUNDED = " Most are rounded to 5 for privacy, so they may not add up."
 Key = tuple[str, str, str]
 """A population, an exam and a subgroup."""
 
@@ -45,6 +46,8 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     caption = (
         "All eligible records, unweighted. Counts have their share of the known values, and medians their quartiles."
     )
+    if people := results.study.populations[EVERYONE].people:
+        caption += f" The scored records are of {people:,} people."
     yield ReportTable(
         "characteristics", "Characteristics at baseline", *_characteristics(results, by_cohort), caption=caption
     )
@@ -82,7 +85,7 @@ def _flow_diagram(results: Results) -> Figure:
         rows = [row for row in results.rows("flow", cohort=cohort) if row.stage != "files"]
         steps = [
             (
-                f"Excluded: {counted(row.count)}" if row.stage == "eligibility" else "",
+                f"Excluded: {counted(row.count)}" if row.stage == "eligibility" else "The others train or tune",
                 f"{row.step}: {counted(row.remaining)}",
             )
             for row in rows
@@ -92,7 +95,7 @@ def _flow_diagram(results: Results) -> Figure:
         "flow_diagram",
         "Participant flow",
         partial(draw_flow, panels) if panels else None,
-        caption="Counts are of records.",
+        caption="Counts are of records." + _ROUNDED * (results.study.min_cell > 1),
     )
 
 

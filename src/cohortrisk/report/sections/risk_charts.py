@@ -36,7 +36,10 @@ def blocks(results: Results) -> Iterator[Exhibit]:
             )
             title = f"{model.label} minus {versus.label}, in percentage points"
             drawing = _heatmap(results, cells, cells["risk"].abs().max(), is_signed=True)
-            caption, view = f"{title}. {_caption(results, cells)}", View(model=model.name)
+            caption, view = (
+                f"{title}. Colours span this chart's own range. {_caption(results, cells)}",
+                View(model=model.name),
+            )
             yield Figure("risk_chart_difference", "Difference between two charts", drawing, caption=caption, view=view)
 
 

@@ -5,7 +5,7 @@ from math import isfinite, isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
+from cohortrisk.evaluate.verdicts import CALIBRATION, LEAST_USEFUL_C
 from cohortrisk.phrases import capitalized, listed, plural, threshold_label
 from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, metric_label, number
 from cohortrisk.report.blocks import Answer, Answers, Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
@@ -83,12 +83,19 @@ def _fit(results: Results) -> Answer:
     return _answer("Which models are fit to use here?", shown, [*_texts(list(found.values())), *overall, *better])
 
 
+def _least_size(row: Any) -> float:
+    """How large a fault is at the least, by its interval. A gap of 0.05 in C counts like one of 0.25 in a ratio."""
+    if row.kind == "miscalibration":
+        return max(0.0, 1 - row.upper, 1 - 1 / row.lower if row.lower > 1 else 0.0)
+    return max(0.0, row.lower, -row.upper) * (1 if row.metric in CALIBRATION else 5)
+
+
 def _for_whom(results: Results) -> Answer:
     fit = {name for name, row in verdicts(results).items() if row.reason == "fit"}
 
     def found(kind: str) -> list[Any]:
-        """A recommended model's first, since that is the one that people will meet."""
-        return sorted(results.rows("findings", kind=kind), key=lambda row: row.model not in fit)
+        """A recommended model's first, since that is the one that people will meet, and then the largest."""
+        return sorted(results.rows("findings", kind=kind), key=lambda row: (row.model not in fit, -_least_size(row)))
 
     rows = found("miscalibration")
     overall = {(row.model, row.reason) for row in rows if row.subgroup == EVERYONE}
@@ -98,6 +105,8 @@ def _for_whom(results: Results) -> Answer:
     gaps, drift = _texts(found("gap")), _texts(found("drift"))
     kinds = [texts for texts in (gaps, _texts(own), drift) if texts]
     shown = [text for texts in kinds for text in texts[: 2 if len(kinds) == 1 else 1]]
+    if gaps and fit and fit.isdisjoint(row.model for row in found("gap")):
+        shown.insert(0, "No gap was found for a model that is fit to use, which does not show that there is none.")
     if results.subgroupings and verdicts(results) and not gaps:
         nothing = "No gap between groups was found, which does not show that there is none."
         shown.append(nothing if results.study.replicates else "Without intervals, the groups cannot be compared.")
@@ -111,7 +120,9 @@ def _repairs(results: Results) -> Answer:
     if broken and not repaired:
         tried = [model for model in results.models.values() if model.wraps in broken]
         levels = {row.model: row.reason for row in results.rows("findings", kind="verdict", metric="oe_ratio")}
-        if tried or (results.study.repairs and results.study.repairs.model in broken):
+        if any(row.reason == "circular" for row in verdicts(results).values()):
+            repaired = ["The repairs that look calibrated were fitted to these same people. Judge them in others."]
+        elif tried or (results.study.repairs and results.study.repairs.model in broken):
             repaired = ["No repair that was tried is shown to be calibrated in both level and slope."]
         else:
             repaired = ["No repair of a miscalibrated model was tried. The study file's key “repairs” tries several."]
@@ -173,7 +184,8 @@ def _terms(results: Results) -> str:
     if any(model.is_risk for model in results.models.values()):
         terms += [
             "O/E is observed over expected risk: below 1, risk is overestimated. A slope below 1 means that risks are "
-            f"too extreme. A calibrated model has both intervals within {1 / margin:.3g} to {margin:.3g}.",
+            f"too extreme. Each is good if its interval lies within {1 / margin:.3g} to {margin:.3g}, and otherwise "
+            "poor if it differs from 1 after allowing for all the tests made.",
             "Net benefit is the cases found per 1,000 people, less false alarms weighed by the threshold's odds; it "
             "is good if it beats treating all and treating none.",
         ]
