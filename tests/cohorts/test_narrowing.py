@@ -43,6 +43,8 @@ def test_unused_variables_that_the_files_lack_are_left_out_and_named(tmp_path, c
         {"eligibility": ["hdl > 20"]},
         {"variables": {"twice": "2 * hdl"}},
         {"censoring": {"given": ["hdl"]}},
+        {"sites": "hdl"},
+        {"monitor": {"date": "hdl", "every": "year"}},
         {"case_mix": {"variables": ["hdl"]}},
         {"populations": {"low": {"cohort": "clinic", "where": "low_hdl = 1"}}},
         {"models": {"vendor": VENDOR, "hdl": {"kind": "column", "column": "hdl", "scale": "score"}}},

@@ -129,6 +129,21 @@ def test_each_outcome_with_death_competing(tmp_path):
         assert (days(table, outcome), cells(table[f"_status:{outcome}"])) == expected
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet", "duckdb"])
+def test_deaths_without_a_column_of_causes_compete_and_are_counted(tmp_path, kind):
+    tables = people(death=[[1, day(30), 0]])
+    tables["death"] = tables["death"].drop(columns="cause_concept_id")
+    harmonized = read(tmp_path, tables, [], "ascvd", kind)
+    assert (days(harmonized.table, "ascvd"), cells(harmonized.table["_status:ascvd"])) == ([30, 1000], [2, 0])
+    assert counted(harmonized)["death", "Rows whose cause_concept_id is 0 or empty"] == 1
+
+
+def test_a_site_with_complete_registries_follows_everyone_to_one_date(tmp_path):
+    tables = people(death=[[1, day(1050), 0]])
+    table = read(tmp_path, tables, helpers={"follow_up_ends": {"value": "2012-12-31"}}).table
+    assert (days(table, "death"), cells(table["_status:death"])) == ([1050, 1095], [1, 0])
+
+
 def test_each_persons_first_entry_into_a_cohort_is_the_index_date(tmp_path):
     tables = people(3, measurement=[[person, SBP, day(50), 130, MMHG] for person in (1, 2)])
     entries = [[7, 1, day(400)], [7, 1, day(100)], [7, 2, day(-1)], [8, 2, day(-300)], [8, 3, day(0)]]

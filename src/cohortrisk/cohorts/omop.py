@@ -35,7 +35,7 @@ def expanded(given: Content) -> Content:
     shipped = read_yaml(SHIPPED)
     mapping = shipped | {key: value for key, value in given.items() if key not in _OWN_KEYS}
     for key in ("hierarchy", "release", "observed"):
-        mapping[key] = _changed(shipped[key], given.get(key, {}))
+        mapping[key] = _merged(shipped[key], given.get(key, {}))
     for key in _CHANGED_BY_NAME:
         own = {name: _changed(shipped[key].get(name), change) for name, change in given.get(key, {}).items()}
         if key in ("helpers", "variables"):
@@ -48,8 +48,13 @@ def expanded(given: Content) -> Content:
 
 
 def _changed(shipped: Any, change: Any) -> Any:
-    """Keys are changed one by one, as are the codes of `map` and `units`. A new source starts afresh."""
-    if not (isinstance(shipped, dict) and isinstance(change, dict)) or (_SOURCES & {*change} and _SOURCES & {*shipped}):
+    """A value with a new source starts afresh."""
+    return change if isinstance(change, dict) and _SOURCES & {*change} else _merged(shipped, change)
+
+
+def _merged(shipped: Any, change: Any) -> Any:
+    """Keys are changed one by one, as are the codes of `map` and `units`."""
+    if not (isinstance(shipped, dict) and isinstance(change, dict)):
         return change
     codes = {key: shipped.get(key, {}) | change[key] for key in ("map", "units") if isinstance(change.get(key), dict)}
     replaced = {"find"} if "file" in change else set()

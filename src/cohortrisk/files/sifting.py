@@ -44,12 +44,11 @@ def _encoded(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 def _kept(batch: pa.Table, sieve: Sieve, path: Path) -> pa.Table:
     if not sieve.keeps or not len(batch):
         return batch
-    for title in batch.column_names:
-        if sieve.is_column(name_key(title)):
-            distinct, places = _encoded(batch[title])
-            column = Column.of(distinct, f"{path.name}, column '{title}'").take(places)
-            return batch.filter(sieve.keeps(column)[column.codes])
-    return batch.slice(0, 0)  # The column's absence is reported where it is used.
+    title = next((title for title in batch.column_names if sieve.is_column(name_key(title))), None)
+    # An absent column is empty here, and is refused where it is used, unless the table may lack it.
+    distinct, places = _encoded(batch[title] if title else pa.chunked_array([pa.nulls(len(batch))]))
+    column = Column.of(distinct, f"{path.name}, column '{title}'").take(places)
+    return batch.filter(sieve.keeps(column)[column.codes])
 
 
 def _gathered(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
