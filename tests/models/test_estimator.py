@@ -92,6 +92,7 @@ def test_a_grid_is_tuned_on_training_people():
     [
         (estimator("sklearn.neighbors.KNeighborsClassifier"), "takes no `sample_weight`"),
         (estimator("sksurv.svm.FastSurvivalSVM"), "gives no risks"),
+        (estimator("sksurv.ensemble.ExtraSurvivalTrees", parameters={"n_estimators": 2, "low_memory": True}), "memory"),
         (estimator("sklearn.utils.Bunch"), "not one of that library's estimators"),
         (estimator("lifelines.WeibulAFTFitter"), "Did you mean 'WeibullAFTFitter'"),
         (estimator("xgboost.XGBClassifier", parameters={"max_dept": 2}), "Did you mean 'max_depth'"),

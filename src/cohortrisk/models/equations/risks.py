@@ -38,9 +38,18 @@ def check_are_fractions(risk: np.ndarray) -> None:
         )
 
 
+def calculated(rows: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
+    """A column for each term. Where all are plain variables with numbers, that takes no query."""
+    terms = list(dict.fromkeys(terms))
+    if all(term in rows and rows[term].dtype == float and sql.parse(term).names == (term,) for term in terms):
+        values = rows[terms].to_numpy(float)
+        return pd.DataFrame(np.where(np.isfinite(values), values, np.nan), rows.index, terms)
+    return sql.calculate(rows, {term: term for term in terms})
+
+
 def term_values(rows: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
     """A column of numbers for each term."""
-    values = sql.calculate(rows, {term: term for term in terms})
+    values = calculated(rows, terms)
     if texts := [term for term in values if values[term].dtype == object]:
         raise InputError(*(f"`{term}` gives text where a number is needed." for term in texts))
     if TERM_MEAN_GROUP in rows and values.isna().any(axis=None):

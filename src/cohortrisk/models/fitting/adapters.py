@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
@@ -17,6 +18,7 @@ from cohortrisk.models.fitting.sample import Sample, TimedSample
 from cohortrisk.models.task import CannotFit
 
 _ROWS_AT_ONCE = 2000  # A survival curve may have a value for every training time.
+_FORESTS = ("sksurv.ensemble.forest.RandomSurvivalForest", "sksurv.ensemble.forest.ExtraSurvivalTrees")
 
 # From predictors and times to the chance of no event, as rows by times.
 EventFree = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -55,7 +57,7 @@ class Adapter:
             raise
         except (ArithmeticError, np.linalg.LinAlgError) as error:
             raise CannotFit(f"{self.name} found no fit") from error
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, NotImplementedError) as error:
             if type(error).__name__ == "ConvergenceError":
                 raise CannotFit(f"{self.name} does not converge") from error
             raise InputError(f"{self.name} could not be fitted: {str(error).strip().splitlines()[0]}") from error
@@ -157,6 +159,9 @@ def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray])
         np.asarray(pd.DataFrame({"event": sample.event, "time": sample.time}).to_records(index=False)),
         **weighted,
     )
+    if f"{type(estimator).__module__}.{type(estimator).__name__}" in _FORESTS:
+        estimator.predict_survival_function(sample.x[:1])  # Refuses a forest that kept no curves.
+        return partial(_from_leaves, estimator)
 
     def of_rows(x: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
         return [
@@ -170,3 +175,10 @@ def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray])
         )
 
     return event_free
+
+
+def _from_leaves(forest: Any, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """What `predict_survival_function` gives, without adding up every tree's curve at every training time."""
+    step, x = np.searchsorted(forest.unique_times_, times, "right") - 1, x.astype(np.float32)
+    total = sum(tree.tree_.value[:, step, 1][tree.apply(x)] for tree in forest.estimators_)
+    return np.where(step < 0, 1, total / len(forest.estimators_))

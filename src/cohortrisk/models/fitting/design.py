@@ -11,7 +11,7 @@ import pandas as pd
 from cohortrisk import sql
 from cohortrisk.columns import WEIGHT
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.models.equations.risks import term_values
+from cohortrisk.models.equations.risks import calculated, term_values
 from cohortrisk.models.fitting.cut_points import rounded
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.labels import label_of_value
@@ -88,7 +88,7 @@ class Design:
 def learn_design(model: Learner, task: Task) -> Design:
     """Levels, knots and centres come from the training rows alone."""
     rows = task.train
-    values = sql.calculate(rows, {predictor.term: predictor.term for predictor in model.predictors})
+    values = calculated(rows, (predictor.term for predictor in model.predictors))
     candidates: list[DesignColumn] = []
     conditions, notes, knots_of = [], [], {}
     for predictor in model.predictors:
