@@ -1,11 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from models_helpers import HORIZON, model, people, risks, run
+from models_helpers import HORIZON, model, people, risks, run, timed
 from publish_helpers import patients, write_cohorts
 from pytest import approx
 
 from cohortrisk.errors import InputError
+from cohortrisk.models.fitting.adapters import Adapter
+from cohortrisk.models.fitting.sample import sample_of
+from cohortrisk.models.task import Task
 from cohortrisk.workflow import jobs
 from cohortrisk.workflow.plan import make_plan
 
@@ -64,6 +67,22 @@ def test_a_random_survival_forest_equals_the_direct_call():
     expected = [1 - curve(HORIZON) for curve in direct.predict_survival_function(terms(rows))]
     ours = risks(estimator("sksurv.ensemble.RandomSurvivalForest", parameters=parameters), rows, with_tables=False)
     assert np.median(np.abs(ours - expected)) < 1e-9
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["ExtraSurvivalTrees", "GradientBoostingSurvivalAnalysis", "ComponentwiseGradientBoostingSurvivalAnalysis"],
+)
+def test_the_short_ways_to_a_curve_equal_the_librarys_own_at_every_time(name):
+    from sksurv import ensemble
+    from sksurv.util import Surv
+
+    rows, definition = ROWS[:300], getattr(ensemble, name)
+    sample = sample_of(rows, rows[["age", "sbp"]].to_numpy(), Task(rows, None, timed(HORIZON)))
+    direct = definition(n_estimators=5, random_state=1).fit(sample.x, Surv.from_arrays(sample.event, sample.time))
+    ours = Adapter(name, definition, {"n_estimators": 5}, seed=1).fit(sample, {})
+    assert ours(sample.x, direct.unique_times_) == approx(direct.predict_survival_function(sample.x, return_array=True))
+    assert (ours(sample.x, np.zeros(1)) == 1).all()
 
 
 def test_a_classifier_is_weighted_for_drop_out_and_counts_deaths_as_no_event():

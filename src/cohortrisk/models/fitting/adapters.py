@@ -19,6 +19,11 @@ from cohortrisk.models.task import CannotFit
 
 _ROWS_AT_ONCE = 2000  # A survival curve may have a value for every training time.
 _FORESTS = ("sksurv.ensemble.forest.RandomSurvivalForest", "sksurv.ensemble.forest.ExtraSurvivalTrees")
+_PROPORTIONAL_HAZARDS = (
+    "sksurv.linear_model.coxph.CoxPHSurvivalAnalysis",
+    "sksurv.ensemble.boosting.GradientBoostingSurvivalAnalysis",
+    "sksurv.ensemble.boosting.ComponentwiseGradientBoostingSurvivalAnalysis",
+)
 
 # From predictors and times to the chance of no event, as rows by times.
 EventFree = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -159,7 +164,8 @@ def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray])
         np.asarray(pd.DataFrame({"event": sample.event, "time": sample.time}).to_records(index=False)),
         **weighted,
     )
-    if f"{type(estimator).__module__}.{type(estimator).__name__}" in _FORESTS:
+    name = f"{type(estimator).__module__}.{type(estimator).__name__}"
+    if name in _FORESTS:
         estimator.predict_survival_function(sample.x[:1])  # Refuses a forest that kept no curves.
         return partial(_from_leaves, estimator)
 
@@ -169,12 +175,18 @@ def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray])
             for curve in estimator.predict_survival_function(x)
         ]
 
+    def from_one_curve(x: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Everyone's curve is a power of the typical person's."""
+        score = estimator.predict(x)
+        typical = np.argsort(score)[len(x) // 2]
+        return of_rows(x[[typical]], times)[0] ** np.exp(score - score[typical])[:, None]
+
     def event_free(x: np.ndarray, times: np.ndarray) -> np.ndarray:
         return np.concatenate(
             [of_rows(x[first : first + _ROWS_AT_ONCE], times) for first in range(0, len(x), _ROWS_AT_ONCE)]
         )
 
-    return event_free
+    return from_one_curve if name in _PROPORTIONAL_HAZARDS else event_free
 
 
 def _from_leaves(forest: Any, x: np.ndarray, times: np.ndarray) -> np.ndarray:
