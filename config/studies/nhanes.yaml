@@ -28,6 +28,12 @@ models:
        statin, bmi, egfr]
   coxnet: {kind: coxnet, predictors: *predictors, label: Elastic-net Cox}
   forest: {kind: forest, predictors: *predictors, label: Random survival forest}
+  reference_forest:
+    label: scikit-survival's forest
+    kind: estimator
+    class: sksurv.ensemble.RandomSurvivalForest
+    parameters: {n_estimators: 100, min_samples_leaf: 20, max_samples: 0.63}
+    predictors: *predictors
 
 subgroups: [[race], [sex], [age_group]]
 reference_groups: {race: white}
