@@ -29,7 +29,7 @@ def test_the_tables_have_cox_zphs_test_and_each_stratums_baseline():
     result = run(MODEL, rows)
     assert list(result.tables["proportional_hazards"].chi_square) == approx(R["schoenfeld"], rel=1e-5)
     baselines = result.tables["coefficients"].set_index("label").uncentred
-    survival = baselines[[f"Baseline survival at the horizon (stage: {stage})" for stage in rows.stage[:25]]]
+    survival = baselines[[f"Baseline survival at the horizon (Stage: {stage})" for stage in rows.stage[:25]]]
     ratio = np.exp(rows[MODEL["predictors"]][:25] @ coefficients(result))
     assert 1 - survival.to_numpy() ** ratio.to_numpy() == approx(R["plain"]["risk"][:25], rel=1e-6)
 
@@ -48,7 +48,7 @@ def test_a_stratum_that_is_unseen_or_thin_scores_nobody(tmp_path):
     scored = rows[:3].assign(stage=["I", "IV", "V"])
     result = run(MODEL, rows.astype({"stage": "category"}), scored.astype({"stage": "category"}))
     assert list(result.predictions.risk.isna()) == [False, True, True]
-    assert "(stage: IV) is not scored, because it has too few events" in " ".join(result.notes)
+    assert "(Stage: IV) is not scored, because it has too few events" in " ".join(result.notes)
     assert "level of stage unseen in training" in " ".join(result.notes)
     assert "IV" not in result.tables["coefficients"].to_csv()
 

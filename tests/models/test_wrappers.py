@@ -65,7 +65,7 @@ def test_a_small_or_new_group_gets_everyones_recalibration():
     assert result.predictions.risk[:40].to_numpy() == approx(
         risks({"kind": "recalibrated", "model": PCE}, train, rows)[:40]
     )
-    assert result.notes[0].startswith("The group (site: b) gets everyone's recalibration, because")
+    assert result.notes[0].startswith("The group (Site: b) gets everyone's recalibration, because")
 
 
 def test_only_the_named_departure_reads_the_scored_outcomes():
@@ -92,7 +92,7 @@ def test_a_stratum_with_too_few_events_is_unscored_with_a_note():
     assert (result.predictions.risk.isna() == (rows.site == "St John's")).all()
     assert (
         result.notes[0]
-        == "The group (site: St John's) is not scored, because it has too few events in the training rows."
+        == "The group (Site: St John's) is not scored, because it has too few events in the training rows."
     )
 
 

@@ -26,6 +26,7 @@ class FineGray(Unpenalised):
         if (task.train[STATUS] == COMPETING).any():
             task, notes = with_censoring_groups(self, task)
             fit = fit_regression(self, task, unpenalised)
+            notes.append("Its hazard ratios are subdistribution hazard ratios, which describe the absolute risk.")
         else:
             fit, notes = self._as_cox().fit(task), ["No training row has a competing event, so this is Cox regression."]
         return replace(fit, notes=notes + fit.notes)
