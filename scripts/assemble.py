@@ -2,15 +2,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortrisk.columns import PERIOD
-from cohortrisk.evaluate.levels import check_breakdowns, with_levels, with_sites
-from cohortrisk.groups import breakdowns
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models
-from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import with_derived
-from cohortrisk.workflow.job_inputs import with_imputed_copies
+from cohortrisk.workflow.job_inputs import with_checked_groups, with_imputed_copies
 from cohortrisk.workflow.job_settings import CheckJob
 from cohortrisk.workflow.script import Output, run
 
@@ -23,8 +19,7 @@ def assemble_study(
     wanted = CheckJob.model_validate_json(checks.read_text())
     readable = with_derived(assembled.records, wanted.variables)
     check_models(readable, wanted.models, wanted.target, wanted.sources)
-    grouped = with_periods(with_sites(with_levels(readable, wanted.subgroups), wanted.sites), wanted.monitor)
-    check_breakdowns(grouped, breakdowns([wanted.sites, PERIOD if wanted.monitor else None], wanted.subgroups))
+    with_checked_groups(wanted, readable)
     rows = with_imputed_copies(wanted.shared_copies, assembled.records) if wanted.shared_copies else assembled.records
     rows.to_parquet(records, index=False)
     assembled.folds.to_parquet(folds, index=False)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 SIMULATED_WARNING = "SIMULATED stand-in data: these numbers show how the workflow behaves, and are not findings."
 SIMULATED_NOTE = "Simulated data, not a finding"
-TOO_RECENT = "too recent to judge: too few were followed to the horizon"
 NOTE_SEPARATOR = "; "
 
 

@@ -55,6 +55,15 @@ def test_a_step_is_found_at_its_date_with_the_ratios_worked_by_hand(run):
     assert set(rows(run["findings"], kind="drift").metric) == {"oe_ratio"}
 
 
+def test_a_model_that_is_calibrated_only_on_average_is_not_called_fit():
+    random = np.random.default_rng(4)
+    records = pd.DataFrame({"year": np.repeat(np.arange(2016, 2021), 4000), "risk": random.beta(1.5, 10, 20_000)})
+    records["status"] = (random.random(20_000) < records.risk * np.where(records.year < 2020, 0.9, 1.5)).astype(int)
+    for periods, reason in [(None, "fit"), ("year", "cannot_tell")]:
+        found = evaluate(records, ["risk"], time=None, periods=periods, replicates=100, detail=False)["findings"]
+        assert row(found, kind="verdict", metric="").reason == reason
+
+
 def test_recent_periods_say_so_keep_their_share_flagged_and_stay_in_the_whole(run):
     recent, metrics = visits().query("quarter == '2021Q3'"), rows(run["metrics"], model="a")
     assert row(run["findings"], reason="too_recent").period == "2021-Q1 to 2021-Q4"

@@ -147,6 +147,16 @@ def test_many_small_sites_are_withheld_and_still_pooled_without_bias(tmp_path):
     assert blocks["sites"].draw().get_figheight() < 8
 
 
+def test_a_site_whose_follow_up_ends_early_is_named_and_left_out(tmp_path):
+    people = hospitals(2000)
+    is_short = (people.site == "east") & (people.time > 4)
+    people = people.assign(time=people.time.mask(is_short, 4), status=people.status.mask(is_short, 0))
+    run = Run(tmp_path, people, **SITES, **ONE_MODEL, subgroups=[["hospital", "sex"]], min_cell=1)
+    assert row(run["findings"], reason="unassessed").subgroup == "hospital=east"
+    assert row(run["metrics"], subgroup="all", metric="oe_ratio").n == (people.site != "east").sum()
+    assert (pooled_row(run["pooled"], "oe_ratio").sites, set(run["pooled"].subgroup)) == (2, {"all"})
+
+
 def test_no_site_is_scored_by_a_fit_that_saw_its_people(tmp_path):
     design = yaml.safe_load(example("docs/sites.md", "design:"))
     models = {"models": ONE_MODEL["models"] | {"cox": {"kind": "cox", "predictors": ["age", "risk_b"]}}}

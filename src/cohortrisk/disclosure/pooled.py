@@ -9,7 +9,8 @@ from cohortrisk.disclosure import numbers
 from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.pooling import Summary
-from cohortrisk.evaluate.sites import GAP, HIDDEN, KEYS, gap_pairs, pool_sites
+from cohortrisk.evaluate.sites import HIDDEN, KEYS, gap_pairs, pool_sites
+from cohortrisk.files.schemas import GAP
 from cohortrisk.files.tables import looked_up
 
 _FEWEST_HIDDEN = 3

@@ -18,8 +18,8 @@ from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.metrics.states import CENSORED, EVENT, EVENT_FREE
-from cohortrisk.phrases import TOO_RECENT
 
+_TOO_RECENT = "too recent to judge: too few were followed to the horizon"
 _EVENTS_IN_A_STRETCH = 2 * FEW_EVENTS
 
 
@@ -88,7 +88,7 @@ def note_recent_periods(metrics: pd.DataFrame, by_period: Sequence[Subgrouping],
     keys = [key for one in by_period for key, levels in zip(one.keys, one.levels, strict=True) if levels[0] in recent]
     if keys:
         is_empty = metrics["subgroup"].isin(keys) & (metrics["status"] == Status.NOT_ESTIMABLE)
-        metrics.loc[is_empty, "note"] = TOO_RECENT
+        metrics.loc[is_empty, "note"] = _TOO_RECENT
 
 
 def timelines_of(by_period: Sequence[Subgrouping], plan: CellPlan, records: Records) -> Iterator[Timeline]:

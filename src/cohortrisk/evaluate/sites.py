@@ -13,14 +13,12 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.pooling import LOGIT, PLAIN, SCALES, PoolingScale, Summary, moved_to, random_effects
-from cohortrisk.files.schemas import Status
+from cohortrisk.files.schemas import GAP, Status
 from cohortrisk.files.tables import conformed, looked_up
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN, subgroup_key
 from cohortrisk.metrics.catalog import FEW_EVENTS
 
 POOLED = SCALES | dict.fromkeys(["auc", "flagged", "fnr", "fpr"], LOGIT) | {"net_benefit": PLAIN}
-GAP = "_gap"
-"""After a metric's name, for its difference between two subgroups."""
 KEYS = ["subgroup", "model", "metric", "horizon", "threshold"]
 HIDDEN = [Status.WITHHELD.value, Status.BOUNDED.value]
 THIN_NOTE = "sites are weighted by size, since they have few events"
@@ -36,7 +34,7 @@ def by_site(metrics: pd.DataFrame, sites: str, levels: Mapping[str, Mapping[str,
     """The rows that are about a known site, with its name in `site`. `levels` has those of each subgroup."""
     own = {key: named for key, named in levels.items() if next(iter(named), "") == sites and named[sites] != UNKNOWN}
     rest = {key: subgroup_key(dict(list(named.items())[1:])) for key, named in own.items()}
-    rows = metrics[metrics["subgroup"].isin(own)]
+    rows = metrics[metrics["subgroup"].isin([key for key in own if rest[key] in levels])]
     site = rows["subgroup"].map({key: named[sites] for key, named in own.items()})
     return rows.assign(site=site, subgroup=rows["subgroup"].map(rest))
 
@@ -101,8 +99,11 @@ def _prepared(metrics: pd.DataFrame) -> pd.DataFrame:
     # Resampling a site without events finds no variance, and that is its part of the sites' average.
     se = rows["se"].mask((events == 0) & (metric == "oe_ratio"), 0)
     is_usable = np.isfinite(estimate) & (size > 0)
-    is_usable &= (metric != "calibration_slope") | (np.minimum(events, n - events) >= _FEWEST_FOR_A_SLOPE)
-    return rows.assign(size=size, count=count, se=se, is_usable=is_usable, fewest=np.minimum(events, n - events))
+    fewest, is_slope = np.minimum(events, n - events), metric == "calibration_slope"
+    # Counting withheld sites among those with enough events for a slope would tell how many events they have.
+    is_usable &= ~is_slope | ((fewest >= _FEWEST_FOR_A_SLOPE) & ~rows["is_hidden"])
+    is_hidden = rows["is_hidden"] & ~is_slope & (is_usable | rows["status"].isin(HIDDEN))
+    return rows.assign(size=size, count=count, se=se, is_usable=is_usable, is_hidden=is_hidden, fewest=fewest)
 
 
 def _by_size(rows: pd.DataFrame) -> pd.Series:
@@ -139,11 +140,7 @@ def _pooled(every: pd.DataFrame, used: pd.DataFrame, total: int, scale: PoolingS
     # Sites are withheld for having few events, so leaving many out keeps those that happen to have more.
     is_selected = every["is_hidden"].sum() - used["is_hidden"].sum() > max(2, total / 20)
     has_few = used["fewest"].sum() < FEW_EVENTS
-    # A slope from few events is too steep by about half of one over their number, which pooling does not average out.
-    is_steep = is_thin and used["metric"].iloc[0] == "calibration_slope"
-    is_steep = (
-        is_steep and abs(summary.estimate) * count / 2 / used["count"].sum() > (summary.upper - summary.estimate) / 4
-    )
+    is_steep = is_thin and _is_too_steep(used, summary)
     notes = {
         f"leaves out {total - count} of {total} sites": count < total,
         "a prediction interval needs three sites": count < 3,
@@ -162,6 +159,12 @@ def _is_thin(rows: pd.DataFrame, scale: PoolingScale) -> bool:
     has_own = np.isfinite(scale.to(rows["estimate"].to_numpy())) & (rows["se"] > 0)
     has_own &= rows["count"] >= _FEWEST_FOR_OWN_VARIANCE
     return not has_own.all() or len(rows) / 2 / np.sqrt(rows["count"].sum()) > _MOST_BIAS
+
+
+def _is_too_steep(rows: pd.DataFrame, summary: Summary) -> bool:
+    """A slope from few events is too steep by about half of one over their number, and pooling keeps that bias."""
+    bias = abs(summary.estimate) * len(rows) / 2 / rows["count"].sum()
+    return rows["metric"].iloc[0] == "calibration_slope" and bias > (summary.upper - summary.estimate) / 4
 
 
 def _summary(rows: pd.DataFrame, scale: PoolingScale | None, *, is_thin: bool) -> Summary | None:

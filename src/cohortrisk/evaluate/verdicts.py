@@ -32,6 +32,12 @@ def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], ranking: str, margin
     }
     cards = {model: list(_scorecard(rows, ranking, margin, wrong)) for model, rows in by_model.items()}
     reasons = {model: _overall(by_model[model], card, ranking) for model, card in cards.items()}
+    # An average over all periods does not show that a model is fit now.
+    reasons |= {
+        row["model"]: "cannot_tell"
+        for row in tested
+        if _has_drifted_out(row, margin) and reasons[row["model"]] in ("fit", "ranks_only")
+    }
     for model, rows in by_model.items():
         named = {"kind": "verdict", "model": model, **rows.iloc[0][["population", "subgroup", "horizon"]]}
         rivals = [row["model"] for row in tested if row.get("versus_model") == model and reasons[row["model"]] == "fit"]
@@ -43,6 +49,13 @@ def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], ranking: str, margin
         for row in rows[(rows["metric"] == ranking) & (rows["status"] == Status.OK)].itertuples():
             if row.estimate + _CLEARLY / Z * (row.upper - row.estimate) < 0.5:
                 yield named | {"kind": "caution", "reason": "inverted", "metric": ranking}
+
+
+def _has_drifted_out(row: _Row, margin: float) -> bool:
+    if row["kind"] != "drift" or row["subgroup"] != EVERYONE:
+        return False
+    latest = row["subgroup_estimate"]
+    return not is_within_margin(latest, latest, margin) if row["metric"] in CALIBRATION else latest < LEAST_USEFUL_C
 
 
 def _scorecard(rows: pd.DataFrame, ranking: str, margin: float, wrong: set[tuple[str, str]]) -> Iterator[_Row]:

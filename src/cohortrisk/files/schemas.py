@@ -127,6 +127,8 @@ TIMED_ONLY = {
 }
 """The tables and columns that a yes/no outcome does not have."""
 
+GAP = "_gap"
+"""In `pooled`, this follows a metric's name for its difference between two subgroups."""
 CELL = _CELL.split()
 LIMITS = ["estimate", "lower", "upper"]
 

@@ -69,10 +69,10 @@ def draw_strips(strips: Sequence[Strip], along: Along) -> Figure:
 
 def _fill(axes: Axes, strip: Strip, along: Along) -> None:
     known = np.vstack([np.empty((0, 4)), *(points.known for points in strip.points)])
-    # The widest intervals run off the axis, or they would leave the others no room.
-    limits = [
-        np.nanpercentile(one, share) for one, share in [(known[:, 2], 10), (known[:, 3], 90)] if np.isfinite(one).any()
-    ]
+    # Among many, the widest intervals run off the axis, or they would leave the others no room.
+    cut = 10 * (len(known) > _CROWDED / 2)
+    sides = [(known[:, 2], cut), (known[:, 3], 100 - cut)]
+    limits = [np.nanpercentile(side, share) for side, share in sides if np.isfinite(side).any()]
     guides = [*strip.band, *([] if strip.reference is None else [strip.reference])]
     low, high = strip.up.span([*known[:, 1], *limits, *guides])
     strip.up.apply(axes, "y", (low, high), _HEIGHT)

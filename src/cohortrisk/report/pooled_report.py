@@ -1,6 +1,7 @@
 """Pool several sites' results into tables and a page, as if they were the `sites` of one study."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -28,10 +29,8 @@ _SITE = "_site"
 
 
 def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
-    study, stacked = (
-        _overview(sites),
-        pd.concat([_metrics(site, shared_models(sites)) for site in sites], ignore_index=True),
-    )
+    study = _overview(sites)
+    stacked = pd.concat([_metrics(site, list(study.models)) for site in sites], ignore_index=True)
     rows = by_site(stacked, _SITE, {key: one.levels for key, one in study.subgroups.items()})
     pooled = pool_sites(rows, gap_pairs(site.contrasts for site in sites))
     (folder / "tables").mkdir()
@@ -45,16 +44,18 @@ def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
         for block in (block for block in sites_section.blocks(own) if not is_empty(block)):
             block.view = block.view._replace(horizon=own.horizon)
             blocks.append(block)
-    opening = [block for block in blocks[:1] if isinstance(block, Text)]
-    cautions = Text("cautions", "Read with care", list(_cautions(sites)), True)
+    sample = f"The results of {len(sites)} sites were pooled: {listed(site.name for site in sites)}."
+    findings = [replace(block, name="pooled_findings") for block in blocks[:1] if isinstance(block, Text)]
+    opening: list[Exhibit] = [
+        Text("sample", "", [sample]),
+        *findings,
+        Text("cautions", "Read with care", list(_cautions(sites)), True),
+    ]
+    # The first screen is about the main horizon, so the others need the same words again below it.
+    details = blocks if len(results.at_each_horizon) > 1 else blocks[1:]
     contents = [
-        Section("summary", "What was found", [*opening, cautions], is_supplement=False),
-        Section(
-            "sites",
-            sites_section.TITLE,
-            blocks[1:] if len(results.at_each_horizon) == 1 else blocks,
-            is_supplement=False,
-        ),
+        Section("summary", "What was found", opening, is_supplement=False),
+        Section("sites", sites_section.TITLE, details, is_supplement=False),
         Section("folders", "The sites' studies", [_studies(sites)], is_supplement=True),
     ]
     with Painter(results, folder / "figures") as painter:
@@ -116,6 +117,8 @@ def _cautions(sites: Sequence[Sent]) -> Iterator[str]:
             f"Each site fitted its own {listed(fitted)}. Those results say how well fitting locally works, and not how "
             "well one model travels."
         )
+    if sum(len(set(site.inputs)) for site in sites) > len({file for site in sites for file in site.inputs}):
+        yield "Some sites read the same file. Check that their rules of eligibility leave nobody in two of them."
     if len({tuple(site.study.eligibility) for site in sites}) > 1:
         yield "The sites' rules of eligibility differ, as the supplement shows."
     yield from dict.fromkeys(text for site in sites for text in site.study.departures)

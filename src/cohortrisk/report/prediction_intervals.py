@@ -30,7 +30,7 @@ def expectation(summaries: Mapping[str, Any], unit: str) -> str:
     rows = {name: row for name, row in summaries.items() if not isnan(row.estimate)}
     if not rows:
         return f"too few {unit}s have an estimate."
-    means = ", ".join(f"{SHORT_NAMES[name]} {number(row.estimate, format_of(name))}" for name, row in rows.items())
+    means = ", ".join(f"{SHORT_NAMES[name]} {number(row.estimate, format_of(name, row))}" for name, row in rows.items())
     ranges = ", ".join(
         f"{SHORT_NAMES[name]} {prediction_text(row)}" for name, row in rows.items() if prediction_text(row)
     )

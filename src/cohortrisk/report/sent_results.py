@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.levels import MAX_SITES
 from cohortrisk.files.schemas import COLUMNS, file_of
@@ -18,8 +18,6 @@ from cohortrisk.report.full_overview import FullOverview
 from cohortrisk.target import duration
 
 _FILES = ("study.json", "provenance.json", file_of("metrics"), file_of("contrasts"))
-_SAMPLE = ("cohorts", "eligibility", "populations", "variables")
-"""With the input files, these keys of a study decide who is in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,9 +148,15 @@ def _differences(sites: Sequence[Sent]) -> Iterator[str]:
 
 
 def _repeats(sites: Sequence[Sent]) -> Iterator[str]:
-    for one, other in combinations(sites, 2):
-        is_same_sample = one.inputs == other.inputs and all(
-            one.settings.get(key) == other.settings.get(key) for key in _SAMPLE
+    """The same counts and observed risk, with the same files or the same estimates besides, are the same people."""
+    seen: dict[tuple[str, ...], Sent] = {}
+    for site in sites:
+        whole = site.metrics[site.metrics["subgroup"] == EVERYONE].sort_values(["model", "metric", "horizon"])
+        observed = (
+            whole[whole["metric"] == "observed"][["n", "events", "estimate"]].drop_duplicates().to_csv(index=False)
         )
-        if is_same_sample and one.metrics["n"].max() == other.metrics["n"].max():
-            yield f"{one.folder} and {other.folder} hold results for the same people. Name only one of them."
+        estimates = whole["estimate"].dropna().to_csv(index=False, header=False)
+        keys = [(observed, *site.inputs), *([(observed, estimates)] if estimates else [])]
+        if other := next((seen[key] for key in keys if key in seen), None):
+            yield f"{other.folder} and {site.folder} hold results for the same people. Name only one of them."
+        seen |= dict.fromkeys(keys, site)

@@ -7,13 +7,15 @@ from typing import Any
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.evaluate.levels import with_levels, with_sites
+from cohortrisk.evaluate.levels import check_breakdowns, with_levels, with_sites
+from cohortrisk.groups import breakdowns
 from cohortrisk.models.missing.drawn import with_shared_copies
 from cohortrisk.models.task import Task
 from cohortrisk.study.checks import check_models
+from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.predictions import read_records, with_risks
 from cohortrisk.study.variables import with_derived
-from cohortrisk.workflow.job_settings import FitJob, ImputeJob, ScoredJob
+from cohortrisk.workflow.job_settings import CheckJob, FitJob, ImputeJob, ScoredJob
 
 
 def task_of(job: FitJob, records: Path, threads: int = 1) -> Task:
@@ -35,6 +37,13 @@ def with_imputed_copies(job: ImputeJob, records: pd.DataFrame) -> pd.DataFrame:
 def _task(job: ImputeJob, rows: pd.DataFrame) -> Task:
     task = Task(rows, None, job.target, job.seed, imputation=job.imputation)
     return replace(task, derived=job.variables, subgroups=job.subgroups)
+
+
+def with_checked_groups(job: CheckJob, records: pd.DataFrame) -> pd.DataFrame:
+    """The records with their subgroups, sites and periods, which must be within the limits."""
+    grouped = with_periods(with_sites(with_levels(records, job.subgroups), job.sites), job.monitor)
+    check_breakdowns(grouped, breakdowns([job.sites, columns.PERIOD if job.monitor else None], job.subgroups))
+    return grouped
 
 
 def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:

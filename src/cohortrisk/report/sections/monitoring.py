@@ -8,7 +8,6 @@ from cohortrisk.columns import EVERYONE, PERIOD
 from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.phrases import TOO_RECENT
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.marks import Points
@@ -73,11 +72,10 @@ def _drift(results: Results) -> list[str]:
 
 
 def _along(results: Results, monitor: MonitorWords) -> Along:
-    def is_recent(period: str) -> bool:
-        rows = results.rows("metrics", population=results.main_population, subgroup=subgroup_key({PERIOD: period}))
-        return any(row.note == TOO_RECENT for row in rows)
-
-    first = next((place for place, period in enumerate(monitor.periods) if is_recent(period)), None)
+    recent = [row.period for row in results.rows("findings", reason="too_recent")]
+    first = next(
+        (place for place, period in enumerate(monitor.periods) if recent and recent[0].startswith(period)), None
+    )
     return Along("", len(monitor.periods), monitor.periods, first, "Too recent to judge")
 
 

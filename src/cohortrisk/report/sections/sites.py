@@ -6,7 +6,7 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.sites import GAP
+from cohortrisk.files.schemas import GAP, Status
 from cohortrisk.groups import UNKNOWN
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import in_sentence
@@ -54,7 +54,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         else:
             drawing = _ranked(results, model, keys)
             caption = (
-                "Each point is a site, with its 95% interval, which may be cut at the axis. Small sites scatter by "
+                "Each point is a site, with its 95% interval. Either may be cut at the axis. Small sites scatter by "
                 "chance, so a rank says little. Sites that are withheld or have no estimate are not drawn."
             )
         yield Figure(
@@ -85,7 +85,9 @@ def _forests(results: Results, model: ShownModel, keys: list[str]) -> Drawing | 
         ]
         lines = [(name, interval_of(model.series, row, estimate_cell(row, metric))) for name, row in rows]
         mean = interval_of(model.series, pool, estimate_cell(pool, metric))
-        new = interval_of(model.series, prediction_of(pool), TableCell("" if prediction_text(pool) else "none"))
+        # From three sites it is so wide that it would leave the sites no room.
+        prediction = prediction_of(pool)._replace(status=Status.UNRELIABLE) if pool.sites == 3 else prediction_of(pool)
+        new = interval_of(model.series, prediction, TableCell("" if prediction_text(pool) else "none"))
         lines += [("POOLED MEAN", mean), ("A NEW SITE (prediction interval)", new)]
         groups = [(name, [line]) for name, line in lines]
         panels.append(ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target))
