@@ -20,6 +20,7 @@ inputs:
   region: {levels: [low, moderate, high, very_high]}
 formula:
   form: adjusted
+  where: age_at_diabetes <= age
   base:
     form: strata
     define:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cohortrisk.metrics.concordance import concordances, rank
+from cohortrisk.metrics.estimates import harrell_c
 from cohortrisk.metrics.followup import Block, Followup
 from cohortrisk.metrics.incidence import risk_by_group, risk_by_side
 from cohortrisk.metrics.observed import influence_on_risk
@@ -92,3 +93,8 @@ def test_influence_is_the_derivative_of_the_observed_risk(sample):
     risk, influence = influence_on_risk(block.followup.state, block.weight)
     nudged = [aalen_johansen(time, status, block.weight + 1e-7 * row) for row in np.eye(len(time))]
     assert influence == pytest.approx((np.array(nudged) - risk) / 1e-7, abs=1e-5)
+
+
+def test_a_concordance_without_a_horizon_reads_the_times():
+    # The early drop-out pairs with nobody, and the later of two events has the higher risk.
+    assert harrell_c([1, 2, 3, 4], [0, 1, 1, 0], [0.9, 0.4, 0.5, 0.1], np.inf) == pytest.approx(2 / 3)

@@ -1,4 +1,4 @@
-"""The scales on which risks are regressed, and the one rule for risks of 0 and 1, which have no place on them."""
+"""The scales on which risks are regressed, and a rule for risks of 0 and 1, which have no place on them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,7 +22,7 @@ def stand_ins(risk: np.ndarray) -> tuple[float, float]:
     return float(max(lowest / 2, np.nextafter(0, 1))), float(min((1 + highest) / 2, np.nextafter(1, 0)))
 
 
-def inside_bounds(risk: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
-    """The risks, with 0 and 1 replaced by the stand-ins of `among`, or else their own."""
-    for_zero, for_one = stand_ins(risk if among is None else among)
+def inside_bounds(risk: np.ndarray, ends: tuple[float, float] | None = None) -> np.ndarray:
+    """The risks, with 0 and 1 replaced by these `ends`, or else their own stand-ins."""
+    for_zero, for_one = ends or stand_ins(risk)
     return np.where(risk == 0, for_zero, np.where(risk == 1, for_one, risk))

@@ -9,7 +9,7 @@ CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
 def snapped(time: ArrayLike, *moments: float) -> np.ndarray:
     """A change of unit can leave the last day a rounding error away from the horizon."""
     time = np.asarray(time, dtype=float)
-    for moment in moments:
+    for moment in filter(np.isfinite, moments):
         time = np.where(np.abs(time - moment) <= 1e-12 * moment, moment, time)
     return time
 

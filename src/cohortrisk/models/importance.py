@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import WEIGHT
-from cohortrisk.metrics.links import CLOGLOG, inside_bounds
+from cohortrisk.metrics.links import CLOGLOG, inside_bounds, stand_ins
 from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import risk_of
 from cohortrisk.models.labels import label_of
@@ -31,7 +31,7 @@ def importance(formula: Form, rows: pd.DataFrame, names: list[str], seed: int) -
         versions = people.take(np.tile(np.arange(_PEOPLE), len(swapped))).reset_index(drop=True)
         for name in swapped:
             versions[name] = pd.concat([(donors if one == name else people)[name] for one in swapped]).array
-        moved = CLOGLOG.of_risk(inside_bounds(risk_of(formula, versions), among=risk)).reshape(-1, _PEOPLE)
+        moved = CLOGLOG.of_risk(inside_bounds(risk_of(formula, versions), stand_ins(risk))).reshape(-1, _PEOPLE)
         return pd.DataFrame(moved - log_hazard).pow(2).mean(axis=1)
 
     # Each swap is a copy of every variable, so all at once would take memory in the square of their number.

@@ -15,6 +15,7 @@ from cohortrisk.config.shipped import locate, shipped_files
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.files.spelling import TRUTH
 from cohortrisk.models.equations.formulas import Formula
 from cohortrisk.models.imputation import checked_value, number_in
 from cohortrisk.phrases import capitalized, listed
@@ -27,7 +28,6 @@ FITTED = "Not verified outside the study that fitted it."
 """Every release has put this in a saved model's `verification`, so it tells one from a hand-written file."""
 UNNAMED = "Fitted {} model"
 """With its kind, the label of a saved model that was given none."""
-_YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, "1.0": 1.0, "0.0": 0.0}
 
 
 class Input(Settings):
@@ -147,7 +147,7 @@ class Equation(Settings):
                 return found[0]
             raise InputError(f"'{text}' is not a value of {name} in {self.label}. {suggest(text, levels)}")
         if kind == "yes_no":
-            value = _YES_OR_NO.get(str(value).lower(), "")
+            value = TRUTH.get(value.lower() if isinstance(value, str) else f"{value:g}", "")
         if isinstance(value, str):
             raise InputError(f"{name} takes {'yes or no' if kind == 'yes_no' else 'a number'}, not '{typed}'.")
         low, high = given.range or (None, None)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cohortrisk import sql
 from cohortrisk.errors import InputError
+from cohortrisk.metrics.links import CLOGLOG
 from cohortrisk.models.equations import formulas
 from cohortrisk.models.equations.categories import category_probabilities, in_own_category, post_test_risks
 from cohortrisk.models.equations.formulas import BASE_CLOGLOG, BASE_RISK, PRETEST, Form, Score, Split
@@ -70,7 +71,7 @@ def score_of(score: Score, rows: pd.DataFrame, intercept: float = 0) -> np.ndarr
 
 def with_base(rows: pd.DataFrame, base_risk: np.ndarray) -> pd.DataFrame:
     """The rows with a wrapped model's result, on both scales that an adjustment may read."""
-    cloglog = np.log(-np.log1p(-np.clip(base_risk, *_RISK_LIMITS)))
+    cloglog = CLOGLOG.of_risk(np.clip(base_risk, *_RISK_LIMITS))
     return _with_columns(rows, {BASE_RISK: base_risk, BASE_CLOGLOG: cloglog})
 
 

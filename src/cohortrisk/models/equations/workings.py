@@ -73,7 +73,7 @@ class Workings:
         raise InputError("This kind of pretest equation cannot be written as a calculator.")
 
     def by_category(self, update: Updated, cells: Cells) -> tuple[list[str], list[str]]:
-        """The probability of each category, and the risk after it, as in `models.categories`."""
+        """The probability of each category, and the risk after it, as in `models.equations.categories`."""
         self.heading("Any result above zero")
         above_zero = self.risk([update.presence], cells)
         self.heading("Logarithm of a result above zero")

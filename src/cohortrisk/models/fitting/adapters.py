@@ -65,7 +65,8 @@ class Adapter:
         except (TypeError, ValueError, NotImplementedError) as error:
             if type(error).__name__ == "ConvergenceError":
                 raise CannotFit(f"{self.name} does not converge") from error
-            raise InputError(f"{self.name} could not be fitted: {str(error).strip().splitlines()[0]}") from error
+            reason = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise InputError(f"{self.name} could not be fitted: {reason}") from error
 
     def _fit(self, estimator: Any, sample: Sample) -> EventFree:
         weight = sample.weight / sample.weight.mean() if np.ptp(sample.weight) else None

@@ -11,7 +11,7 @@ from cohortrisk.columns import STATUS, TIME, WEIGHT
 from cohortrisk.metrics.censoring_strata import partition
 from cohortrisk.metrics.states import CENSORED, EVENT, cut_at_horizon, time_order
 from cohortrisk.models.fitting.design import learn_design
-from cohortrisk.models.fitting.sample import CENSORING_GROUP, Sample, TimedSample, sample_of
+from cohortrisk.models.fitting.sample import CENSORING_GROUP, Sample, TimedSample, are_usable, sample_of
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Task
 from cohortrisk.target import Horizon
@@ -24,7 +24,7 @@ class CensoredRows:
         """`rows` begin with the task's training rows. Censoring may also depend on the columns of `x`."""
         self._task, self._rows, self._x, self._horizon, self._partition = task, rows, x, horizon, None
         self.notes, self._weight = list[str](), rows[WEIGHT].to_numpy(float)
-        self._is_used = _are_usable(rows, x)
+        self._is_used = are_usable(rows, x)
         if horizon is None:
             return
         self._time, self._state = cut_at_horizon(rows[TIME], rows[STATUS], horizon)
@@ -82,14 +82,10 @@ def with_censoring_groups(model: Learner, task: Task) -> tuple[Task, list[str]]:
         x = learn_design(model, task).matrix(rows)
         time, state = cut_at_horizon(rows[TIME], rows[STATUS], max(task.target.years))
         traits = traits_of(rows, *_variables(task.censoring, rows))
-        groups = partition(time, state, traits, x.T, np.flatnonzero(_are_usable(rows, x)))
+        groups = partition(time, state, traits, x.T, np.flatnonzero(are_usable(rows, x)))
     note = "Censoring differs between people, so it is estimated within groups that are censored alike."
     grouped = rows.assign(**{CENSORING_GROUP: groups.leaf if groups else 0})
     return replace(task, train=grouped, tune=None), [note] if groups else []
-
-
-def _are_usable(rows: pd.DataFrame, x: np.ndarray) -> np.ndarray:
-    return ~np.isnan(x).any(axis=1) & (rows[WEIGHT].to_numpy() > 0)
 
 
 def _variables(censoring: list[str], rows: pd.DataFrame) -> tuple[list[str], dict[str, Coded]]:

@@ -9,7 +9,7 @@ from cohortrisk.metrics.cox import CoxFit, PartialLikelihood, fit_to_risk_sets, 
 from cohortrisk.metrics.states import EVENT
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.models.fitting.causes import Learned
-from cohortrisk.models.fitting.design import DesignColumn
+from cohortrisk.models.fitting.design import DesignColumn, notes_on_idle_columns
 from cohortrisk.models.fitting.glm import no_narrower
 from cohortrisk.models.fitting.regression import Coefficients
 from cohortrisk.models.fitting.sample import Sample, SubdistributionSample, TimedSample
@@ -22,11 +22,7 @@ def unpenalised(sample: Sample, columns: list[DesignColumn], task: Task) -> Lear
     assert isinstance(sample, TimedSample)
     sample = sample.training
     fit, remedies = finite_cox(sample)
-    notes = [remedy.note for remedy in remedies] + [
-        f"{column.label} is left out, because it adds nothing to the other terms."
-        for column, kept in zip(columns, fit.kept, strict=True)
-        if not kept
-    ]
+    notes = [remedy.note for remedy in remedies] + notes_on_idle_columns(columns, fit.kept)
     if sample.people_with(EVENT) < _FEW_EVENTS_PER_COEFFICIENT * fit.kept.sum():
         notes.append("There are few events for so many coefficients, so the fit is likely to be unstable.")
     if not task.with_tables:

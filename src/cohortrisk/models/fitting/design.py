@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import sql
-from cohortrisk.columns import WEIGHT
+from cohortrisk.columns import PERSON, WEIGHT
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.equations.risks import calculated, term_values
-from cohortrisk.models.fitting.cut_points import rounded
+from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.labels import label_of_value
 from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor
-from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Task
+from cohortrisk.models.task import CannotFit, Task
 
 MAX_COLUMNS = 500
 
@@ -85,9 +85,14 @@ class Design:
         return centring, offsets
 
 
+def notes_on_idle_columns(columns: list[DesignColumn], kept: np.ndarray) -> list[str]:
+    idle = (column for column, is_kept in zip(columns, kept, strict=True) if not is_kept)
+    return [f"{column.label} is left out, because it adds nothing to the other terms." for column in idle]
+
+
 def learn_design(model: Learner, task: Task) -> Design:
     """Levels, knots and centres come from the training rows alone."""
-    rows = task.train
+    rows, person = task.train, task.train[PERSON].to_numpy()
     values = calculated(rows, (predictor.term for predictor in model.predictors))
     candidates: list[DesignColumn] = []
     conditions, notes, knots_of = [], [], {}
@@ -109,7 +114,9 @@ def learn_design(model: Learner, task: Task) -> Design:
             listed = ", ".join(map(sql.literal, levels))
             conditions.append(f"coalesce({operand(predictor.term)} in ({listed}), true)")
         else:
-            knots = knots_of[predictor.term] = _knots(predictor, known.to_numpy(), SMALLEST_GROUP)
+            knots = knots_of[predictor.term] = _knots(
+                predictor, known.to_numpy(), person[values[predictor.term].notna()]
+            )
             if predictor.knots and not knots:
                 notes.append(f"{predictor.shown()} has too few values for a spline, so it is linear.")
             curves = enumerate(spline_terms(operand(predictor.term), knots), start=1)
@@ -158,11 +165,11 @@ def _levels(predictor: Predictor, values: pd.Series, rows: pd.DataFrame) -> list
     return sorted(levels, key=lambda level: level != predictor.reference)
 
 
-def _knots(predictor: Predictor, values: np.ndarray, smallest_group: int) -> list[float]:
+def _knots(predictor: Predictor, values: np.ndarray, person: np.ndarray) -> list[float]:
     if not isinstance(predictor.knots, int):
         return predictor.knots or []
     # Knots are published, so they keep away from the few people at either end.
-    outer = max(OUTER_KNOT_QUANTILE[predictor.knots], smallest_group / len(values))
+    outer = max(OUTER_KNOT_QUANTILE[predictor.knots], tail_share(values, person))
     if outer >= 0.5:
         return []
     quantiles = np.quantile(values, np.linspace(outer, 1 - outer, predictor.knots))

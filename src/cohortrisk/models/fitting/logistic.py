@@ -13,7 +13,7 @@ from cohortrisk.metrics.states import CENSORED
 from cohortrisk.models.equations.formulas import Logistic
 from cohortrisk.models.equations.risks import term_values
 from cohortrisk.models.fitting import glm
-from cohortrisk.models.fitting.design import Design, learn_design
+from cohortrisk.models.fitting.design import Design, learn_design, notes_on_idle_columns
 from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of, stratified_order
 from cohortrisk.models.fitting.search import Folds
 from cohortrisk.models.fitting.shrinkage import shrinkage_factor
@@ -98,7 +98,7 @@ class Terms:
         support = self.design.support(replace(self.sample, x=self.sample.x[:, 1:]))
         table = {
             "term": ["intercept", *(column.expression for column in self.design.columns)],
-            "label": ["Intercept", *(column.label for column in self.design.columns)],
+            "label": ["Intercept", *(column.full_label for column in self.design.columns)],
             "coefficient": fit.coefficients,
             "people": [min([self.sample.support(), *filter(None, support)]), *support],
         }
@@ -120,11 +120,7 @@ def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> 
     fit = terms.fit(of_event)
     notes = terms.design.notes + notes_on_rows_left_out(task.train, sample)
     notes += [remedy.note for remedy in fit.remedies]
-    notes += [
-        f"{column.label} is left out, because it adds nothing to the other terms."
-        for column, kept in zip(terms.design.columns, fit.kept[1:], strict=True)
-        if not kept
-    ]
+    notes += notes_on_idle_columns(terms.design.columns, fit.kept[1:])
     without_ones = (replace(one.sample, x=one.sample.x[:, 1:]) for one in terms.in_each_copy())
     shrinkage = shrinkage_factor(model, task, without_ones, _slopes)
     if shrinkage.value != 1:

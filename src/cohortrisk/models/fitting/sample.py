@@ -87,7 +87,7 @@ class TimedSample(Sample):
     def concordance(self, risk: np.ndarray, horizon: Horizon) -> float:
         from cohortrisk.metrics.estimates import harrell_c
 
-        return harrell_c(self.time, self.event, risk, horizon or np.inf, self.weight)
+        return harrell_c(self.time, self.event, risk, horizon or self.time.max(), self.weight)
 
     def cut_at(self, end: float) -> Self:
         time = snapped(self.time, end)
@@ -160,10 +160,14 @@ def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: floa
             if column in rows:
                 timed = kind(*arrays, timed.time, rows[column].to_numpy())
         sample = timed.cut_at(max_follow_up) if max_follow_up else timed
-    usable = ~np.isnan(x).any(axis=1) & (sample.weight > 0)
+    usable = are_usable(rows, x)
     sample = sample if usable.all() else sample[usable]
     sample.check_can_be_fitted(None)
     return sample
+
+
+def are_usable(rows: pd.DataFrame, x: np.ndarray) -> np.ndarray:
+    return ~np.isnan(x).any(axis=1) & (rows[WEIGHT].to_numpy() > 0)
 
 
 def notes_on_rows_left_out(rows: pd.DataFrame, sample: Sample) -> list[str]:

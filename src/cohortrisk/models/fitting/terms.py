@@ -8,15 +8,15 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from cohortrisk import sql
+from cohortrisk.columns import PERSON
 from cohortrisk.files.tables import Tables
 from cohortrisk.metrics.catalog import Z
 from cohortrisk.metrics.sample_size import CAUTIOUS_SHARE, largest_r_squared, to_develop
 from cohortrisk.models.equations.risks import term_values
-from cohortrisk.models.fitting.cut_points import rounded
+from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.design import Design, spline_terms
 from cohortrisk.models.fitting.sample import Sample, StratifiedSample, TimedSample
 from cohortrisk.models.labels import label_of
-from cohortrisk.models.task import SMALLEST_GROUP
 
 _POINTS, _TAIL_SHARE = 40, 0.025
 
@@ -68,10 +68,10 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
         # A term such as ln(x) or x / 10 is drawn against x, in its own unit.
         first, *others = sql.parse(term).names
         across = first if not others and pd.api.types.is_numeric_dtype(rows.get(first)) else term
-        values = sql.calculate(rows, {term: term})
+        values = sql.calculate(rows, {term: term}).assign(**{PERSON: rows[PERSON].to_numpy()})
         values = (values if across == term else values.assign(**{across: rows[across].to_numpy()})).dropna()
         known = values[across].to_numpy(float)
-        tail = max(_TAIL_SHARE, SMALLEST_GROUP / len(known))
+        tail = max(_TAIL_SHARE, tail_share(known, values[PERSON].to_numpy()))
         if (
             tail >= 0.5
             or values[term].nunique() <= 2

@@ -91,7 +91,7 @@ class Boosted(Wrapper, Learner):
             raise InputError(f"`{min(categories)}` is a category, which has no order to be `increasing` in.")
 
         # The trees see bins, so that a saved split is a round number and never one person's value.
-        cuts = [cut_points(column, _BINS, SMALLEST_GROUP) for column in sample.training.x.T]
+        cuts = [cut_points(column, _BINS, SMALLEST_GROUP, sample.training.person) for column in sample.training.x.T]
         binned = replace(sample, x=np.column_stack([bin_of(x, own) for x, own in zip(sample.x.T, cuts, strict=True)]))
         parameters = {
             "max_depth": self.depth,
@@ -136,7 +136,7 @@ def _shap_table(sample: Sample, contributions: np.ndarray, columns: list[DesignC
     """Each predictor's contribution to the log hazard or log odds, within bins of its values."""
     table = []
     for column, x, shap in zip(columns, sample.x.T, contributions.T, strict=True):
-        cuts = cut_points(x, _SHAP_BINS, SMALLEST_GROUP)
+        cuts = cut_points(x, _SHAP_BINS, SMALLEST_GROUP, sample.person)
         bins = bin_of(x, cuts)
         for number, name in enumerate(_bin_names(x, cuts)):
             own, weight = bins == number, sample.weight[bins == number]

@@ -108,8 +108,9 @@ class Recalibrated(Wrapper):
         x, known_x, term, define = sample.x[:, 0], known.x[:, 0], BASE_RISK, {}
         if self.model.is_risk:
             link, term = (CLOGLOG, _LOG_HAZARD) if horizon else (LOGIT, _LOG_ODDS)
-            define = {_INSIDE: _inside_bounds_as_sql(x)}
-            x, known_x = (link.of_risk(inside_bounds(one, among=x)) for one in (x, known_x))
+            ends = _rounded_stand_ins(x)
+            define = {_INSIDE: _inside_bounds_as_sql(*ends)}
+            x, known_x = (link.of_risk(inside_bounds(one, ends)) for one in (x, known_x))
         slope, remedies = 1.0, frozenset[Remedy]()
         if self.method == "slope":
             slope, remedies = _slope(replace(known, x=known_x[:, None]), horizon)
@@ -157,14 +158,14 @@ def _slope(sample: Sample, horizon: Horizon) -> tuple[float, frozenset[Remedy]]:
     return logistic.coefficients[1], logistic.remedies
 
 
-def _inside_bounds_as_sql(risk: np.ndarray) -> str:
-    """The formula carries the training rows' stand-ins, so that nobody's risk depends on who else is scored."""
+def _rounded_stand_ins(risk: np.ndarray) -> tuple[float, float]:
+    """To one digit, since they are saved and would give away the most extreme people's risks."""
     for_zero, for_one = stand_ins(risk)
-    # One that the fit did not use is rounded, since it would give away the most extreme person's risk.
-    if risk.min() > 0:
-        for_zero = float(f"{for_zero:.0e}")
-    if risk.max() < 1:
-        for_one = 1 - float(f"{1 - for_one:.0e}")
+    return float(f"{for_zero:.0e}"), 1 - float(f"{1 - for_one:.0e}")
+
+
+def _inside_bounds_as_sql(for_zero: float, for_one: float) -> str:
+    """The formula carries the training rows' stand-ins, so that nobody's risk depends on who else is scored."""
     ends = f"when {BASE_RISK} = 0 then {_double(for_zero)} when {BASE_RISK} = 1 then {_double(for_one)}"
     return f"case {ends} else {BASE_RISK} end"
 

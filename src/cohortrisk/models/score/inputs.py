@@ -55,6 +55,8 @@ def read_inputs(
         if name_key(name) in titles and name not in fixed
     }
     units = units_of(columns, told)
+    if both := sorted(units_of(fixed, told).keys()):
+        raise InputError(f"--set takes {both[0]} in the equation's own unit. Convert it, and leave it out of --unit.")
 
     rows = max(map(len, sheet.columns.values()), default=0)
     people, flags = pd.DataFrame(np.nan, range(rows), list(model.inputs)).assign(**fixed), []

@@ -80,7 +80,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
             Plot(" · ".join(filter(None, [title, stratum])), across, up, [line], [no_effect], model=model.name)
         )
     caption = "Against the predictor's median, with the others held fixed. "
-    caption += "Bands are 95%, and penalised or shrunk fits have none."
+    caption += "Bands are 95%, and penalised or shrunk fits have none. A spline has a curve, not a ratio."
     return Figure(
         "effects",
         "Each predictor's effect",
@@ -175,7 +175,7 @@ def _coefficients(results: Results) -> ReportTable:
     ratio, is_centred = _ratio_name(rows), any(isfinite(getattr(row, "uncentred", nan)) for row in rows)
     labels = ["Coefficient", ratio, *(["p"] if results.study.has_tests else [])]
     columns = [TableColumn(label, "Centred" if is_centred else "") for label in labels]
-    caption = "Brackets are 95% intervals. Penalised and shrunk fits have none."
+    caption = "Brackets are 95% intervals. Penalised and shrunk fits have none. A spline has a curve, not a ratio."
     if is_centred:
         columns += [TableColumn(label, "Uncentred") for label in ("Coefficient", ratio)]
         caption += " Centred terms have their training means taken off before interactions are formed."
