@@ -16,6 +16,7 @@ from benchmarks.timing import CORES, HERE, Comparison, Measured
 
 R_ENVIRONMENT = Path.home() / ".cache" / "cohortrisk" / "r"
 R_PACKAGES = ["survival", "riskregression", "pec", "ranger", "glmnet", "metafor", "geepack", "jsonlite", "data.table"]
+R_PACKAGES += ["cmprsk"]
 
 
 def install_r() -> None:

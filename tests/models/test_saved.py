@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from models_helpers import PCE, as_saved, model, people, risks, run, timed
+from publish_helpers import Run, patients
 from pytest import approx
 
 from cohortrisk.models.score import score_file
@@ -81,3 +82,9 @@ def test_a_model_saved_without_a_label_is_known_by_its_files_name(tmp_path):
         scored = score_file(tmp_path / "people.csv", str(saved), tmp_path / "scored.csv")
         assert f"rows with {expected} in" in scored.messages[0]
         assert model(kind="equation", equation=str(saved)).describe(timed(10)).startswith(expected)
+
+
+def test_a_saved_file_holds_the_name_that_its_studys_report_used(tmp_path):
+    models = {name: {"kind": "cox", "predictors": "age"} for name in ("local_refit", "b")}
+    study = Run(tmp_path, patients(400), models=models, design={"kind": "split"}, labels={"b": "Boston score"})
+    assert [study.document(f"models/{name}")["label"] for name in models] == ["Local refit", "Boston score"]

@@ -155,7 +155,9 @@ class Publication:
         }
         documents = {"provenance.json": provenance, "study.json": overview.model_dump(mode="json")}
         for one in models:
-            documents[f"models/{one.file}"] = one.equation.model_dump(mode="json", exclude_defaults=True)
+            # Elsewhere, it is called what this study's report calls it.
+            named = {"label": overview.models[one.model].label} if one.model in overview.models else {}
+            documents[f"models/{one.file}"] = one.equation.model_dump(mode="json", exclude_defaults=True) | named
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
