@@ -140,6 +140,10 @@ def save(tables, folder, kind="csv"):
             table.to_csv(folder / f"{name}.csv", index=False)
         elif kind == "capitals":
             table.rename(columns=str.upper).to_csv(folder / f"{name.upper()}.CSV.gz", index=False, sep="\t")
+        elif kind == "sql_server":
+            stamped = table.assign(**{column: pd.to_datetime(table[column]) for column in table.filter(like="_date")})
+            how = {"sep": ";", "decimal": ",", "na_rep": "NULL", "date_format": "%Y-%m-%d %H:%M:%S.000"}
+            stamped.to_csv(folder / f"{name}.txt", index=False, encoding="utf-8-sig", lineterminator="\r\n", **how)
         elif kind == "parquet":
             table.to_parquet(folder / f"{name}.parquet", index=False)
         else:

@@ -67,7 +67,7 @@ def refusal(*arguments, **keys):
     return str(raised.value)
 
 
-@pytest.mark.parametrize("kind", ["csv", "capitals", "parquet", "parts", "duckdb"])
+@pytest.mark.parametrize("kind", ["csv", "capitals", "sql_server", "parquet", "parts", "duckdb"])
 def test_every_format_gives_the_flat_files_values(tmp_path, kind, monkeypatch):
     monkeypatch.setattr(sifting, "_ROWS_ENCODED_TOGETHER", 700)
     monkeypatch.setattr("cohortrisk.files.readers.BATCH_ROWS", 300)
