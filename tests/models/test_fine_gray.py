@@ -119,6 +119,7 @@ def known_truth(size, dropout):
 DROPOUT = {
     "group": lambda rows, random: np.minimum(random.exponential(np.where(rows.smoker, 5, 50)), 12),
     "age": lambda rows, random: np.minimum(random.exponential(12 * np.exp((rows.age - 60) / 12)), 12),
+    "early_end": lambda rows, random: random.uniform(2, np.where(rows.smoker, 5, 15)),
 }
 
 

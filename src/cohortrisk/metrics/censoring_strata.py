@@ -61,14 +61,19 @@ class Partition:
 
 
 def partition(
-    time: np.ndarray, state: np.ndarray, traits: Sequence[Trait], risks: Iterable[np.ndarray], rows: np.ndarray
+    time: np.ndarray,
+    state: np.ndarray,
+    traits: Sequence[Trait],
+    risks: Iterable[np.ndarray],
+    rows: np.ndarray,
+    least_at_horizon: int = LEAST_AT_HORIZON,
 ) -> Partition | None:
     """Of these rows; None where their censoring shows no dependence. `time` and `state` are from `cut_at_horizon`."""
     if not (state[rows] == CENSORED).any():
         return None
     binned = [Trait.of_numbers(risk) for risk in risks]
     ranks = sum((one.codes for one in binned), np.zeros(time.size, dtype=np.int32))
-    tree = _Tree(_Fates.of(time, state, rows), [*traits, *binned], ranks)
+    tree = _Tree(_Fates.of(time, state, rows), [*traits, *binned], ranks, least_at_horizon)
     leaves = list(tree.leaves(rows, 0, 0, None))
     leaf = np.zeros(time.size, dtype=np.int16)
     for number, (own, _) in enumerate(leaves):
@@ -122,6 +127,7 @@ class _Tree:
     traits: list[Trait]
     risk: np.ndarray
     """The sum of the models' ranks."""
+    least_at_horizon: int
 
     def leaves(
         self, rows: np.ndarray, depth: int, parted_at: int, number: Trait | None
@@ -131,7 +137,8 @@ class _Tree:
         `number` is one that censoring was found to depend on further up.
         """
         fates = _Fates(self.fates.code[rows], self.fates.into_period[rows], self.fates.lengths)
-        found = [_best_split(trait, rows, fates) for trait in self.traits] if depth < _DEEPEST else []
+        traits = self.traits if depth < _DEEPEST else []
+        found = [_best_split(trait, rows, fates, self.least_at_horizon) for trait in traits]
         splits = [split for split in found if split and split.p * len(found) < _SIGNIFICANCE]
         if not splits:
             # Steps leave part of a smooth dependence in each leaf. That is harmless once risks there are alike.
@@ -156,7 +163,7 @@ def _halves(rows: np.ndarray, depth: int, parted_at: int, keys: list[np.ndarray]
         yield from _halves(rows[~is_low], depth + 1, depth, keys[1:])
 
 
-def _best_split(trait: Trait, rows: np.ndarray, fates: _Fates) -> _Split | None:
+def _best_split(trait: Trait, rows: np.ndarray, fates: _Fates, least_at_horizon: int) -> _Split | None:
     """By the likelihood ratio of two life tables against one."""
     table = fates.life_tables(trait.codes[rows].astype(np.int32))
     present = np.flatnonzero(table.any(axis=1))
@@ -171,7 +178,7 @@ def _best_split(trait: Trait, rows: np.ndarray, fates: _Fates) -> _Split | None:
     left = np.cumsum(table[order], axis=0)
     left = left if trait.is_ordered else np.vstack([left, table[order]])
     gain = 2 * (_log_likelihood(left) + _log_likelihood(whole - left) - _log_likelihood(whole))
-    gain[np.minimum(left[:, _PAST], whole[_PAST] - left[:, _PAST]) < LEAST_AT_HORIZON] = 0
+    gain[np.minimum(left[:, _PAST], whole[_PAST] - left[:, _PAST]) < least_at_horizon] = 0
     best, size = int(np.argmax(gain)), order.size
     chosen = order[: best + 1] if best < size else order[best - size]
     if trait.is_ordered:

@@ -80,9 +80,10 @@ def with_censoring_groups(model: Learner, task: Task) -> tuple[Task, list[str]]:
     rows, groups = task.train, None
     if task.censoring is not None:
         x = learn_design(model, task).matrix(rows)
-        time, state = cut_at_horizon(rows[TIME], rows[STATUS], max(task.target.years))
+        time, state = cut_at_horizon(rows[TIME], rows[STATUS], model.max_follow_up or rows[TIME].max())
         traits = traits_of(rows, *_variables(task.censoring, rows))
-        groups = partition(time, state, traits, x.T, np.flatnonzero(are_usable(rows, x)))
+        # Nobody has to stand in for the lost here, so a group's follow-up may end early.
+        groups = partition(time, state, traits, x.T, np.flatnonzero(are_usable(rows, x)), least_at_horizon=0)
     note = "Censoring differs between people, so it is estimated within groups that are censored alike."
     grouped = rows.assign(**{CENSORING_GROUP: groups.leaf if groups else 0})
     return replace(task, train=grouped, tune=None), [note] if groups else []
