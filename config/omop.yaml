@@ -124,7 +124,7 @@ variables:
   hba1c:
     <<: *latest
     concepts: hba1c
-    units: {8554: "%", 9579: {times: 0.09148, plus: 2.152}} # From mmol/mol, by the NGSP's master equation.
+    units: {8554: "%", 9579: mmol/mol}
     missing_outside: [2, 20]
   uacr:
     <<: *latest

@@ -139,3 +139,8 @@ def fit_priority(wildcards):
 def scaled(base, per_input_mb):
     """A resource that grows with the input, and doubles at each retry."""
     return lambda wildcards, input, attempt: int((base + per_input_mb * input.size_mb) * 2 ** (attempt - 1))
+
+
+def harmonizing_memory(wildcards, input, attempt):
+    """Long tables are filtered as they are read, so beyond some size the files say little about the need."""
+    return min(scaled(2000, 12)(wildcards, input, 1), 16_000) * 2 ** (attempt - 1)

@@ -50,7 +50,7 @@ rule harmonize_cohort:
         "../envs/cohorts.yaml"
     threads: 1
     resources:
-        mem_mb=scaled(2000, 12),
+        mem_mb=harmonizing_memory,
         runtime=scaled(10, 0.02),
     params:
         settings=cohort_settings("harmonize", jobs.cohort, COHORTS),

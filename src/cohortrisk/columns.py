@@ -16,6 +16,7 @@ IDENTIFIERS = (COHORT, ID, EXAM)
 WEIGHT = "_weight"
 CLUSTER = "_cluster"
 STRATUM = "_stratum"
+SURVEY_DESIGN = (WEIGHT, CLUSTER, STRATUM)
 
 # Assembly adds these. Records are sorted by cohort, ID and exam, and people are numbered in that order.
 PERSON = "_person"

@@ -51,14 +51,14 @@ class Parsed:
         return tuple(".".join(reference) for reference in self.references)
 
 
-def connect(threads: int = 1, database: Path | None = None) -> duckdb.DuckDBPyConnection:
+def connect(database: Path | None = None) -> duckdb.DuckDBPyConnection:
     """A connection that sees only the tables registered with it, and those of `database`, which it cannot change."""
     connection = duckdb.connect(
         database or ":memory:",
         read_only=bool(database),
         config={
             **({"memory_limit": "1GB"} if database else {}),  # Or it would keep every block that it has read.
-            "threads": threads,
+            "threads": 1,
             "temp_directory": "",  # Rows about people are never spilled to the current folder.
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -70,7 +70,7 @@ def connect(threads: int = 1, database: Path | None = None) -> duckdb.DuckDBPyCo
 
 
 @cache
-def _shared_connection() -> duckdb.DuckDBPyConnection:
+def shared_connection() -> duckdb.DuckDBPyConnection:
     return connect()
 
 
@@ -97,7 +97,7 @@ def parse(expression: str) -> Parsed:
     parts = list(nodes(syntax_tree(expression)))
     for node in parts:
         if node["type"] == "OPERATOR_TRY":
-            raise InputError(f"`{expression}` needs no `try`: a calculation with no answer is missing already.")
+            raise InputError(f"`{expression}` cannot use `try`. Guard the calculation with `case when` instead.")
         if node["class"] not in _ROW_WISE_NODES:
             raise InputError(f"`{expression}` may only calculate from the columns of one row.")
         function = node.get("function_name")
@@ -123,7 +123,7 @@ def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:
     # A literal, because binding a parameter makes DuckDB import pandas.
     query = f"select json_serialize_sql({literal(_SELECT + text)})"
     try:
-        parsed = json.loads(_shared_connection().sql(query).fetchall()[0][0])
+        parsed = json.loads(shared_connection().sql(query).fetchall()[0][0])
     except (duckdb.Error, RecursionError):
         raise InputError(f"`{as_typed[:80]}` cannot be read as a SQL expression.") from None
     if parsed["error"]:
@@ -188,7 +188,7 @@ def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: boo
 def _select(expressions: list[str], table: pa.Table) -> list[pa.ChunkedArray]:
     if not expressions:
         return []
-    connection = _shared_connection()
+    connection = shared_connection()
     connection.register("input_rows", table)
 
     def select(wrapper: str) -> list[pa.ChunkedArray]:

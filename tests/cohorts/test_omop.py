@@ -131,7 +131,8 @@ def test_each_outcome_with_death_competing(tmp_path):
 
 @pytest.mark.parametrize("kind", ["csv", "parquet", "duckdb"])
 def test_deaths_without_a_column_of_causes_compete_and_are_counted(tmp_path, kind):
-    tables = people(death=[[1, day(30), 0]])
+    history = [[1, concept, day(-500)] for concept in (ACUTE_MI, INFARCT_OF_BRAIN)]
+    tables = people(death=[[1, day(30), 0]], condition_occurrence=history)
     tables["death"] = tables["death"].drop(columns="cause_concept_id")
     harmonized = read(tmp_path, tables, [], "ascvd", kind)
     assert (days(harmonized.table, "ascvd"), cells(harmonized.table["_status:ascvd"])) == ([30, 1000], [2, 0])
@@ -297,3 +298,24 @@ def test_the_synthea_sample_reads_but_for_its_empty_hierarchy_and_smoking(tmp_pa
     assert list(release_of(mapping, None).values()) == ["v5.0 09-APR-22*"]
     with pytest.raises(InputError, match=r"CONCEPT_ANCESTOR\.csv is empty"):
         harmonize(mapping_for(folder, ["statin"], "ascvd", index="2018-01-01"))
+
+
+def test_a_part_with_its_tables_own_name_does_not_hide_the_others(tmp_path):
+    flat = flat_people(60)
+    folder = save(omop_tables(flat), tmp_path / "cdm", "csv")
+    whole = harmonize(mapping_for(folder, ["sbp"])).table.sbp
+    rows = pd.read_csv(folder / "measurement.csv", dtype=str)
+    (folder / "measurement.csv").unlink()
+    (folder / "measurement").mkdir()
+    rows[::2].to_csv(folder / "measurement/measurement.csv", index=False)
+    rows[1::2].to_csv(folder / "measurement/measurement_2.csv", index=False)
+    (folder / "cdm_source.csv").write_text("")
+    mapping = mapping_for(folder, ["sbp"])
+    assert harmonize(mapping).table.sbp.equals(whole)
+    assert release_of(mapping, None) == {}
+
+
+def test_an_empty_table_of_diagnoses_does_not_pass_for_no_events(tmp_path):
+    tables = omop_tables(flat_people(30))
+    tables["condition_occurrence"] = tables["condition_occurrence"][:0]
+    assert "nobody would have that event. The table is empty" in refusal(tmp_path, tables, outcome="mi")

@@ -39,7 +39,7 @@ def test_a_missing_input_never_becomes_an_ordinary_value(expression, expected):
         ("age, sex", "single expression"),
         ("sex * 2", "cannot be calculated"),
         ("sex = 1", "mixes text and numbers"),
-        ("case when age > 0 then try(ln(age)) end", "needs no `try`"),
+        ("case when age > 0 then try(ln(age)) end", "cannot use `try`"),
         ("(" * 4000 + "1" + ")" * 4000 + "+", "SQL expression"),
         ("1 + " * 5000 + "1", "at most 10,000 characters"),
     ],

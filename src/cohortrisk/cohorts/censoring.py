@@ -14,6 +14,8 @@ from cohortrisk.metrics.states import CENSORED, EVENT_FREE
 
 _BY_CHANCE = 0.001
 _YEAR = re.compile(r"\W*(19|20)\d\d(?!\d)")
+_PLACES = {"site", "hospital", "centre", "center", "clinic", "practice", "facility", "region", "id", "code"}
+"""A variable whose name ends so has codes, even if they look like years."""
 
 
 class ShortGroup(NamedTuple):
@@ -21,9 +23,10 @@ class ShortGroup(NamedTuple):
     rows: np.ndarray
 
 
-def is_calendar(variable: Coded) -> bool:
+def is_calendar(name: str, variable: Coded) -> bool:
     """Whether every level starts with a year. Recent periods are ordinary staggered entry."""
-    return len(variable.levels) > 1 and all(_YEAR.match(level) for level in variable.levels[:-1])
+    are_years = len(variable.levels) > 1 and all(_YEAR.match(level) for level in variable.levels[:-1])
+    return are_years and _PLACES.isdisjoint(re.findall("[a-z]+", name.lower())[-1:])
 
 
 def traits_of(frame: pd.DataFrame, names: Iterable[str], groups: Iterable[str] = ()) -> list[Trait]:
@@ -32,7 +35,7 @@ def traits_of(frame: pd.DataFrame, names: Iterable[str], groups: Iterable[str] =
     for name in names:
         if pd.api.types.is_numeric_dtype(frame[name]) and name not in groups:
             traits.append(Trait.of_numbers(frame[name].to_numpy(float, na_value=np.nan)))
-        elif not is_calendar(coded := Coded.of(frame[name])) and len(coded.levels) > 1:
+        elif not is_calendar(name, coded := Coded.of(frame[name])) and len(coded.levels) > 1:
             traits.append(Trait(coded.codes, is_ordered=False))
     return traits
 
@@ -52,7 +55,7 @@ def short_groups(
     divisions += [[*cohort, *names] for names in divisions if COHORT not in names]
     found = []
     for names in dict.fromkeys(tuple(names) for names in divisions if names):
-        if any(is_calendar(labels[name]) for name in names):
+        if any(is_calendar(name, labels[name]) for name in names):
             continue
         lost, reached, short = is_lost[rows].sum(), has_reached[rows].sum(), []
         for levels, own in split_by([labels[name] for name in names], rows).items():

@@ -1,5 +1,6 @@
 """Turn concept sets into the IDs that they stand for, by the site's own hierarchy."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,7 @@ def release_of(mapping: Mapping, folder: Path | None) -> dict[Path, str]:
         return {}
     name = mapping.release.version
     table = mapping.inheriting(mapping.release).model_copy(update={"id": [name]})
-    if absent_columns(mapping.inheriting(mapping.release), files, [name]):
-        return {}
-    return {files[0]: "; ".join(sorted(load(table, files, []).ids.used_texts().values()))}
+    with suppress(InputError):  # The table is optional, so an empty one stops nothing.
+        if not absent_columns(mapping.inheriting(mapping.release), files, [name]):
+            return {files[0]: "; ".join(sorted(load(table, files, []).ids.used_texts().values()))}
+    return {}

@@ -30,19 +30,20 @@ _TEXT_FUNCTIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 _TESTS_OF_CODES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
-_connection = cache(sql.connect)
 _tree = cache(sql.syntax_tree)
 
 
 @cache
 def _empty_query() -> str:
-    return _connection().sql("select json_serialize_sql('select null')").fetchall()[0][0]
+    return sql.shared_connection().sql("select json_serialize_sql('select null')").fetchall()[0][0]
 
 
 def _text(tree: Node) -> str:
     query = json.loads(_empty_query())
     query["statements"][0]["node"]["select_list"] = [tree]
-    text = _connection().sql(f"select json_deserialize_sql({sql.literal(json.dumps(query))})").fetchall()[0][0]
+    text = (
+        sql.shared_connection().sql(f"select json_deserialize_sql({sql.literal(json.dumps(query))})").fetchall()[0][0]
+    )
     return text.removeprefix("SELECT ")
 
 
@@ -144,7 +145,7 @@ def _typed(column: Column, words: list[str] | None) -> Column:
 
 def _run(query: str, inputs: dict[str, Column], expression: str, source: str) -> pa.ChunkedArray:
     arrays = {name: column.values.array.take(column.codes) for name, column in inputs.items()}
-    connection = _connection()
+    connection = sql.shared_connection()
     connection.register("inputs", pa.table(arrays or {"_": [0]}))
     no_answer = InputError(
         f"{source}: `{expression}` cannot be calculated for some rows. Look for text used as a number; "

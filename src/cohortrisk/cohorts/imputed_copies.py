@@ -9,7 +9,6 @@ from cohortrisk.files.column import Column, rows_have
 
 _ORIGINAL = 0
 _KEYS = [columns.ID, columns.EXAM]
-_DESIGN = (columns.WEIGHT, columns.CLUSTER, columns.STRATUM)
 
 
 def numbers_in(column: Column) -> np.ndarray:
@@ -41,7 +40,7 @@ def merged(by_number: dict[int, pd.DataFrame], variables: list[str], source: str
             continue
         if name in variables:
             table[columns.copies_of(name)] = columns.packed(values[:, differs], np.flatnonzero(differs), len(table))
-        elif name in _DESIGN or (_ORIGINAL in by_number and pd.notna(own[differs]).any()):
+        elif name in columns.SURVEY_DESIGN or (_ORIGINAL in by_number and pd.notna(own[differs]).any()):
             what = name.removeprefix("_").replace(":", " of ")
             raise InputError(
                 f"{source}: {rows_have(differs.sum())} a {what} that differs between the copies. Only variables may "

@@ -254,7 +254,9 @@ class Mapping(TableDefaults):
             {(table, column.lower()) for table, column in found}
             for found in (self.columns_behind(variable), self.columns_behind(outcome, outcome=True))
         )
-        is_history = any(names.is_history(variable) for names in self.names.values())
+        is_history = any(
+            names.is_history(name) for names in self.names.values() for name in names.values_behind([variable])
+        )
         return bool(own) and own <= ending and not is_history
 
 
@@ -272,7 +274,7 @@ def _vocabulary_problems(name: str, value: Value) -> Iterator[str]:
     for level in dict.fromkeys(filter(None, value.map.values())) if known.levels else ():
         if "_".join(level.lower().split()) not in known.levels:
             yield f"'{name}' cannot be mapped to '{level}'. {suggest(level, known.levels)}"
-    units = [known.unit, *known.other_units] if known.unit else []
+    units = list(known.conversions)
     for unit in filter(None, [value.unit, *named_units]):
         if known_unit(unit) not in map(known_unit, units):
             yield f"'{name}' cannot be in {unit}. {suggest(unit, units)}"

@@ -71,6 +71,8 @@ def _looking_back(value: Any, shipped: Any) -> Any:
     """A site's own search sees nothing after the index date, unless it says `when` itself."""
     is_search = isinstance(value, dict) and "table" in value
     is_about_follow_up = isinstance(shipped, dict) and (shipped.get("when") == "after" or "after_baseline" in shipped)
+    if is_about_follow_up and not is_search and value is not None:
+        return {"after_baseline": True} | (value if isinstance(value, dict) else {"from": value})
     if not is_search:
         return value
     if is_about_follow_up:

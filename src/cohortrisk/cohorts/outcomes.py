@@ -137,11 +137,11 @@ def _between(
     if outcome.event_at:
         status = np.full(len(stop), float(CENSORED))
         kinds = [COMPETING] * len(outcome.competing_at) + [EVENT] * len(outcome.event_at)
-        for kind, ending in zip(kinds, endings, strict=True):  # Events come last, so they win ties.
-            moment = ending.floats()
-            what = "Events" if kind == EVENT else "Competing events"
-            step = f"{what} left out: after the end of follow-up"
-            records.findings.count(records.exam, name, step, (moment > last_seen).sum())
+        moments = [ending.floats() for ending in endings]
+        for what, kind in {"Competing events": COMPETING, "Events": EVENT}.items():
+            is_late = np.any([one > last_seen for one, own in zip(moments, kinds, strict=True) if own == kind], axis=0)
+            records.findings.count(records.exam, name, f"{what} left out: after the end of follow-up", is_late.sum())
+        for kind, moment in zip(kinds, moments, strict=True):  # Events come last, so they win ties.
             is_earlier = ~np.isnan(moment) & ~(moment > stop)
             stop, status = np.where(is_earlier, moment, stop), np.where(is_earlier, kind, status)
     return start.floats(), stop, status, f"{start.source} to {end.source}", unit

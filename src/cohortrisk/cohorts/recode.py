@@ -61,9 +61,10 @@ def without_codes(column: Column, value: Value, count: Count) -> Column:
     return column.without(is_code)
 
 
-def unit_factor(unit: str | None, known: Variable | None) -> float:
-    factors = {known_unit(other): factor for other, factor in known.other_units.items()} if known else {}
-    return factors.get(known_unit(unit or ""), 1.0)
+def conversion_of(unit: str | None, known: Variable | None) -> tuple[float, float]:
+    """What to multiply by, and what to add then."""
+    conversions = {known_unit(name): both for name, both in known.conversions.items()} if known else {}
+    return conversions.get(known_unit(unit or ""), (1.0, 0.0))
 
 
 def fill_missing(
@@ -151,7 +152,9 @@ def _categories(column: Column, value: Value, known: Variable | None) -> Column:
 
 
 def _numbers(column: Column, value: Value, known: Variable | None, count: Count, is_duration: bool = False) -> Column:
-    factor = unit_factor(value.unit, known)
+    factor, shift = conversion_of(value.unit, known)
+    if shift:
+        column, factor = Column.of_numbers(column.as_numbers().floats() * factor + shift, column.source), 1.0
     numbers = column.values.numbers[0] * factor
     if value.missing_outside:
         low, high = value.missing_outside

@@ -76,7 +76,7 @@ class MappedRecords:
         scope = self._search(value, own_name) if value.table else Scope(len(self.rows))
         source = self._source(value, own_name, name)
         if value.concepts and not scope.size:
-            self._report_nobody(value, name, is_stopping=bool(known) and value.take == "any")
+            self._report_nobody(value, name, is_known=bool(known))
         if value.when:
             scope = self._in_window(value, scope, count)
         if value.take in ("any", "count") and scope.records is not None:
@@ -118,16 +118,20 @@ class MappedRecords:
         until = self._of_searched(scope, "until").as_moments() if lasts else None
         return scope.only(is_in_window(value, self.variable(BASELINE).take(scope.records), date, until))
 
-    def _report_nobody(self, value: Value, name: str, *, is_stopping: bool) -> None:
+    def _report_nobody(self, value: Value, name: str, *, is_known: bool) -> None:
         """No row at any date has the concepts. That stops the run where the files, not the people, are the cause."""
         loaded, sets = self.tables[str(value.table)], ", ".join(value.concepts)
         assert loaded.sought
-        cause = None
+        cause, is_event, is_yes_no = None, value.when == "after", value.take == "any"
         if loaded.sought.rows == loaded.sought.unmapped_rows and not len(loaded.ids):
             cause = "The table is empty, or all its concepts are 0. Export it again"
-        elif loaded.sought.not_in_hierarchy.issuperset(value.concepts):
+        elif loaded.sought.not_in_hierarchy.issuperset(value.concepts) and (is_known or is_event):
             cause = "The hierarchy has no row for any concept of that set. Export it in full, or list your concepts"
-        if cause and is_stopping:
+        if cause and is_event:
+            raise InputError(
+                f"{loaded.source}: no row has a concept of the set {sets}, so nobody would have that event. {cause}."
+            )
+        if cause and is_yes_no:
             raise InputError(
                 f"{loaded.source}: no row has a concept of the set {sets}, so '{name}' would be no for everyone. "
                 f"{cause}. Only if that is true of these people, say `{name}: {{value: no}}`."

@@ -103,7 +103,10 @@ def _find(folder: Path, candidates: list[Path], wanted: str) -> list[Path]:
             dbgap = _DBGAP_NAME.match(stem)
             if fnmatchcase(dbgap["table"] if dbgap else stem, pattern):
                 by_consent[dbgap and dbgap["consent"]].append(path)
-        if not by_consent and (parts := _parts(folder, candidates, pattern)):
+        # One of a table's parts may have the table's own name.
+        named = {path for paths in by_consent.values() for path in paths}
+        may_have_parts = all(split_name(path.parent)[0] == pattern for path in named)
+        if may_have_parts and named < set(parts := _parts(folder, candidates, pattern)):
             return parts
         for paths in by_consent.values():
             if len({split_name(path)[0] for path in paths}) > 1 or len({p.name for p in paths}) < len(paths):
