@@ -149,3 +149,12 @@ def test_a_table_without_a_rule_does_not_pass():
     judge = type("Judge", (), {"min_cell": 1})
     with pytest.raises(KeyError, match="secrets"):
         disclose({"secrets": pd.DataFrame({"status": ["ok"]})}, judge, None)
+
+
+def test_a_summary_over_cohorts_leaves_out_one_whose_group_is_withheld(tmp_path):
+    people = patients(1800).assign(cohort=["north", "east", "south"] * 600)
+    in_south = people.cohort == "south"
+    people.loc[in_south, "race"] = with_group(people[in_south].assign(race="white"), 30, 4, race="black").race
+    run = Run(tmp_path, people, design={"kind": "leave_one_cohort_out", "unrelated_cohorts": True})
+    counts = run["heterogeneity"].query("model == 'a' and metric == 'oe_ratio'").set_index("subgroup").cohorts
+    assert (counts["race=white"], counts["race=black"]) == (3, 2)

@@ -56,7 +56,7 @@ def test_a_repair_sets_the_level_that_drop_out_hides(tmp_path):
     level = [row(run["metrics"], subgroup="all", model="mended", metric="expected").estimate for run in (sound, plain)]
     assert level[0] == pytest.approx(truth, rel=0.03)
     assert level[1] > 1.1 * truth
-    assert row(sound["findings"], reason="repaired").versus_model == "b"
+    assert row(sound["findings"], reason="circular").model == "mended"
 
 
 def test_a_model_recalibrated_on_the_scored_people_is_not_called_fit(tmp_path):

@@ -130,9 +130,9 @@ def test_users_text_stays_text_and_no_result_is_stored(tmp_path):
 
 def test_what_cannot_be_a_calculator_is_refused(tmp_path):
     with pytest.raises(InputError, match="does not update a pretest risk"):
-        calculator("pce", tmp_path / "book.xlsx")
+        calculator("pce", tmp_path / "book.xlsx", False)
     with pytest.raises(InputError, match=r"must end in \.xlsx"):
-        calculator("calcium", tmp_path / "book.csv")
+        calculator("calcium", tmp_path / "book.csv", False)
     with pytest.raises(InputError, match="cannot be written as a spreadsheet formula"):
         formula_of("upper(s)", {"s": "A1"})
     assert not list(tmp_path.iterdir())

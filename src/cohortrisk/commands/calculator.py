@@ -8,7 +8,7 @@ from cohortrisk.models.equations.calculator import write_calculator
 from cohortrisk.models.equations.format import load_equation
 
 
-def calculator(equation: str, output: Path, overwrite: bool = False) -> None:
+def calculator(equation: str, output: Path, overwrite: bool) -> None:
     if output.suffix.lower() != ".xlsx" or not output.parent.is_dir():
         raise InputError(f"--output: {output} must end in .xlsx, in a folder that exists.")
     model = load_equation(equation)

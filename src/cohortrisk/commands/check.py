@@ -10,7 +10,6 @@ from cohortrisk import columns
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.levels import with_levels
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.observed import reverse_kaplan_meier
 from cohortrisk.metrics.states import COMPETING, EVENT
@@ -22,6 +21,7 @@ from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import with_derived
 from cohortrisk.target import Horizon
 from cohortrisk.workflow import jobs
+from cohortrisk.workflow.job_inputs import with_checked_groups
 from cohortrisk.workflow.job_settings import CheckJob
 from cohortrisk.workflow.plan import Cohort, PlannedStudy, make_plan
 from cohortrisk.workflow.terminal import aligned
@@ -41,7 +41,7 @@ def check(study: str, data: list[str]) -> None:
     with findings.collecting():
         check_models(records, checks.models, checks.target, checks.sources)
     with findings.collecting():
-        summary = _by_subgroup(with_levels(records, checks.subgroups), planned.study)
+        summary = _by_subgroup(with_checked_groups(checks, records), planned.study)
         print(*([SIMULATED_WARNING] if planned.is_simulated else []), flow, f"{summary}\n", sep="\n\n")
     findings.stop_if_any()
     verdict = "No problems found in the data. These counts are exact, so share results/ and not this text."

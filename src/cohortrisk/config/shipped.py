@@ -4,8 +4,8 @@ from pathlib import Path
 
 from cohortrisk.errors import InputError, suggest
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 CONFIG = ROOT / "config"
 
 

@@ -12,6 +12,7 @@ from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.pooled import shared_pooled
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.description import SUMMARIES
+from cohortrisk.evaluate.pooling import summarize_cohorts
 from cohortrisk.files.schemas import CELL, CHART_AXES, COLUMNS, EVALUATION, FITS, TEXT, Status, counts_in
 from cohortrisk.files.tables import Tables, conformed, looked_up, stacked
 from cohortrisk.models.folds import SavedModel
@@ -61,7 +62,7 @@ def _few_digits(names: str, rows: pd.DataFrame, digits: int = 3) -> None:
 
 
 _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
-    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", "heterogeneity", *FITS]),
+    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", *FITS]),
     **{name: getattr(curves, name) for name in _CURVES},
     **dict.fromkeys(["calibration_groups", "reclassification"], curves.risk_groups),
     "metrics": estimates.limit_metrics,
@@ -88,7 +89,8 @@ def disclose(
     """
     done: Tables = {}
     for name in sorted(
-        (name for name in exact if name not in ("findings", "pooled")), key=lambda name: name == "contrasts"
+        (name for name in exact if name not in ("findings", "pooled", "heterogeneity")),
+        key=lambda name: name == "contrasts",
     ):
         rule = partial(estimates.limit_contrasts, metrics=done["metrics"]) if name == "contrasts" else _RULES[name]
         done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
@@ -109,6 +111,9 @@ def disclose(
         done["pooled"] = shared_pooled(exact, by_site, done["metrics"], judge, words)
     shared = {name: rows[list(exact[name])] for name, rows in done.items()}
     shared |= {name: shared[name][shared[name]["status"] != Status.WITHHELD] for name in shared.keys() & _CURVES}
+    if "heterogeneity" in exact:  # From what is shown, so that it gives no withheld cohort's value away.
+        cohorts = [name for name, parts in judge.people.populations.items() if parts == [name]]
+        shared["heterogeneity"] = summarize_cohorts(shared["metrics"], cohorts)
     if "findings" in exact:
         shared["findings"] = shared_findings(exact["findings"], shared, judge)
     return shared | {"disclosure": _list_of_actions(done)}
@@ -131,7 +136,7 @@ def disclose_models(saved: list[SavedModel], tables: Tables, judge: Judge, words
 
 
 def _verdicts(name: str, rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
-    if name in FITS or name == "heterogeneity":  # These are not about one group.
+    if name in FITS:  # These are not about one group.
         return judge.verdicts(rows[[]], is_description=True).assign(is_small=False)
     if name == "flow":
         own = rows["cohort"].where(rows["cohort"].isin(list(judge.people.populations)), "all")

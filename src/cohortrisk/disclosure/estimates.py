@@ -5,12 +5,11 @@ import pandas as pd
 
 from cohortrisk.disclosure import numbers
 from cohortrisk.disclosure.numbers import COARSEST_STEP, PEOPLE_PER_STEP, is_few
-from cohortrisk.files.schemas import CELL, LIMITS, Status
+from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import looked_up
 from cohortrisk.groups import range_key
 from cohortrisk.metrics.catalog import EXTREME_COUNT, METRICS, Metric, counts_at_threshold
 
-ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
 _VALUES = [*LIMITS, "se", "apparent", "failed_replicates"]
 # At ten digits, even these would give away the whole numbers that they are made of.
 _RANKING_STEP, _OTHER_STEP = 1e-3, 1e-5

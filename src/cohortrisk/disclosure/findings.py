@@ -52,3 +52,15 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
     )
     is_dropped |= (rows["period"] != "") & rests_on_few
     return rows.loc[~is_dropped, list(exact)].reset_index(drop=True)
+
+
+def within_periods(findings: pd.DataFrame, periods: list[str]) -> pd.DataFrame:
+    """A span may not start or end outside the periods that are shown, which would date a few people's visits."""
+
+    def shortened(span: str) -> str:
+        if not (span and periods):
+            return ""
+        ends = [min(max(end, periods[0]), periods[-1]) for end in span.split(" to ")]
+        return " to ".join(dict.fromkeys(ends))
+
+    return findings.assign(**{name: findings[name].map(shortened) for name in ("period", "versus_period")})

@@ -72,6 +72,11 @@ class Cell:
     def work(self) -> int:
         return self.rows.size * len(self.subjects)
 
+    def draws(self, model: str, metric: str) -> np.ndarray:
+        """For a metric without a threshold."""
+        estimates = self.estimates[model,]
+        return estimates.draws[estimates.keys.index((metric, None))]
+
     def want(self, subject: Subject, *, detailed: bool) -> None:
         self.subjects[subject] = detailed or self.subjects.get(subject, False)
 

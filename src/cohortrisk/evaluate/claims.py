@@ -22,7 +22,7 @@ from cohortrisk.evaluate.periods import Timeline
 from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.evaluate.verdicts import CALIBRATION, is_within_margin
 from cohortrisk.metrics.catalog import METRICS, TAIL
-from cohortrisk.metrics.inference import deviations, failures, percentile_interval, wald_p
+from cohortrisk.metrics.inference import deviations, nearly_all_worked, percentile_interval, wald_p
 
 ERROR_RATE = 2 * TAIL
 
@@ -50,10 +50,6 @@ class _Term:
     def cell(self, layout: Layout) -> Cell | None:
         cell = layout[self.subject][self.group] if self.subject in layout else None
         return cell if cell and cell.rows.size and not cell.is_thin else None
-
-    def draws(self, cell: Cell, metric: str) -> np.ndarray:
-        estimates = cell.estimates[self.model,]
-        return estimates.draws[estimates.keys.index((metric, None))]
 
 
 @dataclass
@@ -141,11 +137,11 @@ def _evidence(sides: list[_Term], metric: str, layout: Layout) -> tuple[list[np.
     cells = [cell for side in sides if (cell := side.cell(layout))]
     if len(cells) < len(sides):
         return None
-    values = [side.draws(cell, metric) for side, cell in zip(sides, cells, strict=True)]
+    values = [cell.draws(side.model, metric) for side, cell in zip(sides, cells, strict=True)]
     versus = values[1] if len(values) > 1 else np.ones(1)
     scaled = on_scale(metric, values[0]) - on_scale(metric, versus)
     scaled[np.isinf(scaled)] = np.nan
-    if np.isnan(scaled[0]) or failures(scaled) > 0.01 * scaled.size:
+    if np.isnan(scaled[0]) or not nearly_all_worked(scaled):
         return None
     return values, scaled, min(cell.df for cell in cells)
 

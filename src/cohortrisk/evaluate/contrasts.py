@@ -18,6 +18,7 @@ from cohortrisk.metrics.inference import (
     Inference,
     failures,
     group_range,
+    nearly_all_worked,
     range_change,
     steady_distances,
     steady_extreme_shares,
@@ -165,7 +166,7 @@ def _ranges(stacks: list[_Stack], keys: list[Key], cells: list[Cell], subgroupin
     is_usable = (is_known & [not cell.is_thin for cell in cells])[:, None]
     for stack in stacks:
         is_usable = is_usable & ~np.isnan(stack.draws[..., 0])
-        is_usable &= failures(stack.draws) <= 0.01 * (stack.draws.shape[-1] - 1)
+        is_usable &= nearly_all_worked(stack.draws)
     # Neighbouring keys nearly always use the same groups, and are then tested together.
     for usable, same in groupby(range(len(keys)), lambda column: is_usable[:, column].tolist()):
         used, columns = np.flatnonzero(usable), np.fromiter(same, int)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cohortrisk.evaluate.imputed_copies import on_scale
 from cohortrisk.evaluate.periods import Stretch, Timeline, span_of
-from cohortrisk.metrics.inference import failures, percentile_interval
+from cohortrisk.metrics.inference import nearly_all_worked, percentile_interval
 from cohortrisk.metrics.states import EVENT
 
 
@@ -56,8 +56,8 @@ class Change:
 
 
 def changes(timeline: Timeline, metric: str) -> Iterator[Change]:
-    found = [(one, _draws(one, timeline.model, metric)) for one in timeline.stretches if not one.cell.is_thin]
-    found = [(one, draws) for one, draws in found if np.isfinite(draws[0]) and failures(draws) <= 0.01 * draws.size]
+    found = [(one, one.cell.draws(timeline.model, metric)) for one in timeline.stretches if not one.cell.is_thin]
+    found = [(one, draws) for one, draws in found if np.isfinite(draws[0]) and nearly_all_worked(draws)]
     if len(found) < 2:
         return
     stretches, values = [one for one, _ in found], np.array([draws for _, draws in found])
@@ -78,11 +78,6 @@ def changes(timeline: Timeline, metric: str) -> Iterator[Change]:
         mean, slope = np.average(values, 0, weight), weight * time @ values / (weight @ time**2)
         ends = mean + slope * time[0], mean + slope * time[-1]
         yield Change(timeline, metric, "trend", stretches[:1], stretches[-1:], *ends, slope, df, True)
-
-
-def _draws(stretch: Stretch, model: str, metric: str) -> np.ndarray:
-    estimates = stretch.cell.estimates[model,]
-    return estimates.draws[estimates.keys.index((metric, None))]
 
 
 def best_fitting(claims: Iterable[tuple[float, dict[str, Any]]]) -> list[dict[str, Any]]:

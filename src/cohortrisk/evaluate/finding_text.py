@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from math import isnan
+from math import isnan, nan
 from typing import Any
 
 import pandas as pd
@@ -77,7 +77,7 @@ def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
     group, versus = (wording.groups.get(row[name], row[name]) for name in ("subgroup", "versus_subgroup"))
     metric, interval = (
         _METRICS.get(row["metric"], ""),
-        _interval(row["metric"], row["estimate"], row["lower"], row["upper"]),
+        _interval(row["metric"], row["estimate"], row["lower"], row["upper"], row["decimals"]),
     )
     if row["kind"] == "verdict" and metric:
         at = "" if isnan(row["threshold"]) else f" at {threshold_label(row['threshold'])}"
@@ -131,10 +131,12 @@ def _among_complete(row: Mapping[Any, Any]) -> str:
     return f" This depends on the imputed inputs: among complete records {what} is {interval}."
 
 
-def _number(metric: str, value: float) -> str:
-    return "" if isnan(value) else f"{value:z.{2 if metric in ('oe_ratio', 'calibration_slope') else 3}f}"
+def _number(metric: str, value: float, decimals: float = nan) -> str:
+    """With no more `decimals` than it was published with."""
+    digits = 2 if metric in ("oe_ratio", "calibration_slope") else 3
+    return "" if isnan(value) else f"{value:z.{int(decimals) if decimals < digits else digits}f}"
 
 
-def _interval(metric: str, estimate: float, lower: float, upper: float) -> str:
-    limits = "" if isnan(lower) or isnan(upper) else f", 95% CI {_number(metric, lower)} to {_number(metric, upper)}"
-    return _number(metric, estimate) and _number(metric, estimate) + limits
+def _interval(metric: str, estimate: float, lower: float, upper: float, decimals: float = nan) -> str:
+    middle, low, high = (_number(metric, value, decimals) for value in (estimate, lower, upper))
+    return middle and middle + (f", 95% CI {low} to {high}" if low and high else "")

@@ -8,12 +8,11 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.verdicts import verdict_rows
-from cohortrisk.files.schemas import CELL, LIMITS, Status
+from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
 
 _KINDS = ["verdict", "miscalibration", "gap", "better_model", "drift", "caution"]
 _Row = dict[str, Any]
-_ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
 _AS_SHOWN = ["at_least", "at_most", "decimals"]
 
 
@@ -50,9 +49,9 @@ def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> p
         model=rows["model"].mask(is_pair, rows["versus_model"]),
         versus_model=rows["model"].where(is_pair, ""),
     )
-    values = own = looked_up(rows, metrics, _ESTIMATE)[[*LIMITS, "status"]]
+    values = own = looked_up(rows, metrics, ESTIMATE)[[*LIMITS, "status"]]
     if len(contrasts):
-        keys = [*_ESTIMATE, "versus_model", "versus_subgroup"]
+        keys = [*ESTIMATE, "versus_model", "versus_subgroup"]
         forth, back = (looked_up(one, contrasts, keys)[[*LIMITS, "status"]] for one in (rows, swapped))
         back = back.assign(estimate=-back["estimate"], lower=-back["upper"], upper=-back["lower"])
         values = own.mask(is_gap | is_pair, forth.where(forth["status"].notna(), back, axis=0), axis=0)
@@ -60,9 +59,9 @@ def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> p
     findings.loc[is_looked_up, LIMITS] = values[LIMITS].astype(float)
     findings.loc[is_looked_up, "status"] = values["status"].fillna(Status.WITHHELD.value)
     is_single = ~(is_gap | is_pair)
-    as_shown = looked_up(rows[is_single], metrics, _ESTIMATE)
+    as_shown = looked_up(rows[is_single], metrics, ESTIMATE)
     findings.loc[as_shown.index, _AS_SHOWN] = as_shown[_AS_SHOWN].astype(float)
     findings.loc[as_shown.index, "note"] = as_shown["note"].fillna("")
-    for name, side in [("subgroup_estimate", own), ("versus_estimate", looked_up(swapped, metrics, _ESTIMATE))]:
+    for name, side in [("subgroup_estimate", own), ("versus_estimate", looked_up(swapped, metrics, ESTIMATE))]:
         findings.loc[is_looked_up, name] = side["estimate"].astype(float).where(is_gap)
     return findings

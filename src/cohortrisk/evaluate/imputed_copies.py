@@ -8,22 +8,20 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.special import expit, logit
 
+from cohortrisk.evaluate.pooling import LOG, LOGIT, PLAIN, PoolingScale
 from cohortrisk.metrics.catalog import METRICS
-
-_SCALES = {"logit": (logit, expit), "log": (np.log, np.exp), "plain": (np.asarray, np.asarray)}
 
 
 def on_scale(metric: str, draws: np.ndarray) -> np.ndarray:
     """Where the metric's error is nearest to normal."""
-    return _SCALES[_scale_of(metric)][0](draws)
+    return _scale_of(metric).to(draws)
 
 
-def _scale_of(metric: str | None) -> str:
+def _scale_of(metric: str | None) -> PoolingScale:
     if metric and METRICS[metric].is_concordance:
-        return "logit"
-    return "log" if metric and metric.startswith("oe_ratio") else "plain"
+        return LOGIT
+    return LOG if metric and metric.startswith("oe_ratio") else PLAIN
 
 
 def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.ndarray:
@@ -31,9 +29,8 @@ def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.nd
     estimates = np.stack([draws[..., 0] for draws in copies], axis=-1)
     if np.array_equal(estimates, np.broadcast_to(estimates[..., :1], estimates.shape), equal_nan=True):
         return np.concatenate([estimates[..., :1], *(draws[..., 1:] for draws in copies)], axis=-1)
-    forth, back = _SCALES[_scale_of(metric)]
-    if np.isinf(forth(estimates)).any():
-        forth, back = _SCALES["plain"]
+    scale = PLAIN if np.isinf(_scale_of(metric).to(estimates)).any() else _scale_of(metric)
+    forth, back = scale.to, scale.back
     scaled = forth(estimates)
     mean = (np.nansum(scaled, axis=-1) / (~np.isnan(scaled)).sum(axis=-1))[..., None]
     within = np.concatenate([forth(draws[..., 1:]) - forth(draws[..., :1]) for draws in copies], axis=-1)

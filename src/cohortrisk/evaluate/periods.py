@@ -49,7 +49,7 @@ def span_of(first: str, last: str) -> str:
 
 def _periods(by_period: Sequence[Subgrouping], records: Records) -> Coded:
     periods = records.labels[name := by_period[0].variables[0]]
-    if not is_calendar(periods) or periods.levels[:-1] != sorted(periods.levels[:-1]):
+    if not is_calendar(name, periods) or periods.levels[:-1] != sorted(periods.levels[:-1]):
         raise InputError(f"Column '{name}' must hold calendar periods that sort by time, such as 2019-Q1 or 2019-03.")
     return periods
 

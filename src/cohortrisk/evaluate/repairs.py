@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cohortrisk.files.schemas import CELL, LIMITS
+from cohortrisk.files.schemas import ESTIMATE, LIMITS
 from cohortrisk.files.tables import Tables, conformed, looked_up
 
 _REPAIR_METRICS = [
     *("uno_c", "auc", "observed", "oe_ratio", "calibration_slope", "ici"),
     *("flagged", "fnr", "fpr", "missed", "net_benefit"),
 ]
-_KEYS = [*CELL, "metric", "threshold", "horizon"]
 
 
 class RepairStep(NamedTuple):
@@ -41,9 +40,9 @@ def repair_tables(
         upper=-pairs["lower"],
     )
     first = rows.assign(versus_model=steps[0].model)
-    changes = looked_up(first, pd.concat([pairs, swapped]), [*_KEYS, "versus_model"])
+    changes = looked_up(first, pd.concat([pairs, swapped]), [*ESTIMATE, "versus_model"])
     names = ["change", "change_lower", "change_upper", "p", "change_status", "change_decimals"]
-    kept = rows[[*_KEYS, "step", "label", *LIMITS, "at_least", "at_most", "decimals", "status", "note"]]
+    kept = rows[[*ESTIMATE, "step", "label", *LIMITS, "at_least", "at_most", "decimals", "status", "note"]]
     repairs = kept.assign(model=repaired, **changes[[*LIMITS, "p", "status", "decimals"]].set_axis(names, axis=1))
     notes = ladder.merge(tables["model_notes"])[["step", "label", "text"]].drop_duplicates()
     return {"repairs": conformed("repairs", repairs), "repair_notes": conformed("repair_notes", notes)}

@@ -130,6 +130,8 @@ TIMED_ONLY = {
 GAP = "_gap"
 """In `pooled`, this follows a metric's name for its difference between two subgroups."""
 CELL = _CELL.split()
+ESTIMATE = [*CELL, "horizon", "metric", "threshold"]
+"""The columns that say which estimate a row holds."""
 LIMITS = ["estimate", "lower", "upper"]
 
 

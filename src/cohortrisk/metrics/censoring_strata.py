@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from cohortrisk.metrics.states import CENSORED, EVENT_FREE
+from cohortrisk.metrics.states import CENSORED, EVENT_FREE, losses
 
 LEAST_AT_HORIZON = 10
 """A stratum needs so many records that were followed to the horizon, to stand in for those that it lost."""
@@ -93,8 +93,7 @@ class _Fates(NamedTuple):
     @classmethod
     def of(cls, time: np.ndarray, state: np.ndarray, rows: np.ndarray) -> "_Fates":
         is_lost = state == CENSORED
-        times, lost = np.unique(time[rows][is_lost[rows]], return_counts=True)
-        later = rows.size - np.searchsorted(np.sort(time[rows]), times, "right")
+        times, lost, later = losses(time[rows], is_lost[rows])
         hazard = np.append(0, np.cumsum(lost / (later + lost)))
         # At a tied time, events come before censorings.
         passed = np.minimum(np.searchsorted(times, time) + is_lost, times.size)

@@ -219,3 +219,8 @@ def _largest_over_pairs(centred: np.ndarray, precision: np.ndarray) -> np.ndarra
                 largest[column] = statistic if statistic > largest[column] else largest[column]
             pair += 1
     return largest
+
+
+def nearly_all_worked(draws: np.ndarray) -> np.ndarray:
+    """Whether at most 1% of the replicates failed, so that their tails can carry a test."""
+    return failures(draws) <= 0.01 * (draws.shape[-1] - 1)

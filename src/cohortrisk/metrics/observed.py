@@ -5,7 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, reaches_horizon, snapped, time_order
+from cohortrisk.metrics.states import (
+    CENSORED,
+    COMPETING,
+    EVENT,
+    cut_at_horizon,
+    losses,
+    reaches_horizon,
+    snapped,
+    time_order,
+)
 
 
 def observed_risk(time: ArrayLike, status: ArrayLike, horizon: float, weight: ArrayLike | None = None) -> float:
@@ -21,9 +30,7 @@ def observed_risk(time: ArrayLike, status: ArrayLike, horizon: float, weight: Ar
 def reverse_kaplan_meier(time: ArrayLike, status: ArrayLike, horizons: Sequence[float]) -> tuple[float, np.ndarray]:
     """The median follow-up had nobody had an event (NaN if not reached), and the share lost before each horizon."""
     time, is_censored = snapped(time, *horizons), np.asarray(status) == CENSORED
-    ascending, (times, lost) = np.sort(time), np.unique(time[is_censored], return_counts=True)
-    # At a tied time the events have left first.
-    later = time.size - np.searchsorted(ascending, times, "right")
+    times, lost, later = losses(time, is_censored)
     staying = np.cumprod(later / (later + lost))
     median = np.append(times, np.nan)[np.searchsorted(-staying, -0.5 - 1e-12)]
     return float(median), 1 - np.append(1, staying)[np.searchsorted(times, horizons)]

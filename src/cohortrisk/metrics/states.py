@@ -29,3 +29,9 @@ def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -
 def reaches_horizon(time: np.ndarray, state: np.ndarray, horizon: float) -> bool:
     """Whether the risk then can be known: someone was followed that far, or nobody was lost."""
     return bool(time.size and (time.max() == horizon or (state != CENSORED).all()))
+
+
+def losses(time: np.ndarray, is_lost: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The times of censoring, how many leave at each, and how many stay. At a tie, events have left first."""
+    times, lost = np.unique(time[is_lost], return_counts=True)
+    return times, lost, time.size - np.searchsorted(np.sort(time), times, "right")

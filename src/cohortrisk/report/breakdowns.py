@@ -11,7 +11,11 @@ from cohortrisk.report.overview import Overview
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
 
-PROTECTED = {"race": {"race", "ethnicity"}, "sex": {"sex", "gender"}, "age": {"age"}}
+PROTECTED = {
+    "race": {"race", "ethnicity", "black", "hispanic", "asian"},
+    "sex": {"sex", "gender", "female", "male", "woman", "man"},
+    "age": {"age"},
+}
 """Each trait, with the words that mark it in a variable's name."""
 
 

@@ -11,7 +11,6 @@ from cohortrisk.target import duration
 
 _SCORE = "A score is the sum of each coefficient times its term, plus any trees, minus its mean."
 _HOW = {
-    "expression": "",
     "cox": "Risk = 1 - baseline survival ^ exp(score).",
     "logistic": "Risk = 1 / (1 + exp(-intercept - score)).",
     "cause_specific": "Risk is the sum over steps k of (S[k-1] - S[k]) * C[k], where S[0] = 1, S[k] = exp(-H[k] * "

@@ -9,6 +9,8 @@ from string import ascii_lowercase
 from cohortrisk.phrases import NOTE_SEPARATOR
 from cohortrisk.report.blocks import ReportTable, Row, TableCell, TableColumn
 
+_MOST_COLUMNS = 8
+
 
 def spans(header: list[TableColumn]) -> list[tuple[TableColumn, int]]:
     """The upper row of a header, as each group's first column and its width. It is empty without groups."""
@@ -33,9 +35,9 @@ def marks_of(cell: TableCell | str | int, letters: dict[str, str]) -> str:
     return ",".join(sorted([letters[note] for note in notes_of(cell)]))
 
 
-def in_parts(table: ReportTable, most: int = 8) -> list[ReportTable]:
-    """For paper: tables of at most so many columns, besides the row labels, which each one repeats."""
-    header = table.header
+def in_parts(table: ReportTable) -> list[ReportTable]:
+    """For paper: tables of a few columns, besides the row labels, which each one repeats."""
+    header, most = table.header, _MOST_COLUMNS
     width = ceil((len(header) - 1) / ceil((len(header) - 1) / most))
     parts: list[list[int]] = [[]]
     for _, run in groupby(range(1, len(header)), lambda place: header[place].group or place):

@@ -31,7 +31,8 @@ _WIDTH, _TALLEST = 7.0, 8.2
 _PARTS = {
     "Methods": "methods models marker_method departures",
     "Results": "sample findings flow_diagram characteristics scorecard performance validation calibration"
-    " subgroups decision_curve thresholds roc stability marker_fit marker_coefficients marker_examples_fitted",
+    " subgroups decision_curve thresholds roc stability marker_fit marker_coefficients marker_examples_fitted"
+    " sites_findings sites drift monitoring",
 }
 _NARROW = ("Records", "Events")
 _ABOUT_FITS = "fit_size coefficients term_tests effects nested_tests"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.disclosure.words import WITHHELD
 from cohortrisk.evaluate.options import BRIEF_METRICS
 from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
 from cohortrisk.files.schemas import file_of
@@ -23,6 +24,7 @@ from cohortrisk.report.results import Results
 from cohortrisk.report.sections import sites as sites_section
 from cohortrisk.report.sent_results import Sent, shared_models
 from cohortrisk.report.wording import quoted
+from cohortrisk.report.workbook import write_workbook
 
 _SITE = "_site"
 """No variable of a study can have this name."""
@@ -58,6 +60,7 @@ def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
         Section("sites", sites_section.TITLE, details, is_supplement=False),
         Section("folders", "The sites' studies", [_studies(sites)], is_supplement=True),
     ]
+    write_workbook(results, contents, folder / "tables.xlsx")
     with Painter(results, folder / "figures") as painter:
         painter.start(contents[1])
         (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
@@ -119,6 +122,8 @@ def _cautions(sites: Sequence[Sent]) -> Iterator[str]:
         )
     if sum(len(set(site.inputs)) for site in sites) > len({file for site in sites for file in site.inputs}):
         yield "Some sites read the same file. Check that their rules of eligibility leave nobody in two of them."
+    if any(WITHHELD in str([site.definition_of(name) for name in shared]) for site in sites):
+        yield "Some codes in the models' definitions were withheld for privacy. Check that the sites used the same."
     if len({tuple(site.study.eligibility) for site in sites}) > 1:
         yield "The sites' rules of eligibility differ, as the supplement shows."
     yield from dict.fromkeys(text for site in sites for text in site.study.departures)

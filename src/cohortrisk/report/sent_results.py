@@ -1,6 +1,7 @@
 """The folders of results that sites sent, and whether they can be pooled."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.disclosure.words import WITHHELD
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.levels import MAX_SITES
 from cohortrisk.files.schemas import COLUMNS, file_of
@@ -134,17 +136,24 @@ def _differences(sites: Sequence[Sent]) -> Iterator[str]:
             if own != first.terms[what]:
                 yield f"{both} the {what} is {first.terms[what]} in the first, and {own} in the second. {remedy}"
         for model in models:
-            if site.definition_of(model) != first.definition_of(model):
+            if _differ(site.definition_of(model), first.definition_of(model)):
                 yield f"{both} the model '{model}', or a variable derived for it, is defined differently. {remedy}"
             elif site.study.models[model].learns and site.study.design != first.study.design:
                 yield f"{both} the fitted model '{model}' was validated by different designs. {remedy}"
         for variable in dict.fromkeys(name for one in site.study.subgroupings.values() for name in one.variables):
             other = subgroups.setdefault(variable, site)
-            if site.derivation_of([variable]) != other.derivation_of([variable]):
+            if _differ(site.derivation_of([variable]), other.derivation_of([variable])):
                 yield (
                     f"{other.folder} and {site.folder} cannot be pooled: the subgroup variable '{variable}' is "
                     f"derived differently. {remedy}"
                 )
+
+
+def _differ(*definitions: Any) -> bool:
+    """A value that is rare at one site is withheld in its folder, and may be what the other shows."""
+    first, second = (json.dumps(one, sort_keys=True) for one in definitions)
+    either_way = [(first, second), (second, first)]
+    return not any(re.fullmatch("[^,]+?".join(map(re.escape, a.split(WITHHELD))), b) for a, b in either_way)
 
 
 def _repeats(sites: Sequence[Sent]) -> Iterator[str]:

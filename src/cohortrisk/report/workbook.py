@@ -53,7 +53,7 @@ def write_workbook(results: Results, sections: list[Section], file: Path) -> Non
 
 
 class _Sheet:
-    """Text goes through `write_string` alone, so that none becomes a formula or a link."""
+    """Text never goes through `write`, which would make some of it a formula or a link."""
 
     def __init__(self, book: Workbook, tab: str, title: str, results: Results, styles: dict[str, Any]) -> None:
         self.sheet, self.results, self.styles, self.line = book.add_worksheet(tab), results, styles, 0

@@ -16,7 +16,6 @@ from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
 
 _OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE)
-_DESIGN_COLUMNS = (columns.WEIGHT, columns.CLUSTER, columns.STRATUM)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def _check_as_many_copies(harmonized: dict[str, pd.DataFrame]) -> None:
 def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     """One cohort's variables and the study's outcome."""
     kept = {columns.of_outcome(column, selection.outcome): column for column in _OUTCOME_COLUMNS}
-    kept |= {name: name for name in table if not columns.is_added(name) or name in _DESIGN_COLUMNS}
+    kept |= {name: name for name in table if not columns.is_added(name) or name in columns.SURVEY_DESIGN}
     chosen = {new: table[old] for old, new in kept.items() if old in table}
     if selection.predictors_after_baseline:
         for name in chosen:

@@ -7,6 +7,7 @@ from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
 from cohortrisk.errors import suggest
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
+from cohortrisk.study.explanations import supplied_risks
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import FOLLOW_UP
 from cohortrisk.study.variables import needed_for
@@ -187,8 +188,7 @@ def _case_mix_problems(study: Study) -> Iterator[str]:
     if not study.subgroups:
         yield "case_mix: It explains gaps between groups, but the study has no `subgroups`. Add some."
     for name, predictors in asked.predictors(study.models).items():
-        supplied = {column for part in study.models[name].parts() if part.kind == "column" for column in part.inputs()}
-        if not predictors or supplied & _with_sources(asked.variables, study):
+        if not predictors or supplied_risks(study.models[name]) & _with_sources(asked.variables, study):
             yield (
                 f"case_mix: The risks of '{name}' come with the data, and cannot stand for case mix. List what "
                 "they are calculated from, as in `case_mix: {variables: [age, sex, sbp]}`."

@@ -13,10 +13,13 @@ from cohortrisk.models.registry import AnyModel
 from cohortrisk.sql import identifier
 
 
+def supplied_risks(model: Model) -> set[str]:
+    """Its inputs that already hold a risk or score."""
+    return {name for part in model.parts() if part.kind == "column" for name in part.inputs()}
+
+
 def predictors_of(model: Model) -> list[str]:
-    """Its inputs, without any that already holds a risk or score."""
-    supplied = {name for part in model.parts() if part.kind == "column" for name in part.inputs()}
-    return [name for name in model.inputs() if name not in supplied]
+    return [name for name in model.inputs() if name not in supplied_risks(model)]
 
 
 class CaseMix(Settings):

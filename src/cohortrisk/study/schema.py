@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from cohortrisk import sql
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.columns import COHORT, DEVELOPMENT, EVERYONE, HELD_OUT, IDENTIFIERS
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Years
@@ -118,6 +119,12 @@ class Study(Settings):
     @property
     def population_names(self) -> list[str]:
         return population_names(list(self.cohorts), self.populations)
+
+    @property
+    def selection_variables(self) -> list[str]:
+        """Those that eligibility and the populations read."""
+        conditions = [step.keep for step in self.eligibility] + [part.where for part in self.populations.values()]
+        return [name for text in conditions for name in sql.parse(text).names]
 
     @property
     def subgroup_variables(self) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cohortrisk import sql
 from cohortrisk.cohorts.narrowing import Use
 from cohortrisk.study.schema import Study
 
@@ -12,11 +11,10 @@ _NAME_NO_VARIABLE = {"cohorts", "models", "variables", "labels", "notes", "title
 
 
 def use_of(study: Study) -> Use:
-    conditions = [*(step.keep for step in study.eligibility), *(part.where for part in study.populations.values())]
     variables = {
         *(name for model in study.all_models.values() for name in [*model.inputs(), *model.outcome_variables()]),
         *(name for derived in study.variables.values() for name in derived.inputs),
-        *(name for condition in conditions for name in sql.parse(condition).names),
+        *study.selection_variables,
         *study.imputation.inputs(),
         *(study.censoring_variables or []),
         *(["age"] if study.case_mix else []),

@@ -9,12 +9,11 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from cohortrisk.config.shipped import ROOT
+from cohortrisk.config.shipped import PACKAGE, ROOT
 from cohortrisk.config.vocabulary import VOCABULARY_FILE
 from cohortrisk.files.delivery import sha256_of
 from cohortrisk.files.unchanged import state_of
 
-PACKAGE = Path(__file__).resolve().parents[1]
 LAST_STAGES = ("disclosure", "plots", "report")
 """Packages that only the last two steps may load. `script.run` enforces that."""
 LAST_STEPS = ("publish", "report")

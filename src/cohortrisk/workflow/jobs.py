@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from cohortrisk import sql
 from cohortrisk.columns import MAIN_FOLD
 from cohortrisk.files.delivery import Receipt
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
@@ -65,9 +64,8 @@ def simulate(cohort: Cohort) -> str:
 
 
 def assemble(study: Study) -> Selection:
-    conditions = [step.keep for step in study.eligibility] + [part.where for part in study.populations.values()]
     design = study.applied_design
-    read = [name for text in conditions for name in sql.parse(text).names]
+    read = study.selection_variables
     read += [design.sites] if isinstance(design, LeaveOneSiteOut) else []
     return Selection(
         outcome_sources={name: one.source_of(study.outcome, outcome=True) for name, one in study.cohorts.items()},

@@ -9,6 +9,7 @@ import pandas as pd
 from cohortrisk import columns, sql
 from cohortrisk.columns import EVERYONE, MAIN_FOLD
 from cohortrisk.disclosure.door import disclose, disclose_models
+from cohortrisk.disclosure.findings import within_periods
 from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.words import Words
 from cohortrisk.errors import InputError
@@ -29,7 +30,7 @@ from cohortrisk.groups import subgroup_key
 from cohortrisk.models.folds import SavedModel
 from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
 from cohortrisk.report.breakdowns import with_breakdowns
-from cohortrisk.report.overview import Overview
+from cohortrisk.report.full_overview import FullOverview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
 from cohortrisk.report.tripod import checklist
@@ -161,7 +162,7 @@ class Publication:
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
-    def _findings(self, findings: pd.DataFrame, notes: pd.DataFrame, overview: Overview) -> pd.DataFrame:
+    def _findings(self, findings: pd.DataFrame, notes: pd.DataFrame, overview: FullOverview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""
         labels = {name: model.label for name, model in overview.models.items()}
         groups = {key: group.label for key, group in overview.subgroups.items()}
@@ -171,6 +172,7 @@ class Publication:
             base = labels[overview.repairs.model]
             labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
+        findings = within_periods(findings, overview.monitor.periods) if overview.monitor else findings
         circular = [name for name, model in self.study.all_models.items() if model.reads_scored_outcomes]
         findings = without_circular_verdicts(findings, circular)
         parts = [

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from cohortrisk.config.shipped import PACKAGE
 from cohortrisk.errors import InputError
 from cohortrisk.files.delivery import RECEIPT, Receipt, check_replaceable, is_delivered
 from cohortrisk.workflow.plan import DOWNLOADS, STANDINS, Plan, PlannedStudy
@@ -106,8 +107,7 @@ def _outdate_what_is_incomplete(study: str) -> None:
 def library_for_conda() -> Path:
     """A folder that holds our package alone, so that nothing else leaks into a rule's environment."""
     link = WORK / "_library" / "cohortrisk"
-    package = Path(__file__).resolve().parents[1]
-    if link.resolve() != package:
+    if link.resolve() != PACKAGE:
         link.unlink(missing_ok=True)
-        link.symlink_to(package)
+        link.symlink_to(PACKAGE)
     return link.parent.absolute()

@@ -39,8 +39,8 @@ _Gaps = dict[str, dict[str, Any]]
 def blocks(results: Results) -> Iterator[Exhibit]:
     if results.table("case_mix").empty:
         return
-    apparent = "Fitted models' gaps here are not corrected for optimism."
-    yield Text("case_mix_method", "", [_METHOD, *([apparent] if results.study.design == "optimism" else [])])
+    apparent = "Fitted models' gaps among their training people are not corrected for optimism."
+    yield Text("case_mix_method", "", [_METHOD, *([apparent] if results.study.optimism else [])])
     for population in results.populations:
         for model in results.models_in(population):
             gaps: _Gaps = {}

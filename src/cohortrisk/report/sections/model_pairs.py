@@ -5,7 +5,7 @@ from itertools import combinations
 from math import isfinite
 
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.plots.numbers import PERCENT, metric_label, number
+from cohortrisk.plots.numbers import PERCENT, as_published, metric_label, number
 from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
@@ -92,7 +92,7 @@ def _reclassification(results: Results, subgroup: str, model: ShownModel, versus
     for row in sorted(found, key=lambda row: row.versus_group):
         count = count_cell(row.n, row.note)
         text = f"{count:,}" if isinstance(count, int) else count.text
-        risk = f"risk {number(row.observed, PERCENT)}" if isfinite(row.observed) else ""
+        risk = f"risk {number(row.observed, as_published(PERCENT, row))}" if isfinite(row.observed) else ""
         lines.setdefault(row.versus_label, {})[row.label] = TableCell(
             text, risk, row.note, row.label == row.versus_label
         )

@@ -68,7 +68,12 @@ def _drift(results: Results) -> list[str]:
         if row.reason in ("too_recent", "too_few_periods")
     ]
     undated = results.study.levels_of(PERIOD).keys() & {UNKNOWN}
-    return [*(found or [nothing]), *cautions, *(["Records without a date are in no period."] if undated else [])]
+    was_tested = not results.rows("findings", reason="too_few_periods")
+    return [
+        *(found or [nothing] * was_tested),
+        *cautions,
+        *(["Records without a date are in no period."] if undated else []),
+    ]
 
 
 def _along(results: Results, monitor: MonitorWords) -> Along:

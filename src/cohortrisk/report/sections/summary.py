@@ -102,7 +102,7 @@ def _for_whom(results: Results) -> Answer:
     in_groups = [row for row in rows if row.subgroup != EVERYONE]
     # A fault that a model has in everyone does not single out a group.
     own = [row for row in in_groups if (row.model, row.reason) not in overall and row.model in results.models]
-    gaps, drift = _texts(found("gap")), _texts(found("drift"))
+    gaps, drift = _texts(found("gap")), _texts(sorted(found("drift"), key=lambda row: row.subgroup != EVERYONE))
     kinds = [texts for texts in (gaps, _texts(own), drift) if texts]
     shown = [text for texts in kinds for text in texts[: 2 if len(kinds) == 1 else 1]]
     if gaps and fit and fit.isdisjoint(row.model for row in found("gap")):
