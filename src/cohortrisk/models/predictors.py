@@ -83,6 +83,22 @@ class Learner(Model):
         return words + (f", with follow-up cut at {self.max_follow_up:g} years" if self.max_follow_up else "")
 
 
+class Tuned(Learner):
+    """The settings of a learner that chooses a setting by how it does in held-out people."""
+
+    tuning_share: float | None = Field(None, gt=0, lt=1)
+    """A departure: this share of the training people only tunes, and the model is fitted to the rest. By default the
+    chosen setting is refitted to everyone. A design's own tuning people take their place."""
+
+    def departures(self) -> list[str]:
+        if not self.tuning_share:
+            return []
+        return [
+            f"Tuned models were fitted to {1 - self.tuning_share:.0%} of the training people and tuned on the other "
+            f"{self.tuning_share:.0%}, and were not then refitted to all of them."
+        ]
+
+
 def likelihood_of(target: Target) -> str:
     """Each kind is fitted by the likelihood that suits the outcome."""
     return "Cox" if target.is_timed else "logistic"

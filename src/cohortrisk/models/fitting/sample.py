@@ -197,7 +197,20 @@ def held_out_sets(sample: Sample, seed: int, folds: int | None = None) -> list[n
     place = stratified_order(sample.person, sample.event, seed)
     if folds:
         return [place % folds == fold for fold in range(folds)]
-    return [np.floor((place + 1) * _TUNING_SHARE) > np.floor(place * _TUNING_SHARE)]
+    return [_evenly_chosen(place, _TUNING_SHARE)]
+
+
+def with_tuning_people(task: Task, share: float | None) -> Task:
+    """With that share of the training people set aside for tuning, unless the design has set some aside."""
+    if not share or task.tune is not None or not len(task.train):
+        return task
+    place = stratified_order(task.train[PERSON].to_numpy(), task.train[STATUS].to_numpy() == EVENT, task.seed)
+    tunes = _evenly_chosen(place, share)
+    return replace(task, train=task.train[~tunes].reset_index(drop=True), tune=task.train[tunes].reset_index(drop=True))
+
+
+def _evenly_chosen(place: np.ndarray, share: float) -> np.ndarray:
+    return np.floor((place + 1) * share) > np.floor(place * share)
 
 
 def tuning_table(step: str, setting: str, values: np.ndarray, criterion: str, scores: np.ndarray) -> pd.DataFrame:

@@ -1,16 +1,17 @@
 """Cox regression with an elastic-net penalty."""
 
 from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from cohortrisk.models.predictors import Regression, likelihood_of
+from cohortrisk.errors import InputError
+from cohortrisk.models.predictors import Regression, Tuned, likelihood_of
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Target
 
 
-class Coxnet(Regression):
+class Coxnet(Tuned, Regression):
     """Cox regression, or logistic for a yes or no, with an elastic-net penalty on standardised terms."""
 
     kind: Literal["coxnet"]
@@ -23,14 +24,21 @@ class Coxnet(Regression):
     folds: int = Field(10, ge=2, le=100)
     """For tuning by likelihood, where the design sets nobody aside for tuning."""
 
+    @model_validator(mode="after")
+    def _check_tuning(self) -> Self:
+        if self.tuning_share and self.penalty:
+            raise InputError("With a `penalty` there is nothing to tune. Leave out `tuning_share`.")
+        return self
+
     def fit(self, task: Task) -> Fit:
         from cohortrisk.models.fitting.penalised import elastic_net
         from cohortrisk.models.fitting.regression import fit_regression
+        from cohortrisk.models.fitting.sample import with_tuning_people
 
         estimate = partial(
             elastic_net, l1_ratio=self.l1_ratio, penalty=self.penalty, tune_by=self.tune_by, folds=self.folds
         )
-        return fit_regression(self, task, estimate)
+        return fit_regression(self, with_tuning_people(task, self.tuning_share), estimate)
 
     def describe(self, target: Target) -> str:
         criterion = "concordance" if self.tune_by == "concordance" else "likelihood"

@@ -9,9 +9,9 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Input, NamedEquation
 from cohortrisk.models.equations.formulas import Form, Strata
-from cohortrisk.models.labels import listed_labels
+from cohortrisk.models.labels import label_of, listed_labels
 from cohortrisk.models.task import Fit, Task
-from cohortrisk.phrases import listed
+from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.sql import identifier, literal
 from cohortrisk.target import Horizon, Target
 
@@ -78,6 +78,8 @@ class EquationModel(Model):
         extras = f", with {listed_labels(self.optional_inputs)} where known" if self.optional_inputs else ""
         fixed = [f"{name} set to {v if isinstance(v, str) else format(v, 'g')}" for name, v in self._fixed().items()]
         extras += f", with {listed(fixed, most=None)} for everyone" if fixed else ""
+        swaps = [f"{in_sentence(label_of(name))} from '{source}'" for name, source in self.use.items()]
+        extras += f", reading {listed(swaps, most=None)}" if swaps else ""
         return f"{self.equation.label} ({self.equation.citation.rstrip('.')}){extras}."
 
     def horizons(self, target: Target) -> list[Horizon]:

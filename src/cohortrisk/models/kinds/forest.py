@@ -6,13 +6,14 @@ all rows and their exact times, so neither biases a risk.
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, SkipValidation
+from pydantic import Field, SkipValidation, model_validator
 
 from cohortrisk.config.settings import OneOrMore
+from cohortrisk.errors import InputError
 from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.states import COMPETING, EVENT
 from cohortrisk.models.equations.formulas import Form
@@ -29,8 +30,9 @@ from cohortrisk.models.fitting.sample import (
     sample_of,
     training_and_tuning_rows,
     tuning_table,
+    with_tuning_people,
 )
-from cohortrisk.models.predictors import Learner
+from cohortrisk.models.predictors import Tuned
 from cohortrisk.models.task import SMALLEST_GROUP, Fit, Task
 from cohortrisk.phrases import listed
 from cohortrisk.target import Horizon, Target
@@ -81,7 +83,7 @@ class FittedForest(Form):
         return np.where(np.isnan(x).any(axis=1), np.nan, risk.clip(0, 1))
 
 
-class Forest(Learner):
+class Forest(Tuned):
     """A random survival forest with log-rank splits, or probability trees for a yes or no."""
 
     kind: Literal["forest"]
@@ -93,9 +95,16 @@ class Forest(Learner):
     candidates: int | None = Field(None, ge=1)
     """How many columns each split chooses among. Tuned by default, or with `min_leaf` the root of their number."""
 
+    @model_validator(mode="after")
+    def _check_tuning(self) -> Self:
+        if self.tuning_share and len(set(self.trees)) == 1:
+            raise InputError("`tuning_share` chooses among numbers of `trees`. List several, or leave it out.")
+        return self
+
     def fit(self, task: Task) -> Fit:
         from cohortrisk.models.fitting.survival_trees import BINS, grow
 
+        task = with_tuning_people(task, self.tuning_share)
         rows = training_and_tuning_rows(task)
         design = learn_design(self, task)
         sample = sample_of(rows, design.matrix(rows), task, self.max_follow_up)
