@@ -14,7 +14,7 @@ tables:
   chemistry1: {find: pht004051 | chma}
   ecg1: {find: pht004037 | atrfib11}
   stroke1: {find: pht004197 | stroke01}
-  derive4: {find: pht004065 | derive47}
+  derive4: {find: pht004065 | pht012813 | derive47 | derive48} # DERIVE48 replaced DERIVE47 in dbGaP's v8.
   sbp4: {find: pht004195 | sbpd04_02}
   lipids4: {find: pht004124 | lipd04}
   ecg4: {find: pht004040 | atrfib41}

@@ -6,9 +6,12 @@ id: [shareid, PID]
 partial: true
 
 tables:
-  wkthru: {find: pht006027 | vr_wkthru_ex09_1_*, keep: &offspring IDTYPE = 1}
+  wkthru: {find: pht006027 | vr_wkthru_ex09_1_* | vr_wkthru_ex10_1b_*, keep: &offspring IDTYPE = 1}
   dates: {find: pht003099 | vr_dates_*, keep: *offspring}
-  diab: {find: pht000041 | vr_diab_ex09_1_*}
+  diab: # The releases up to exam 10 also hold the Omni cohort.
+    find: pht000041 | vr_diab_ex09_1_* | vr_diab_ex10_1b_*
+    may_lack: IDTYPE
+    keep: IDTYPE is null or IDTYPE = 1
   ex2: {find: pht000031 | ex1_2d*}
   ex3: {find: pht000032 | ex1_3d*}
   ex6: {find: pht000035 | ex1_6d*}

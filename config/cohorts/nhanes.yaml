@@ -47,10 +47,19 @@ stratum: SDMVSTRA
 helpers:
   answered_on_drugs: {table: prescriptions, where: "takes_any in (1, 2)", take: any}
   lists_a_statin: {table: prescriptions, where: drugs.RXDDRUG like '%VASTATIN%', take: any}
+  urine_root: {sql: sqrt(urine.URXUCR)}
+  urine_creatinine: # CDC's equations put the assay of 2001-2006 on the scale of the later one.
+    sql: >-
+      case when cycle in ('2007', '2009') then urine.URXUCR
+      when urine.URXUCR < 75 then pow(1.02 * urine_root - 0.36, 2)
+      when urine.URXUCR < 250 then pow(1.05 * urine_root - 0.74, 2)
+      else pow(1.01 * urine_root - 0.1, 2) end
 
+on_demand: [age_top_coded]
 variables:
   cycle: {from: SDDSRVYR, map: {2: 2001, 3: 2003, 4: 2005, 5: 2007, 6: 2009}, type: category}
-  age: RIDAGEYR
+  age: RIDAGEYR # Everyone older is recorded as 85 until 2006, and as 80 from 2007.
+  age_top_coded: {sql: "age >= case when cycle in ('2007', '2009') then 80 else 85 end"}
   sex: {from: RIAGENDR, map: {1: male, 2: female}}
   race: {from: RIDRETH1, map: {1: hispanic, 2: hispanic, 3: white, 4: black, 5: other}}
   education:
@@ -71,9 +80,10 @@ variables:
   creatinine: # With CDC's correction for 2005.
     sql: case when cycle = '2005' then 0.978 * chemistry.creatinine - 0.016 else chemistry.creatinine end
   egfr: {formula: ckd_epi_2021}
-  uacr: {sql: 100 * urine.URXUMA / urine.URXUCR}
+  uacr: {sql: 100 * urine.URXUMA / urine_creatinine}
   hba1c: hemoglobin.LBXGH
-  family_history: {sql: conditions.relative_had_mi = 1}
+  family_history: # Heart attack or angina before 50, with grandparents until 2004. It is not MESA's variable.
+    sql: conditions.relative_had_mi = 1
   prior_mi: {sql: conditions.MCQ160E = 1}
   prior_stroke: {sql: conditions.MCQ160F = 1}
   prior_cvd: # Reported heart failure, coronary disease, infarction or stroke; angina alone does not count.

@@ -44,6 +44,7 @@ min_cell: 1
 labels:
   cvd_death: cardiovascular death
   age_group: Age
+  family_history: Relative with heart attack or angina before 50
   nhanes_2001_2006: NHANES 2001-2006
   nhanes_2007_2010: NHANES 2007-2010
 notes:

@@ -71,6 +71,28 @@ def test_a_lasting_failure_leaves_no_file_and_names_the_way_round(site, reply, r
     assert not list(site.cache.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("file", "whole", "broken"),
+    [
+        ("people.csv", CONTENT + b"b,60\n", b"<!DOCTYPE html>"),
+        ("people.xpt", b"HEADER RECORD".ljust(160), b"HEADER RECORD".ljust(100)),
+    ],
+)
+def test_a_file_without_a_checksum_may_be_revised_but_must_be_whole(site, tmp_path, file, whole, broken):
+    (tmp_path / "survey_files.tsv").write_text(f"file\tsha256\turl\n{file}\t\t{site.address}/{file}\n")
+    site.replies = [(200, broken), (200, whole)]
+    with pytest.raises(InputError, match="not a whole data file"):
+        downloads.download(site.mapping, site.cache)
+    assert not list(site.cache.iterdir())
+    for _ in range(2):
+        downloads.download(site.mapping, site.cache)
+    assert (site.requests, (site.cache / file).read_bytes()) == (2, whole)
+
+
+def test_only_the_list_of_drugs_that_cdc_revises_has_no_checksum():
+    assert [entry["file"] for entry in sources.manifest("nhanes") if not entry["sha256"]] == ["RXQ_DRUG.xpt"]
+
+
 def test_a_mirror_replaces_the_address(site, monkeypatch):
     monkeypatch.setenv("COHORTRISK_MIRROR", f"{site.address}/mirror/")
     downloads.download(site.mapping, site.cache)

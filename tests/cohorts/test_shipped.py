@@ -31,7 +31,24 @@ def assert_columns(table, **expected):
     assert {name: cells(table[name]) for name in expected} == expected
 
 
-def test_framingham(tmp_path):
+def write_biolincc(folder, identifier, tables, names):
+    for name, (columns, *rows) in zip(names, tables.values(), strict=True):
+        typed = frame(f"{identifier} {columns}", [f"{identifier}={row}" for row in rows])
+        typed.to_csv(folder / f"{name}.csv", index=False)
+
+
+FRAMINGHAM_NAMES = {
+    "BioLINCC to exam 9": "vr_wkthru_ex09_1_1001d vr_dates_2019_a_1175d vr_diab_ex09_1_1002d ex1_2d_v3 ex1_3d_v1"
+    " ex1_6d_v1 e_exam_ex08_1_0005d vr_meds_ex08_1_0280d vr_soe_2020_a_1340d vr_survcvd_2019_a_1334d"
+    " vr_survdth_2019_a_1337d vr_svstk_2019_a_1335d vr_svstktia_2019_a_1336d",
+    "BioLINCC to exam 10": "vr_wkthru_ex10_1b_1488d vr_dates_2022_a_1487d vr_diab_ex10_1b_1489d ex1_2d_v3 ex1_3d_v1"
+    " ex1_6d_v1 e_exam_ex08_1_0005d vr_meds_ex08_1_0280d VR_SOE_2022_A_1424D vr_survcvd_2021_a_1453d"
+    " vr_survdth_2021_a_1452d vr_svstk_2021_a_1455d vr_svstktia_2019_a_1336d",
+}
+
+
+@pytest.mark.parametrize("release", ["dbGaP", *FRAMINGHAM_NAMES])
+def test_framingham_in_each_release(tmp_path, release):
     stems = ["DATE", "AGE", "CURRSMK", "TC", "HDL", "HRX", "BMI"]
     workthrough = " ".join(f"{stem}{exam}" for stem in stems for exam in (3, 6, 8))
     tables = {
@@ -70,7 +87,13 @@ def test_framingham(tmp_path):
         6023: ["idtype stroke strokedate", "b idtype=1 stroke=1 strokedate=9000", "d idtype=1 stroke=0"],
         6024: ["idtype stroke_tia stroketiadate", "d idtype=1 stroke_tia=1 stroketiadate=0"],
     }
-    write_dbgap(tmp_path, "shareid", tables)
+    if release.endswith("exam 10"):  # These tables also hold the Omni cohort.
+        tables[6027].append("z IDTYPE=7 DATE3=2000 AGE3=50")
+        tables[41] = [f"IDTYPE {tables[41][0]}", f"{tables[41][1]} IDTYPE=1", "b IDTYPE=7 CURR_DIAB3=1"]
+    if release == "dbGaP":
+        write_dbgap(tmp_path, "shareid", tables)
+    else:
+        write_biolincc(tmp_path, "PID", tables, FRAMINGHAM_NAMES[release].split())
     table = harmonize(shipped("framingham"), tmp_path).table
     assert_columns(
         table,
@@ -97,8 +120,8 @@ def test_framingham(tmp_path):
     assert cells(table["_status:stroke"]) == [0, 1, 0, 0, 2, 1]
 
 
-@pytest.mark.parametrize("year", [16, 18])
-def test_aric_in_either_release(tmp_path, year):
+@pytest.mark.parametrize(("year", "visit_4"), [(16, 4065), (18, 4065), (18, 12813)])
+def test_aric_in_each_release(tmp_path, year, visit_4):
     events = [
         "INDPP16 FTDPP16 INISC16 FTISC16 INHEM16 FTHEM16 INCHM16 FT16CHM MI16 FUMI16 INC16 FUINC16 INCHF16"
         " C7_FUTIMEHF DEAD16 FUDTH16",
@@ -121,7 +144,7 @@ def test_aric_in_either_release(tmp_path, year):
         4051: ["CHMA09"],
         4037: ["AF", "b AF=1"],
         4197: ["STROKE01 TIA01", "a STROKE01=M TIA01=M", "b STROKE01=N TIA01=Y"],
-        4065: [
+        visit_4: [
             "V4DAYS V4AGE41 GENDER CURSMK41 DIABTS42 HYPTMD41 MDDXMI41 HXOFMI41 PRVCHD43 BMI41 STATINCODE41"
             " CHOLMDCODE41",
             "a V4DAYS=3300 V4AGE41=59 GENDER=F CURSMK41=0",
@@ -186,9 +209,8 @@ def test_mesa_from_either_repository(tmp_path, repository):
         write_dbgap(tmp_path, "sidno", tables)
     else:
         names = ["mesae1dres20220813", "MESAe2dres06222012", "mesaevthr2015_drepos_20200330", "mesaevaffu10_drepos"]
-        for name, (columns, *rows) in zip(names, tables.values(), strict=True):
-            typed = frame(f"MESAID {columns}", [f"MESAID={row}" for row in rows])
-            typed.rename(columns={"claud1t": "whoros1c"}).to_csv(tmp_path / f"{name}.csv", index=False)
+        tables[1116] = [line.replace("claud1t", "whoros1c") for line in tables[1116]]
+        write_biolincc(tmp_path, "MESAID", tables, names)
     table = harmonize(shipped("mesa"), tmp_path).table
     assert_columns(
         table,
@@ -265,7 +287,7 @@ def test_nhanes_agrees_with_a_separately_written_join(shared):
     check = pd.read_csv(folder / "crosscheck_adults.csv.gz", dtype={"seqn": str}).set_index("seqn").sort_index()
     assert list(table.index) == list(check.index)
 
-    same_name = "age sbp hdl diabetes smoker bmi hba1c uacr creatinine egfr statin prior_mi prior_stroke"
+    same_name = "age sbp hdl diabetes smoker bmi hba1c creatinine egfr statin prior_mi prior_stroke"
     theirs = {name: check[name] for name in same_name.split()} | {
         "bp_treatment": check["bp_treated"],
         "total_cholesterol": check["total_chol"],
@@ -279,6 +301,15 @@ def test_nhanes_agrees_with_a_separately_written_join(shared):
     }
     for name, expected in theirs.items():  # The other join rounds to two decimals.
         np.testing.assert_allclose(table[name].astype(float), expected, atol=0.0051, err_msg=name)
+    is_later = (check["cycle_start"] >= 2007).to_numpy()
+    np.testing.assert_allclose(table["uacr"][is_later], check["uacr"][is_later], atol=0.0051)
+    files = [folder / f"{name}.xpt.gz" for name in ("L16_B", "L16_C", "ALB_CR_D")]
+    urine = pd.concat(pd.read_sas(file, format="xport") for file in files)
+    urine = urine.set_index(urine["SEQN"].astype(int).astype(str)).reindex(table.index[~is_later])
+    slope, shift = np.array([[1.02, 0.36], [1.05, 0.74], [1.01, 0.1]])[np.digitize(urine["URXUCR"], [75, 250])].T
+    adjusted = (slope * np.sqrt(urine["URXUCR"]) - shift) ** 2
+    np.testing.assert_allclose(table["uacr"][~is_later], 100 * urine["URXUMA"] / adjusted, rtol=1e-6)
+    assert list(table["age_top_coded"]) == list(check["age"] == np.where(is_later, 80, 85))
     for name in ("sex", "race"):
         assert cells(table[name]) == cells(check[name])
     assert list(table["general_health"].cat.codes + 1) == list(check["general_health"].fillna(0))

@@ -13,6 +13,7 @@ from cohortrisk.config.shipped import shipped_files
 from cohortrisk.errors import InputError
 
 RETRIES = 3
+_TRANSPORT_START, _TRANSPORT_RECORD = b"HEADER RECORD", 80
 
 
 def download_to_cache(mapping: Mapping) -> Path:
@@ -23,7 +24,10 @@ def download_to_cache(mapping: Mapping) -> Path:
 
 
 def download(mapping: Mapping, folder: Path) -> list[Path]:
-    """Fill the folder, keeping the files there whose checksums are right."""
+    """Fill the folder, keeping the files there whose checksums are right.
+
+    A file that its publisher revises in place has no checksum in the manifest.
+    """
     shipped = shipped_files("cohorts").get(mapping.download or "")
     if not mapping.download or not shipped or mapping != load(Mapping, shipped):
         raise InputError("Only a shipped mapping may download. Replace `download` with `folder: PATH`.")
@@ -33,7 +37,7 @@ def download(mapping: Mapping, folder: Path) -> list[Path]:
     cache = pooch.Pooch(
         folder,
         base_url="",
-        registry={entry["file"]: f"sha256:{entry['sha256']}" for entry in entries},
+        registry={entry["file"]: f"sha256:{entry['sha256']}" if entry["sha256"] else None for entry in entries},
         urls=urls,
         retry_if_failed=RETRIES,
     )
@@ -42,6 +46,9 @@ def download(mapping: Mapping, folder: Path) -> list[Path]:
     for entry in tqdm(entries, desc=f"Downloading {mapping.label}", unit="file"):
         try:
             cache.fetch(entry["file"], downloader=fetcher)
+            if not entry["sha256"] and not _is_whole(folder / entry["file"]):
+                (folder / entry["file"]).unlink()
+                raise OSError(0, "what came is not a whole data file")
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or "it cannot be reached"
             if type(error) is ValueError:
@@ -51,3 +58,11 @@ def download(mapping: Mapping, folder: Path) -> list[Path]:
                 f"elsewhere and name their folder, as in `data: {{{mapping.download}: FOLDER}}`."
             ) from None
     return [folder / entry["file"] for entry in entries]
+
+
+def _is_whole(path: Path) -> bool:
+    """Without a checksum, a server's error page or a part of a file would otherwise stay in the cache."""
+    content = path.read_bytes()
+    if path.suffix.lower() == ".xpt":
+        return content.startswith(_TRANSPORT_START) and len(content) % _TRANSPORT_RECORD == 0
+    return content.lstrip()[:1] not in (b"", b"<")
