@@ -25,7 +25,7 @@ models:
   model3:
     label: All risk factors
     kind: logistic
-    predictors:
+    predictors: &model3
       - *age
       - {term: "concat(race, ' ', sex)", label: Race and sex, reference: white female}
       - &cholesterol {term: total_cholesterol / 10, label: "Total cholesterol, per 10 mg/dL"}
@@ -34,7 +34,7 @@ models:
       - diabetes
       - &sbp {term: sbp / 10, label: "Systolic blood pressure, per 10 mmHg"}
       - bp_treatment
-    interactions: &treated_pressure [[bp_treatment, sbp / 10]]
+    interactions: &treated_pressure [&pressure [bp_treatment, sbp / 10]]
   race_free:
     label: All but race
     kind: logistic
@@ -43,8 +43,14 @@ models:
   searched: # In the paper, this search chose model 3.
     label: Chosen by search
     kind: logistic
-    predictors: [*age, sex, {term: race, reference: white}, *cholesterol, *hdl, smoker, diabetes, *sbp, bp_treatment]
+    predictors: &separately
+      [*age, sex, {term: race, reference: white}, *cholesterol, *hdl, smoker, diabetes, *sbp, bp_treatment]
     search: {interactions: 2, squares: true}
+  # The paper stratifies by letting one variable interact with every other predictor.
+  by_race: {label: Stratified by race, kind: logistic, predictors: *separately, interactions: [[race, all], *pressure]}
+  by_diabetes:
+    {label: Stratified by diabetes, kind: logistic, predictors: *model3, interactions: [[diabetes, all], *pressure]}
+  by_sex: {label: Stratified by sex, kind: logistic, predictors: *separately, interactions: [[sex, all], *pressure]}
 
 marker:
   variable: cac

@@ -48,8 +48,14 @@ models:
     label: Race-free, no calcium
     kind: lasso_ridge
     max_follow_up: 10
-    predictors: [age, sex, total_cholesterol, hdl, sbp, diabetes, family_history, bp_treatment, smoker, lipid_treatment]
+    predictors: &no_calcium
+      [age, sex, total_cholesterol, hdl, sbp, diabetes, family_history, bp_treatment, smoker, lipid_treatment]
     interactions: [[[age, sex], all], *pressure, *lipids]
+  race_free_no_cac_main_effects:
+    label: Race-free, no calcium, no interactions
+    kind: lasso_ridge
+    max_follow_up: 10
+    predictors: *no_calcium
   published_2015: {kind: equation, equation: mesa, label: "MESA 2015, as published"}
   published_2015_no_cac: {kind: equation, equation: mesa_no_cac, label: "MESA 2015, no calcium, as published"}
   published_race_free: {kind: equation, equation: mesa_race_free, label: "Race-free, as published"}

@@ -50,8 +50,8 @@ models:
     kind: recalibrated
     model: framingham
     by: [sex]
-  regards_recalibrated:
-    label: REGARDS self-report, recalibrated
+  regards_recalibrated: # The authors' programs give this one the harmonized inputs, and not the self-reports.
+    label: REGARDS, measured inputs, recalibrated
     kind: recalibrated
     model: {kind: equation, equation: regards_stroke}
   coxnet:
@@ -61,6 +61,7 @@ models:
       [age, sex, race, education, general_health, smoker, prior_mi, prior_cvd, atrial_fibrillation, diabetes,
        total_cholesterol, hdl, sbp, bp_treatment]
     tune_by: concordance
+    tuning_share: 0.3
     max_follow_up: 12
   forest:
     label: Random survival forest
@@ -68,9 +69,10 @@ models:
     min_leaf: 75
     predictors: *predictors
     trees: [50, 100, 200]
+    tuning_share: 0.3
     max_follow_up: 12
 
-subgroups: [[race, sex], [race, age_group]]
+subgroups: [[race, sex], [race, age_group], [race, sex, age_group]]
 reference_groups: {race: white, sex: female, age_group: under 60}
 thresholds: [0.05]
 risk_categories: [0.025, 0.05, 0.1]
@@ -84,4 +86,8 @@ labels:
   reported_diabetes: Diabetes, by self-report where asked
   reported_hypertension: Hypertension, by self-report where asked
   reported_mi: Prior myocardial infarction, by self-report where asked
+notes:
+  - As in the authors' programs, the published REGARDS equation reads that cohort's self-reports of atrial fibrillation,
+    diabetes, hypertension and infarction, but the recalibrated one reads the harmonized variables, which also use ECGs,
+    glucose and treatment. The two therefore differ by more than recalibration, and rank people differently.
 published: stroke

@@ -15,15 +15,21 @@ models:
   framingham: inherit
   regards: inherit
   prevent: {kind: equation, equation: prevent_stroke, label: PREVENT stroke}
-  coxnet: inherit
+  coxnet:
+    label: Elastic-net Cox
+    kind: coxnet
+    predictors: &predictors
+      [age, sex, race, education, general_health, smoker, prior_mi, prior_cvd, atrial_fibrillation, diabetes,
+       total_cholesterol, hdl, sbp, bp_treatment]
+    tune_by: concordance
+    max_follow_up: 12
   forest:
     label: Random survival forest
     kind: forest
-    predictors:
-      [age, sex, race, education, general_health, smoker, prior_mi, prior_cvd, atrial_fibrillation, diabetes,
-       total_cholesterol, hdl, sbp, bp_treatment]
+    predictors: *predictors
     max_follow_up: 12
 
+subgroups: [[race, sex], [race, age_group]]
 case_mix: true
 repairs: {model: pce, by: [race, sex]}
 notes:

@@ -40,4 +40,12 @@ def test_every_number_stands_in_its_paper(shared, study):
     printed = {Decimal(number) for number in re.findall(r"\d+(?:\.\d+)?", f"{text} {without_thousands_spaces}")}
     table = pd.read_csv(CONFIG / "published" / f"{study}.tsv", sep="\t", dtype=str)
     ours = {abs(Decimal(number)) for number in table[["estimate", "lower", "upper"]].stack()}
-    assert {number for number in ours if not {number, 100 * number} & printed} <= {6718}  # The sum of a table's row.
+    # The sum of a table's row, and two numbers that are printed as powers of ten.
+    written_otherwise = {6718, Decimal("3e-4"), Decimal("1.83e-5")}
+    assert {number for number in ours if not {number, 100 * number} & printed} <= written_otherwise
+
+
+def test_each_nam_dagostino_statistic_goes_with_its_model():
+    table = published("mesa_race_free").query("metric == 'nam_dagostino'")
+    expected = {"with_race": 14.70, "race_free": 6.73, "with_race_no_cac": 13.4, "race_free_no_cac": 17.10}
+    assert dict(zip(table["model"], table["estimate"], strict=True)) == expected

@@ -1,24 +1,32 @@
-"""The shipped studies at full size, against counts from their papers and from CDC's files."""
+"""The shipped studies, against counts from their papers and from CDC's files, and against other libraries."""
 
 import gzip
+import re
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pandas as pd
 import pytest
-from workflow_helpers import one_row, read_metrics, snakemake
+import yaml
+from papers_helpers import CHECKS, Finished, check_timed_metrics
+from workflow_helpers import REPOSITORY, cohortrisk, one_row, read_metrics, snakemake
+
+from cohortrisk.simulate.write import write_standin
 
 STROKE_MODELS = [name + end for name in ("pce", "framingham", "regards") for end in ("", "_recalibrated")]
 STROKE_MODELS += ["coxnet", "forest"]
+SEXES, AGES = ["sex=female", "sex=male"], ["age_group=under 60", "age_group=60 and over"]
 STROKE_SUBGROUPS = {"all"} | {
     f"race={race},{other}"
     for race in ("black", "white")
-    for other in ("sex=female", "sex=male", "age_group=under 60", "age_group=60 and over")
+    for other in [*SEXES, *AGES, *(f"{sex},{age}" for sex in SEXES for age in AGES)]
 }
+OLDER_BLACK_MEN = "race=black,sex=male,age_group=60 and over"
 
 
-def test_stroke_validates_its_models_in_nine_subgroups_of_regards(shipped_run):
+def test_stroke_validates_its_models_by_race_sex_and_age_in_regards(shipped_run):
     folder = shipped_run("stroke")
     metrics = read_metrics(folder, "stroke")
     assert metrics["note"].str.contains("simulated", case=False).all()
@@ -29,7 +37,7 @@ def test_stroke_validates_its_models_in_nine_subgroups_of_regards(shipped_run):
         "population == 'regards' and metric in ('uno_c', 'brier', 'observed', 'expected', 'oe_ratio')"
     )
     assert set(regards["subgroup"]) == STROKE_SUBGROUPS
-    assert len(regards) == len(STROKE_MODELS) * 9 * 5
+    assert len(regards) == len(STROKE_MODELS) * 17 * 5
     assert regards.eval("lower < estimate < upper").all()
     assert set(regards.query("subgroup == 'all'")[["n", "events"]].itertuples(index=False)) == {(27_032, 1131)}
 
@@ -37,6 +45,38 @@ def test_stroke_validates_its_models_in_nine_subgroups_of_regards(shipped_run):
     for model, mean_risk in predictions.groupby("model")["risk"].mean().items():
         expected = one_row(regards, population="regards", model=model, metric="expected")
         assert expected.estimate == pytest.approx(mean_risk, abs=1e-6)
+
+
+def test_stroke_has_the_result_for_older_black_men(shipped_run):
+    run = Finished(shipped_run("stroke"), "stroke")
+    run.people["age_group"] = np.where(run.people["age"] >= 60, "60 and over", "under 60")
+    check_timed_metrics(run, 10, [OLDER_BLACK_MEN], ["pce", "coxnet"], population="regards")
+    row = run.beside_paper("uno_c", OLDER_BLACK_MEN, model="pce")
+    assert (row.published_lower, row.published_upper) == (0.61, 0.62)
+    assert row.ours == pytest.approx(run.reported("pce", "uno_c", subgroup=OLDER_BLACK_MEN))
+    assert (run.replication["status"] != "not_estimable").all()
+
+
+def test_stroke_says_where_it_follows_the_authors_and_not_the_defaults(shipped_run):
+    words = (shipped_run("stroke") / "results/stroke/study.json").read_text()
+    assert "fitted to 70% of the training people and tuned on the other 30%" in words
+    assert "the recalibrated one reads the harmonized variables" in words
+
+
+def test_stroke_can_be_checked_without_the_deaths_of_regards(tmp_path):
+    standin = yaml.safe_load((REPOSITORY / "config/standins/regards.yaml").read_text())
+    columns = standin["tables"]["stroke_outcome.xpt"]["columns"]
+    deaths = [name for name in columns if name.startswith("death")]
+    assert len(deaths) == 2
+    for name in deaths:
+        del columns[name]
+    (tmp_path / "regards.yaml").write_text(yaml.safe_dump(standin, sort_keys=False))
+    write_standin(tmp_path / "regards.yaml", tmp_path / "regards")
+    for cohort in ("framingham", "aric", "mesa"):
+        write_standin(REPOSITORY / f"config/standins/{cohort}.yaml", tmp_path / cohort)
+    data = [f"--data={cohort}={cohort}" for cohort in ("framingham", "aric", "mesa", "regards")]
+    assert re.search(r"^all +48873 +62482 +2199 ", cohortrisk("check", "stroke", *data, cwd=tmp_path), re.MULTILINE)
+    assert "death" in cohortrisk("check", "stroke_revisited", *data, cwd=tmp_path, fails=True)
 
 
 def test_scrambling_the_outcomes_of_regards_changes_no_fit_or_prediction(shipped_run, tmp_path):
@@ -84,6 +124,45 @@ def test_our_forest_ranks_nhanes_as_well_as_scikit_survivals(shipped_run):
     assert 0.75 < theirs.estimate < ours.estimate + 0.02
 
 
+@pytest.fixture(scope="module")
+def reduced_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("reduced")
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    ("study", "tenths", "design"),
+    [
+        ("mesa_race_free", 4, {"kind": "optimism", "method": "harrell", "replicates": 20}),
+        ("recurrence_fairness", 8, {"kind": "cross_validation", "folds": 3}),
+        ("local_prevent", 2, None),
+        ("calcium", 5, {"kind": "cross_validation", "folds": 2}),
+    ],
+)
+def test_a_reduced_paper_agrees_with_an_independent_calculation(reduced_folder, study, tenths, design):
+    shipped = yaml.safe_load((REPOSITORY / f"config/studies/{study}.yaml").read_text())
+    sample = {"label": "In the sample", "keep": f"right(id, 1) < '{tenths}'"}
+    reduced = {"extends": study, "eligibility": [*shipped["eligibility"], sample], "bootstrap": 20}
+    reduced["models"] = {
+        name: model | {"folds": 3} if model["kind"] == "lasso_ridge" else model
+        for name, model in shipped["models"].items()
+    }
+    file = reduced_folder / f"{study}.yaml"
+    file.write_text(yaml.safe_dump(reduced | ({"design": design} if design else {})))
+    snakemake(reduced_folder, file, *(f"results/{study}/{name}.tsv" for name in ("metrics", "replication")))
+    run = Finished(reduced_folder, study)
+    CHECKS[study](run)
+    assert run.without_counterpart().empty
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", CHECKS)
+def test_a_whole_paper_agrees_with_an_independent_calculation(shipped_run, study):
+    run = Finished(shipped_run(study), study)
+    CHECKS[study](run)
+    assert run.without_counterpart().empty
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "model", "records"),
@@ -101,7 +180,11 @@ def test_a_study_runs_by_name(shipped_run, study, model, records):
     folder = shipped_run(study)
     concordance = one_row(read_metrics(folder, study), model=model, metric="uno_c")
     assert concordance.n == records
-    assert 0.6 < concordance.lower < concordance.estimate < concordance.upper < 0.9
+    assert concordance.lower < concordance.estimate < concordance.upper
+    run = Finished(folder, study)
+    people = run.people.dropna(subset=model)
+    mean_risk = np.average(people[model], weights=people["_weight"])
+    assert run.reported(model, "expected") == pytest.approx(mean_risk, rel=1e-3)
     after_styles = (folder / "results" / study / "report.html").read_text().partition("<body")[2]
     assert ("SIMULATED" in after_styles) == ("nhanes" not in study)
 

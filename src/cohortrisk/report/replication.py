@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from functools import cache
 from itertools import chain
-from math import exp, isnan, nan
+from math import exp, floor, inf, isnan, nan
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
+from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.evaluate.description import SUMMARIES
 from cohortrisk.files.schemas import AGREES, CELL, DIFFERS, TOLERATED, Status
 from cohortrisk.metrics.catalog import METRICS
@@ -32,6 +33,8 @@ _VARIABLES = {"follow_up": columns.YEARS_FOLLOWED, "event_type": columns.EVENT_T
 _COEFFICIENTS = ("coefficient", "hazard_ratio", "uncentred", "uncentred_hazard_ratio")
 _TESTS = {"nam_dagostino": "decile", "greenwood_nam_dagostino": "category"}
 _WORDS = {"n": "Records", "sd": "SD", "q1": "lower quartile", "q3": "upper quartile", "known": "records with a value"}
+_WORDS |= {"nam_dagostino": "Nam-D'Agostino statistic", "greenwood_nam_dagostino": "Greenwood-Nam-D'Agostino statistic"}
+_CROSSINGS = {"n_up": "Records moved up", "n_down": "Records moved down", "n_reclassified": "Records moved either way"}
 # Deliveries of one cohort differ by a few consents, so a description agrees within this share.
 _DELIVERIES_DIFFER_BY = 0.02
 
@@ -76,6 +79,9 @@ def replication(
     if not paper:
         return pd.DataFrame()
     true_values, shown_values = (dict(_our_values(tables, paper, study)) for tables in (exact, disclosed))
+    if any(row["metric"] in _CROSSINGS for row in paper):
+        for crossing, count, rounded in _crossings(exact, disclosed, study):
+            true_values[crossing], shown_values[crossing] = count, rounded
     rows, words = [], Labels(study.labels)
     for row in paper:
         place = next((one for one in _keys_for(row, study) if one in true_values), None)
@@ -121,9 +127,7 @@ def _our_values(
 
     def relevant(name: str) -> pd.DataFrame:
         """Only the rows that the paper could mean, since there are far more."""
-        table = tables.get(name, pd.DataFrame())
-        if "horizon" in table:
-            table = table[table["horizon"].isna() | (table["horizon"] == study.target.main_horizon)]
+        table = _at_main_horizon(tables.get(name, pd.DataFrame()), study)
         for column in (column for column in wanted if column in table):
             table = table[table[column].isin(wanted[column])]
         return table
@@ -151,9 +155,13 @@ def _our_values(
     for row in records("event_types"):
         yield key(**row, metric="events", variable="event_type", level=row["type"]), Ours(row["events"])
     yield from _descriptions(records("characteristics"))
-    if wanted["metric"] & {"n_up", "n_down"}:
-        yield from _crossings(relevant("reclassification"), study.category_cuts)
     yield from _marker_values(lambda name: tables[name].to_dict("records"))
+
+
+def _at_main_horizon(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    if "horizon" not in table:
+        return table
+    return table[table["horizon"].isna() | (table["horizon"] == study.target.main_horizon)]
 
 
 def _marker_values(rows: Callable[[str], list[Any]]) -> Iterator[tuple[Key, Ours]]:
@@ -195,36 +203,56 @@ def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
             yield key(**group, **names), Ours(row[metric])
 
 
-def _crossings(cells: pd.DataFrame, cuts: list[float]) -> Iterator[tuple[Key, Ours]]:
-    """How many people a second model moves across each limit between categories."""
-    for below, cut in enumerate(cuts, start=1):
+def _crossings(
+    exact: Mapping[str, pd.DataFrame], disclosed: Mapping[str, pd.DataFrame], study: Study
+) -> Iterator[tuple[Key, Ours, Ours]]:
+    """How many records a second model moves across each limit between categories: exactly, and as it may be shown."""
+    cells, released = (_at_main_horizon(one["reclassification"], study) for one in (exact, disclosed))
+    cell = [*_PAIR, "group", "versus_group"]
+    cells = cells.merge(released[[*cell, "n"]].rename(columns={"n": "shown"}), on=cell, how="left")
+    step = ROUNDED_TO if study.min_cell > 1 else 1
+    for below, cut in enumerate(study.category_cuts, start=1):
         is_above, was_above = cells["group"] > below, cells["versus_group"] > below
-        for metric, moved in {"n_up": is_above & ~was_above, "n_down": was_above & ~is_above}.items():
-            counts = cells[_PAIR].assign(n=cells["n"].where(moved, 0), is_hidden=cells["n"].isna() & moved)
-            for pair in counts.groupby(_PAIR, as_index=False).sum().to_dict("records"):
-                yield key(**pair, metric=metric, threshold=cut), Ours(nan if pair["is_hidden"] else pair["n"])
+        up, down = is_above & ~was_above, was_above & ~is_above
+        for metric, swapped, moved in zip(
+            _CROSSINGS, ("n_down", "n_up", "n_reclassified"), (up, down, up | down), strict=True
+        ):
+            counts = cells[moved].assign(hidden=cells["shown"].isna()).groupby(_PAIR, as_index=False)
+            for pair in counts[["n", "shown", "hidden"]].sum().to_dict("records"):
+                # A sum that holds a cell which may be shown is not small, whatever its other cells are.
+                may_be_shown = pair["shown"] > 0 or not pair["hidden"]
+                label = _CROSSINGS[metric]
+                true = Ours(pair["n"], label=label)
+                shown = Ours(step * floor(pair["n"] / step + 0.5) if may_be_shown else nan)
+                yield key(**pair, metric=metric, threshold=cut), true, shown
+                other_way = pair | {"model": pair["versus_model"], "versus_model": pair["model"]}
+                yield key(**other_way, metric=swapped, threshold=cut), true._replace(label=_CROSSINGS[swapped]), shown
 
 
 def _compared(row: dict[str, str], ours: Ours) -> dict[str, Any]:
+    """A row with limits and no estimate is a range that the paper's value lies in, which may be open at one end."""
     published, lower, upper = (float(row[name] or "nan") for name in ("estimate", "lower", "upper"))
-    difference = ours.value - published
-    rounding = 0.5 * 10.0 ** int(Decimal(row["estimate"] or 0).as_tuple().exponent) + 1e-12
+    printed = row["estimate"] or row["lower"] or row["upper"]
+    rounding = 0.5 * 10.0 ** int(Decimal(printed or 0).as_tuple().exponent) + 1e-12
+    least, most = (float(row["estimate"] or row[name] or end) for name, end in (("lower", -inf), ("upper", inf)))
+    can_compare = bool(printed) and not isnan(ours.value)
+    off_by = max(least - ours.value, ours.value - most, 0)
     is_within = lower - rounding <= ours.value <= upper + rounding
     if row["model"]:
-        agrees = is_within or ours.lower - rounding <= published <= ours.upper + rounding
+        agrees = is_within or (ours.lower - rounding <= most and least <= ours.upper + rounding)
     else:
-        agrees = abs(difference) <= rounding + _DELIVERIES_DIFFER_BY * abs(published)
-    if agrees or abs(difference) <= rounding:
+        agrees = off_by <= rounding + _DELIVERIES_DIFFER_BY * abs(float(printed or 0))
+    if agrees or off_by <= rounding:
         check = AGREES
     else:
-        check = TOLERATED if abs(difference) <= rounding + float(row["tolerance"] or 0) else DIFFERS
+        check = TOLERATED if off_by <= rounding + float(row["tolerance"] or 0) else DIFFERS
     return {
         "published": published,
         "published_lower": lower,
         "published_upper": upper,
-        "matches": "" if isnan(difference) else "yes" if abs(difference) <= rounding else "no",
-        "within_interval": "" if isnan(lower + upper + ours.value) else "yes" if is_within else "no",
-        "check": "" if isnan(difference) else check,
+        "matches": "" if not can_compare else "yes" if off_by <= rounding else "no",
+        "within_interval": "" if isnan(published + lower + upper + ours.value) else "yes" if is_within else "no",
+        "check": check if can_compare else "",
     }
 
 

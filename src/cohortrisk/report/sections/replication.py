@@ -100,9 +100,17 @@ def _cells(results: Results, row: Any) -> list[TableCell | str]:
     at = f", at {threshold_label(row.threshold)}" if isfinite(row.threshold) else ""
     return [
         ": ".join(filter(None, [" against ".join(filter(None, names)), row.label + at])),
-        value(row.published, row.published_lower, row.published_upper),
+        value(row.published, row.published_lower, row.published_upper)
+        if isfinite(row.published)
+        else _range(row.published_lower, row.published_upper),
         value(row.ours, row.lower, row.upper, row.note),
         significant(row.difference, 2),
         row.within_interval,
         TableCell(row.check, strong=row.check == DIFFERS),
     ]
+
+
+def _range(lower: float, upper: float) -> str:
+    if isfinite(lower + upper):
+        return f"{lower:g} to {upper:g}"
+    return f"above {lower:g}" if isfinite(lower) else f"below {upper:g}" if isfinite(upper) else ""
