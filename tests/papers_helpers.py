@@ -149,8 +149,9 @@ def check_local_prevent(run):
 
     is_high, was_high = people["prevent_adapted"] >= 0.075, people["prevent_mean"] >= 0.075
     moved = {"n_up": is_high & ~was_high, "n_down": was_high & ~is_high, "n_reclassified": is_high != was_high}
+    assert moved["n_reclassified"].sum() > 100
     for quantity, who in moved.items():
-        assert run.beside_paper(quantity).ours == 5 * round(who.sum() / 5) > 10
+        assert run.beside_paper(quantity).ours == 5 * round(who.sum() / 5)
     assert run.beside_paper("share", variable="statin").ours == pytest.approx(people["statin"].mean(), abs=1e-3)
 
 
@@ -164,21 +165,22 @@ def check_calcium(run):
     trains, is_scored = next(run.held_out_folds())
     numbers = numbers.fillna(numbers[trains].mode().iloc[0])
     main = pd.get_dummies(people[["sex", "race"]], drop_first=True).astype(float).join(numbers)
-    main = main - main.mean()
+    main = (main - main.mean()).loc[:, main.nunique() > 1]
     races = [name for name in main if name.startswith("race")]
     model3 = {("bp_treatment", "sbp"), *((race, "sex_male") for race in races)}
 
     def with_all(names):
         return {(name, other) for name in names for other in main if other not in names}
 
-    pairs_of = {
+    products_of = {
         "model3": model3,
         "by_race": model3 | with_all(races),
-        "by_diabetes": model3 | with_all(["diabetes"]),
+        "by_diabetes": model3 | with_all(["diabetes"]) | {("diabetes", race, "sex_male") for race in races},
         "by_sex": model3 | with_all(["sex_male"]),
     }
-    for model, pairs in pairs_of.items():
-        x = np.column_stack([main, *(main[a] * main[b] for a, b in sorted({tuple(sorted(pair)) for pair in pairs}))])
+    for model, products in products_of.items():
+        distinct = sorted({tuple(sorted(names)) for names in products})
+        x = np.column_stack([main, *(main[list(names)].prod(axis=1) for names in distinct)])
         x = x / x.std(axis=0)
         fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-9).fit(x[trains], has_any[trains])
         np.testing.assert_allclose(people[model][is_scored], fit.predict_proba(x[is_scored])[:, 1], atol=1e-5)

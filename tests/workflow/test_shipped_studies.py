@@ -180,7 +180,7 @@ def test_a_study_runs_by_name(shipped_run, study, model, records):
     folder = shipped_run(study)
     concordance = one_row(read_metrics(folder, study), model=model, metric="uno_c")
     assert concordance.n == records
-    assert concordance.lower < concordance.estimate < concordance.upper
+    assert 0.6 < concordance.lower < concordance.estimate < concordance.upper < 0.9
     run = Finished(folder, study)
     people = run.people.dropna(subset=model)
     mean_risk = np.average(people[model], weights=people["_weight"])
