@@ -67,3 +67,13 @@ def test_a_model_recalibrated_on_the_scored_people_is_not_called_fit(tmp_path):
     reasons = verdicts.set_index(["model", "metric"]).reason
     assert (reasons["a", ""], reasons["own", ""]) == ("miscalibrated", "circular")
     assert (reasons["own", "oe_ratio"], reasons["own", "uno_c"]) == ("unclear", "good")
+
+
+def test_a_model_that_is_fit_overall_gets_a_caution_where_a_cohort_is_off(tmp_path):
+    people = patients(12_000).assign(cohort=["south", *["north"] * 7] * 1500)
+    people.loc[people.cohort == "south", "risk_a"] /= 2
+    findings = Run(tmp_path, people, models={"a": {"kind": "column", "column": "risk_a"}}, bootstrap=200)["findings"]
+    assert row(findings, kind="verdict", metric="").reason == "fit"
+    caution = row(findings, population="south", reason="population")
+    assert caution.estimate == pytest.approx(2, abs=0.25)
+    assert caution.text.startswith("A is calibrated overall, but not in South (O/E")

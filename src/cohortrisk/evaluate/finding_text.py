@@ -31,6 +31,7 @@ _SENTENCES = {
     "too_low": "{model} underestimates risk{in_group}{values}.",
     "too_extreme": "{model} gives risks that vary too much{in_group}{values}.",
     "too_narrow": "{model} gives risks that vary too little{in_group}{values}.",
+    "population": "{model} is calibrated overall, but not in {population}{values}.",
     "inverted": "{model} ranks people backwards{values}. Check whether it predicts being free of the event.",
     "imputed": "{model}: inputs were imputed for {count}.",
     "unscored": "{model} gave no risk for {count}, which its results leave out.",
@@ -59,6 +60,7 @@ class Wording:
     models: Mapping[str, str] = field(default_factory=dict)
     groups: Mapping[str, str] = field(default_factory=dict)
     duration: Callable[[float], str] = "{:g}".format
+    populations: Mapping[str, str] = field(default_factory=dict)
 
 
 def with_text(findings: pd.DataFrame, wording: Wording) -> pd.DataFrame:
@@ -103,7 +105,8 @@ def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
     if row["kind"] == "drift":
         return f"{names['model']} has drifted{in_group}: its {metric} {_drift(row, interval)}."
     words = {"group": group, "in_group": in_group, "values": values, "count": _count(row), "period": row["period"]}
-    return _SENTENCES[row["reason"]].format(**names, **words)
+    population = wording.populations.get(row["population"], row["population"])
+    return _SENTENCES[row["reason"]].format(**names, **words, population=population)
 
 
 def _drift(row: Mapping[Any, Any], interval: str) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.files.schemas import Status
+from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
+from cohortrisk.files.tables import conformed
 from cohortrisk.metrics.catalog import Z
 
 CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
@@ -96,6 +97,15 @@ def without_circular_verdicts(findings: pd.DataFrame, models: Collection[str]) -
     by_such_a_model = (findings["reason"] == "outranked") & findings["versus_model"].isin(models)
     findings.loc[by_such_a_model, ["reason", "versus_model"]] = "fit", ""
     return findings
+
+
+def population_cautions(findings: pd.DataFrame, metrics: pd.DataFrame, parts: list[str], margin: float) -> pd.DataFrame:
+    """Where a model is fit in several populations together, the parts in which it lies wholly outside the margin."""
+    fit = findings[(findings["kind"] == "verdict") & (findings["reason"] == "fit")][["model", "horizon"]]
+    rows = metrics[metrics["population"].isin(parts) & (metrics["subgroup"] == EVERYONE)]
+    rows = rows[rows["metric"].isin(CALIBRATION) & (rows["status"] == Status.OK)]
+    outside = rows[(rows["lower"] > margin) | (rows["upper"] < 1 / margin)].merge(fit)
+    return conformed("findings", outside[[*ESTIMATE, *LIMITS]].assign(kind="caution", reason="population"))
 
 
 def repair_verdicts(findings: pd.DataFrame, repairs: Mapping[str, str]) -> pd.DataFrame:

@@ -29,18 +29,20 @@ from cohortrisk.report.wording import sentence
 _WIDTH, _TALLEST = 7.0, 8.2
 """In inches, within the margins of both A4 and letter paper."""
 _PARTS = {
-    "Methods": "methods models marker_method departures",
+    "Methods": "methods models marker_method case_mix_method repairs_method travel_method departures",
     "Results": "sample findings flow_diagram characteristics scorecard performance validation calibration"
     " subgroups decision_curve thresholds roc stability marker_fit marker_coefficients marker_examples_fitted"
-    " sites_findings sites drift monitoring",
+    " including_1_words including_1 including_2_words including_3_words including_4_words case_mix_findings"
+    " repairs_findings repairs_calibration travel_findings travel sites_findings sites drift monitoring",
 }
+_BY_MODEL = ("effects", "case_mix_findings")
 _NARROW = ("Records", "Events")
 _ABOUT_FITS = "fit_size coefficients term_tests effects nested_tests"
 
 
 def write_manuscript(results: Results, sections: list[Section], painter: Painter, file: Path) -> None:
     draft = _Draft(results, painter)
-    # The views that the page opens with, at each threshold, and each model's effects.
+    # The views that the page opens with, at each threshold, and some for each model.
     blocks: dict[str, dict[object, Exhibit]] = {}
     for block in (block for section in sections for block in section.blocks):
         population, subgroup, model, threshold, horizon = block.view
@@ -49,7 +51,7 @@ def write_manuscript(results: Results, sections: list[Section], painter: Painter
             and subgroup in (None, EVERYONE)
             and horizon in (None, results.horizon)
         ):
-            blocks.setdefault(block.name, {}).setdefault(model if block.name == "effects" else threshold, block)
+            blocks.setdefault(block.name, {}).setdefault(model if block.name in _BY_MODEL else threshold, block)
     for heading, names in _PARTS.items():
         draft.document.add_heading(heading)
         for block in (block for name in names.split() for block in blocks.get(name, {}).values()):

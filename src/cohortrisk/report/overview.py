@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from cohortrisk.evaluate.repairs import RepairStep
+from cohortrisk.phrases import listed
 from cohortrisk.target import Target
 
 
@@ -104,6 +105,8 @@ class Overview(BaseModel):
     has_tests: bool
     """Whether the study asks for tables of p-values."""
     eligibility: list[str]
+    limited_steps: dict[str, list[str]]
+    """The steps of eligibility that apply to some cohorts only, with those."""
     departures: list[str]
     notes: list[str]
     thresholds: list[float]
@@ -119,3 +122,8 @@ class Overview(BaseModel):
     variables: dict[str, VariableWords]
     subgroupings: dict[str, SubgroupingWords]
     subgroups: dict[str, SubgroupWords]
+
+    @property
+    def criteria(self) -> list[str]:
+        only = {step: f" ({listed(cohorts, None)} only)" for step, cohorts in self.limited_steps.items()}
+        return [step + only.get(step, "") for step in self.eligibility]

@@ -5,7 +5,9 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.files.schemas import Status
+from cohortrisk.plots.forests import Interval, interval_of
 from cohortrisk.plots.numbers import format_of, limits, number
+from cohortrisk.plots.style import Series
 from cohortrisk.report.results import Estimate
 from cohortrisk.report.wording import excludes
 
@@ -14,6 +16,12 @@ SHORT_NAMES = {"uno_c": "C", "auc": "AUC", "oe_ratio": "O/E", "calibration_slope
 
 def prediction_of(row: Any) -> Estimate:
     return Estimate(row.estimate, row.prediction_lower, row.prediction_upper, row.note, status=row.status)
+
+
+def prediction_line(series: Series, row: Any, count: float) -> Interval:
+    """From so few sites or populations it is starred, or it would leave them no room on the axis."""
+    prediction = prediction_of(row)._replace(status=Status.UNRELIABLE) if count <= 4 else prediction_of(row)
+    return interval_of(series, prediction, "" if prediction_text(row) else "none")
 
 
 def prediction_text(row: Any) -> str:

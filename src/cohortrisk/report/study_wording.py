@@ -60,6 +60,11 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         extra_metrics=study.extra_metrics,
         has_tests=study.calibration_tests,
         eligibility=[step.label or step.keep for step in study.eligibility],
+        limited_steps={
+            step.label or step.keep: [cohorts[name] for name in step.cohorts]
+            for step in study.eligibility
+            if step.cohorts
+        },
         departures=list(dict.fromkeys(departures)),
         notes=study.cautions,
         thresholds=study.thresholds,

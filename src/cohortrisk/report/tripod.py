@@ -56,7 +56,7 @@ def _about_data(study: Overview) -> dict[str, str]:
     return {
         "5a": f"{'Simulated data for' if study.simulated else 'Data from'} {'; '.join(study.cohorts.values())}.",
         "5b": "The length of follow-up is tabulated." if target.is_timed else "",
-        "6b": "; ".join(study.eligibility or ["Every record with a known outcome"]) + ".",
+        "6b": "; ".join(study.criteria or ["Every record with a known outcome"]) + ".",
         "7": "Each cohort was mapped to common variables, and checked for units, codes, ranges and repeated IDs by "
         "the same rules in every group. Whatever was dropped or set to missing is counted.",
         "8a": f"The outcome is {target.within_each}.{competing}",

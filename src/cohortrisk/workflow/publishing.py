@@ -22,7 +22,7 @@ from cohortrisk.evaluate.pooling import summarize_cohorts
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 from cohortrisk.evaluate.repairs import repair_tables
 from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
-from cohortrisk.evaluate.verdicts import repair_verdicts, without_circular_verdicts
+from cohortrisk.evaluate.verdicts import population_cautions, repair_verdicts, without_circular_verdicts
 from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
@@ -132,7 +132,7 @@ class Publication:
         models = disclose_models(saved, tables, judge, self.words)
         for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
             tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
-        tables["findings"] = self._findings(tables["findings"], exact["model_notes"], overview)
+        tables["findings"] = self._findings(tables, exact["model_notes"], overview)
         tables["findings"]["text"] = tables["findings"]["text"].map(redacted)
         if repairs := overview.repairs:
             groups = {EVERYONE, *repairs.subgroups}
@@ -162,7 +162,7 @@ class Publication:
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
-    def _findings(self, findings: pd.DataFrame, notes: pd.DataFrame, overview: FullOverview) -> pd.DataFrame:
+    def _findings(self, tables: Tables, notes: pd.DataFrame, overview: FullOverview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""
         labels = {name: model.label for name, model in overview.models.items()}
         groups = {key: group.label for key, group in overview.subgroups.items()}
@@ -172,15 +172,18 @@ class Publication:
             base = labels[overview.repairs.model]
             labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
+        findings, parts = tables["findings"], overview.populations[overview.headline_population].parts
         findings = within_periods(findings, overview.monitor.periods) if overview.monitor else findings
         circular = [name for name, model in self.study.all_models.items() if model.reads_scored_outcomes]
         findings = without_circular_verdicts(findings, circular)
-        parts = [
+        every = [
             findings,
             repair_verdicts(findings, repairs),
+            population_cautions(findings, tables["metrics"], parts, overview.calibration_margin),
             study_cautions(self.study, notes, labels),
         ]
-        return with_text(in_order(stacked({"all": part} for part in parts)["all"]), Wording(labels, groups, duration))
+        wording = Wording(labels, groups, duration, {key: one.label for key, one in overview.populations.items()})
+        return with_text(in_order(stacked({"all": part} for part in every)["all"]), wording)
 
     def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
         left_out = {"people", "signature", *([] if self.study.target.is_timed else TIMED_ONLY)}

@@ -57,7 +57,7 @@ def _sweeps(results: Results, subgrouping: ShownSubgrouping, number: int) -> Fig
     groups = {key: group_series(n, results.subgroup_label(key)) for n, key in enumerate(subgrouping.subgroups)}
     models = results.models_in(main, risks_only=True)[:_MOST_MODELS]
     rate = max((results.estimate(main, EVERYONE, model.name, "observed").estimate for model in models), default=0)
-    end = min(max([0.3, 3 * rate, *(1.5 * one for one in results.thresholds if one < 1)]), 1)
+    end = min(max([0.1, 4 * rate, *(2 * one for one in results.thresholds if one < 1)]), 1)
 
     def panel(model: ShownModel, metric: str) -> Plot:
         lines = []

@@ -34,7 +34,7 @@ def _sample(results: Results) -> Iterator[str]:
     cohorts = listed(study.cohorts.values(), most=None)
     yield f"We evaluated predictions of {study.target.within_each} in {stand_ins}{cohorts}"
     if study.eligibility:
-        yield f"Records were eligible if they met these criteria: {'; '.join(study.eligibility)}"
+        yield f"Records were eligible if they met these criteria: {'; '.join(study.criteria)}"
     yield from filter(None, [study.design_description, study.imputation])
 
 
@@ -93,7 +93,7 @@ def _claims(results: Results) -> Iterator[str]:
             "A model was called calibrated if its intervals for the ratio of observed to expected risk and for the "
             f"slope lay within {1 / margin:.3g} to {margin:.3g}, and fit to use if the interval for its C-index was "
             f"also at or above {LEAST_USEFUL_C}. Otherwise it was called miscalibrated if either differed from 1 under "
-            "that error rate"
+            "that error rate. A fit model was passed over if another fit one ranked people better"
         )
     yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
     if study.min_cell > 1:

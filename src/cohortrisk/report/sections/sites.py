@@ -6,7 +6,7 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.files.schemas import GAP, Status
+from cohortrisk.files.schemas import GAP
 from cohortrisk.groups import UNKNOWN
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import in_sentence
@@ -15,7 +15,7 @@ from cohortrisk.plots.forests import ForestPlot
 from cohortrisk.plots.marks import Points
 from cohortrisk.plots.numbers import EMPTY, Format, metric_label, number
 from cohortrisk.plots.strips import Along, Strip, draw_strips
-from cohortrisk.report.blocks import Drawing, Exhibit, Figure, ReportTable, Row, TableCell, Text, View
+from cohortrisk.report.blocks import Drawing, Exhibit, Figure, ReportTable, Row, Text, View
 from cohortrisk.report.estimates import (
     BARS,
     INTERVALS,
@@ -26,7 +26,7 @@ from cohortrisk.report.estimates import (
     interval_of,
     metric_cell,
 )
-from cohortrisk.report.prediction_intervals import expectation, prediction_of, prediction_text
+from cohortrisk.report.prediction_intervals import expectation, prediction_line, prediction_text
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import count_cell, difference_cell, estimate_cell, quoted
 
@@ -85,9 +85,7 @@ def _forests(results: Results, model: ShownModel, keys: list[str]) -> Drawing | 
         ]
         lines = [(name, interval_of(model.series, row, estimate_cell(row, metric))) for name, row in rows]
         mean = interval_of(model.series, pool, estimate_cell(pool, metric))
-        # From three sites it is so wide that it would leave the sites no room.
-        prediction = prediction_of(pool)._replace(status=Status.UNRELIABLE) if pool.sites == 3 else prediction_of(pool)
-        new = interval_of(model.series, prediction, TableCell("" if prediction_text(pool) else "none"))
+        new = prediction_line(model.series, pool, pool.sites)
         lines += [("POOLED MEAN", mean), ("A NEW SITE (prediction interval)", new)]
         groups = [(name, [line]) for name, line in lines]
         panels.append(ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target))

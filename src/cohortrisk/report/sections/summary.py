@@ -68,6 +68,24 @@ def _answer(question: str, shown: list[str], further: list[str]) -> Answer:
     return Answer(question, shown, further[:_MOST_FOLDED] + [f"findings.tsv has {rest:,} more."] * (rest > 0))
 
 
+def _faulty_groups(results: Results, model: str) -> list[str]:
+    rows = sorted(results.rows("findings", kind="miscalibration", model=model), key=_least_size, reverse=True)
+    return list(dict.fromkeys(row.subgroup for row in rows if row.subgroup != EVERYONE))
+
+
+def _but(results: Results, model: str) -> str:
+    """The end of a sentence on where a model that is calibrated overall is not; empty if nowhere."""
+    groups = [quoted(results.subgroup_label(key)) for key in _faulty_groups(results, model)]
+    return f" is miscalibrated in {listed(groups, 3)}." if groups else ""
+
+
+def _exceptions(results: Results, fit: list[str]) -> list[str]:
+    faulty = [name for name in fit if _faulty_groups(results, name)]
+    if len(faulty) > 2:
+        return [f"That is overall: {len(faulty)} of them are miscalibrated in some groups."]
+    return [f"But {quoted(results.models[name].label)}{_but(results, name)}" for name in faulty]
+
+
 def _fit(results: Results) -> Answer:
     found = verdicts(results)
     better = _texts(results.rows("findings", kind="better_model"))
@@ -75,11 +93,14 @@ def _fit(results: Results) -> Answer:
     overall = _texts(faults)
     if len(found) < 2:
         shown = _texts([*found.values(), *(row for row in faults if row.model in found)])
+        shown += [f"But it{but}" for name, row in found.items() if row.reason == "fit" and (but := _but(results, name))]
         return _answer("Is the model fit to use here?", shown, [text for text in overall if text not in shown])
     shown = [] if any(row.reason == "fit" for row in found.values()) else ["No model is shown to be fit to use."]
     for reason, (words, _) in VERDICTS.items():
         if names := [quoted(results.models[name].label) for name, row in found.items() if row.reason == reason]:
             shown.append(f"{words}: {listed(names, None if reason == 'fit' else 4)}.")
+        if reason == "fit":
+            shown += _exceptions(results, [name for name, row in found.items() if row.reason == reason])
     return _answer("Which models are fit to use here?", shown, [*_texts(list(found.values())), *overall, *better])
 
 
@@ -108,14 +129,19 @@ def _for_whom(results: Results) -> Answer:
     if gaps and fit and fit.isdisjoint(row.model for row in found("gap")):
         shown.insert(0, "No gap was found for a model that is fit to use, which does not show that there is none.")
     if results.subgroupings and verdicts(results) and not gaps:
-        nothing = "No gap between groups was found, which does not show that there is none."
+        nothing = "No gap in ranking or calibration was found between groups, which does not show that there is none."
+        nothing += " Error rates at a threshold may still differ: see the supplement." * bool(results.thresholds)
         shown.append(nothing if results.study.replicates else "Without intervals, the groups cannot be compared.")
     every = dict.fromkeys([*gaps, *_texts(own), *drift, *_texts(in_groups)])
     return _answer("Who is served worse?", shown, [text for text in every if text not in shown])
 
 
 def _repairs(results: Results) -> Answer:
-    repaired = _texts(results.rows("findings", kind="verdict", reason="repaired"))
+    rows = results.rows("findings", kind="verdict", reason="repaired")
+    repaired = [
+        sentence(row.text) + (f" But it{but}" if (but := _but(results, row.model)) else "")
+        for row in sorted(rows, key=lambda row: len(_faulty_groups(results, row.model)))
+    ]
     broken = [name for name, row in verdicts(results).items() if row.reason == "miscalibrated"]
     if broken and not repaired:
         tried = [model for model in results.models.values() if model.wraps in broken]
@@ -135,6 +161,7 @@ def _repairs(results: Results) -> Answer:
 
 def _cautions(results: Results, *, is_main: bool) -> Answer:
     rows = [row for row in results.rows("findings", kind="caution") if is_main or not isnan(row.horizon)]
+    rows = [row for row in rows if row.reason != "population" or row.model in results.models]
     texts = _texts(sorted(rows, key=lambda row: _FOR_EACH_MODEL.get(row.reason, 0)))
     always = sum(row.reason not in _FOR_EACH_MODEL for row in rows)
     if is_main and (count := len(results.study.departures)):

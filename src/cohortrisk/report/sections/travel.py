@@ -8,9 +8,9 @@ from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.forests import ForestPlot, Interval
 from cohortrisk.plots.numbers import EMPTY, Format, metric_label, number
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
-from cohortrisk.report.prediction_intervals import expectation, prediction_of, prediction_text
+from cohortrisk.report.prediction_intervals import expectation, prediction_line, prediction_text
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
 from cohortrisk.report.wording import count_cell, estimate_cell, quoted
@@ -66,10 +66,7 @@ def _forest(results: Results, subgroup: str, metric: str) -> ForestPlot | None:
         for key, one in results.study.populations.items()
         if one.role == "held_out"
     ]
-    new = [
-        interval_of(model.series, prediction_of(row), TableCell("" if prediction_text(row) else "none"))
-        for model, row in summaries.items()
-    ]
+    new = [prediction_line(model.series, row, row.cohorts) for model, row in summaries.items()]
     groups += [("Random-effects mean", lines(summaries)), ("A new population (prediction interval)", new)]
     return ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target) if summaries else None
 
