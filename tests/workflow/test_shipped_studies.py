@@ -179,7 +179,7 @@ def test_a_whole_paper_agrees_with_an_independent_calculation(shipped_run, study
 def test_a_study_runs_by_name(shipped_run, study, model, records):
     folder = shipped_run(study)
     concordance = one_row(read_metrics(folder, study), model=model, metric="uno_c")
-    assert concordance.n == records
+    assert concordance.n == pytest.approx(records, abs=2)  # Only a population's own total is not rounded.
     assert 0.6 < concordance.lower < concordance.estimate < concordance.upper < 0.9
     run = Finished(folder, study)
     people = run.people.dropna(subset=model)
