@@ -173,7 +173,7 @@ def forest_accuracy(count: int) -> pd.DataFrame:
         train = clinic(7000, np.random.default_rng([SEED, seed]))
         for name, learn in {"Default": forest(), "`min_leaf: 75`": forest(min_leaf=75), "Cox": cox}.items():
             rows.append({"Model": name, **accuracy(test, learn(train)(test))})
-    return pd.DataFrame(rows).groupby("Model", sort=False).agg(["mean", "std"]).stack().rename_axis(["Model", "Of"])
+    return pd.DataFrame(rows).groupby("Model", sort=False).mean()
 
 
 def against_ranger(count: int) -> pd.DataFrame:

@@ -222,8 +222,8 @@ def _figures(results: Results) -> Iterator[Figure]:
             panels.append(ForestPlot(title, axis, list(terms.items())[:_MOST_TERMS], 1))
     caption = (
         "Per unit of each term, with 95% intervals unless the fit is penalised or shrunk. Terms that a model "
-        "left out have no point, and a spline has its curve instead. A term with interactions is for people at the reference "
-        "levels of those. Stratified models are in the table alone."
+        "left out have no point, and a spline has its curve instead. A term with interactions is for people at their "
+        "reference levels. Stratified models are in the table alone."
     )
     for position, panel in enumerate(panels[:6], 1):
         models = {series.model: series.label for _, series in panel.lines if series.model}
