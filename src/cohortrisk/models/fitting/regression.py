@@ -24,7 +24,7 @@ from cohortrisk.models.fitting.sample import (
 )
 from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
-from cohortrisk.models.missing.copies import each_copy, has_copies, stack_of_copies
+from cohortrisk.models.missing.copies import each_copy, has_copies, stack_of_copies, unstacked
 from cohortrisk.models.missing.rubin import pooled_covariance, pooled_errors
 from cohortrisk.models.predictors import Regression
 from cohortrisk.models.task import CannotFit, Fit, Task
@@ -53,14 +53,13 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
     if strata and not groups:
         raise CannotFit("no training row has a value for the strata")
 
-    def sample_from(given: pd.DataFrame, train: pd.DataFrame | None = None) -> Sample:
-        x = design.matrix(given)
+    def sample_from(given: pd.DataFrame, x: np.ndarray, train: pd.DataFrame | None = None) -> Sample:
         if groups:
             given = given.assign(**{BASELINE_STRATUM: group_numbers(given, list(strata), groups)})
             x[given[BASELINE_STRATUM] < 0] = np.nan
         return sample_of(given, x, replace(task, train=given if train is None else train), model.max_follow_up)
 
-    sample = sample_from(rows, task.train)
+    sample = sample_from(rows, design.matrix(rows), task.train)
     training = sample.training
     # Against its own size, since a predictor may be in any unit.
     varies = np.ptp(training.x, axis=0) > 1e-12 * np.abs(training.x[0] + design.centring[1])
@@ -72,9 +71,11 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
         if column not in columns
     ]
 
-    is_imputed = has_copies(task.train).any()
-    if is_imputed:
-        training = sample_from(stack_of_copies(task.train))
+    is_drawn = has_copies(task.train)
+    if is_imputed := is_drawn.any():
+        stack = stack_of_copies(task.train)
+        stacked_x = design.matrix(stack)
+        training = sample_from(stack, stacked_x)
 
     def learn(of_cause: Sample, with_predictors: bool) -> Learned[np.ndarray]:
         values, df = np.zeros(len(varies)), np.full(len(varies), np.inf)
@@ -89,8 +90,11 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
 
         def copies() -> Iterator[Sample]:
             yield varying(of_cause).training
-            for train in islice(each_copy(task.train), 1, None):
-                yield varying(same_cause(sample_from(train)))
+            if is_imputed:
+                for train, x in islice(
+                    zip(each_copy(task.train), unstacked(stacked_x, is_drawn), strict=True), 1, None
+                ):
+                    yield varying(same_cause(sample_from(train, x)))
 
         def slopes_of(other: Sample) -> np.ndarray:
             """Of all the columns, or of one score. Without tables, their names do not matter."""

@@ -61,6 +61,15 @@ def stack_of_copies(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([without_copies(rows)[~is_drawn], *in_batches(drawn)], ignore_index=True)
 
 
+def unstacked(values: np.ndarray, is_drawn: np.ndarray) -> Iterator[np.ndarray]:
+    """What was worked out for each row of `stack_of_copies`, for each copy in turn, in the order of the rows."""
+    complete, drawn = np.split(values, [(~is_drawn).sum()])
+    for own in np.split(drawn, len(drawn) // is_drawn.sum()):
+        whole = np.empty_like(values, shape=(len(is_drawn), *values.shape[1:]))
+        whole[~is_drawn], whole[is_drawn] = complete, own
+        yield whole
+
+
 def only_first_copy(rows: pd.DataFrame) -> pd.DataFrame:
     kept = {name: rows[name].map(lambda values: values[:1], na_action="ignore") for name in _columns(rows)}
     return rows.assign(**kept) if kept else rows
