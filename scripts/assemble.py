@@ -1,9 +1,8 @@
 from pathlib import Path
 
-import pandas as pd
-
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models
+from cohortrisk.study.predictions import read_by_column
 from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import with_derived
 from cohortrisk.workflow.job_inputs import with_checked_groups, with_imputed_copies
@@ -15,7 +14,7 @@ def assemble_study(
     settings: Selection, checks: Path, cohorts: list[Path], records: Output, folds: Output, flow: Output
 ) -> None:
     """Stack a study's cohorts, apply eligibility, make the folds, check the models, and draw any shared copies."""
-    assembled = assemble(dict(zip(settings.cohorts, map(pd.read_parquet, cohorts), strict=True)), settings)
+    assembled = assemble(dict(zip(settings.cohorts, map(read_by_column, cohorts), strict=True)), settings)
     wanted = CheckJob.model_validate_json(checks.read_text())
     readable = with_derived(assembled.records, wanted.variables)
     check_models(readable, wanted.models, wanted.target, wanted.sources)

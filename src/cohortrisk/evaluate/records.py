@@ -84,8 +84,11 @@ class Records:
         followed = numbers[columns.time] if columns.time else np.full(size, float(horizon))
         time, state = cut_at_horizon(followed, numbers[columns.status], horizon)
 
-        copies = {model: np.array([numbers[name] for name in names]) for model, names in columns.copies.items()}
-        risks = {model: one[0] if len(one) == 1 else one.mean(axis=0) for model, one in copies.items()}
+        copies = {model: np.array([numbers[n] for n in names]) for model, names in columns.copies.items() if names[1:]}
+        risks = {
+            model: copies[model].mean(axis=0) if model in copies else numbers[names[0]]
+            for model, names in columns.copies.items()
+        }
         is_adjusted = columns.censoring is not None and bool((state == CENSORED).any())
         traits, groups = _censoring_traits(frame, columns, labels, masks) if is_adjusted else ([], {})
 
@@ -108,7 +111,7 @@ class Records:
         self.time, self.state, self.weight = time[order], state[order], in_common_unit(weight[order])
         self.is_yes_no = bool((followed == followed[0]).all() and self.time[0] == horizon)
         self.risks = {model: risk[order] for model, risk in risks.items()}
-        self.copies = {model: one[:, order] for model, one in copies.items() if len(one) > 1}
+        self.copies = {model: one[:, order] for model, one in copies.items()}
         self.imputed = {model: numbers[name][order] == 1 for model, name in columns.imputed.items()}
         self.populations = {name: mask[order] for name, mask in masks.items()}
         self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
@@ -119,6 +122,7 @@ class Records:
             *(None if codes is None else np.where(codes < 0, np.nan, codes)[order] for codes in (cluster, stratum)),
         )
 
+        del numbers, copies, risks, weight, time, tie_breakers  # Forming the strata takes as much memory again.
         groups = {name: Coded(codes[order], levels) for name, (codes, levels) in groups.items()}
         self.short_groups = short_groups(self.state, np.arange(size), groups, columns.subgroups) if is_adjusted else []
         self.is_assessed = are_assessed(size, self.short_groups)

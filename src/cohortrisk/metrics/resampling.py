@@ -26,7 +26,7 @@ class Resampler:
     ) -> None:
         self.key = np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
         self.person = np.array(person, dtype=np.int64)
-        self.scale = np.ones(self.person.size)
+        self.scale = np.broadcast_to(1.0, self.person.size)
         """Multiplies a record's weight in every replicate."""
         clusters, strata = (label_codes(labels, self.person.size) for labels in (cluster, stratum))
         self.is_survey = bool((clusters >= 0).any() or (strata >= 0).any())

@@ -34,7 +34,7 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
         readable[FOLLOW_UP] = records[columns.TIME]
     records[columns.POPULATION] = _population(readable, selection)
     eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], selection)
-    records = _number_people(records[eligible].reset_index(drop=True))
+    records = _number_people(_only(records, eligible))
     _check_something_is_left(records, flow, selection)
     design = selection.design
     by_site = {design.sites: readable[design.sites][eligible].array} if isinstance(design, LeaveOneSiteOut) else {}
@@ -151,6 +151,12 @@ def _apply_eligibility(
                 flow.append((cohort, label, excluded.sum(), remaining.sum(), records[columns.ID][excluded].nunique()))
         eligible |= remaining
     return eligible, pd.DataFrame(flow, columns=["cohort", "step", "excluded", "remaining", "people"])
+
+
+def _only(records: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:
+    """Column by column, since pandas would hold up to three copies while it merges them into blocks."""
+    kept = slice(None) if is_kept.all() else is_kept
+    return pd.DataFrame({name: column.array[kept] for name, column in records.items()}, copy=False)
 
 
 def _number_people(records: pd.DataFrame) -> pd.DataFrame:

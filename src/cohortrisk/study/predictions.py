@@ -20,6 +20,7 @@ from cohortrisk.study.variables import Derived, with_derived
 from cohortrisk.target import Horizon
 
 FOLD = "_fold"
+_ROWS_AT_ONCE = 2**20
 _LABEL = pa.dictionary(pa.int32(), pa.string())
 _IDENTITY = pa.schema({"cohort": _LABEL, "id": pa.string(), "exam": _LABEL, "population": _LABEL})
 RISKS = pa.schema(
@@ -42,10 +43,18 @@ def read_records(
 ) -> pd.DataFrame:
     """With the variables named or derived, and the columns that assembly added."""
     wanted = {columns.COHORT, *names}.union(*(definition.inputs for definition in derived.values()))
-    table = pq.ParquetFile(file)
     wanted |= {*map(columns.copies_of, wanted if with_copies else ())}
-    stored = [name for name in table.schema_arrow.names if name in wanted or columns.is_added(name)]
-    return with_derived(table.read(stored).to_pandas(), derived)
+    stored = [name for name in pq.read_schema(file).names if name in wanted or columns.is_added(name)]
+    return with_derived(read_by_column(file, stored), derived)
+
+
+def read_by_column(file: Path, names: Iterable[str] | None = None) -> pd.DataFrame:
+    """Read at once, a table would be in memory twice. Arrow keeps what it frees unless asked, and NumPy needs that."""
+    table, found = pq.ParquetFile(file), {}
+    for name in table.schema_arrow.names if names is None else names:
+        found[name] = table.read([name]).to_pandas()[name].copy()
+        pa.default_memory_pool().release_unused()
+    return pd.DataFrame(found, copy=False)
 
 
 def risks_table(model: str, by_fold: Mapping[str, pd.DataFrame], evaluated: list[str]) -> pa.Table:
@@ -66,15 +75,19 @@ def write_predictions(records: Path, parts: Iterable[pa.Table], file: Path) -> N
     identity = pq.ParquetFile(records).read([*columns.IDENTIFIERS, columns.POPULATION])
     with pq.ParquetWriter(file, SCHEMA, store_schema=False) as writer:
         for risks in parts:
-            both = [*identity.take(risks["record"]).columns, *risks.columns]
-            writer.write_table(pa.table(both, names=SCHEMA.names).cast(SCHEMA))
+            for batch in risks.to_batches(_ROWS_AT_ONCE):
+                both = [*identity.take(batch["record"]).columns, *batch.columns]
+                writer.write_table(pa.table(both, names=SCHEMA.names).cast(SCHEMA))
+            pa.default_memory_pool().release_unused()
 
 
 def _of_one(file: Path, model: str, horizon: Horizon, names: list[str]) -> pa.Table:
     wanted = pc.field("model") == model
     if horizon:
         wanted &= pc.field("horizon") == horizon
-    return pq.read_table(file, columns=["record", *names], filters=wanted, read_dictionary=["fold"])
+    table = pq.read_table(file, columns=["record", *names], filters=wanted, read_dictionary=["fold"])
+    pa.default_memory_pool().release_unused()
+    return table
 
 
 def read_predictions(file: Path, size: int, model: str, horizon: Horizon) -> Predictions:
@@ -114,5 +127,7 @@ def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterabl
             for number, values in enumerate(by_copy, start=1):
                 risks[f"{risk_column(model, horizon)}:{number}"] = own = risk.copy()
                 own[drawn["record"].to_numpy()] = values
+        del table, rows, drawn
+        pa.default_memory_pool().release_unused()
     records = pd.DataFrame({**records, **risks, FOLD: fold}, copy=False)
     return records if (fold >= 0).all() else records[fold >= 0]
