@@ -50,6 +50,8 @@ wildcard_constraints:
     model="[^/]+",
     fold="[^/.]+",
     batch=r"\d+",
+    number=r"\d+",
+    jobs=r"\d+",
 
 
 def study_settings(script, settings_of):
@@ -101,6 +103,13 @@ def refitted_risks(wildcards):
     study = STUDIES[wildcards.study]
     batches = range(len(study.design.refits.batches)) if study.design.refits else []
     return expand(rules.refit_model.output.risks, study=wildcards.study, model=jobs.learners(study), batch=batches)
+
+
+def evaluation_shares(wildcards):
+    """None where one job does it all."""
+    count = jobs.evaluation_jobs(PLAN.studies[wildcards.study], PLAN.evaluation_jobs)
+    numbers = range(1, count + 1) if count > 1 else []
+    return expand(rules.evaluate_share.output.share, study=wildcards.study, number=numbers, jobs=count)
 
 
 def outputs_of_every_step(study):

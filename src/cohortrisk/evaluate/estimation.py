@@ -47,10 +47,10 @@ def estimate_cell(
 
     followup = records.followup(cell.rows, counts)
     cell.weakness = weakness(followup)
-    models = [subject[0] for subject in subjects if len(subject) == 1]
+    models = list(dict.fromkeys(model for subject in subjects for model in subject))
 
     def scored_by(model: str, risk: np.ndarray) -> Scored:
-        has_curves = cell.subjects[model,] and model not in options.scores
+        has_curves = cell.subjects.get((model,)) and model not in options.scores
         return Scored(
             followup,
             risk[cell.rows],
@@ -138,7 +138,7 @@ def _exhibits(
     exhibits = {}
     if cell.subjects.get(OUTCOMES) and not records.is_yes_no:
         exhibits[OUTCOMES, "incidence"] = curves.incidence(followup, cell.df)
-    for model in (model for model in scored if cell.subjects[model,] and model not in options.scores):
+    for model in (model for model in scored if cell.subjects.get((model,)) and model not in options.scores):
         with suppress(NotEstimable):
             exhibits[(model,), "curve"] = curves.calibration_curve(scored[model], mean[model], cell.df)
         for grouping in scored[model].once(risk_groups.groupings):
@@ -179,7 +179,8 @@ def replicate(
     column_bytes += 4 * rows.size * (followup.strata is not None)
     widest = 1024 if rows.size < 4000 else 512 if rows.size < 30_000 else 256 if rows.size < 100_000 else 128
     widest = min(widest, 32 * ceil(max(replicates, 1) / options.threads / 32))
-    width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, 32, widest))
+    narrowest = 32 if rows.size < 5_000_000 else 16  # Kernels are slower below 32.
+    width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, narrowest, widest))
     weight = followup.weight * resampler.scale[rows]
 
     def fill(first: int) -> None:

@@ -25,6 +25,7 @@ from cohortrisk.evaluate.optimism import Refits, Refitted, measure_refits
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.periods import note_recent_periods, period_cautions, timelines_of
+from cohortrisk.evaluate.pieces import Gather, Scatter, join, pieces_of
 from cohortrisk.evaluate.records import Columns, Records, censoring_columns
 from cohortrisk.evaluate.subgroups import Subgrouping, break_down, divide
 from cohortrisk.evaluate.table_builder import TableBuilder
@@ -35,6 +36,8 @@ from cohortrisk.metrics.followup import NOT_FOLLOWED
 from cohortrisk.target import Horizon, Target
 
 RiskColumns = str | Sequence[str]
+# In a larger cell, models take turns. That is slower, and bounds the memory.
+_MOST_ROWS_WITH_ALL_MODELS = 5_000_000
 
 
 def evaluate(
@@ -75,6 +78,7 @@ def evaluate(
     calibration_tests: bool = False,
     detail: bool = True,
     progress: Callable[[int, int], object] | None = None,
+    role: Scatter | Gather | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Evaluate risk models in every population and subgroup, and return tidy tables by name.
 
@@ -123,6 +127,7 @@ def evaluate(
         calibration_tests: Whether to make the grouped tests of calibration.
         detail: Whether to make curves and binned tables.
         progress: Called with the work done so far and the total.
+        role: For the workflow, where several jobs share an evaluation. Only the one that gathers returns tables.
 
     Raises:
         InputError: A column or setting is not valid.
@@ -179,7 +184,10 @@ def evaluate(
         # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
         with threadpool_limits(1), np.errstate(all="ignore"):
             own_refits = (refits.get(at) if isinstance(refits, Mapping) else refits) or ()
-            _estimate(plan.cells, data, own, measure_refits(own_refits, trained, plan.cells, data, own), progress)
+            refitted = measure_refits(own_refits, trained, plan.cells, data, own)
+            _estimate(plan.cells, data, own, refitted, progress, role)
+            if isinstance(role, Scatter):
+                continue
             for subgrouping, layout in layouts:
                 _tabulate(tables, subgrouping, layout, own)
             for (subgrouping, layout), among_complete in zip(of_headline, complete, strict=True):
@@ -194,6 +202,8 @@ def evaluate(
             cautions += [names | row for row in found if at == target.main_horizon or "model" not in row]
         parts.append({name: table.assign(horizon=at or np.nan) for name, table in tables.frames().items()})
         note_recent_periods(parts[-1]["metrics"], by_period, data)
+    if isinstance(role, Scatter):
+        return {}
     results = parts[0] if len(parts) == 1 else stacked(parts)
     findings = findings_table(results, claims.findings(), cautions, headline, claims.ranking, margin)
     return results | {"findings": with_text(findings, Wording())}
@@ -237,6 +247,7 @@ def _estimate(
     options: Options,
     refitted: Refitted | None,
     progress: Callable[[int, int], object] | None,
+    role: Scatter | Gather | None,
 ) -> None:
     grid = threshold_grid([risk for model, risk in data.risks.items() if model not in options.scores])
 
@@ -246,10 +257,24 @@ def _estimate(
         estimate_cell(cell, data, replace(own, threads=threads), grid, data.risks)
 
     options = replace(options, replicates=max(options.replicates, refitted.performance.count if refitted else 0))
-    done, total = 0, sum(cell.work for cell in cells)
-    for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, options.threads):
-        if progress:
-            progress(done := done + cell.work, total)
+    jobs = role.jobs if role else 1
+    # No job can be quicker than its largest piece.
+    most_rows = min(sum(cell.rows.size for cell in cells) / jobs, _MOST_ROWS_WITH_ALL_MODELS)
+    by_cell = {cell: pieces_of(cell, most_rows) for cell in cells}
+    pieces = [piece for own in by_cell.values() for piece in own]
+    if isinstance(role, Gather):
+        role.fill(pieces, data.horizon)
+    else:
+        pieces = list(role.own(pieces)) if role else pieces
+        done, total = 0, sum(piece.work for piece in pieces)
+        for piece, _ in in_parallel(estimate, {piece: piece.rows.size for piece in pieces}, options.threads):
+            if progress:
+                progress(done := done + piece.work, total)
+    if isinstance(role, Scatter):
+        role.store(pieces, data.horizon)
+        return
+    for cell, own in by_cell.items():
+        join(cell, own)
     if refitted:
         refitted.performance.correct(cells)
         refitted.stability.tabulate()

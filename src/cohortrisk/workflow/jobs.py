@@ -39,6 +39,8 @@ ENVIRONMENT = {
 ALL_FOLDS = "all"
 # Below this, starting a job for each fold would take longer than the fits.
 _LARGE_STUDY_BYTES = 50_000_000
+# Each job that shares an evaluation reads and sorts all the records, which pays only where the rest takes long.
+_SCATTERED_STUDY_BYTES, _EVALUATION_JOBS = 500_000_000, 4
 
 
 def settings_file(script: str, settings: object) -> str:
@@ -188,6 +190,12 @@ def evaluate(study: Study) -> EvaluateJob:
         trained=study.internally_validated,
         refitted=refitted,
     )
+
+
+def evaluation_jobs(planned: PlannedStudy, asked: int | None) -> int:
+    if planned.study.design.refits:
+        return 1  # Every job would have to go through all the refits, which is most of the work.
+    return asked or (_EVALUATION_JOBS if planned.delivered_bytes > _SCATTERED_STUDY_BYTES else 1)
 
 
 def case_mix(study: Study) -> CaseMixJob:

@@ -35,6 +35,8 @@ class Config(Settings):
     """Also write `work/STUDY/exact/report.html`, with nothing rounded or withheld. It must not be shared."""
     allow_code: bool = False
     """Let a study run a class of your own, or any that is not one of the four libraries' estimators."""
+    evaluation_jobs: int | None = Field(None, ge=1, le=100)
+    """How many jobs share each study's evaluation. By default 4 if its files pass 500 MB, and else 1."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class PlannedStudy(StudyFile):
 class Plan:
     studies: dict[str, PlannedStudy]
     exact_report: bool = False
+    evaluation_jobs: int | None = None
 
     @property
     def cohorts(self) -> dict[str, Cohort]:
@@ -120,7 +123,7 @@ def make_plan(given: dict[str, Any], config_files: Sequence[Path] = ()) -> Plan:
         if not config.allow_code:
             _check_runs_no_code(file)
         studies[file.name] = _narrowed(file, cohorts)
-    return Plan(studies, config.exact_report)
+    return Plan(studies, config.exact_report, config.evaluation_jobs)
 
 
 def _narrowed(file: StudyFile, cohorts: dict[str, Cohort]) -> PlannedStudy:
