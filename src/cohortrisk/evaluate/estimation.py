@@ -68,7 +68,7 @@ def estimate_cell(
     }
     if copies:
         each = []
-        shares = np.linspace(1, options.replicates + 1, len(next(iter(copies.values()))) + 1).astype(int)
+        shares = np.linspace(1, options.replicates + 1, _copies_to_measure(copies, cell.rows) + 1).astype(int)
         for copy, numbers in enumerate(starmap(range, pairwise(shares))):
             own = scored | {model: scored_by(model, risk[copy]) for model, risk in copies.items()}
             measure = _measure_all(subjects, own, _exhibits(cell, followup, own, scored, records, options), options)
@@ -88,6 +88,12 @@ def estimate_cell(
     for key, exhibit in exhibits.items():
         if key in draws:
             cell.tables.setdefault(key[0], []).extend(exhibit.tabulate(draws[key]).items())
+
+
+def _copies_to_measure(copies: Mapping[str, np.ndarray], rows: np.ndarray) -> int:
+    """Among records with complete inputs all copies are alike, so the first serves every replicate."""
+    are_alike = all(np.array_equal(risks[0][rows], other[rows]) for risks in copies.values() for other in risks[1:])
+    return 1 if are_alike else len(next(iter(copies.values())))
 
 
 def _measure_all(
