@@ -22,8 +22,9 @@ models:
     kind: lasso_ridge
     max_follow_up: 10
     predictors:
-      [age, sex, race, &calcium "ln(cac + 1)", total_cholesterol, hdl, sbp, diabetes, family_history, bp_treatment, smoker,
-       lipid_treatment]
+      # As in the published score, White is the reference. A penalised fit depends on that choice.
+      [age, sex, &race {term: race, reference: white}, &calcium "ln(cac + 1)", total_cholesterol, hdl, sbp, diabetes,
+       family_history, bp_treatment, smoker, lipid_treatment]
     interactions:
       [[[age, sex, race, *calcium], all], &pressure [bp_treatment, sbp], &lipids [lipid_treatment, total_cholesterol]]
   race_free:
@@ -43,7 +44,7 @@ models:
     kind: lasso_ridge
     max_follow_up: 10
     predictors:
-      [age, sex, race, total_cholesterol, hdl, sbp, diabetes, family_history, bp_treatment, smoker, lipid_treatment]
+      [age, sex, *race, total_cholesterol, hdl, sbp, diabetes, family_history, bp_treatment, smoker, lipid_treatment]
   race_free_no_cac:
     label: Race-free, no calcium
     kind: lasso_ridge
@@ -68,5 +69,5 @@ reference_groups: {race: white}
 thresholds: [0.075]
 risk_categories: [0.05, 0.075, 0.2]
 extra_metrics: [logistic_intercept, logistic_joint_intercept, logistic_slope]
-labels: {chd: coronary heart disease, race=asian: Chinese}
+labels: {chd: coronary heart disease, race=asian: Chinese, in_dbgap_extract: In the dbGaP extract}
 published: mesa_race_free

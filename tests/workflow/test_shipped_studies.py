@@ -148,7 +148,7 @@ def test_a_reduced_paper_agrees_with_an_independent_calculation(reduced_folder, 
         for name, model in shipped["models"].items()
     }
     file = reduced_folder / f"{study}.yaml"
-    file.write_text(yaml.safe_dump(reduced | ({"design": design} if design else {})))
+    file.write_text(yaml.safe_dump(reduced | ({"design": design} if design else {}), sort_keys=False))
     snakemake(reduced_folder, file, *(f"results/{study}/{name}.tsv" for name in ("metrics", "replication")))
     run = Finished(reduced_folder, study)
     CHECKS[study](run)
