@@ -1,6 +1,7 @@
 """Run the benchmarks and print their table: `python -m benchmarks [NAME ...] [--quick]`.
 
-R and the peers are installed from conda-forge on the first run, with micromamba or conda.
+R and the peers are installed from conda-forge where they are lacking, with micromamba or conda.
+The variable COHORTRISK_NHANES may name a folder of NHANES files, which are otherwise downloaded.
 """
 
 import argparse
@@ -12,29 +13,21 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.timing import CORES, HERE, Comparison, Measured
+from benchmarks.timing import CORES, HERE, Comparison, Measured, verdict
 
 R_ENVIRONMENT = Path.home() / ".cache" / "cohortrisk" / "r"
 R_PACKAGES = ["survival", "riskregression", "pec", "ranger", "glmnet", "metafor", "geepack", "jsonlite", "data.table"]
-R_PACKAGES += ["cmprsk"]
+R_PACKAGES += ["cmprsk", "mice"]
 
 
 def install_r() -> None:
-    if not (R_ENVIRONMENT / "bin" / "Rscript").exists():
+    installed = {file.name.rsplit("-", 2)[0] for file in R_ENVIRONMENT.glob("conda-meta/*.json")}
+    if lacking := [f"r-{name}" for name in ["base", *R_PACKAGES] if f"r-{name}" not in installed]:
         installer = (
             shutil.which("micromamba") or shutil.which("conda") or sys.exit("Install micromamba or conda first.")
         )
-        packages = [f"r-{name}" for name in ["base", *R_PACKAGES]]
-        options = [
-            "--quiet",
-            "--yes",
-            "--prefix",
-            str(R_ENVIRONMENT),
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-        ]
-        subprocess.run([installer, "create", *options, *packages], check=True)
+        options = ["--quiet", "--yes", "--prefix", str(R_ENVIRONMENT), "--override-channels", "--channel=conda-forge"]
+        subprocess.run([installer, "install" if installed else "create", *options, *lacking], check=True)
     os.environ["PATH"] = f"{R_ENVIRONMENT / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
 
@@ -43,13 +36,13 @@ def _cost(measured: Measured | None) -> str:
 
 
 def table_row(comparison: Comparison) -> str:
-    ratio = goal = ""
+    ratio, goal = "", comparison.own_goal
     if comparison.theirs:
         times = comparison.theirs.seconds / comparison.ours.seconds
         ratio = f"{times:,.0f}" if times >= 20 else f"{times:.2f}" if times < 1 else f"{times:.1f}"
         if comparison.goal:
             is_met = times >= comparison.goal and not comparison.is_less_accurate
-            goal = f"{comparison.goal:.3g}, {'met' if is_met else '**missed**'}"
+            goal = f"{comparison.goal:.3g}, {verdict(is_met)}"
     costs = [_cost(comparison.ours), comparison.peer, _cost(comparison.theirs)]
     return f"| {' | '.join([comparison.work, *costs, ratio, goal, comparison.accuracy])} |"
 

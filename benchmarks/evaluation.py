@@ -66,7 +66,7 @@ def run(quick: bool) -> list[Comparison]:
         return [one for shape in [STROKE, *([] if quick else OTHERS)] for one in _against_r(shape, Path(folder))]
 
 
-def _ours(records: pd.DataFrame, folder: Path) -> Measured:
+def through_library(records: pd.DataFrame, folder: Path) -> Measured:
     records.to_parquet(folder / "records.parquet")
     return measure_python("evaluation", folder / "records.parquet")
 
@@ -75,7 +75,7 @@ def _against_r(shape: Shape, folder: Path) -> list[Comparison]:
     records, file = shape.records(), folder / "records.csv"
     records.to_csv(file, index=False)
     timed = CORES * (1 if shape.rows > STROKE.rows else 5)
-    ours, analytic = _ours(records, folder), measure_r("evaluation.R", file, CORES, 0)
+    ours, analytic = through_library(records, folder), measure_r("evaluation.R", file, CORES, 0)
     bootstrap = measure_r("evaluation.R", file, CORES, timed)
     bootstrap = replace(bootstrap, seconds=bootstrap.seconds * REPLICATES / timed)
     difference = np.abs(np.subtract(ours.reported["estimates"], analytic.reported["estimates"])).max()
@@ -87,13 +87,15 @@ def _against_r(shape: Shape, folder: Path) -> list[Comparison]:
     ]
     if shape == STROKE:
         work = f"every default metric, through the workflow: {shape}"
-        comparisons.append(Comparison(work, f"{peer} of three", _through_workflow(records, file), bootstrap, 20))
+        comparisons.append(Comparison(work, f"{peer} of three", through_workflow(records, file)[0], bootstrap, 20))
     return comparisons
 
 
-def _through_workflow(records: pd.DataFrame, file: Path) -> Measured:
+def through_workflow(records: pd.DataFrame, file: Path, **settings: object) -> tuple[Measured, pd.DataFrame]:
+    """With the table of metrics. `settings` are more keys of the study file."""
     models, groups = (list(records.filter(like=prefix)) for prefix in ("model", "group"))
-    variables = {name: name for name in models} | {name: {"from": name, "type": "category"} for name in groups}
+    variables: dict[str, object] = {name: name for name in records.columns.drop(["person", "time", "status"])}
+    variables |= {name: {"from": name, "type": "category"} for name in groups}
     outcomes = {"event": {"time": "time", "status": "status"}}
     study = {
         "cohorts": {"cohort": {"file": file.name, "id": "person", "variables": variables, "outcomes": outcomes}},
@@ -103,10 +105,12 @@ def _through_workflow(records: pd.DataFrame, file: Path) -> Measured:
         "subgroups": groups,
         "thresholds": [THRESHOLD],
     }
-    study_file = file.with_name("timed.yaml")
-    study_file.write_text(json.dumps(study))
+    study_file = file.with_suffix(".yaml")
+    study_file.write_text(json.dumps(study | settings))
     snakemake = [Path(sys.executable).with_name("snakemake"), "-s", HERE.parent / "Snakefile", "--cores", str(CORES)]
-    return measure(*snakemake, "results/timed/metrics.tsv", "--config", f"studies={study_file}", cwd=file.parent)
+    metrics = f"results/{file.stem}/metrics.tsv"
+    measured = measure(*snakemake, metrics, "--config", f"studies={study_file}", cwd=file.parent)
+    return measured, pd.read_csv(file.parent / metrics, sep="\t")
 
 
 def _time_ours(file: str) -> None:
@@ -116,7 +120,8 @@ def _time_ours(file: str) -> None:
     models, groups = (list(records.filter(like=prefix)) for prefix in ("model", "group"))
     settings = {"metrics": THREE, "detail": False, "person": "person", "subgroups": groups, "threads": CORES}
     # Loading the kernels is start-up, as loading its packages is for R.
-    evaluate(STROKE.records()[:5000], ["model0"], HORIZON, **settings | {"subgroups": ["group0"], "replicates": 9})
+    for sample in (STROKE.records()[:5000], records[:30_000]):
+        evaluate(sample, ["model0"], HORIZON, **settings | {"subgroups": ["group0"], "replicates": 9})
     start = time.perf_counter()
     table = evaluate(records, models, HORIZON, replicates=REPLICATES, **settings)["metrics"]
     seconds = time.perf_counter() - start

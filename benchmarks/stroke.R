@@ -4,6 +4,7 @@
 suppressPackageStartupMessages({
   library(data.table); library(survival); library(riskRegression); library(glmnet); library(ranger)
 })
+source("benchmarks/stroke_models.R")
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- arguments[1]
 cores <- as.integer(arguments[2])
@@ -20,27 +21,11 @@ records[, `:=`(black = race == "black", age_group = age >= 60)]
 trains <- records$cohort != "regards"
 
 # Equations ----
-calculate <- function(sql) {
-  for (pair in list(c("ln(", "log("), c(" = ", " == "), c("<>", "!="), c(" and ", " & "), c("::int", ""))) {
-    sql <- gsub(pair[1], pair[2], sql, fixed = TRUE)
-  }
-  eval(str2lang(sql), records)
-}
 imputation_group <- records[, interaction(cohort, exam, race, sex, drop = TRUE)]
 with_group_means <- function(x) {
   x <- as.numeric(x)
   x <- fcoalesce(x, ave(x, imputation_group, FUN = function(own) mean(own, na.rm = TRUE)))
   fcoalesce(x, mean(x, na.rm = TRUE))
-}
-risk_from <- function(formula) {
-  risk <- numeric(nrow(records))
-  for (stratum in if (is.null(formula$strata)) list(formula) else formula$strata) {
-    terms <- sapply(names(stratum$coefficients), function(term) with_group_means(calculate(term)))
-    score <- drop(terms %*% unlist(stratum$coefficients)) - c(stratum$mean, 0)[1]
-    rows <- if (is.null(stratum$where)) TRUE else calculate(stratum$where)
-    risk[rows] <- 1 - stratum$baseline_survival^exp(score[rows])
-  }
-  risk
 }
 observed_risk <- function(d) 1 - summary(survfit(Surv(time, status) ~ 1, d), times = horizon)$surv
 recalibrated <- function(risk, group) {
@@ -53,8 +38,7 @@ recalibrated <- function(risk, group) {
   }
   risk[!trains]
 }
-published <- lapply(equations, risk_from)
-stroke_share <- c(black.female = 0.57116, white.female = 0.47437, black.male = 0.43108, white.male = 0.29985)
+published <- lapply(equations, risk_from, records, with_group_means)
 race_and_sex <- paste(records$race, records$sex, sep = ".")
 records[, `:=`(
   pce = published$pce * stroke_share[race_and_sex],
@@ -68,8 +52,6 @@ records[!trains, `:=`(
 )]
 
 # Learned models, tuned on a 70/30 split and refitted ----
-predictors <- ~ age + sex + race + education + general_health + smoker + prior_mi + prior_cvd +
-  atrial_fibrillation + diabetes + total_cholesterol + hdl + sbp + bp_treatment
 x <- apply(model.matrix(predictors, model.frame(predictors, records, na.action = na.pass))[, -1], 2, with_group_means)
 colnames(x) <- make.names(colnames(x))
 y <- with(records, Surv(pmin(time, 12), status * (time <= 12)))

@@ -32,6 +32,7 @@ class Measured:
     peak_mb: float
     """Of the largest process, or of all that run at one moment if that is more."""
     reported: dict[str, Any] = field(default_factory=dict)
+    largest_process_mb: float = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ class Comparison:
     """The least acceptable ratio of their time to ours."""
     accuracy: str = ""
     is_less_accurate: bool = False
+    own_goal: str = ""
+    """For work without a peer: its goals, each with its `verdict`."""
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "**missed**"
 
 
 def measure(*command: str | Path, cwd: Path = HERE.parent) -> Measured:
@@ -64,7 +71,7 @@ def measure(*command: str | Path, cwd: Path = HERE.parent) -> Measured:
     seconds, largest_mb = map(float, errors.split()[-2:])
     last_line = output.strip().rpartition("\n")[2]
     reported = json.loads(last_line) if last_line.startswith("{") else {}
-    return Measured(reported.pop("seconds", seconds), max(largest_mb, together.result()), reported)
+    return Measured(reported.pop("seconds", seconds), max(largest_mb, together.result()), reported, largest_mb)
 
 
 def _peak_of_children(pid: int, finished: threading.Event) -> float:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import CORES, Comparison, Measured, measure, measure_r
+from benchmarks.timing import CORES, Comparison, Measured, measure, measure_r, verdict
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.yaml_files import read_yaml
 
@@ -35,6 +35,7 @@ models:
 """
 SMALL = CLINIC + "subgroups: [[race], [race, sex]]\n"
 LARGE = CLINIC + "  rival: {kind: column, column: second_risk}\nsubgroups: [[race, sex], [race, age_group]]\n"
+SOUND_STROKE = "{extends: stroke, departures: null, imputation: null, censoring: null, published: null}"
 
 
 def write_clinic(folder: Path, size: int, study: str) -> Path:
@@ -59,40 +60,79 @@ def cohortrisk(folder: Path, *arguments: str | Path) -> Measured:
     return measure(sys.executable, "-m", "cohortrisk", *arguments, cwd=folder)
 
 
-def _stroke_beside_r(folder: Path) -> Iterator[Comparison]:
-    # The first run harmonizes, and compiles the kernels.
-    cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
-    records = pd.read_parquet(folder / "work/stroke/records.parquet")
+def _prepare_for_r(folder: Path, study: str) -> None:
+    records = pd.read_parquet(folder / "work" / study / "records.parquet")
     records.rename(columns=lambda name: name.lstrip("_")).to_csv(folder / "records.csv", index=False)
     files = shipped_files("equations")
     formulas = {name: read_yaml(files[name])["formula"] for name in ("pce", "framingham_stroke", "regards_stroke")}
     (folder / "equations.json").write_text(json.dumps(formulas))
-    turns = []
-    for _ in range(3):
+
+
+def _gain_over_r(folder: Path, study: str, metric: str, theirs: Measured) -> str:
+    metrics = pd.read_csv(folder / "results" / study / "metrics.tsv", sep="\t")
+    held_out = metrics.query("population == 'regards' and subgroup == 'all' and metric == @metric")
+    gain = held_out.set_index("model")["estimate"] - pd.Series(theirs.reported[metric])
+    return ", ".join(f"{name} {gain[name]:+.4f}" for name in ("pce", "coxnet", "forest"))
+
+
+def stroke_beside_r(folder: Path, turns: int = 3) -> Iterator[Comparison]:
+    # The first run harmonizes, and compiles the kernels.
+    cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
+    _prepare_for_r(folder, "stroke")
+    timings = []
+    for _ in range(turns):
         for made in ("work", "results"):
             shutil.rmtree(folder / made / "stroke")
         ours = cohortrisk(folder, "run", "stroke", "results/stroke/metrics.tsv")
-        turns.append((ours, measure_r("stroke.R", folder, CORES, 1000)))
-    ours, theirs = (sorted(side, key=lambda one: one.seconds)[1] for side in zip(*turns, strict=True))
+        timings.append((ours, measure_r("stroke.R", folder, CORES, 1000)))
+    ours, theirs = (sorted(side, key=lambda one: one.seconds)[turns // 2] for side in zip(*timings, strict=True))
 
-    metrics = pd.read_csv(folder / "results/stroke/metrics.tsv", sep="\t")
-    concordance = metrics.query("population == 'regards' and subgroup == 'all' and metric == 'uno_c'")
-    gain = concordance.set_index("model")["estimate"] - pd.Series(theirs.reported["uno_c"])
-    accuracy = "our C less R's: " + ", ".join(f"{name} {gain[name]:+.4f}" for name in ("pce", "coxnet", "forest"))
-    work = "`stroke`, harmonized tables to `metrics.tsv` (median of 3)"
+    accuracy = "our C less R's: " + _gain_over_r(folder, "stroke", "uno_c", theirs)
+    work = "`stroke`, harmonized tables to `metrics.tsv`" + (f" (median of {turns})" if turns > 1 else "")
     yield Comparison(work, "an R script, analytic intervals", ours, theirs, 2, accuracy)
     with_bootstrap = replace(theirs, seconds=theirs.reported["with_bootstrap"])
     yield Comparison(work, f"the same, 1,000 replicates ({2 * CORES} timed)", ours, with_bootstrap, 20)
 
 
-def _small_study_beside_start_up(folder: Path) -> Iterator[Comparison]:
+def sound_stroke_beside_r(folder: Path, quick: bool) -> Comparison:
+    (folder / "sound.yaml").write_text(SOUND_STROKE)
+    cohortrisk(folder, "run", "sound.yaml", "work/sound/records.parquet")
+    _prepare_for_r(folder, "sound")
+    shutil.rmtree(folder / "work" / "sound")
+    ours = cohortrisk(folder, "run", "sound.yaml", "results/sound/metrics.tsv")
+    timed = min(CORES, 20) if quick else 20
+    theirs = measure_r("sound_stroke.R", folder, CORES, timed)
+    peer = "an R script with `mice`, competing risks and a Cox model of censoring"
+    peer += f" ({timed} of 20 imputations, scaled)" if timed < 20 else ""
+    accuracy = "our AUC less R's: " + _gain_over_r(folder, "sound", "auc", theirs)
+    return Comparison("The same study under the sound defaults", peer, ours, theirs, 5, accuracy)
+
+
+def largest_study(folder: Path, size: int = 20_000_000) -> Comparison:
+    """Beside a tenth of the people. Time counts as linear if it grows at most 13-fold."""
+    runs = []
+    for people in (size // 10, size):
+        clinic = write_clinic(folder / str(people), people, LARGE)
+        runs.append(cohortrisk(clinic, "run", "clinic.yaml"))
+        shutil.rmtree(clinic)
+    tenth, whole = runs
+    growth, job_gb = whole.seconds / tenth.seconds, whole.largest_process_mb / 1024
+    verdicts = f"{growth:.1f} times a tenth's time, at most 13: {verdict(growth <= 13)}"
+    verdicts += f"; largest job {job_gb:.1f} GB, at most 8: {verdict(job_gb <= 8)}"
+    return Comparison(f"{size:,} people, 3 models, 9 groups, command to report", "", whole, None, own_goal=verdicts)
+
+
+def small_study_beside_start_up(folder: Path) -> Iterator[Comparison]:
     clinic = write_clinic(folder / "small", 500, SMALL)
     ours = cohortrisk(clinic, "run", "clinic.yaml")
     (clinic / "Empty").write_text("rule all:\n    input: []\n")
     empty = measure(sys.executable, "-m", "snakemake", "--snakefile", "Empty", "--cores", "1", cwd=clinic)
     imports = measure(sys.executable, "-c", f"import {LIBRARIES}")
     start_up = Measured(empty.seconds + imports.seconds, max(empty.peak_mb, imports.peak_mb))
-    yield Comparison("500 rows, command to report", "Snakemake's empty run and one import", ours, start_up, 1 / 3)
+    alone = f"{ours.seconds / empty.seconds:.1f} times the empty run alone"
+    yield Comparison(
+        "500 rows, command to report", "Snakemake's empty run and one import", ours, start_up, 1 / 3, alone
+    )
     yield Comparison("500 rows, `check`", "", cohortrisk(clinic, "check", "clinic.yaml"), None)
 
 
@@ -108,6 +148,6 @@ def _at_scale(folder: Path, sizes: list[int]) -> Iterator[Comparison]:
 def run(quick: bool) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        yield from _stroke_beside_r(folder)
-        yield from _small_study_beside_start_up(folder)
+        yield from stroke_beside_r(folder)
+        yield from small_study_beside_start_up(folder)
         yield from _at_scale(folder, [50_000] if quick else [50_000, 500_000, 5_000_000])

@@ -1,0 +1,22 @@
+"""Every goal for speed, a row each."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import sound_evaluation, workflow
+from benchmarks.timing import Comparison
+
+
+def run(quick: bool) -> Iterator[Comparison]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # This comes first because it compiles the kernels.
+        stroke = next(workflow.stroke_beside_r(folder, turns=1 if quick else 3))
+        yield from sound_evaluation.beside_the_bootstrap(folder, quick)
+        yield sound_evaluation.beside_mice(folder, quick)
+        yield stroke
+        yield workflow.sound_stroke_beside_r(folder, quick)
+        yield next(workflow.small_study_beside_start_up(folder))
+        if not quick:
+            yield workflow.largest_study(folder)
