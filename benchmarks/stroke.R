@@ -51,7 +51,7 @@ records[!trains, `:=`(
   regards_recalibrated = recalibrated(published$regards_stroke, 1)
 )]
 
-# Learned models, tuned on a 70/30 split and refitted ----
+# Learned models, tuned on a 70/30 split ----
 x <- apply(model.matrix(predictors, model.frame(predictors, records, na.action = na.pass))[, -1], 2, with_group_means)
 colnames(x) <- make.names(colnames(x))
 y <- with(records, Surv(pmin(time, 12), status * (time <= 12)))
@@ -60,11 +60,10 @@ fits <- trains & !tunes
 best_of <- function(risks) which.max(apply(risks, 2, function(r) concordancefit(y[tunes], r, reverse = TRUE, std.err = FALSE)$concordance))
 
 path <- glmnet(x[fits, ], y[fits], family = "cox", alpha = 0.5)
-penalties <- path$lambda[seq_len(best_of(predict(path, x[tunes, ])))]
-score <- predict(glmnet(x[trains, ], y[trains], family = "cox", alpha = 0.5, lambda = penalties), x)[, length(penalties)]
-baseline <- coxph.detail(coxph(y[trains] ~ score[trains], init = 1, iter.max = 0))
+score <- predict(path, x, s = path$lambda[best_of(predict(path, x[tunes, ]))])[, 1]
+baseline <- coxph.detail(coxph(y[fits] ~ score[fits], init = 1, iter.max = 0))
 hazard <- sum(baseline$hazard[baseline$time <= horizon])
-records[!trains, coxnet := 1 - exp(-hazard * exp(score[!trains] - mean(score[trains])))]
+records[!trains, coxnet := 1 - exp(-hazard * exp(score[!trains] - mean(score[fits])))]
 
 grow <- function(rows, trees) {
   ranger(x = x[rows, ], y = y[rows], num.trees = trees, min.bucket = 75, time.interest = seq(0.25, 12, by = 0.25),
@@ -76,7 +75,7 @@ forest_risk <- function(forest, rows, trees) {
 tree_counts <- c(50, 100, 200)
 trial <- grow(fits, max(tree_counts))
 trees <- tree_counts[best_of(sapply(tree_counts, function(count) forest_risk(trial, tunes, count)))]
-records[!trains, forest := forest_risk(grow(trains, trees), !trains, trees)]
+records[!trains, forest := forest_risk(trial, !trains, trees)]
 
 # Metrics ----
 equation_names <- c("pce", "framingham", "regards")
@@ -85,7 +84,8 @@ records <- records[, c("cohort", "race", "sex", "age_group", "time", "status", m
 records[status == 0, time := time + 1e-4]
 cells <- function(d) {
   unlist(recursive = FALSE, lapply(c(split(d, by = "cohort"), list(all = d)), function(population) {
-    c(list(all = population), split(population, by = c("race", "sex")), split(population, by = c("race", "age_group")))
+    c(list(all = population), split(population, by = c("race", "sex")), split(population, by = c("race", "age_group")),
+      split(population, by = c("race", "sex", "age_group")))
   }))
 }
 measure <- function(d, se) {

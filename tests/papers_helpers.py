@@ -152,7 +152,9 @@ def check_local_prevent(run):
     assert moved["n_reclassified"].sum() > 100
     for quantity, who in moved.items():
         assert run.beside_paper(quantity).ours == 5 * round(who.sum() / 5)
-    assert run.beside_paper("share", variable="statin").ours == pytest.approx(people["statin"].mean(), abs=1e-3)
+    for name in ("statin", "later_statin"):
+        assert run.beside_paper("share", variable=name).ours == pytest.approx(people[name].mean(), abs=1e-3)
+    assert people["later_statin"].any() and not (people["statin"] * people["later_statin"]).any()
 
 
 def check_calcium(run):

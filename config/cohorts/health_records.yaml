@@ -30,8 +30,14 @@ helpers:
     take: min
     from: date
   birthday_to_come: {sql: "(100 * month(baseline) + day(baseline) < 100 * month(birth_date) + day(birth_date))::int"}
+  any_later_statin:
+    table: prescriptions
+    where: regexp_matches(upper(atc_code), '^C10(AA|BA|BX)') and date > baseline
+    take: any
+    after_baseline: true
   cardiovascular_death: {sql: "deaths.cause like 'I%'"}
 
+on_demand: [later_statin]
 variables:
   age: {sql: year(baseline) - year(birth_date) - birthday_to_come}
   sex: {from: sex, map: {F: female, M: male}}
@@ -55,6 +61,9 @@ variables:
   statin: {table: prescriptions, where: "regexp_matches(upper(atc_code), '^C10(AA|BA|BX)') and date <= baseline", take: any}
   diabetes: {table: diagnoses, where: "regexp_matches(upper(icd_code), '^(250|E1[013])') and date <= baseline", take: any}
   smoker: {table: diagnoses, where: "regexp_matches(upper(icd_code), '^(305\\.?1|F17)') and date <= baseline", take: any}
+
+  # For description only: a first statin after the index date.
+  later_statin: {sql: any_later_statin and not statin}
 
   # For a study's eligibility.
   prior_cvd: {sql: first_ever_event is not null and first_ever_event <= baseline}

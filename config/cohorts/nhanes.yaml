@@ -82,8 +82,11 @@ variables:
   egfr: {formula: ckd_epi_2021}
   uacr: {sql: 100 * urine.URXUMA / urine_creatinine}
   hba1c: hemoglobin.LBXGH
-  family_history: # Heart attack or angina before 50, with grandparents until 2004. It is not MESA's variable.
+  family_history:
     sql: conditions.relative_had_mi = 1
+    caution: >-
+      In NHANES, family history means a relative with a heart attack or angina before 50, with grandparents until 2004.
+      The MESA equations mean a heart attack at any age, which is far commoner, so they will give too low a risk.
   prior_mi: {sql: conditions.MCQ160E = 1}
   prior_stroke: {sql: conditions.MCQ160F = 1}
   prior_cvd: # Reported heart failure, coronary disease, infarction or stroke; angina alone does not count.

@@ -45,6 +45,7 @@ models:
     model: {kind: boosted, model: pce, predictors: [age, sex, race], increasing: [age]}
 
 subgroups: [[sex], [race], [obesity], [diabetes], [statin], [low_egfr]]
+describe_after_baseline: [later_statin]
 reference_groups: {race: white}
 thresholds: [0.075]
 risk_categories: [0.05, 0.075, 0.2]
@@ -54,6 +55,7 @@ risk_chart:
   fixed: {hdl: 60, egfr: 70, diabetes: 0, bp_treatment: 0, statin: 0, race: white}
 labels:
   ascvd: atherosclerotic cardiovascular disease
+  later_statin: First statin after the index date
   low_egfr: eGFR under 60
   low_egfr=no: eGFR 60 or more
 published: local_prevent

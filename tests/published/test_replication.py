@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from publish_helpers import Run, patients
+from publish_helpers import VARIABLES, Run, patients, row
+
+from cohortrisk.errors import InputError
 
 HEADER = "model\tversus_model\tmetric\tthreshold\testimate\tlower\tupper"
 
@@ -31,3 +33,13 @@ def test_a_count_of_moves_is_shown_unless_it_is_small_itself(tmp_path, min_cell,
     table = beside(tmp_path, people, lines, risk_categories=[0.05, 0.1], min_cell=min_cell)
     np.testing.assert_array_equal(table.ours, shown)
     assert set(table.check) == {"agrees"}
+
+
+def test_a_variable_from_after_baseline_may_be_described_and_nothing_else(tmp_path):
+    people, later = patients(), {"describe_after_baseline": ["smoker"]}
+    mapping = {"variables": {name: name for name in VARIABLES} | {"smoker": {"from": "smoker", "after_baseline": True}}}
+    described = row(Run(tmp_path, people, mapping, **later)["characteristics"], subgroup="all", variable="smoker")
+    assert described.share == pytest.approx(people.smoker.mean(), abs=1e-3)
+    for use in ({"subgroups": [["smoker"]]}, {"variables": {"smokes": "smoker = 1"}}):
+        with pytest.raises(InputError, match="may only be described"):
+            Run(tmp_path, people, mapping, **later, **use)

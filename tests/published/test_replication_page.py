@@ -51,3 +51,15 @@ def test_records_with_term_means_count_towards_the_recalibrated_level():
     observed = 1 - KaplanMeierFitter().fit(rows._time, rows._status).predict(10)
     assert [whole.mean(), filled.mean()] == pytest.approx([observed, observed])
     assert (filled[~is_lacking] < 0.9 * whole[~is_lacking]).all()
+
+
+def test_a_model_that_reads_the_family_history_of_nhanes_gets_a_caution(tmp_path):
+    def cautions(predictor):
+        model = f"{{kind: cox, predictors: [age, {predictor}]}}"
+        keys = "case_mix: null, repairs: null, notes: null, variables: {relative: family_history = 1}"
+        (tmp_path / "mine.yaml").write_text(f"{{extends: nhanes, {keys}, models: {{cox: {model}}}}}")
+        return load_study(tmp_path / "mine.yaml").study.cautions
+
+    assert cautions("sex") == []
+    assert cautions("family_history") == cautions("relative")
+    assert "heart attack or angina before 50" in cautions("relative")[0]

@@ -88,6 +88,8 @@ class Value(Settings):
     """What a missing value stands for, as when a question was skipped."""
     after_baseline: bool = False
     """It was measured after the exam, so it is no predictor unless a study names that departure."""
+    caution: str | None = None
+    """How it differs from what its name usually means. The report repeats this if a model reads the variable."""
 
     bare_key = "from"
 

@@ -26,6 +26,11 @@ def detailed(results: Results) -> list[ShownSubgrouping]:
     return [subgrouping for subgrouping in results.subgroupings if len(subgrouping.subgroups) <= MOST_DETAILED_GROUPS]
 
 
+def coarse(results: Results) -> list[ShownSubgrouping]:
+    """Groups by three variables or more are many and small, so beside coarser ones they get rows and no views."""
+    return [one for one in detailed(results) if len(one.variables) < 3] or detailed(results)
+
+
 def groups_of(results: Results, population: str, subgroupings: Sequence[ShownSubgrouping] | None = None) -> list[str]:
     """Everyone, and then the subgroups found in a population."""
     chosen = detailed(results) if subgroupings is None else subgroupings
@@ -35,7 +40,7 @@ def groups_of(results: Results, population: str, subgroupings: Sequence[ShownSub
 @cache
 def every_view(results: Results) -> list[tuple[str, str]]:
     """Populations with subgroups. Where there are too many, the main population comes first."""
-    views = [(population, key) for population in results.populations for key in groups_of(results, population)]
+    views = [(one, key) for one in results.populations for key in groups_of(results, one, coarse(results))]
     wanted = sorted(views, key=lambda view: (view[0] != results.main_population, view[1] != EVERYONE))
     totals = accumulate(len(results.models_in(population)) for population, _ in wanted)
     kept = {view for view, total in zip(wanted, totals, strict=True) if total <= _MOST_CURVES}

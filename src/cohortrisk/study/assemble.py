@@ -61,10 +61,9 @@ def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.Dat
     kept = {columns.of_outcome(column, selection.outcome): column for column in _OUTCOME_COLUMNS}
     kept |= {name: name for name in table if not columns.is_added(name) or name in columns.SURVEY_DESIGN}
     chosen = {new: table[old] for old, new in kept.items() if old in table}
-    if selection.predictors_after_baseline:
-        for name in chosen:
-            if (later := columns.after_baseline(name)) in table:
-                chosen[name] = chosen[name].fillna(table[later])
+    for name in chosen if selection.predictors_after_baseline else selection.describe_after_baseline:
+        if (later := columns.after_baseline(name)) in table:
+            chosen[name] = chosen[name].fillna(table[later])
     time, status, target = chosen.pop(columns.TIME, None), chosen[columns.STATUS], selection.target
     if target.is_timed:
         # Beside cohorts with follow-up, a yes or no is the status at the one horizon.

@@ -10,6 +10,7 @@ from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
 from cohortrisk.study.explanations import supplied_risks
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import FOLLOW_UP
+from cohortrisk.study.usage import use_of
 from cohortrisk.study.variables import needed_for
 
 
@@ -50,6 +51,11 @@ def _variable_problems(study: Study) -> Iterator[str]:
         yield from _unknown(f"populations > {name}", "variable", sql.parse(population.where).names, known)
     yield from _unknown("subgroups", "variable", study.subgroup_variables, known)
     yield from _unknown("imputation", "variable", study.imputation.inputs(), known)
+    if later := study.describe_after_baseline:
+        yield from _unknown("describe_after_baseline", "variable", later, study.mapped_variables)
+        used = use_of(study.model_copy(update={"describe_after_baseline": []})).variables
+        for name in (name for name in later if name in used):
+            yield f"describe_after_baseline: '{name}' may only be described, but the study uses it elsewhere too."
     if study.censoring != "marginal":
         yield from _unknown("censoring: given", "variable", study.censoring.given, known)
     if columns.ID in _with_sources(study.subgroup_variables, study):

@@ -19,7 +19,7 @@ from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.marker import Marker
 from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
-from cohortrisk.study.variables import Derived
+from cohortrisk.study.variables import Derived, needed_for
 from cohortrisk.target import Target, duration
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
@@ -71,6 +71,8 @@ class Study(Settings):
     """The models to compare. One that wraps another may give that model's name as its `model`."""
     subgroups: list[OneOrMore[Name]] = Field([], max_length=50)
     """Each entry lists variables whose values are crossed. Everyone together is always included."""
+    describe_after_baseline: OneOrMore[Name] = Field([], max_length=50)
+    """Variables that were measured after baseline, to show among the participants' characteristics and nowhere else."""
     sites: Name | None = None
     """The variable that names each record's site. Sites get their own estimates, which are pooled by random effects,
     and the design `leave_one_cohort_out` holds out sites."""
@@ -234,6 +236,12 @@ class Study(Settings):
     @property
     def cautions(self) -> list[str]:
         cautions, target = list(self.notes), self.target
+        inputs = {name for model in self.usable_models.values() for name in model.inputs()}
+        inputs |= {name for derived in needed_for(inputs, self.variables).values() for name in derived.inputs}
+        parts = [mapping.variables for mapping in self.cohorts.values()]
+        parts += [exam.variables for mapping in self.cohorts.values() for exam in mapping.exams.values()]
+        mapped = (value.caution for variables in parts for name, value in variables.items() if name in inputs)
+        cautions += dict.fromkeys(filter(None, mapped))
         for name, model in self.models.items():
             if lacking := self.unmapped_inputs(model):
                 cautions.append(

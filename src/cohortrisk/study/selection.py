@@ -75,6 +75,7 @@ class Selection(Settings):
     seed: int
     competing_as_censoring: bool
     predictors_after_baseline: bool
+    describe_after_baseline: list[str]
 
     @property
     def cohorts(self) -> list[str]:

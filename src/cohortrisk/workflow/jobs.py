@@ -80,6 +80,7 @@ def assemble(study: Study) -> Selection:
         seed=study.seed,
         competing_as_censoring=study.departures.competing_as_censoring,
         predictors_after_baseline=study.departures.predictors_after_baseline,
+        describe_after_baseline=study.describe_after_baseline,
         variables=needed_for(read, study.variables),
     )
 

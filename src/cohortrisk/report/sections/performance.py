@@ -27,7 +27,7 @@ from cohortrisk.report.estimates import (
     panels_of,
 )
 from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
-from cohortrisk.report.views import every_view, forest_figures, groups_of
+from cohortrisk.report.views import coarse, every_view, forest_figures, groups_of
 from cohortrisk.report.wording import estimate_cell
 
 ORDER, TITLE = 25, "Performance in detail"
@@ -50,7 +50,7 @@ def _radar(results: Results) -> Figure:
     """For seeing several cohorts at once, so it shows the models scored in all of them."""
     populations, metric = list(results.populations), results.ranking_metric
     models = [model for model in results.models.values() if all(model in results.models_in(p) for p in populations)]
-    spokes = groups_of(results, results.main_population)[1:]
+    spokes = groups_of(results, results.main_population, coarse(results))[1:]
 
     def reliable(population: str, subgroup: str, model: ShownModel) -> float:
         """A radar has no intervals to warn of the others."""
