@@ -22,6 +22,8 @@ _PROCESSES = 2
 _DPI = 300
 _SVG, _LINK = "http://www.w3.org/2000/svg", "{http://www.w3.org/1999/xlink}href"
 _EXTRA_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
+_NEEDLESS_SPACE = re.compile(r" ?([MLCz]) ?")
+_FONT = "font-family: 'DejaVu Sans'; "
 # Text stays text, which journals ask for and illustrators can edit.
 _SAVING: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -114,7 +116,7 @@ def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) ->
 def _for_the_page(svg: str) -> str:
     """Smaller, with no names or style that would reach the rest of a page, and with each model's parts marked."""
     root = ElementTree.fromstring(svg)
-    root.attrib |= {"xmlns": _SVG, "stroke-linejoin": "round"}
+    root.attrib |= {"xmlns": _SVG, "stroke-linejoin": "round", "font-family": "DejaVu Sans, Verdana, sans-serif"}
     for element in root.iter():
         element.tag, element.tail = element.tag.partition("}")[2], None
         element[:] = [child for child in element if not child.tag.endswith("}style")]
@@ -124,8 +126,10 @@ def _for_the_page(svg: str) -> str:
             attributes["href"] = attributes.pop(_LINK)
         for name in attributes.keys() & {"d", "x", "y", "transform"}:
             attributes[name] = _EXTRA_DIGITS.sub("", " ".join(attributes[name].split()))
-        if element.tag == "text":
-            attributes["style"] = attributes["style"].replace("'DejaVu Sans'", "'DejaVu Sans', Verdana, sans-serif")
+        if "d" in attributes:
+            attributes["d"] = _NEEDLESS_SPACE.sub(r"\1", attributes["d"])
+        if "style" in attributes:
+            attributes["style"] = attributes["style"].replace(_FONT, "").replace(": ", ":").replace("; ", ";")
         if element.tag == "g" and (name := attributes.pop("id", "")).startswith((MODEL_TAG, BAND_TAG)):
             attributes["data-model"] = name.partition(":")[2]
             attributes |= {"data-band": "", "display": "none"} if name.startswith(BAND_TAG) else {}

@@ -72,7 +72,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         risk_chart=chart and overview.ChartAxes(rows=list(chart.rows), columns=list(chart.columns), fixed=chart.fixed),
         marker=_marker(study),
         repairs=_repairs(study, models, subgroupings),
-        replicates=study.bootstrap,
+        replicates=_replicates(study),
         min_cell=study.min_cell,
         seed=study.seed,
         weighted=any(mapping.weight for mapping in mappings),
@@ -81,6 +81,12 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         subgroupings=subgroupings,
         subgroups=subgroups,
     )
+
+
+def _replicates(study: Study) -> int:
+    """Under Harrell's method, every interval comes from the samples that the models were refitted to."""
+    refits, is_refitted = study.design.refits, any(model.learns for model in study.all_models.values())
+    return refits.replicates if refits and is_refitted and study.design.optimism == "harrell" else study.bootstrap
 
 
 def _lacks_an_input(study: Study, people: People) -> bool:

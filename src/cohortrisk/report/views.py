@@ -27,7 +27,7 @@ def detailed(results: Results) -> list[ShownSubgrouping]:
 
 
 def coarse(results: Results) -> list[ShownSubgrouping]:
-    """Groups by three variables or more are many and small, so beside coarser ones they get rows and no views."""
+    """Groups by three variables or more are many and small, so beside coarser ones they get only the main exhibits."""
     return [one for one in detailed(results) if len(one.variables) < 3] or detailed(results)
 
 
@@ -38,9 +38,13 @@ def groups_of(results: Results, population: str, subgroupings: Sequence[ShownSub
 
 
 @cache
-def every_view(results: Results) -> list[tuple[str, str]]:
+def every_view(results: Results, *, with_finest: bool = False) -> list[tuple[str, str]]:
     """Populations with subgroups. Where there are too many, the main population comes first."""
-    views = [(one, key) for one in results.populations for key in groups_of(results, one, coarse(results))]
+    views = [
+        (one, key)
+        for one in results.populations
+        for key in groups_of(results, one, None if with_finest and one == results.main_population else coarse(results))
+    ]
     wanted = sorted(views, key=lambda view: (view[0] != results.main_population, view[1] != EVERYONE))
     totals = accumulate(len(results.models_in(population)) for population, _ in wanted)
     kept = {view for view, total in zip(wanted, totals, strict=True) if total <= _MOST_CURVES}
@@ -53,7 +57,7 @@ def main_groups(results: Results) -> list[str]:
 
 def figure_views(results: Results, name: str, title: str, caption: str, plot: Callable) -> Iterator[Figure]:
     """For each subgroup of the main population, and everyone in the others. Only the first of those is saved."""
-    for population, subgroup in every_view(results):
+    for population, subgroup in every_view(results, with_finest=True):
         is_main, is_everyone = population == results.main_population, subgroup == EVERYONE
         if is_main or is_everyone:
             view, drawing = (

@@ -94,6 +94,10 @@ def _joint_tables(results: Results) -> Iterator[ReportTable]:
     def test(row: Any) -> list[TableCell | str | int]:
         return [TableCell(significant(row.chi_square), note=row.note), count_cell(row.df), p_text(row.p)]
 
+    def nested(row: Any) -> list[TableCell | str | int]:
+        is_tested = isfinite(row.chi_square)
+        return [results.models[row.versus_model].label, *test(row), significant(row.aic_change)] if is_tested else []
+
     yield _table(
         results,
         ("term_tests", "Tests of whole predictors"),
@@ -105,7 +109,7 @@ def _joint_tables(results: Results) -> Iterator[ReportTable]:
         results,
         ("nested_tests", "Do the added terms help?"),
         ["Against", "χ²", "df", "p", "Change in AIC"],
-        lambda row: [results.models[row.versus_model].label, *test(row), significant(row.aic_change)],
+        nested,
         "Likelihood-ratio tests in the training rows. A fall in AIC favours the larger model.",
     )
     yield _table(

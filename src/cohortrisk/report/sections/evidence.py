@@ -32,7 +32,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     is_marginal = results.study.target.is_timed and results.study.weights_given is None
     about_calibration = _CALIBRATION + _MARGINAL_INTERCEPT * is_marginal
     for own in results.at_each_horizon:
-        yield from (_performance(own, *view) for view in every_view(own))
+        yield from (_performance(own, *view) for view in every_view(own, with_finest=True))
         for figure in (
             *figure_views(own, "calibration", "Observed against predicted risk", about_calibration, plots.calibration),
             *_by_subgroup(own),
@@ -42,7 +42,9 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         ):
             if own is results or figure.view.subgroup in (None, EVERYONE):
                 yield figure
-        yield from (_at_threshold(own, *view, at) for view in every_view(own) for at in own.thresholds)
+        yield from (
+            _at_threshold(own, *view, at) for view in every_view(own, with_finest=True) for at in own.thresholds
+        )
 
 
 def _performance(results: Results, population: str, subgroup: str) -> ReportTable:

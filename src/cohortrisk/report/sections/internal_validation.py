@@ -71,7 +71,7 @@ def _stability(results: Results, population: str, models: list[ShownModel]) -> R
     columns += [f"Change sides at {threshold_label(at)}" for at in thresholds]
     caption = (
         f"In {results.population_label(population)}, each model was fitted again in bootstrap samples. The mean move "
-        "is how far a refit puts a person's risk from the published model's (the mean absolute prediction error)."
+        "is how far a refit puts a person's risk from the full fit's (the mean absolute prediction error)."
         + " Those who change sides cross the threshold in an average refit."
         * bool(thresholds)
     )
