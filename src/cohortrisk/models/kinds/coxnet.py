@@ -42,9 +42,7 @@ class Coxnet(Tuned, Regression):
 
     def describe(self, target: Target) -> str:
         criterion = "concordance" if self.tune_by == "concordance" else "likelihood"
-        penalty = (
-            f"of {self.penalty:g}" if self.penalty else f"tuned for {criterion} in training people left out of the fit"
-        )
+        penalty = f"of {self.penalty:g}" if self.penalty else f"tuned for {criterion} in left-out training people"
         return (
             f"Elastic-net {likelihood_of(target)} regression (L1 ratio {self.l1_ratio:g}, penalty {penalty}) "
             f"on {self._describe_predictors()}."

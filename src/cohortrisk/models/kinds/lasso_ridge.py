@@ -26,5 +26,5 @@ class LassoRidge(Regression):
     def describe(self, target: Target) -> str:
         return (
             f"{likelihood_of(target).capitalize()} regression with terms selected by the lasso and shrunk by ridge, "
-            f"each tuned for likelihood in training people left out of the fit, from {self._describe_predictors()}."
+            f"each tuned for likelihood in left-out training people, from {self._describe_predictors()}."
         )
