@@ -34,7 +34,7 @@ def test_wrong_coefficients_are_not_called_case_mix(name):
 def test_rescaling_one_groups_risks_moves_no_part(rescale):
     records = draw(NARROWER)
     rescaled = records.assign(risk=records.risk.where(records.group == "a", rescale(records.risk)))
-    before, after = (NARROWER.split(one, replicates=0).estimate for one in (records, rescaled))
+    before, after = (NARROWER.split(one, replicates=0, censoring="marginal").estimate for one in (records, rescaled))
     np.testing.assert_allclose(after, before, atol=1e-10)
 
 
@@ -127,5 +127,5 @@ def test_the_gap_is_evaluates_under_the_default_censoring_weights():
     contrasts = NARROWER.evaluate(records, censoring=None, replicates=100)["contrasts"]
     gap = contrasts.query("contrast == 'gap' and metric == 'uno_c'")[NUMBERS].iloc[0]
     np.testing.assert_allclose(split.loc["gap", NUMBERS].astype(float), gap, atol=1e-6)
-    assert split.estimate["gap"] != NARROWER.split(records, replicates=0).estimate["gap"]
+    assert split.estimate["gap"] != NARROWER.split(records, replicates=0, censoring="marginal").estimate["gap"]
     assert split.lower["rest"] < 0 < split.upper["rest"]

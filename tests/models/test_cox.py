@@ -81,7 +81,7 @@ def test_labels_are_for_readers_and_the_reference_can_be_chosen():
         "interactions": [["race", "all"]],
     }
     labels = list(coefficients(run(settings, people(1000)), "label"))
-    assert labels == ["Race: Black", "Log pressure", "Race: Black \u00d7 Log pressure"]
+    assert labels == ["Race: Black (against White)", "Log pressure", "Race: Black \u00d7 Log pressure"]
     with pytest.raises(InputError, match="Did you mean 'white'"):
         run({"kind": "cox", "predictors": {"term": "race", "reference": "whit"}}, people(100))
 

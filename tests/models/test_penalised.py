@@ -73,7 +73,7 @@ def test_zero_times_a_constant_and_a_rare_column_do_no_harm():
     rows.loc[:20, "_time"] = 0
     result = run({"kind": "lasso_ridge", "predictors": [*PREDICTORS, "one", "rare"]}, rows)
     assert result.predictions.risk.between(0.005, 0.95).all()
-    assert "one is constant" in result.notes[0]
+    assert "One is constant" in result.notes[0]
 
 
 def test_too_few_events_to_tune():

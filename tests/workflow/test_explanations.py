@@ -91,6 +91,6 @@ def test_the_checklist_points_only_at_what_was_made(results):
     findings = next(
         b for b in sections["repairs"].blocks if b.name == "repairs_findings" and b.view.population == "all"
     )
-    assert "neither clearly off 1 is “Level, by group”" in next(
+    assert "that is calibrated is “Level, by group”" in next(
         one for one in findings.paragraphs if one.startswith("“Black”")
     )

@@ -16,7 +16,7 @@ from cohortrisk.files.tables import Tables, stacked, write_tables
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
 from cohortrisk.models.missing.copies import only_first_copy
-from cohortrisk.models.run import Result, fit_and_predict, unscored
+from cohortrisk.models.run import Result, fit_and_predict, rows_where, unscored
 from cohortrisk.models.task import Task
 
 _SAVED = "saved.json"
@@ -44,9 +44,9 @@ def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, np.nda
     records, results = task.train, {}
     for fold, roles in folds.items():
         tune = records[Role.TUNE.among(roles)]
-        own = replace(task, train=records[Role.TRAIN.among(roles)], tune=tune if len(tune) else None)
+        own = replace(task, train=rows_where(records, Role.TRAIN.among(roles)), tune=tune if len(tune) else None)
         to_score = (Role.SCORED if model.learns else Role.SCORED | Role.REPORTED).among(roles)
-        results[fold] = _run(name, model, replace(own, with_tables=fold == MAIN_FOLD), records[to_score])
+        results[fold] = _run(name, model, replace(own, with_tables=fold == MAIN_FOLD), rows_where(records, to_score))
 
     parts, saved = [], []
     for fold, result in results.items():

@@ -1,5 +1,6 @@
 """Fit one model on one fold, and score people with it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -47,7 +48,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     if unknown := [name for name in names if name not in rows]:
         raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown))
     model.check(rows)
-    given = rows.drop(columns=[TIME, STATUS, *model.outcome_variables()], errors="ignore").reset_index(drop=True)
+    given = _from_zero(_only_columns(rows, rows.columns.difference([TIME, STATUS, *model.outcome_variables()], False)))
     task, imputable = _renumbered(task), model.imputable()
     if task.scored_outcomes is not None:
         outcomes = task.scored_outcomes.filter([TIME, STATUS, *model.outcome_variables()])
@@ -64,7 +65,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         return unscored(model, task, rows, notes)
 
     predictions = unscored(model, task, rows, []).predictions
-    readable = filled[[name for name in filled if name.removeprefix(COPIES) in names or is_added(name)]]
+    readable = _only_columns(filled, [name for name in filled if name.removeprefix(COPIES) in names or is_added(name)])
     keeps_copies = task.imputation.method == "multiple"
     risks = {horizon: _risks(formula, readable, keeps_copies) for horizon, formula in fit.formulas.items()}
     nobody = np.full(len(rows), np.nan), np.full(len(rows), None)
@@ -80,7 +81,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     is_scored = ~np.isnan(next(iter(risks.values()))[0])
     notes += fit.notes + _why_unscored(model, task.train, filled[~is_scored])
     result = Result(predictions, list(dict.fromkeys(notes)), fit.remedies)
-    return _described(result, model, fit, task, filled[is_scored]) if task.with_tables else result
+    return _described(result, model, fit, task, rows_where(filled, is_scored)) if task.with_tables else result
 
 
 def _risks(formula: Form, rows: pd.DataFrame, keeps_copies: bool) -> tuple[np.ndarray, np.ndarray | None]:
@@ -125,10 +126,23 @@ def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.Da
     return replace(result, notes=notes, tables=tables, saved=saved, update=fit.update, support=support)
 
 
+def rows_where(rows: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:
+    """Like the next two, this shares the values. Copies of a large study's records would fill the memory."""
+    return rows.copy(deep=False) if is_kept.all() else rows[is_kept]
+
+
+def _only_columns(rows: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: rows[name] for name in names}, rows.index, copy=False)
+
+
+def _from_zero(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.set_axis(pd.RangeIndex(len(rows)), copy=False)
+
+
 def _renumbered(task: Task) -> Task:
     """Resampled rows repeat their index, which pandas cannot align on."""
     frames = {"train": task.train, "tune": task.tune, "scored_outcomes": task.scored_outcomes}
-    return replace(task, **{key: f.reset_index(drop=True) for key, f in frames.items() if f is not None})
+    return replace(task, **{key: _from_zero(f) for key, f in frames.items() if f is not None})
 
 
 def _is_out_of_range(model: Model, rows: pd.DataFrame) -> np.ndarray:

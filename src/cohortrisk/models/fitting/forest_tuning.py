@@ -25,7 +25,7 @@ _TREES_TO_CALIBRATE = 128
 _LEAST_SHARE = 0.02
 
 
-class Tuned(NamedTuple):
+class Tuning(NamedTuple):
     shape: Shape
     calibration: Calibration
     table: pd.DataFrame
@@ -50,7 +50,7 @@ class _OutOfBag:
         return 0.5 + (self.sample.concordance(self.log_hazard, None) - 0.5) / np.sqrt(self.reliability)
 
 
-def tune(sample: Sample, horizon: Horizon, candidates: int | None, trees: int, task: Task) -> Tuned:
+def tune(sample: Sample, horizon: Horizon, candidates: int | None, trees: int, task: Task) -> Tuning:
     """For a forest of so many trees, by the outcomes up to the horizon. `sample.x` holds bins."""
     bags = _Bags(sample.cut_at(horizon) if isinstance(sample, TimedSample) and horizon else sample, trees, task)
     columns, usual = sample.x.shape[1], survival_trees.usual_candidates(sample.x.shape[1])
@@ -81,7 +81,7 @@ def tune(sample: Sample, horizon: Horizon, candidates: int | None, trees: int, t
     found = bags.out_of_bag(best, _TREES_TO_CALIBRATE)
     calibration = calibrate(found.sample, found.log_hazard, found.reliability, found.least_hazard)
     table = pd.concat([one.sort_values("value") for one in tables], ignore_index=True)
-    return Tuned(best, calibration, table)
+    return Tuning(best, calibration, table)
 
 
 class _Bags:

@@ -91,7 +91,8 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
             covariance = np.nan_to_num(fit.covariance[np.ix_(own, own)])
         effect = change @ fit.values[own] * fit.shrinkage
         reach = Z * np.sqrt(np.maximum((np.dot(change, covariance) * change).sum(axis=1), 0))
-        ratios = dict(zip(["ratio", "lower", "upper"], np.exp([effect, effect - reach, effect + reach]), strict=True))
+        with np.errstate(over="ignore"):
+            ratios = {"ratio": np.exp(effect), "lower": np.exp(effect - reach), "upper": np.exp(effect + reach)}
         label = design.columns[own[0]].term_label if across == term else label_of(across)
         names = {"term": term, "variable": across, "label": label + _held_fixed(design, own), "reference": middle}
         parts.append(pd.DataFrame({**names, "value": grid, **ratios, "people": sample.support()}))

@@ -1,19 +1,31 @@
 """Any estimator of lifelines, scikit-survival, scikit-learn or XGBoost, or a class of the user's own."""
 
+import re
 from itertools import product
 from math import prod
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from cohortrisk.config.settings import OneOrMore
 from cohortrisk.errors import InputError
 from cohortrisk.models.estimator_class import SURVIVAL_LIBRARIES, EstimatorClass
+from cohortrisk.models.imputation import number_in
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Target
 
 MAX_GRID = 500
+
+
+def _unquoted(value: JsonValue) -> JsonValue:
+    """A whole number stays whole, since estimators often take that for a count and any other for a share."""
+    if not isinstance(value, str):
+        return value
+    return int(value) if re.fullmatch(r"-?\d+", value) else number_in(value)
+
+
+_Argument = Annotated[JsonValue, AfterValidator(_unquoted)]
 
 
 class LibraryEstimator(Learner):
@@ -22,9 +34,9 @@ class LibraryEstimator(Learner):
     kind: Literal["estimator"]
     class_: EstimatorClass = Field(alias="class")
     """One that gives survival curves, or a classifier. Any but those four libraries' needs `allow_code=true`."""
-    parameters: dict[str, JsonValue] = {}
+    parameters: dict[str, _Argument] = {}
     """The arguments of the class."""
-    grid: dict[str, Annotated[OneOrMore[JsonValue], Field(min_length=1)]] = {}
+    grid: dict[str, Annotated[OneOrMore[_Argument], Field(min_length=1)]] = {}
     """Values of more arguments to try in every combination. The best C in held-back training people wins."""
 
     @model_validator(mode="after")
