@@ -96,7 +96,7 @@ class Run:
         refits = {folder / f"{name}_{batch}.npy": (name, batch) for name in jobs.learners(study) for batch in batches}
         for file, which in refits.items():
             step("refit", "refit")(jobs.refit(planned, *which), records, folds, file)
-        step("evaluate", "evaluate_models")(jobs.evaluate(study), records, predictions, list(refits), 1, evaluation)
+        step("evaluate", "evaluate_models")(jobs.evaluate(study), records, predictions, list(refits), [], 1, evaluation)
         made = [equations, *fits], predictions, [evaluation]
         step("publish", "publish_results")(
             jobs.publish(planned), records, flow, counts, hashes, *made, self.folder, description
