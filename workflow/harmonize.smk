@@ -31,7 +31,7 @@ rule download_cohort:
         mem_mb=scaled(500, 0),
         runtime=scaled(60, 0),
     params:
-        settings=cohort_settings("download", jobs.cohort, MADE),
+        settings=cohort_settings("download", jobs.download, MADE),
     shell:
         "step download --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2"
 

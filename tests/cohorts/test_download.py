@@ -1,4 +1,4 @@
-"""Downloads, against a server on this machine's loopback address."""
+"""Downloads, against a server on the loopback address."""
 
 import hashlib
 import threading

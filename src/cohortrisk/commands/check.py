@@ -81,10 +81,10 @@ def _harmonize(cohort: Cohort) -> Harmonized:
         with TemporaryDirectory() as folder:
             write_standin(cohort.standin, Path(folder))
             return harmonize(cohort.mapping, Path(folder))
-    if cohort.is_downloaded:
+    if cohort.to_download:
         from cohortrisk.cohorts.download import download_to_cache
 
-        return harmonize(cohort.mapping, download_to_cache(cohort.mapping))
+        return harmonize(cohort.mapping, download_to_cache(cohort.to_download))
     return harmonize(cohort.mapping, cohort.folder)
 
 

@@ -60,6 +60,11 @@ def cohort(cohort: Cohort) -> CohortJob:
     return CohortJob(mapping=cohort.mapping, folder=cohort.folder, contents=contents)
 
 
+def download(cohort: Cohort) -> CohortJob:
+    assert cohort.to_download
+    return CohortJob(mapping=cohort.to_download, folder=cohort.folder, contents=[])
+
+
 def simulate(cohort: Cohort) -> str:
     assert cohort.standin
     return file_hash(cohort.standin, SETTINGS)

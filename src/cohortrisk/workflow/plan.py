@@ -48,7 +48,8 @@ class Cohort:
     folder: Path | None
     standin: Path | None = None
     """The definition to simulate its files from."""
-    is_downloaded: bool = False
+    to_download: Mapping | None = None
+    """The shipped mapping as a whole, which alone may download. A study may use less of it."""
 
     @property
     def key(self) -> str:
@@ -57,7 +58,7 @@ class Cohort:
 
     @property
     def is_made_by_the_run(self) -> bool:
-        return bool(self.standin or self.is_downloaded)
+        return bool(self.standin or self.to_download)
 
     def delivered_files(self) -> list[Path]:
         return [] if self.is_made_by_the_run else source_files(self.mapping, self.folder)
@@ -152,7 +153,7 @@ def _cohort(file: StudyFile, name: str, data: dict[str, Path]) -> Cohort:
     if path and path.stem in data:
         return Cohort(path.stem, mapping, data[path.stem])
     if path and is_shipped(path) and mapping.download:
-        return Cohort(path.stem, mapping, DOWNLOADS / path.stem, is_downloaded=True)
+        return Cohort(path.stem, mapping, DOWNLOADS / path.stem, to_download=mapping)
     if path and is_shipped(path) and (standin := shipped.shipped_files("standins").get(path.stem)):
         return Cohort(path.stem, mapping, STANDINS / path.stem, standin)
     if path and is_shipped(path) and not mapping.folder:
