@@ -2,6 +2,7 @@ from pathlib import Path
 
 from cohortrisk.files.delivery import Receipt, deliver
 from cohortrisk.report.build import write_report
+from cohortrisk.report.pictures import collect_seldom
 from cohortrisk.workflow.script import Output, run
 
 
@@ -10,6 +11,7 @@ def report(settings: Receipt | None, shareable: Path, folder: Output, results: P
 
     An exact report has no receipt, and stays in `work/`.
     """
+    collect_seldom()
     write_report(shareable, folder)
     if settings:
         deliver([shareable, folder], results, settings)

@@ -46,7 +46,7 @@ class Painter:
     def __init__(self, results: Results, folder: Path) -> None:
         folder.mkdir()
         self.results, self.folder = results, folder
-        self._pool, self._stems = ProcessPoolExecutor(_PROCESSES, initializer=_collect_seldom), set[str]()
+        self._pool, self._stems = ProcessPoolExecutor(_PROCESSES, initializer=collect_seldom), set[str]()
         self._pictures: dict[int, Future[Picture]] = {}
 
     def __enter__(self) -> Self:
@@ -87,8 +87,8 @@ class Painter:
         return "-".join(re.sub(r"[^a-z0-9]+", "_", part.lower()).strip("_")[:60] for part in parts if part)
 
 
-def _collect_seldom() -> None:
-    """Figures are many small objects, and searching the inherited tables for garbage took a fifth of the time."""
+def collect_seldom() -> None:
+    """Figures and tables are many small objects, and searching them for garbage took a fifth of the time."""
     gc.freeze()
     gc.set_threshold(100_000)
 

@@ -114,9 +114,10 @@ class Results:
             if name not in self._rows:
                 self._rows[name] = list(table.itertuples(index=False))
             if len(table):
-                columns = [[value if value == value else None for value in table[key].tolist()] for key in keys]
-                for row, *values in zip(self._rows[name], *columns, strict=True):
-                    index[tuple(values)].append(row)
+                columns = (table[key].astype(object).where(table[key].notna(), None).tolist() for key in keys)
+                found = zip(*columns, strict=True) if keys else [()] * len(table)
+                for row, values in zip(self._rows[name], found, strict=True):
+                    index[values].append(row)
             self._indexes[name, *keys] = index
         return self._indexes[name, *keys].get(tuple(keys.values()), [])
 
