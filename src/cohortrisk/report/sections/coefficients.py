@@ -80,7 +80,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
             Plot(" · ".join(filter(None, [title, stratum])), across, up, [line], [no_effect], model=model.name)
         )
     caption = "Against the predictor's median, with the others held fixed. "
-    caption += "Bands are 95%, and penalised or shrunk fits have none. A spline has a curve, not a ratio."
+    caption += "Bands are 95%, and penalised or shrunk fits have none."
     return Figure(
         "effects",
         "Each predictor's effect",
