@@ -49,17 +49,7 @@ recalibrated <- function(risk, group) {
 }
 published <- as.data.table(mean_over_copies(function(copy) sapply(equations, risk_from, for_scoring[[copy]])))
 published[!was_asked, regards_stroke := NA]
-race_and_sex <- paste(records$race, records$sex, sep = ".")
-records[, `:=`(
-  pce = published$pce * stroke_share[race_and_sex],
-  framingham = published$framingham_stroke,
-  regards = published$regards_stroke
-)]
-records[!trains, `:=`(
-  pce_recalibrated = recalibrated(published$pce, race_and_sex),
-  framingham_recalibrated = recalibrated(published$framingham_stroke, as.character(records$sex)),
-  regards_recalibrated = recalibrated(published$regards_stroke, 1)
-)]
+add_equations(records, published, trains, recalibrated)
 
 # Learned models: one for each cause, tuned on a 70/30 split and refitted ----
 matrix_of <- function(d) {

@@ -39,17 +39,7 @@ recalibrated <- function(risk, group) {
   risk[!trains]
 }
 published <- lapply(equations, risk_from, records, with_group_means)
-race_and_sex <- paste(records$race, records$sex, sep = ".")
-records[, `:=`(
-  pce = published$pce * stroke_share[race_and_sex],
-  framingham = published$framingham_stroke,
-  regards = published$regards_stroke
-)]
-records[!trains, `:=`(
-  pce_recalibrated = recalibrated(published$pce, race_and_sex),
-  framingham_recalibrated = recalibrated(published$framingham_stroke, records$sex),
-  regards_recalibrated = recalibrated(published$regards_stroke, 1)
-)]
+add_equations(records, published, trains, recalibrated)
 
 # Learned models, tuned on a 70/30 split ----
 x <- apply(model.matrix(predictors, model.frame(predictors, records, na.action = na.pass))[, -1], 2, with_group_means)

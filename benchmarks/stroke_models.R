@@ -20,3 +20,18 @@ risk_from <- function(formula, records, filled = as.numeric) {
   }
   risk
 }
+# In place: the three equations' risks for everyone, and their recalibrated ones for the held-out people.
+add_equations <- function(records, published, trains, recalibrated) {
+  race_and_sex <- paste(records$race, records$sex, sep = ".")
+  records[, `:=`(
+    pce = published$pce * stroke_share[race_and_sex],
+    framingham = published$framingham_stroke,
+    regards = published$regards_stroke
+  )]
+  records[!trains, `:=`(
+    pce_recalibrated = recalibrated(published$pce, race_and_sex),
+    framingham_recalibrated = recalibrated(published$framingham_stroke, as.character(records$sex)),
+    regards_recalibrated = recalibrated(published$regards_stroke, 1)
+  )]
+  invisible()
+}

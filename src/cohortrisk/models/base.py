@@ -82,6 +82,11 @@ class Model(Settings):
         return True
 
     @property
+    def is_fitted(self) -> bool:
+        """To training people, or to those whom it scores."""
+        return self.learns or self.reads_scored_outcomes
+
+    @property
     def reads_scored_outcomes(self) -> bool:
         return False
 

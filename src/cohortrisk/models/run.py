@@ -107,8 +107,7 @@ def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.Da
     """With its tables, each row of which says how many people it rests on, and the equation to save."""
     names, tables, notes = model.inputs(), dict(fit.tables), list(result.notes)
     learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
-    is_fitted = model.learns or model.reads_scored_outcomes
-    events = learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() if is_fitted else 0
+    events = learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() if model.is_fitted else 0
     support = int(min([events, *(n for name in tables.keys() & _PARAMETERS for n in tables[name]["people"] if n)]))
     tables = {name: table if "people" in table else table.assign(people=events) for name, table in tables.items()}
 
@@ -121,7 +120,7 @@ def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.Da
         lacking = listed_labels(name for name in names if name not in task.chart.people())
         notes.append(f"The model has no risk chart, because the chart gives no value for {lacking}.")
     saved = None
-    if is_fitted and model.can_be_saved:
+    if model.is_fitted and model.can_be_saved:
         saved = as_equation(model, fit.formulas, task, learned_from, fit.remedies)
     return replace(result, notes=notes, tables=tables, saved=saved, update=fit.update, support=support)
 

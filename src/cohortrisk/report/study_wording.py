@@ -140,7 +140,7 @@ def _model(study: Study, name: str) -> overview.ModelWords:
         description=model.describe(study.target),
         is_risk=model.is_risk,
         learns=model.learns,
-        is_fitted=model.learns or model.reads_scored_outcomes,
+        is_fitted=model.is_fitted,
         wraps=next((key for part in model.parts()[1:] for key, other in study.models.items() if other == part), None),
         inputs=model.inputs(),
     )
