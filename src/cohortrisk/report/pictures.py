@@ -4,6 +4,7 @@ import gc
 import io
 import re
 import warnings
+import zlib
 from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -20,6 +21,9 @@ from cohortrisk.report.wording import sentence, unused
 _PROCESSES = 2
 """The threads of the rule `write_report`."""
 _DPI = 300
+_PNG = {"compress_type": zlib.Z_RLE}
+"""For flat colours, it packs as tightly as the default and much sooner."""
+_LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 _SVG, _LINK = "http://www.w3.org/2000/svg", "{http://www.w3.org/1999/xlink}href"
 _EXTRA_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 _NEEDLESS_SPACE = re.compile(r" ?([MLCz]) ?")
@@ -46,7 +50,7 @@ class Painter:
     def __init__(self, results: Results, folder: Path) -> None:
         folder.mkdir()
         self.results, self.folder = results, folder
-        self._pool, self._stems = ProcessPoolExecutor(_PROCESSES, initializer=collect_seldom), set[str]()
+        self._pool, self._stems = ProcessPoolExecutor(_PROCESSES, initializer=_prepare_process), set[str]()
         self._pictures: dict[int, Future[Picture]] = {}
 
     def __enter__(self) -> Self:
@@ -87,10 +91,15 @@ class Painter:
         return "-".join(re.sub(r"[^a-z0-9]+", "_", part.lower()).strip("_")[:60] for part in parts if part)
 
 
-def collect_seldom() -> None:
-    """Figures and tables are many small objects, and searching them for garbage took a fifth of the time."""
+def _prepare_process() -> None:
+    from fontTools.subset import Options
+
+    # Figures are many small objects, and searching them for garbage took a fifth of the time.
     gc.freeze()
     gc.set_threshold(100_000)
+    # A PDF places each glyph itself, so its fonts need no rules of layout. Cutting those down took half of a PDF's
+    # time, and matplotlib has no setting for it. A fontTools without this default would only be slower.
+    Options._drop_tables_default = [*Options().drop_tables, *_LAYOUT_TABLES]
 
 
 def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) -> Picture:
@@ -100,7 +109,7 @@ def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) ->
         figure = mark_simulated(draw()) if is_simulated else draw()
         if folder:
             figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
-            figure.savefig(folder / f"{stem}.png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+            figure.savefig(folder / f"{stem}.png", dpi=_DPI, pil_kwargs=_PNG)
         for band in (one for axes in figure.axes for one in axes.collections):
             band.set_visible(True)
         text = io.StringIO()
