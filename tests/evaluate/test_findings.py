@@ -42,6 +42,16 @@ def test_a_model_must_rank_well_and_be_calibrated():
     assert level.text.startswith("halved underestimates risk (O/E ")
 
 
+def test_a_model_recalibrated_here_is_not_fit_and_outranks_nobody():
+    blurred = logit(RECORDS.true) + np.random.default_rng(0).normal(0, 0.8, len(RECORDS))
+    coarse = RECORDS.true.groupby(pd.qcut(blurred, 20), observed=True).transform("mean")
+    records = RECORDS.assign(own=RECORDS.true, coarse=coarse)
+    alone = findings(records, ["own", "coarse"], recalibrated_here=["own"])
+    assert verdicts(alone) == {"own": "circular", "coarse": "fit"}
+    beside_a_fit_one = findings(records, ["own", "true", "coarse"], recalibrated_here=["own"])
+    assert beside_a_fit_one.query("reason == 'outranked'").versus_model.tolist() == ["true"]
+
+
 def test_no_finding_is_not_a_pass():
     assert verdicts(findings(RECORDS[:250])) == {"true": "cannot_tell"}
 

@@ -98,3 +98,9 @@ def test_influence_is_the_derivative_of_the_observed_risk(sample):
 def test_a_concordance_without_a_horizon_reads_the_times():
     # The early drop-out pairs with nobody, and the later of two events has the higher risk.
     assert harrell_c([1, 2, 3, 4], [0, 1, 1, 0], [0.9, 0.4, 0.5, 0.1], np.inf) == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("distinct", [1, 7, 10**9])
+def test_tied_risks_keep_their_order(distinct):
+    risk = np.random.default_rng(0).integers(distinct, size=5000) / distinct
+    assert rank(risk).order.tolist() == np.argsort(risk, kind="stable").tolist()

@@ -20,7 +20,7 @@ from cohortrisk.evaluate.imputed_copies import on_scale
 from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.periods import Timeline
 from cohortrisk.evaluate.subgroups import Subgrouping
-from cohortrisk.evaluate.verdicts import CALIBRATION, is_within_margin
+from cohortrisk.evaluate.verdicts import CALIBRATION, Standards, is_within_margin
 from cohortrisk.metrics.catalog import METRICS, TAIL
 from cohortrisk.metrics.inference import deviations, nearly_all_worked, percentile_interval, wald_p
 
@@ -55,9 +55,7 @@ class _Term:
 @dataclass
 class Claims:
     options: Options
-    ranking: str
-    """The metric that says how well a model ranks."""
-    margin: float
+    standards: Standards
     _tested: Counter[Tier] = field(default_factory=Counter)
     _largest: dict[Tier, np.ndarray] = field(default_factory=dict)
     _candidates: list[tuple[Tier, float, dict[str, Any]]] = field(default_factory=list)
@@ -80,7 +78,7 @@ class Claims:
         if timeline.model in self.options.compared_with:
             return
         has = {name for name, _ in self.options.keys((timeline.model,))}
-        for metric in (name for name in (*CALIBRATION, self.ranking) if name in has):
+        for metric in (name for name in (*CALIBRATION, self.standards.ranking) if name in has):
             for change in changes(timeline, metric):
                 is_main = metric == "oe_ratio" and timeline.subgroup == EVERYONE and change.is_foremost
                 tier = Tier.DRIFT_IN_LEVEL if is_main else Tier.OTHER_DRIFT
@@ -104,18 +102,18 @@ class Claims:
             # A step of a repair is judged by its calibration alone.
             is_rival = not self.options.compared_with.keys() & subject
             if len(subject) == 2:
-                if is_whole and is_rival and self.ranking in has:
-                    yield Tier.BETTER_MODEL, self.ranking, [_Term(subject, model, 0) for model in subject]
+                if is_whole and is_rival and self.standards.ranking in has:
+                    yield Tier.BETTER_MODEL, self.standards.ranking, [_Term(subject, model, 0) for model in subject]
                 continue
             sides = [_Term(subject, subject[0], group) for group in range(len(subgrouping.rows))]
-            for metric in (name for name in (*CALIBRATION, self.ranking) if name in has):
+            for metric in (name for name in (*CALIBRATION, self.standards.ranking) if name in has):
                 for side in sides if metric in CALIBRATION else ():
                     yield Tier.CALIBRATION if is_whole else Tier.SUBGROUP_CALIBRATION, metric, [side]
                 for own, other in subgrouping.gaps() if is_rival else ():
                     yield gap, metric, [sides[own], sides[other]]
 
     def _is_within_margin(self, draws: np.ndarray, df: float) -> bool:
-        return is_within_margin(*percentile_interval(draws, df), self.margin)
+        return is_within_margin(*percentile_interval(draws, df), self.standards.margin)
 
     def findings(self) -> list[dict[str, Any]]:
         """The claims that stand, by tier and then by strength."""

@@ -29,6 +29,7 @@ from cohortrisk.evaluate.pieces import Gather, Scatter, join, pieces_of
 from cohortrisk.evaluate.records import Columns, Records, censoring_columns
 from cohortrisk.evaluate.subgroups import Subgrouping, break_down, divide
 from cohortrisk.evaluate.table_builder import TableBuilder
+from cohortrisk.evaluate.verdicts import Standards
 from cohortrisk.files.tables import stacked
 from cohortrisk.groups import breakdowns
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
@@ -67,6 +68,7 @@ def evaluate(
     compared_with: Mapping[str, str] | None = None,
     scores: Mapping[str, Sequence[float]] | None = None,
     fitted_to_scored: Collection[str] = (),
+    recalibrated_here: Collection[str] = (),
     refits: Refits | Mapping[Horizon, Refits] | None = None,
     optimism: Literal["out_of_bag", "harrell"] = "out_of_bag",
     trained: ArrayLike | None = None,
@@ -112,6 +114,7 @@ def evaluate(
         compared_with: Models that are compared with just one other, each with that one.
         scores: Models that give a score and not a risk, each with its cut-offs.
         fitted_to_scored: Models fitted to these people, whose calibration tests lose a degree of freedom.
+        recalibrated_here: Models recalibrated on these people, whose calibration in them earns no verdict.
         refits: For a correction for optimism: each replicate's number, from 1, with the risks for all
             records from the models refitted to `Resampler(seed, person).counts(number)` copies of them.
             With several horizons, a mapping from each to its refits.
@@ -136,8 +139,9 @@ def evaluate(
     given = dict(models) if isinstance(models, Mapping) else {name: name for name in models}
     crossed = [[names] if isinstance(names, str) else list(names) for names in subgroups]
     headline = _headline(headline, list(populations or [EVERYONE]))
-    if unknown := [name for name in imputed or {} if name not in given]:
-        raise InputError(f"`imputed` names no model '{unknown[0]}'. {suggest(unknown[0], given)}")
+    for argument, names in {"imputed": imputed or {}, "recalibrated_here": recalibrated_here}.items():
+        if unknown := [name for name in names if name not in given]:
+            raise InputError(f"`{argument}` names no model '{unknown[0]}'. {suggest(unknown[0], given)}")
     if not margin > 1:
         raise InputError(f"`margin` must be above 1, as in 1.25 for 0.8 to 1.25, not {margin:g}.")
     target = _target(horizon, is_timed=time is not None)
@@ -163,7 +167,7 @@ def evaluate(
         threads=threads,
     )
     parts, cautions = [], list[dict[str, Any]]()
-    claims = Claims(options, "uno_c" if target.is_timed else "auc", margin)
+    claims = Claims(options, Standards("uno_c" if target.is_timed else "auc", margin, recalibrated_here))
     for at, risks in _columns_by_horizon(given, target).items():
         flags = {model: name for model, name in (imputed or {}).items() if model in risks}
         groups = [*crossed, *([name] for name in (sites, periods) if name)]
@@ -183,7 +187,7 @@ def evaluate(
         names, tables = {"kind": "caution", "population": headline, "horizon": at or np.nan}, TableBuilder()
         # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
         with threadpool_limits(1), np.errstate(all="ignore"):
-            own_refits = (refits.get(at) if isinstance(refits, Mapping) else refits) or ()
+            own_refits = refits.get(at) if isinstance(refits, Mapping) else refits
             refitted = measure_refits(own_refits, trained, plan.cells, data, own)
             _estimate(plan.cells, data, own, refitted, progress, role)
             if isinstance(role, Scatter):
@@ -205,7 +209,7 @@ def evaluate(
     if isinstance(role, Scatter):
         return {}
     results = parts[0] if len(parts) == 1 else stacked(parts)
-    findings = findings_table(results, claims.findings(), cautions, headline, claims.ranking, margin)
+    findings = findings_table(results, claims.findings(), cautions, headline, claims.standards)
     return results | {"findings": with_text(findings, Wording())}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.verdicts import verdict_rows
+from cohortrisk.evaluate.verdicts import Standards, verdict_rows
 from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
 
@@ -21,15 +21,14 @@ def findings_table(
     tested: list[_Row],
     cautions: list[_Row],
     population: str,
-    ranking: str,
-    margin: float,
+    standards: Standards,
 ) -> pd.DataFrame:
     """Without their `text`."""
     metrics, verdicts = tables["metrics"], list[_Row]()
     whole = metrics[(metrics["population"] == population) & (metrics["subgroup"] == EVERYONE)]
     for _, rows in whole.groupby("horizon", sort=False, dropna=False):
         own = [row for row in tested if np.array_equal(row["horizon"], rows["horizon"].iloc[0], equal_nan=True)]
-        verdicts += verdict_rows(rows, own, ranking, margin)
+        verdicts += verdict_rows(rows, own, standards)
     return with_values(in_order(conformed("findings", pd.DataFrame([*verdicts, *tested, *cautions]))), tables)
 
 

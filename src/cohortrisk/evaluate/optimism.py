@@ -11,7 +11,7 @@ from cohortrisk.evaluate.cells import Cell
 from cohortrisk.evaluate.harrell import Harrell
 from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.out_of_bag import OutOfBag
-from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.records import Records, checked_mask
 from cohortrisk.evaluate.stability import Stability
 
 Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
@@ -25,7 +25,7 @@ class Refitted(NamedTuple):
 
 
 def measure_refits(
-    refits: Refits, trained: ArrayLike | None, cells: list[Cell], records: Records, options: Options
+    refits: Refits | None, trained: ArrayLike | None, cells: list[Cell], records: Records, options: Options
 ) -> Refitted | None:
     """Read the refits, one at a time; None if no model changes in them.
 
@@ -33,9 +33,16 @@ def measure_refits(
     """
     if options.optimism not in _METHODS:
         raise InputError(f"There is no `optimism` method '{options.optimism}'. {suggest(options.optimism, _METHODS)}")
-    is_trained = _checked_mask(trained, records, options)
+    is_out_of_bag, is_trained = options.optimism == "out_of_bag", np.ones(records.size, dtype=bool)
+    if trained is not None:
+        is_trained = checked_mask(trained, records.size, "`trained`")[records.order]
+        if not is_out_of_bag:
+            raise InputError(
+                '`trained` needs `optimism="out_of_bag"`. For Harrell\'s method, pass the training rows alone.'
+            )
+    if refits is None:
+        return None
     own_cells = [cell for cell in cells if is_trained[cell.rows].all()]
-    is_out_of_bag = options.optimism == "out_of_bag"
     performance = (
         OutOfBag(own_cells, records, options, is_trained) if is_out_of_bag else Harrell(cells, records, options)
     )
@@ -55,18 +62,6 @@ def measure_refits(
     if is_out_of_bag:
         records.form_strata(records.risks)
     return Refitted(performance, stability)
-
-
-def _checked_mask(trained: ArrayLike | None, records: Records, options: Options) -> np.ndarray:
-    if trained is None:
-        return np.ones(records.size, dtype=bool)
-    if np.asarray(trained).dtype != bool or np.shape(trained) != (records.size,):
-        raise InputError("`trained` must be one true or false for each record.")
-    if options.optimism != "out_of_bag":
-        raise InputError(
-            '`trained` needs `optimism="out_of_bag"`. For Harrell\'s method, pass the training rows alone.'
-        )
-    return np.asarray(trained)[records.order]
 
 
 def _changed_risks(given: Mapping[str, ArrayLike], records: Records, is_trained: np.ndarray) -> dict[str, np.ndarray]:

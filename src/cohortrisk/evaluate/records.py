@@ -74,7 +74,8 @@ class Records:
         horizon = horizon or 1  # Without times, the estimators need only that everyone has the same.
         numbers = _checked_numbers(frame, columns, set(scores))
         size = len(frame)
-        masks = {EVERYONE: np.ones(size, dtype=bool)} if populations is None else _masks(populations, size)
+        populations = {EVERYONE: np.ones(size, dtype=bool)} if populations is None else populations
+        masks = {name: checked_mask(mask, size, f"Population '{name}'") for name, mask in populations.items()}
         labels = {name: Coded.of(frame[name]) for name in columns.variables}
         person, cluster, stratum, fold = (
             _codes(frame[name]) if name else None
@@ -220,12 +221,11 @@ def _checked_numbers(frame: pd.DataFrame, columns: Columns, scores: set[str]) ->
     return numbers
 
 
-def _masks(populations: Mapping[str, ArrayLike], size: int) -> dict[str, np.ndarray]:
-    masks = {name: np.asarray(mask) for name, mask in populations.items()}
-    for name, mask in masks.items():
-        if mask.dtype != bool or mask.shape != (size,):
-            raise InputError(f"Population '{name}' must be one true or false for each record.")
-    return masks
+def checked_mask(given: ArrayLike, size: int, what: str) -> np.ndarray:
+    mask = np.asarray(given)
+    if mask.dtype != bool or mask.shape != (size,):
+        raise InputError(f"{what} must be one true or false for each record.")
+    return mask
 
 
 def _codes(column: pd.Series) -> np.ndarray:

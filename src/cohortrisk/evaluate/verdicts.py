@@ -1,7 +1,7 @@
 """Whether each model is fit to use: it must rank well and be calibrated, and the data may not tell."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,23 @@ GOOD, POOR, UNCLEAR = "good", "poor", "unclear"
 _Row = dict[str, Any]
 
 
+class Standards(NamedTuple):
+    """What a model is judged by."""
+
+    ranking: str
+    """The metric that says how well it ranks."""
+    margin: float
+    circular: Collection[str]
+    """The models that were recalibrated on the people whom they score, where being calibrated shows nothing."""
+
+
 def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
     return bool(lower >= 1 / margin and upper <= margin)
 
 
-def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], ranking: str, margin: float) -> Iterator[_Row]:
+def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], standards: Standards) -> Iterator[_Row]:
     """`metrics` are those of one population as a whole, at one horizon, and `tested` its findings."""
+    ranking, margin, circular = standards
     by_model = {str(model): rows for model, rows in metrics.groupby("model", sort=False)}
     wrong = {
         (row["model"], row["metric"])
@@ -39,6 +50,11 @@ def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], ranking: str, margin
         for row in tested
         if _has_drifted_out(row, margin) and reasons[row["model"]] in ("fit", "ranks_only")
     }
+    for model in cards.keys() & circular:
+        reasons[model] = "circular" if reasons[model] == "fit" else reasons[model]
+        for cell in cards[model]:
+            if cell["metric"] in CALIBRATION and cell["reason"] == GOOD:
+                cell["reason"] = UNCLEAR
     for model, rows in by_model.items():
         named = {"kind": "verdict", "model": model, **rows.iloc[0][["population", "subgroup", "horizon"]]}
         rivals = [row["model"] for row in tested if row.get("versus_model") == model and reasons[row["model"]] == "fit"]
@@ -86,17 +102,6 @@ def _overall(rows: pd.DataFrame, card: list[_Row], ranking: str) -> str:
     if marks.get(ranking) != GOOD:
         return "cannot_tell"
     return {(GOOD, GOOD): "fit", (None, None): "ranks_only"}.get((calibration[0], calibration[1]), "cannot_tell")
-
-
-def without_circular_verdicts(findings: pd.DataFrame, models: Collection[str]) -> pd.DataFrame:
-    """These models were recalibrated on the people whom they score, so being calibrated there shows nothing."""
-    is_own = (findings["kind"] == "verdict") & findings["model"].isin(models)
-    findings = findings.copy()
-    findings.loc[is_own & findings["metric"].isin(CALIBRATION) & (findings["reason"] == GOOD), "reason"] = UNCLEAR
-    findings.loc[is_own & findings["reason"].isin(["fit", "outranked"]), ["reason", "versus_model"]] = "circular", ""
-    by_such_a_model = (findings["reason"] == "outranked") & findings["versus_model"].isin(models)
-    findings.loc[by_such_a_model, ["reason", "versus_model"]] = "fit", ""
-    return findings
 
 
 def population_cautions(findings: pd.DataFrame, metrics: pd.DataFrame, parts: list[str], margin: float) -> pd.DataFrame:

@@ -29,7 +29,6 @@ class Metric:
     better: Literal["higher", "lower"] | None = None
     target: float | None = None
     """The ideal value, where neither direction is better."""
-    moves_with_event_rate: bool = False
     for_scores: bool = False
     """Whether it makes sense for a score that is not a risk."""
     contrasted: bool = True
@@ -78,13 +77,11 @@ def counts_at_threshold(counts: Any) -> dict[str, Any]:
     return margins | cells | {"unflagged": records - flagged, "cleared": records - flagged - events + found}
 
 
-_by_event_rate = partial(Metric, moves_with_event_rate=True)
 _ranking = partial(Metric, "ranking", better="higher", for_scores=True)
-_error = partial(_by_event_rate, "calibration", "smooth_calibration", better="lower", is_distance=True)
+_error = partial(Metric, "calibration", "smooth_calibration", better="lower", is_distance=True)
 _on_request = partial(Metric, "calibration", default=False)
 _rate = partial(Metric, "decisions", "decisions", for_scores=True)
-_yield = partial(_rate, moves_with_event_rate=True)
-_benefit = partial(_by_event_rate, "decisions", "decisions", better="higher", per="records")
+_benefit = partial(Metric, "decisions", "decisions", better="higher", per="records")
 _treat_all = partial(_benefit, better=None, contrasted=False)
 _nri = partial(Metric, "comparison", "reclassification", better="higher", per="events")
 
@@ -95,13 +92,11 @@ _METRICS = [
     _ranking("within_fold", "uno_c_within_fold", "Uno's C within folds"),
     _ranking("within_fold", "harrell_c_within_fold", "Harrell's C within folds"),
     _ranking("within_fold", "auc_within_fold", "AUC within folds"),
-    _by_event_rate("ranking", "separation", "discrimination_slope", "Discrimination slope", "higher"),
-    _by_event_rate("accuracy", "accuracy", "brier", "Brier score", "lower", per="records"),
-    _by_event_rate("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher"),
-    _by_event_rate(
-        "calibration", "level", "observed", "Observed risk", for_scores=True, share_of="records", part="events"
-    ),
-    _by_event_rate("calibration", "level", "expected", "Expected risk", per="records"),
+    Metric("ranking", "separation", "discrimination_slope", "Discrimination slope", "higher"),
+    Metric("accuracy", "accuracy", "brier", "Brier score", "lower", per="records"),
+    Metric("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher"),
+    Metric("calibration", "level", "observed", "Observed risk", for_scores=True, share_of="records", part="events"),
+    Metric("calibration", "level", "expected", "Expected risk", per="records"),
     Metric("calibration", "level", "oe_ratio", "Observed/expected ratio", target=1),
     _on_request("debray", "oe_ratio_debray", "O/E, Debray's interval", target=1, contrasted=False, per="events"),
     Metric("calibration", "slope", "calibration_slope", "Calibration slope", target=1),
@@ -114,12 +109,12 @@ _METRICS = [
     _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0),
     _on_request("other_slopes", "linear_slope", "Calibration slope, probability scale", target=1),
     _on_request("other_slopes", "cloglog_intercept", "Calibration intercept, pseudo-observations", target=0),
-    _yield("flagged", "Share flagged", share_of="records", part="flagged"),
+    _rate("flagged", "Share flagged", share_of="records", part="flagged"),
     _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms"),
     _rate("fnr", "False negative rate", "lower", share_of="events", part="missed"),
-    _yield("missed", "Missed cases, as a share of everyone", "lower", share_of="records", part="missed", default=False),
-    _yield("ppv", "Positive predictive value", "higher", share_of="flagged", part="found"),
-    _yield("npv", "Negative predictive value", "higher", share_of="unflagged", part="cleared"),
+    _rate("missed", "Missed cases, as a share of everyone", "lower", share_of="records", part="missed", default=False),
+    _rate("ppv", "Positive predictive value", "higher", share_of="flagged", part="found"),
+    _rate("npv", "Negative predictive value", "higher", share_of="unflagged", part="cleared"),
     _benefit("net_benefit", "Net benefit"),
     _benefit("standardized_net_benefit", "Standardized net benefit", per="events"),
     _treat_all("net_benefit_treat_all", "Net benefit of treating all"),

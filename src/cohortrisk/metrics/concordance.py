@@ -1,15 +1,16 @@
 """Uno's C, Harrell's C and the AUC at the horizon, in one sweep from the lowest risk to the highest."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from cohortrisk.metrics.compiled import aligned_zeros, kernel
-from cohortrisk.metrics.followup import Block
+from cohortrisk.metrics.followup import Block, Followup, Memo
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE
 
 
-class Ranking(NamedTuple):
+@dataclass
+class Ranking(Memo):
     order: np.ndarray
     """Positions in the follow-up, by rising risk."""
     tie_starts: np.ndarray
@@ -18,9 +19,14 @@ class Ranking(NamedTuple):
 
 def rank(risk: np.ndarray, order: np.ndarray | None = None) -> Ranking:
     """Rank risks that are in the follow-up's order; `order` may pick out and sort some of them."""
-    order = np.argsort(risk, kind="stable") if order is None else order
+    order = np.argsort(risk) if order is None else order
     ascending = risk[order]
-    return Ranking(order, np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1], [True]])))
+    is_new = np.concatenate([[True], ascending[1:] != ascending[:-1], [True]])
+    if not is_new.all():
+        # Ties keep the follow-up's order on any processor. Two quick sorts take a third of the time of a stable one.
+        offset = is_new[:-1].cumsum() * risk.size
+        order = np.sort(offset + order) - offset
+    return Ranking(order, np.flatnonzero(is_new))
 
 
 def concordant_pairs(block: Block, ranking: Ranking) -> np.ndarray:
@@ -28,12 +34,12 @@ def concordant_pairs(block: Block, ranking: Ranking) -> np.ndarray:
     pairs = _sweep(block, ranking)
     if (completed := block.completed) is not block:
         # Harrell's C is defined without censoring weights.
-        pairs[[0, 2]] = _sweep(completed, _without_censored(ranking, block.followup.state))[[0, 2]]
+        pairs[[0, 2]] = _sweep(completed, ranking.once(_without_censored, block.followup))[[0, 2]]
     return pairs
 
 
-def _without_censored(ranking: Ranking, state: np.ndarray) -> Ranking:
-    is_known = state != CENSORED
+def _without_censored(ranking: Ranking, followup: Followup) -> Ranking:
+    is_known = followup.state != CENSORED
     is_kept = is_known[ranking.order]
     starts = np.append(0, np.cumsum(is_kept))[ranking.tie_starts]
     return Ranking((np.cumsum(is_known) - 1)[ranking.order[is_kept]], starts[np.diff(starts, prepend=-1) > 0])
@@ -42,7 +48,7 @@ def _without_censored(ranking: Ranking, state: np.ndarray) -> Ranking:
 def _sweep(block: Block, ranking: Ranking) -> np.ndarray:
     followup = block.followup
     arrays = followup.state, followup.event_times_passed, followup.run
-    return _concordant(*ranking, *arrays, block.uncensoring, block.weight, block.counts)
+    return _concordant(ranking.order, ranking.tie_starts, *arrays, block.uncensoring, block.weight, block.counts)
 
 
 def comparable_pairs(block: Block, rows: np.ndarray | None = None) -> np.ndarray:

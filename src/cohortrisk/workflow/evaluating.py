@@ -55,6 +55,7 @@ def evaluate_study(
         compared_with=settings.compared_with,
         scores=settings.scores,
         fitted_to_scored=settings.fitted_to_scored,
+        recalibrated_here=settings.recalibrated_here,
         fold=FOLD if settings.within_folds else None,
         refits={at: _refitted_risks(settings, refits, at) for at in settings.target.horizons} if refits else None,
         optimism=settings.optimism,

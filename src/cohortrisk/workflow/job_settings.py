@@ -85,6 +85,7 @@ class EvaluateJob(ScoredJob):
     compared_with: dict[str, str]
     scores: dict[str, list[float]]
     fitted_to_scored: list[str]
+    recalibrated_here: list[str]
     within_folds: bool
     learners: list[str]
     headline: str

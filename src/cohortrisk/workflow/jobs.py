@@ -187,6 +187,7 @@ def evaluate(study: Study) -> EvaluateJob:
         compared_with={name: steps[0] for name in steps if name not in study.models},
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
         fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else fitted_to_everyone,
+        recalibrated_here=[name for name, model in models.items() if model.reads_scored_outcomes],
         within_folds=isinstance(study.design, CrossValidation),
         learners=learners(study),
         headline=study.headline_population,

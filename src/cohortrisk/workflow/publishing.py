@@ -22,7 +22,7 @@ from cohortrisk.evaluate.pooling import summarize_cohorts
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
 from cohortrisk.evaluate.repairs import repair_tables
 from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
-from cohortrisk.evaluate.verdicts import population_cautions, repair_verdicts, without_circular_verdicts
+from cohortrisk.evaluate.verdicts import population_cautions, repair_verdicts
 from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
@@ -174,8 +174,6 @@ class Publication:
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
         findings, parts = tables["findings"], overview.populations[overview.headline_population].parts
         findings = within_periods(findings, overview.monitor.periods) if overview.monitor else findings
-        circular = [name for name, model in self.study.all_models.items() if model.reads_scored_outcomes]
-        findings = without_circular_verdicts(findings, circular)
         every = [
             findings,
             repair_verdicts(findings, repairs),

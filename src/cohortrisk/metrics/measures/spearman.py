@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cohortrisk.metrics.compiled import kernel
 from cohortrisk.metrics.scored import Measure, Scored
 
 
@@ -32,8 +33,17 @@ def _centred_ranks(scored: Scored) -> tuple[np.ndarray, float, np.ndarray]:
 
 def _above(scored: Scored, values: np.ndarray) -> np.ndarray:
     """For each record, the sum of `values` over records of higher risk, plus half of that over its ties."""
-    order, tie_starts = scored.ranking
-    by_risk = np.add.reduceat(values[order], tie_starts[:-1])
-    above = np.empty(values.size)
-    above[order] = np.repeat(by_risk[::-1].cumsum()[::-1] - by_risk / 2, np.diff(tie_starts))
+    return _sums_above(values, scored.ranking.order, scored.ranking.tie_starts)
+
+
+@kernel
+def _sums_above(values: np.ndarray, order: np.ndarray, tie_starts: np.ndarray) -> np.ndarray:
+    above, higher = np.empty(values.size), 0.0
+    for tie in range(tie_starts.size - 1, 0, -1):
+        tied = 0.0
+        for position in range(tie_starts[tie - 1], tie_starts[tie]):
+            tied += values[order[position]]
+        for position in range(tie_starts[tie - 1], tie_starts[tie]):
+            above[order[position]] = higher + tied / 2
+        higher += tied
     return above
