@@ -14,7 +14,7 @@ def run(quick: bool) -> Iterator[Comparison]:
         # This comes first because it compiles the kernels.
         stroke = next(workflow.stroke_beside_r(folder, turns=1 if quick else 3))
         yield from sound_evaluation.beside_the_bootstrap(folder, quick)
-        yield sound_evaluation.beside_mice(folder, quick)
+        yield from sound_evaluation.beside_mice(folder, quick)
         yield stroke
         yield workflow.sound_stroke_beside_r(folder, quick)
         yield next(workflow.small_study_beside_start_up(folder))

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.evaluation import HORIZON, REPLICATES, STROKE, through_library, through_workflow
-from benchmarks.timing import CORES, Comparison, Measured, measure_r
+from benchmarks.timing import CORES, Comparison, Measured, measure_python, measure_r
 from cohortrisk.evaluate.evaluation import evaluate
 
 IMPUTATIONS = 20
@@ -70,7 +70,7 @@ def beside_the_bootstrap(folder: Path, quick: bool, rows: int = STROKE.rows) -> 
     yield Comparison(f"{work}: whole workflow, every default metric", peer, workflow, theirs, 100, accuracy)
 
 
-def beside_mice(folder: Path, quick: bool, rows: int = STROKE.rows) -> Comparison:
+def beside_mice(folder: Path, quick: bool, rows: int = STROKE.rows) -> Iterator[Comparison]:
     records, file = _records(rows), folder / "incomplete.csv"
     groups = list(records.filter(like="group"))
     complete = evaluate(records, list(FORMULAS), HORIZON, subgroups=groups, metrics=["auc"], replicates=0, detail=False)
@@ -92,15 +92,18 @@ def beside_mice(folder: Path, quick: bool, rows: int = STROKE.rows) -> Compariso
     )
     timed = min(2 * CORES, IMPUTATIONS) if quick else IMPUTATIONS
     theirs = _r(file, "mice", timed, IMPUTATIONS)
-    errors = [
-        (auc - _auc(complete["metrics"])).abs().mean() for auc in (_auc(metrics), pd.Series(theirs.reported["auc"]))
-    ]
-    return Comparison(
-        f"{IMPUTATIONS} imputations of {rows:,} rows, through the workflow to pooled metrics",
-        "`mice` and R's analytic intervals" + (f" ({timed} imputations, scaled)" if timed < IMPUTATIONS else ""),
-        ours,
-        theirs,
-        10,
-        f"mean distance from the AUCs with complete inputs: {errors[0]:.4f} against {errors[1]:.4f}",
-        is_less_accurate=errors[0] > errors[1] + _AS_ACCURATE,
-    )
+    library = measure_python("imputation", file.with_suffix(".yaml"))
+
+    def distance(auc: pd.Series | dict[str, float]) -> float:
+        return (pd.Series(auc) - _auc(complete["metrics"])).abs().mean()
+
+    peer = "`mice` and R's analytic intervals" + (f" ({timed} imputations, scaled)" if timed < IMPUTATIONS else "")
+    of_theirs = distance(theirs.reported["auc"])
+    for route, measured, auc in [
+        ("C, AUC and Brier, without start-up", library, library.reported["auc"]),
+        ("whole workflow, every default metric", ours, _auc(metrics)),
+    ]:
+        work = f"{IMPUTATIONS} imputations of those rows, through to pooled metrics: {route}"
+        accuracy = f"mean distance from the AUCs with complete inputs: {distance(auc):.4f} against {of_theirs:.4f}"
+        is_worse = distance(auc) > of_theirs + _AS_ACCURATE
+        yield Comparison(work, peer, measured, theirs, 10, accuracy, is_less_accurate=is_worse)

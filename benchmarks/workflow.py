@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 from benchmarks.timing import CORES, Comparison, Measured, measure, measure_r, verdict
 from cohortrisk.config.shipped import shipped_files
@@ -51,7 +52,7 @@ def write_clinic(folder: Path, size: int, study: str) -> Path:
         columns[name] = -np.expm1(-10 * hazard * random.lognormal(0, 0.3, size)).round(5)
     columns |= {"days": np.ceil(ends.min(axis=0) * 365.25).astype(int), "status": ends.argmin(axis=0)}
     folder.mkdir()
-    pd.DataFrame(columns).to_csv(folder / "patients.csv", index=False)
+    pyarrow.csv.write_csv(pyarrow.table(columns), folder / "patients.csv")
     (folder / "clinic.yaml").write_text(study)
     return folder
 

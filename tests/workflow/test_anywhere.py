@@ -41,7 +41,7 @@ def on_a_cluster(request, command):
 
 
 def run_elsewhere(request, folder, study, options):
-    command = snakemake_command(folder, study, *options)
+    command = snakemake_command(folder, study, *options, config=["evaluation_jobs=2"])
     if "--profile" in options:
         command = on_a_cluster(request, command)
         if "--sdm" in options:  # The throw-away cluster has no network.
@@ -91,17 +91,18 @@ def test_stroke_gives_the_local_numbers(request, tmp_path, shipped_run, options)
 @pytest.mark.slow
 @needs("uv")
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_stroke_in_an_empty_folder(tmp_path, source):
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
+def test_an_installed_copy_runs_stroke_in_an_empty_folder(tmp_path, shipped_run, source, version):
     package = f"git+{REPOSITORY.as_uri()}"
     if source == "wheel":
         call("uv", "build", "--wheel", "--out-dir", tmp_path, cwd=REPOSITORY)
         (package,) = tmp_path.glob("*.whl")
-    call("uv", "venv", "--python", "3.11", "installed", cwd=tmp_path)
+    call("uv", "venv", "--python", version, "installed", cwd=tmp_path)
     call("uv", "pip", "install", "--python", "installed", "--compile-bytecode", package, cwd=tmp_path)
     cohortrisk, folder = tmp_path / "installed" / "bin" / "cohortrisk", tmp_path / "empty"
     folder.mkdir()
-    assert "SIMULATED" in call(cohortrisk, "run", "stroke", cwd=folder)
-    assert one_row(read_metrics(folder, "stroke"), model="forest", metric="uno_c").n == 27_032
+    assert "SIMULATED" in call(cohortrisk, "run", "stroke", cwd=folder, env={"PYTHONPATH": ""})
+    pd.testing.assert_frame_equal(read_metrics(folder, "stroke"), read_metrics(shipped_run("stroke"), "stroke"))
 
 
 @pytest.mark.ci
