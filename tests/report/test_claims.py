@@ -6,10 +6,14 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from cohortrisk.disclosure.findings import within_periods
+from cohortrisk.evaluate.finding_text import Wording, with_text
+from cohortrisk.files.tables import conformed
 from cohortrisk.plots.numbers import with_complements
 from cohortrisk.report.blocks import ReportTable, Row, TableColumn
 from cohortrisk.report.claims import is_gap
 from cohortrisk.report.grid import in_parts
+from cohortrisk.report.prediction_intervals import spread_cells
 from cohortrisk.report.results import Estimate, Results
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
 
@@ -63,3 +67,32 @@ def test_numbers_carry_their_units_and_no_limit_is_rounded_to_zero():
     assert plain(estimate_cell(Estimate(0.0213, -0.001, 0.03), "net_benefit")) == "21.3 (-1.0 to 30.0)"
     assert plain(difference_cell(Estimate(0.009, 0.0002, 0.017), "uno_c")) == "+0.0090 (0.0002..0.0170)"
     assert plain(magnitude(Estimate(-0.031, -0.041, -0.021), "fpr")) == "3.1 (2.1..4.1)"
+
+
+@pytest.mark.parametrize(
+    ("span", "shown"),
+    [
+        ("2018 to 2020", "2019 to 2020"),
+        ("2021 to 2023", "2021"),
+        ("2022 to 2023", "the periods after 2021"),
+        ("2018", "the periods before 2019"),
+        ("", ""),
+    ],
+)
+def test_a_span_is_cut_to_the_periods_shown_and_never_moved_onto_them(span, shown):
+    findings = pd.DataFrame({"period": [span], "versus_period": [span]})
+    assert within_periods(findings, ["2019", "2020", "2021"]).iloc[0].tolist() == [shown, shown]
+
+
+def test_tau_on_a_metrics_own_scale_is_in_the_unit_of_its_mean():
+    row = {"prediction_lower": 0.01, "prediction_upper": 0.03, "tau": 0.0042, "i_squared": 0.5}
+    benefit = spread_cells(SimpleNamespace(**row, metric="net_benefit", scale="plain"))
+    assert benefit == ["10.0\N{EN DASH}30.0", "4.2", "50%"]
+    assert spread_cells(SimpleNamespace(**row, metric="fpr", scale="logit"))[1] == "0.004"
+
+
+def test_a_finding_does_not_round_a_published_value_again():
+    row = {"kind": "miscalibration", "reason": "too_low", "model": "M", "subgroup": "all", "metric": "oe_ratio"}
+    row |= {"estimate": 1.345, "lower": 1.205, "upper": 1.495, "decimals": 3}
+    text = with_text(conformed("findings", pd.DataFrame([row])), Wording())["text"][0]
+    assert text == "M underestimates risk (O/E 1.345, 95% CI 1.205 to 1.495)."

@@ -10,6 +10,7 @@ from cohortrisk.disclosure import numbers
 from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.words import WITHHELD
 from cohortrisk.evaluate.findings import with_values
+from cohortrisk.evaluate.spans import Span
 from cohortrisk.evaluate.verdicts import CALIBRATION
 from cohortrisk.files.schemas import LIMITS, Status
 
@@ -56,11 +57,8 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
 
 def within_periods(findings: pd.DataFrame, periods: list[str]) -> pd.DataFrame:
     """A span may not start or end outside the periods that are shown, which would date a few people's visits."""
-
-    def shortened(span: str) -> str:
-        if not (span and periods):
-            return ""
-        ends = [min(max(end, periods[0]), periods[-1]) for end in span.split(" to ")]
-        return " to ".join(dict.fromkeys(ends))
-
-    return findings.assign(**{name: findings[name].map(shortened) for name in ("period", "versus_period")})
+    spans = {
+        name: findings[name].map(lambda text: text and Span.of(text).within(periods))
+        for name in ("period", "versus_period")
+    }
+    return findings.assign(**spans)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.evaluate.imputed_copies import on_scale
-from cohortrisk.evaluate.periods import Stretch, Timeline, span_of
+from cohortrisk.evaluate.periods import Stretch, Timeline
+from cohortrisk.evaluate.spans import Span
 from cohortrisk.metrics.inference import nearly_all_worked, percentile_interval
 from cohortrisk.metrics.states import EVENT
 
@@ -38,8 +39,8 @@ class Change:
             "subgroup": timeline.subgroup,
             "model": timeline.model,
             "metric": self.metric,
-            "period": span_of(self.later[0].first, self.later[-1].last),
-            "versus_period": span_of(self.earlier[0].first, self.earlier[-1].last),
+            "period": str(Span(self.later[0].first, self.later[-1].last)),
+            "versus_period": str(Span(self.earlier[0].first, self.earlier[-1].last)),
             "estimate": change[0],
             "lower": float(lower),
             "upper": float(upper),

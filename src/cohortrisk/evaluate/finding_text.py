@@ -135,9 +135,9 @@ def _among_complete(row: Mapping[Any, Any]) -> str:
 
 
 def _number(metric: str, value: float, decimals: float = nan) -> str:
-    """With no more `decimals` than it was published with."""
+    """With no more `decimals` than it was published with, and without rounding the last of them a second time."""
     digits = 2 if metric in ("oe_ratio", "calibration_slope") else 3
-    return "" if isnan(value) else f"{value:z.{int(decimals) if decimals < digits else digits}f}"
+    return "" if isnan(value) else f"{value:z.{int(decimals) if decimals <= digits + 1 else digits}f}"
 
 
 def _interval(metric: str, estimate: float, lower: float, upper: float, decimals: float = nan) -> str:

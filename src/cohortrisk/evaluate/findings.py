@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.mirror import mirrored
 from cohortrisk.evaluate.verdicts import Standards, verdict_rows
 from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
@@ -52,7 +53,7 @@ def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> p
     if len(contrasts):
         keys = [*ESTIMATE, "versus_model", "versus_subgroup"]
         forth, back = (looked_up(one, contrasts, keys)[[*LIMITS, "status"]] for one in (rows, swapped))
-        back = back.assign(estimate=-back["estimate"], lower=-back["upper"], upper=-back["lower"])
+        back = back.assign(**mirrored(back))
         values = own.mask(is_gap | is_pair, forth.where(forth["status"].notna(), back, axis=0), axis=0)
     findings = findings.astype(dict.fromkeys([*LIMITS, *_AS_SHOWN, "subgroup_estimate", "versus_estimate"], float))
     findings.loc[is_looked_up, LIMITS] = values[LIMITS].astype(float)

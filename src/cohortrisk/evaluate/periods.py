@@ -13,6 +13,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.cells import Cell, CellPlan
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.spans import Span
 from cohortrisk.evaluate.subgroups import Subgrouping
 from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, subgroup_key
@@ -41,10 +42,6 @@ class Timeline(NamedTuple):
     subgroup: str
     model: str
     stretches: list[Stretch]
-
-
-def span_of(first: str, last: str) -> str:
-    return first if first == last else f"{first} to {last}"
 
 
 def _periods(by_period: Sequence[Subgrouping], records: Records) -> Coded:
@@ -78,7 +75,7 @@ def period_cautions(
         yield {"reason": "too_few_periods", "subgroup": EVERYONE}
     if recent := _recent(by_period, records):
         periods, people = list(recent), np.unique(records.resampler.person[np.concatenate([*recent.values()])])
-        period = span_of(periods[0], periods[-1])
+        period = str(Span(periods[0], periods[-1]))
         yield {"reason": "too_recent", "subgroup": EVERYONE, "period": period, "people": people.size}
 
 

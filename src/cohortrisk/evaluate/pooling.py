@@ -1,7 +1,7 @@
 """Random-effects summaries of a metric over cohorts, and what to expect in a new one."""
 
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from scipy.special import expit, logit, stdtrit
 from cohortrisk.files.schemas import Status
 from cohortrisk.files.tables import conformed
 from cohortrisk.metrics.catalog import TAIL
+from cohortrisk.phrases import NOTE_SEPARATOR
 
 
 class PoolingScale(NamedTuple):
@@ -19,6 +20,11 @@ class PoolingScale(NamedTuple):
     slope: Callable[[np.ndarray], np.ndarray]
     bend: Callable[[np.ndarray], np.ndarray]
     """At a value, the second derivative of `back` over its first."""
+
+    def values_and_variances(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Of rows of `metrics`, on this scale, by the delta method."""
+        estimates = rows["estimate"].to_numpy()
+        return self.to(estimates), (rows["se"].to_numpy() * self.slope(estimates)) ** 2
 
 
 LOGIT = PoolingScale("logit", logit, expit, lambda value: 1 / (value * (1 - value)), lambda value: 1 - 2 * value)
@@ -86,14 +92,25 @@ def _between_variance(values: np.ndarray, variances: np.ndarray) -> float:
     return float(taus[best] ** 2)
 
 
+def pooled_row(
+    summary: Summary, scale: PoolingScale, remarks: Mapping[str, bool], doubts: Mapping[str, bool]
+) -> dict[str, Any]:
+    """With a note of the remarks and doubts that hold. Any such doubt makes it unreliable."""
+    notes = {**remarks, **{f"unreliable: {text}": holds for text, holds in doubts.items()}}
+    return summary.taken_back(scale) | {
+        "note": NOTE_SEPARATOR.join(text for text, holds in notes.items() if holds),
+        "status": (Status.UNRELIABLE if any(doubts.values()) else Status.OK).value,
+    }
+
+
 def summarize_cohorts(metrics: pd.DataFrame, cohorts: Collection[str]) -> pd.DataFrame:
     """A row for each subgroup, model and metric of `evaluate`'s table, over the populations in `cohorts`."""
     rows, keys = [], ["subgroup", "model", "metric", "horizon"]
     chosen = metrics[metrics["population"].isin(cohorts) & metrics["metric"].isin(SCALES)]
     for place, each in chosen.groupby(keys, sort=False, dropna=False):
-        scale, estimates = SCALES[place[2]], each["estimate"].to_numpy()
+        scale = SCALES[place[2]]
         with np.errstate(all="ignore"):
-            values, variances = scale.to(estimates), (each["se"].to_numpy() * scale.slope(estimates)) ** 2
+            values, variances = scale.values_and_variances(each)
         usable = np.isfinite(values + variances) & (variances > 0)
         count = int(usable.sum())
         row = dict(zip(keys, place, strict=True), scale=scale.name, cohorts=count)
@@ -101,13 +118,10 @@ def summarize_cohorts(metrics: pd.DataFrame, cohorts: Collection[str]) -> pd.Dat
             rows.append(row | {"status": Status.NOT_ESTIMABLE.value, "note": "fewer than two cohorts have an interval"})
             continue
         summary = random_effects(values[usable], variances[usable])
-        is_unreliable = (each["status"][usable] == Status.UNRELIABLE).any()
-        notes = {
+        remarks = {
             "leaves out cohorts with no interval": count < len(cohorts),
             "a prediction interval needs three cohorts": count < 3,
-            "unreliable: a cohort has few events": is_unreliable,
         }
-        row |= {"note": "; ".join(text for text, holds in notes.items() if holds)}
-        row |= {"status": (Status.UNRELIABLE if is_unreliable else Status.OK).value}
-        rows.append(row | summary.taken_back(scale))
+        doubts = {"a cohort has few events": (each["status"][usable] == Status.UNRELIABLE).any()}
+        rows.append(row | pooled_row(summary, scale, remarks, doubts))
     return conformed("heterogeneity", pd.DataFrame(rows))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from cohortrisk.evaluate.mirror import other_way_round
 from cohortrisk.files.schemas import ESTIMATE, LIMITS
 from cohortrisk.files.tables import Tables, conformed, looked_up
 
@@ -32,13 +33,7 @@ def repair_tables(
     rows = places.merge(ladder, how="cross").merge(metrics)
 
     pairs = contrasts[contrasts["contrast"] == "model"]
-    swapped = pairs.assign(
-        model=pairs["versus_model"],
-        versus_model=pairs["model"],
-        estimate=-pairs["estimate"],
-        lower=-pairs["upper"],
-        upper=-pairs["lower"],
-    )
+    swapped = pairs.assign(**other_way_round(pairs))
     first = rows.assign(versus_model=steps[0].model)
     changes = looked_up(first, pd.concat([pairs, swapped]), [*ESTIMATE, "versus_model"])
     names = ["change", "change_lower", "change_upper", "p", "change_status", "change_decimals"]

@@ -12,7 +12,16 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.pooling import LOGIT, PLAIN, SCALES, PoolingScale, Summary, moved_to, random_effects
+from cohortrisk.evaluate.pooling import (
+    LOGIT,
+    PLAIN,
+    SCALES,
+    PoolingScale,
+    Summary,
+    moved_to,
+    pooled_row,
+    random_effects,
+)
 from cohortrisk.files.schemas import GAP, Status
 from cohortrisk.files.tables import conformed, looked_up
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN, subgroup_key
@@ -139,19 +148,17 @@ def _pooled(every: pd.DataFrame, used: pd.DataFrame, total: int, scale: PoolingS
         return row | {"status": Status.NOT_ESTIMABLE.value, "note": reason}
     # Sites are withheld for having few events, so leaving many out keeps those that happen to have more.
     is_selected = every["is_hidden"].sum() - used["is_hidden"].sum() > max(2, total / 20)
-    has_few = used["fewest"].sum() < FEW_EVENTS
-    is_steep = is_thin and _is_too_steep(used, summary)
-    notes = {
+    remarks = {
         f"leaves out {total - count} of {total} sites": count < total,
         "a prediction interval needs three sites": count < 3,
         THIN_NOTE: is_thin,
-        "unreliable: many sites are withheld, which biases the rest": is_selected,
-        "unreliable: slopes from few events are too steep": is_steep,
-        "unreliable: few events at all sites together": has_few,
     }
-    row |= {"note": "; ".join(text for text, holds in notes.items() if holds)}
-    row |= {"status": (Status.UNRELIABLE if is_selected or has_few or is_steep else Status.OK).value}
-    return row | summary.taken_back(scale or PLAIN)
+    doubts = {
+        "many sites are withheld, which biases the rest": is_selected,
+        "slopes from few events are too steep": is_thin and _is_too_steep(used, summary),
+        "few events at all sites together": used["fewest"].sum() < FEW_EVENTS,
+    }
+    return row | pooled_row(summary, scale or PLAIN, remarks, doubts)
 
 
 def _is_thin(rows: pd.DataFrame, scale: PoolingScale) -> bool:
@@ -168,11 +175,10 @@ def _is_too_steep(rows: pd.DataFrame, summary: Summary) -> bool:
 
 
 def _summary(rows: pd.DataFrame, scale: PoolingScale | None, *, is_thin: bool) -> Summary | None:
-    estimates = rows["estimate"].to_numpy()
     if scale and not is_thin:
-        return random_effects(scale.to(estimates), (rows["se"].to_numpy() * scale.slope(estimates)) ** 2)
+        return random_effects(*scale.values_and_variances(rows))
     variances = (_by_size(rows) if scale else rows["variance"]).to_numpy()
     if not (variances > 0).all():
         return None
-    summary = moved_to(scale or PLAIN, random_effects(estimates, variances))
+    summary = moved_to(scale or PLAIN, random_effects(rows["estimate"].to_numpy(), variances))
     return summary if np.isfinite(summary.estimate) else None

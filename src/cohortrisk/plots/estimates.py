@@ -10,7 +10,7 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.excerpt import Excerpt, Names, value_text
-from cohortrisk.plots.forests import ForestPlot, draw_forests, interval_of
+from cohortrisk.plots.forests import ForestPlot, Interval, draw_forests, interval_of
 from cohortrisk.plots.numbers import COMPLEMENTS, format_of, metric_label, with_complements
 
 _IDEAL = {"higher": "Higher is better", "lower": "Lower is better", None: ""}
@@ -73,6 +73,12 @@ def _panel(excerpt: Excerpt, metric: str, rows: pd.DataFrame, threshold: float |
         )
         for key in excerpt.subgroups
     ]
+    return metric_forest(metric, groups, threshold)
+
+
+def metric_forest(
+    metric: str, groups: Sequence[tuple[str, Sequence[Interval]]], threshold: float | None = None
+) -> ForestPlot:
     target = None if metric in COMPLEMENTS else METRICS[metric].target
     return ForestPlot(metric_label(metric, threshold), metric_axis(metric), groups, target)
 

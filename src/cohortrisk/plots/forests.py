@@ -16,6 +16,7 @@ from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.style import MUTED, RULE, Series, line_height, lines_in, plain, tag, theme
 
 _WIDEST_LABELS, _VALUE, _GAP, _BELOW = 2.5, 0.42, 0.12, 0.58
+_MOST_BESIDE = 3
 
 
 class Interval(NamedTuple):
@@ -59,11 +60,11 @@ def interval_of(series: Series, row: Any, text: str, scale: float = 1) -> Interv
 
 
 @theme()
-def draw_forests(plots: Sequence[ForestPlot], columns: int = 3) -> Figure:
+def draw_forests(plots: Sequence[ForestPlot]) -> Figure:
     """Neighbours with the same rows stand side by side, and share their labels."""
     bands: list[list[ForestPlot]] = []
     for plot in plots:
-        if bands and len(bands[-1]) < columns and plot.lines.keys() <= bands[-1][0].lines.keys():
+        if bands and len(bands[-1]) < _MOST_BESIDE and plot.lines.keys() <= bands[-1][0].lines.keys():
             bands[-1].append(plot)
         else:
             bands.append([plot])

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cohortrisk.evaluate.mirror import mirrored
+from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import threshold_label
 
@@ -52,6 +54,11 @@ def bounds(row: Any, style: Format) -> str:
     return f"between {low} and {high}"
 
 
+def share_text(share: float, row: Any) -> str:
+    """In percent, with the digits or the bounds that its row was published with."""
+    return bounds(row, PERCENT) if row.status == Status.BOUNDED else number(share, as_published(PERCENT, row))
+
+
 def metric_label(metric: str, threshold: float | None = None) -> str:
     label = metric.capitalize() if metric in COMPLEMENTS else METRICS[metric].label
     label += " per 1,000" if format_of(metric).scale == 1000 else ""
@@ -84,7 +91,5 @@ def with_complements(metrics: pd.DataFrame) -> pd.DataFrame:
     """With rows for sensitivity and specificity, unless it has them."""
     names = {rate: name for name, rate in COMPLEMENTS.items() if not metrics["metric"].eq(name).any()}
     rates = metrics[metrics["metric"].isin(list(names))]
-    sources = {"estimate": "estimate", "apparent": "apparent", "lower": "upper", "upper": "lower"}
-    sources |= {"at_least": "at_most", "at_most": "at_least"}
-    flipped = rates.assign(**{name: 1 - rates[source] for name, source in sources.items()})
-    return pd.concat([metrics, flipped.assign(metric=rates["metric"].map(names))]) if len(rates) else metrics
+    flipped = rates.assign(metric=rates["metric"].map(names), **mirrored(rates, 1))
+    return pd.concat([metrics, flipped]) if len(rates) else metrics

@@ -35,9 +35,9 @@ def interval_of(series: Series, row: Any, cell: TableCell, scale: float = 1) -> 
     return forest_plots.interval_of(series, row, cell.text, scale)
 
 
-def forests(panels: Sequence[ForestPlot], columns: int = 3) -> Drawing | None:
+def forests(panels: Sequence[ForestPlot]) -> Drawing | None:
     filled = [panel for panel in panels if panel.lines]
-    return partial(draw_forests, filled, columns) if filled else None
+    return partial(draw_forests, filled) if filled else None
 
 
 def panels_of(panels: Sequence[Plot], columns: int | None = None) -> Drawing | None:

@@ -81,6 +81,15 @@ class RepairWords(BaseModel):
     subgroups: list[str]
 
 
+class MonitorWords(BaseModel):
+    date: str
+    every: str
+    periods: list[str]
+    """In order, with any empty ones."""
+    protected_inputs: dict[str, dict[str, bool | None]]
+    """For each model, whether it reads race, sex and age; None if unknown, since its risks came with the data."""
+
+
 class Overview(BaseModel):
     name: str
     title: str
@@ -122,6 +131,13 @@ class Overview(BaseModel):
     variables: dict[str, VariableWords]
     subgroupings: dict[str, SubgroupingWords]
     subgroups: dict[str, SubgroupWords]
+    """With the groups by site and period. Those are in none of the `subgroupings`, and have sections of their own."""
+    sites: str | None = None
+    monitor: MonitorWords | None = None
+
+    def levels_of(self, variable: str) -> dict[str, str]:
+        """The key of each group that this variable alone defines, by its level."""
+        return {one.levels[variable]: key for key, one in self.subgroups.items() if list(one.levels) == [variable]}
 
     @property
     def criteria(self) -> list[str]:

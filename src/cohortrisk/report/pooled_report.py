@@ -14,13 +14,12 @@ from cohortrisk.files.schemas import file_of
 from cohortrisk.files.tables import with_note
 from cohortrisk.files.tsv import write_tsv
 from cohortrisk.groups import subgroup_key
-from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, listed
+from cohortrisk.phrases import SIMULATED_NOTE, listed
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, Section, TableColumn, Text, is_empty
-from cohortrisk.report.full_overview import FullOverview
-from cohortrisk.report.overview import PopulationWords, SubgroupWords
+from cohortrisk.report.overview import Overview, PopulationWords, SubgroupWords
 from cohortrisk.report.page import page_of
 from cohortrisk.report.pictures import Painter
-from cohortrisk.report.results import Results
+from cohortrisk.report.results import Results, without_simulated_note
 from cohortrisk.report.sections import sites as sites_section
 from cohortrisk.report.sent_results import Sent, shared_models
 from cohortrisk.report.wording import quoted
@@ -81,11 +80,11 @@ def _key(site: Sent, group: SubgroupWords) -> str:
 def _metrics(site: Sent, models: list[str]) -> pd.DataFrame:
     keys, rows = {key: _key(site, group) for key, group in _groups(site).items()}, site.metrics
     rows = rows[rows["subgroup"].isin(keys) & rows["model"].isin(models) & rows["metric"].isin(BRIEF_METRICS)]
-    notes = rows["note"].str.removeprefix(SIMULATED_NOTE).str.removeprefix(NOTE_SEPARATOR)
+    notes = without_simulated_note(rows["note"])
     return rows.assign(population=EVERYONE, subgroup=rows["subgroup"].map(keys), note=notes)
 
 
-def _overview(sites: Sequence[Sent]) -> FullOverview:
+def _overview(sites: Sequence[Sent]) -> Overview:
     first, subgroups = sites[0].study, dict[str, SubgroupWords]()
     for site in sites:
         for key, group in _groups(site).items():

@@ -6,12 +6,13 @@ from typing import Any
 
 from cohortrisk.files.schemas import Status
 from cohortrisk.plots.forests import Interval, interval_of
-from cohortrisk.plots.numbers import format_of, limits, number
+from cohortrisk.plots.numbers import EMPTY, Format, as_published, format_of, limits, number
 from cohortrisk.plots.style import Series
 from cohortrisk.report.results import Estimate
 from cohortrisk.report.wording import excludes
 
 SHORT_NAMES = {"uno_c": "C", "auc": "AUC", "oe_ratio": "O/E", "calibration_slope": "slope"}
+SPREAD = ["Prediction interval", "Tau", "I²"]
 
 
 def prediction_of(row: Any) -> Estimate:
@@ -31,6 +32,20 @@ def prediction_text(row: Any) -> str:
         return f"{number(row.prediction_lower, style)} to over 100"
     text = limits(row.prediction_lower, row.prediction_upper, style)
     return text and text + style.unit
+
+
+def spread_cells(row: Any) -> list[str]:
+    """For the `SPREAD` columns. On a metric's own scale, tau is in the unit that its mean is printed in."""
+    style = format_of(row.metric, row)
+    tau = style._replace(unit="") if row.scale == "plain" and style.scale != 1 else as_published(Format(3), row)
+    return [prediction_text(row) or EMPTY, number(row.tau, tau), number(row.i_squared, Format(0, 100, "%"))]
+
+
+def about_spread(units: str, scales: str) -> str:
+    return (
+        f"Tau is the standard deviation between {units}, of {scales}. I² is the share of their scatter that is beyond "
+        "chance."
+    )
 
 
 def expectation(summaries: Mapping[str, Any], unit: str) -> str:

@@ -14,6 +14,7 @@ from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
 from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.evaluate.description import SUMMARIES
+from cohortrisk.evaluate.mirror import other_way_round
 from cohortrisk.files.schemas import AGREES, CELL, DIFFERS, TOLERATED, Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, capitalized
@@ -135,17 +136,13 @@ def _our_values(
     def records(name: str) -> list[dict[Any, Any]]:
         return relevant(name).to_dict("records")
 
-    for row in [*records("metrics"), *records("contrasts")]:
+    contrasts = records("contrasts")
+    differences = (row for row in contrasts if row["versus_model"] and not METRICS[row["metric"]].needs_two_models)
+    for row in [*records("metrics"), *contrasts, *(row | other_way_round(row) for row in differences)]:
         estimate = Ours(row["estimate"], row["lower"], row["upper"], row["note"])
+        apparent = estimate if isnan(row["apparent"]) else Ours(row["apparent"], note=row["note"])
         yield key(**row), estimate
-        yield (
-            key(**row, level="apparent"),
-            estimate if isnan(row["apparent"]) else Ours(row["apparent"], note=row["note"]),
-        )
-        if row.get("versus_model") and not METRICS[row["metric"]].needs_two_models:
-            swapped = row | {"model": row["versus_model"], "versus_model": row["model"]}
-            yield key(**swapped), Ours(-row["estimate"], -row["upper"], -row["lower"], row["note"])
-            yield key(**swapped, level="apparent"), Ours(-row["apparent"], note=row["note"])
+        yield key(**row, level="apparent"), apparent
     for row in records("calibration_tests"):
         for level in ("", "apparent") if _TESTS[row["test"]] == row["grouping"] else ():
             yield key(**row, metric=row["test"], level=level), Ours(row["statistic"], note=row["note"])
@@ -225,7 +222,7 @@ def _crossings(
                 true = Ours(pair["n"], label=label)
                 shown = Ours(step * floor(pair["n"] / step + 0.5) if may_be_shown else nan)
                 yield key(**pair, metric=metric, threshold=cut), true, shown
-                other_way = pair | {"model": pair["versus_model"], "versus_model": pair["model"]}
+                other_way = pair | other_way_round(pair)
                 yield key(**other_way, metric=swapped, threshold=cut), true._replace(label=_CROSSINGS[swapped]), shown
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.mirror import mirrored
 from cohortrisk.files.schemas import Status, file_of
 from cohortrisk.files.tsv import read_tsv
 from cohortrisk.groups import range_key
@@ -18,9 +19,11 @@ from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, threshold_label
 from cohortrisk.plots.numbers import with_complements
 from cohortrisk.plots.style import Series, model_series
 from cohortrisk.report.blocks import View
-from cohortrisk.report.full_overview import FullOverview
-from cohortrisk.report.overview import VariableWords
+from cohortrisk.report.overview import Overview, VariableWords
 from cohortrisk.target import Horizon, duration
+
+AGREEMENTS = ("spearman", "kappa")
+"""The measures of two models that are the same either way round."""
 
 
 class Estimate(NamedTuple):
@@ -38,6 +41,14 @@ class Estimate(NamedTuple):
     at_least: float = nan
     at_most: float = nan
     decimals: float = nan
+
+    @classmethod
+    def of(cls, row: Any) -> "Estimate":
+        """From a row of any table, with those of these columns that it has."""
+        return cls(**{name: getattr(row, name) for name in cls._fields if hasattr(row, name)})
+
+    def negated(self) -> "Estimate":
+        return self._replace(**mirrored(self._asdict()))
 
 
 @dataclass(frozen=True)
@@ -59,12 +70,16 @@ class ShownSubgrouping(NamedTuple):
     range_key: str
 
 
+def without_simulated_note(notes: pd.Series) -> pd.Series:
+    return notes.map({note: note.removeprefix(SIMULATED_NOTE).removeprefix(NOTE_SEPARATOR) for note in notes.unique()})
+
+
 class Results:
     """At one horizon, by default the main one."""
 
     def __init__(self, folder: Path, horizon: Horizon = None) -> None:
         self.folder = folder
-        self.study = FullOverview.model_validate_json((folder / "study.json").read_bytes())
+        self.study = Overview.model_validate_json((folder / "study.json").read_bytes())
         self.horizon = horizon or self.study.target.main_horizon
         self.title = self.study.title
         self.is_simulated = self.study.simulated
@@ -101,10 +116,7 @@ class Results:
             if self.horizon and "horizon" in table:
                 table = table[~((table["horizon"] - self.horizon).abs() > 1e-8)]
             table = with_complements(table) if name == "metrics" else table
-            rest = {
-                note: note.removeprefix(SIMULATED_NOTE).removeprefix(NOTE_SEPARATOR) for note in table["note"].unique()
-            }
-            self._tables[name] = table.assign(note=table["note"].map(rest))
+            self._tables[name] = table.assign(note=without_simulated_note(table["note"]))
         return self._tables[name]
 
     def rows(self, name: str, /, **keys: str | float | None) -> list[Any]:
@@ -154,13 +166,10 @@ class Results:
     ) -> Estimate:
         """`model` minus `versus` on the same people, whichever way round it was published."""
         keys = {"population": population, "subgroup": subgroup, "versus_subgroup": "", "metric": metric}
-        for first, second, sign in [(model, versus, 1), (versus, model, -1)]:
-            for row in self.rows("contrasts", **keys, model=first, versus_model=second, threshold=threshold):
-                sign = 1 if metric in ("spearman", "kappa") else sign
-                lower, upper = (sign * row.lower, sign * row.upper)[::sign]
-                bounds = (sign * row.at_least, sign * row.at_most)[::sign]
-                rest = (row.note, row.p, row.n, row.events, sign * row.apparent, row.status, *bounds, row.decimals)
-                return Estimate(sign * row.estimate, lower, upper, *rest)
+        for row in self.rows("contrasts", **keys, model=model, versus_model=versus, threshold=threshold):
+            return Estimate.of(row)
+        for row in self.rows("contrasts", **keys, model=versus, versus_model=model, threshold=threshold):
+            return Estimate.of(row) if metric in AGREEMENTS else Estimate.of(row).negated()
         return Estimate()
 
     @cached_property

@@ -16,7 +16,7 @@ from cohortrisk.evaluate.levels import MAX_SITES
 from cohortrisk.files.schemas import COLUMNS, file_of
 from cohortrisk.files.tsv import on_one_line, read_tsv
 from cohortrisk.phrases import listed
-from cohortrisk.report.full_overview import FullOverview
+from cohortrisk.report.overview import Overview
 from cohortrisk.target import duration
 
 _FILES = ("study.json", "provenance.json", file_of("metrics"), file_of("contrasts"))
@@ -26,7 +26,7 @@ _FILES = ("study.json", "provenance.json", file_of("metrics"), file_of("contrast
 class Sent:
     folder: Path
     name: str
-    study: FullOverview
+    study: Overview
     settings: dict[str, Any]
     """The study file, as the run resolved it."""
     inputs: list[str]
@@ -95,7 +95,7 @@ def _read(folder: Path, name: str) -> Sent:
             "that a site sent."
         )
     try:
-        study = FullOverview.model_validate_json((folder / (file := _FILES[0])).read_bytes())
+        study = Overview.model_validate_json((folder / (file := _FILES[0])).read_bytes())
         provenance = json.loads((folder / (file := _FILES[1])).read_bytes())
         inputs = sorted(one["sha256"] for files in provenance["inputs"].values() for one in files)
         settings, tables = provenance["study"], []

@@ -15,6 +15,7 @@ from cohortrisk.models.predictors import likelihood_of
 from cohortrisk.phrases import capitalized, in_sentence
 from cohortrisk.report import overview
 from cohortrisk.report.labels import Labels
+from cohortrisk.report.monitor_wording import monitor_words
 from cohortrisk.study.designs import External, LeaveOneCohortOut
 from cohortrisk.study.schema import Study
 
@@ -51,8 +52,8 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         models=models,
         reference_model=study.first_model,
         comparisons=[overview.Twins(**dict(pair)) for pair in study.comparisons],
-        design=study.design.kind,
-        design_description=study.design.describe(),
+        design=study.applied_design.kind,
+        design_description=study.applied_design.describe(),
         optimism=study.design.optimism,
         imputation=study.imputation.describe() if _lacks_an_input(study, people) else "No predictor was missing.",
         weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
@@ -80,6 +81,8 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
         variables=_variables(study, people, words, labels),
         subgroupings=subgroupings,
         subgroups=subgroups,
+        sites=study.sites,
+        monitor=monitor_words(study, people),
     )
 
 
@@ -113,6 +116,8 @@ def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[
     if isinstance(design, External):
         roles |= dict.fromkeys(study.populations_in(design.train), "training")
         roles |= dict.fromkeys([*study.populations_in(design.test), HELD_OUT], "held_out")
+    if study.sites and study.applied_design is not design:  # No population is held out as a whole.
+        roles = {name: "scored" if role == "held_out" else role for name, role in roles.items()}
     defaults = cohorts | {HELD_OUT: "Held-out populations together", EVERYONE: "All populations together"}
     if len(study.internally_validated) > 1:
         defaults[DEVELOPMENT] = "Training populations together"
@@ -191,6 +196,8 @@ def _subgroups(
             empty = overview.SubgroupingWords(label=labels.subgrouping(levels), variables=list(levels), subgroups=[])
             subgroupings.setdefault(name, empty).subgroups.append(key)
             subgroups[key] = overview.SubgroupWords(label=labels.subgroup(levels), subgrouping=name, levels=levels)
+    for names in people.brief:
+        subgroupings.pop(subgrouping_key(names), None)
     for name, subgrouping in list(subgroupings.items())[1:]:
         label = f"Range across groups: {subgrouping.label}"
         subgroups[range_key(name)] = overview.SubgroupWords(label=label, subgrouping=name, levels={})

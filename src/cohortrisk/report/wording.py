@@ -33,11 +33,9 @@ def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Tab
     return TableCell(text, limits(row.lower, row.upper, style), _footnote(row.note), strong)
 
 
-def magnitude(row: Any, metric: str) -> str:
+def magnitude(row: Estimate, metric: str) -> str:
     """A difference with its interval, for a sentence that gives the direction in words."""
-    if row.estimate < 0:
-        row = Estimate(-row.estimate, -row.upper, -row.lower, decimals=getattr(row, "decimals", nan))
-    return str(difference_cell(row, metric)).lstrip("+")
+    return str(difference_cell(row.negated() if row.estimate < 0 else row, metric)).lstrip("+")
 
 
 def quoted(name: str) -> str:

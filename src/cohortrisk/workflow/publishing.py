@@ -29,8 +29,7 @@ from cohortrisk.files.tsv import write_tsv
 from cohortrisk.groups import subgroup_key
 from cohortrisk.models.folds import SavedModel
 from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
-from cohortrisk.report.breakdowns import with_breakdowns
-from cohortrisk.report.full_overview import FullOverview
+from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
 from cohortrisk.report.tripod import checklist
@@ -73,8 +72,7 @@ class Publication:
             periods=columns.PERIOD if study.monitor else None,
         )
         self.words = Words(self.people, study.min_cell, {name for model in models.values() for name in model.inputs()})
-        overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
-        self.overview = with_breakdowns(overview, study, self.people)
+        self.overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
 
     def exact_tables(self, made: Tables, steps: pd.DataFrame, changes: Tables) -> tuple[Tables, Tables]:
         """Those that earlier steps `made`, and those that follow from them and from the records."""
@@ -162,7 +160,7 @@ class Publication:
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
-    def _findings(self, tables: Tables, notes: pd.DataFrame, overview: FullOverview) -> pd.DataFrame:
+    def _findings(self, tables: Tables, notes: pd.DataFrame, overview: Overview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""
         labels = {name: model.label for name, model in overview.models.items()}
         groups = {key: group.label for key, group in overview.subgroups.items()}

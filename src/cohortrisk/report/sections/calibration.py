@@ -36,12 +36,6 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     yield from (_groups(results, subgroup, model) for subgroup in main_groups(results) for model in models)
 
 
-def _risk_groups(
-    results: Results, table: str, population: str, subgroup: str, model: ShownModel, grouping: str
-) -> list:
-    return results.rows(table, population=population, subgroup=subgroup, model=model.name, grouping=grouping)
-
-
 def _category_figure(results: Results, models: list[ShownModel]) -> Figure:
     main, panels = results.main_population, []
     groups = midway(results.part("calibration_groups", main, [EVERYONE]))
@@ -121,12 +115,13 @@ def _tests(results: Results, population: str) -> ReportTable:
 def _groups(results: Results, subgroup: str, model: ShownModel) -> ReportTable:
     main, rows = results.main_population, []
     for grouping, heading in [("decile", "Tenths of predicted risk"), ("category", "Categories of predicted risk")]:
-        found = _risk_groups(results, "calibration_groups", main, subgroup, model, grouping)
+        found = results.rows(
+            "calibration_groups", population=main, subgroup=subgroup, model=model.name, grouping=grouping
+        )
         rows += [Row([heading])] if found else []
         for row in found:
             counts = [count_cell(row.n, row.note), count_cell(row.events, row.note)]
-            limits = {name: getattr(row, name) for name in ("status", "at_least", "at_most", "decimals")}
-            observed = estimate_cell(Estimate(row.observed, row.lower, row.upper, row.note, **limits), "observed")
+            observed = estimate_cell(Estimate.of(row)._replace(estimate=row.observed), "observed")
             rows.append(Row([row.label, *counts, number(row.expected, PERCENT), observed]))
     columns, view = ["Group", "Records", "Events", "Expected", "Observed"], View(main, subgroup, model.name)
     return ReportTable(

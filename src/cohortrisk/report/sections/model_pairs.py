@@ -9,7 +9,7 @@ from cohortrisk.plots.numbers import PERCENT, as_published, metric_label, number
 from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
-from cohortrisk.report.results import Results, ShownModel
+from cohortrisk.report.results import AGREEMENTS, Results, ShownModel
 from cohortrisk.report.views import every_view, main_groups, pairs_of
 from cohortrisk.report.wording import count_cell, difference_cell, estimate_cell, p_text
 
@@ -31,7 +31,7 @@ def _differences(results: Results, population: str, subgroup: str) -> ReportTabl
     models, ranking = results.models_in(population), results.ranking_metric
     every = [(later, earlier) for earlier, later in combinations(models, 2)]
     metrics = list(dict.fromkeys([ranking, "auc", "brier", "expected"]))
-    agreement = [one for one in ("spearman", "kappa") if one != "kappa" or one in results.study.extra_metrics]
+    agreement = [one for one in AGREEMENTS if one != "kappa" or one in results.study.extra_metrics]
     rows, heading = [], None
     for model, versus in every if len(models) <= _MOST_MODELS else pairs_of(results, population):
         found = {

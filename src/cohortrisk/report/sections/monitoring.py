@@ -5,18 +5,19 @@ from functools import partial
 from typing import Any
 
 from cohortrisk.columns import EVERYONE, PERIOD
+from cohortrisk.evaluate.spans import Span
 from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.marks import Points
-from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, bounds, metric_label, number, significant
+from cohortrisk.plots.numbers import EMPTY, metric_label, share_text, significant
 from cohortrisk.plots.strips import Along, Strip, draw_strips
 from cohortrisk.plots.style import group_series
 from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import INTERVALS, columns_of, counts_of, metric_cell
-from cohortrisk.report.full_overview import MonitorWords
+from cohortrisk.report.overview import MonitorWords
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds, main_groups
 from cohortrisk.report.wording import sentence
@@ -77,10 +78,8 @@ def _drift(results: Results) -> list[str]:
 
 
 def _along(results: Results, monitor: MonitorWords) -> Along:
-    recent = [row.period for row in results.rows("findings", reason="too_recent")]
-    first = next(
-        (place for place, period in enumerate(monitor.periods) if recent and recent[0].startswith(period)), None
-    )
+    starts = (Span.of(row.period).first for row in results.rows("findings", reason="too_recent"))
+    first = next((monitor.periods.index(start) for start in starts if start in monitor.periods), None)
     return Along("", len(monitor.periods), monitor.periods, first, "Too recent to judge")
 
 
@@ -119,8 +118,7 @@ def _described(results: Results, table: str, period: str) -> list[Any]:
 
 
 def _share(row: Any) -> TableCell:
-    text = bounds(row, PERCENT) if row.status == Status.BOUNDED else number(row.share, as_published(PERCENT, row))
-    return TableCell(text, note=row.note)
+    return TableCell(share_text(row.share, row), note=row.note)
 
 
 def _case_mix(results: Results, periods: list[str]) -> ReportTable:

@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
-from math import isfinite, nan
-from types import SimpleNamespace
+from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
-from cohortrisk.files.schemas import Status
 from cohortrisk.phrases import capitalized
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.flow import draw_flow
 from cohortrisk.plots.marks import Line
-from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, bounds, number, significant
+from cohortrisk.plots.numbers import EMPTY, share_text, significant
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.style import group_series
 from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
@@ -70,7 +68,7 @@ def _cohort_column(results: Results, key: Key) -> TableColumn:
 
 
 def _with_share(count: float, row: Any) -> TableCell:
-    share = bounds(row, PERCENT) if row.status == Status.BOUNDED else number(row.share, as_published(PERCENT, row))
+    share = share_text(row.share, row)
     if isfinite(count):
         return TableCell(f"{count:,.0f}", share if share != EMPTY else "")
     return TableCell(share, note=row.note)
@@ -212,7 +210,7 @@ def _follow_up(results: Results, population: str) -> ReportTable:
                 results.subgroup_label(key),
                 count_cell(row.n, row.note),
                 significant(row.median),
-                _with_share(nan, SimpleNamespace(**row._asdict(), share=row.lost)),
+                TableCell(share_text(row.lost, row), note=row.note),
                 "Yes" if row.is_assessed == 1 else "No" if row.is_assessed == 0 else EMPTY,
             ],
             subgroup=key,

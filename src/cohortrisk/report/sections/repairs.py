@@ -7,10 +7,9 @@ from typing import Any
 
 from cohortrisk.evaluate.verdicts import is_within_margin
 from cohortrisk.files.schemas import Status
-from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import listed, threshold_label
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.estimates import metric_axis
+from cohortrisk.plots.estimates import metric_forest
 from cohortrisk.plots.forests import ForestPlot
 from cohortrisk.plots.numbers import metric_label
 from cohortrisk.plots.style import group_series
@@ -80,7 +79,7 @@ class _Ladder:
                 lines = [interval_of(series[s], row, difference_cell(row, _PER_1000), 1000) for s, row in rows.items()]
             groups.append((label, lines))
         if threshold is None:
-            return ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target)
+            return metric_forest(metric, groups)
         title, better = _DECISIONS[metric]
         return ForestPlot(f"Change in {title.lower()}", Axis(f"{better} is better"), groups, 0)
 

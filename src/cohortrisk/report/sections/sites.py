@@ -10,10 +10,9 @@ from cohortrisk.files.schemas import GAP
 from cohortrisk.groups import UNKNOWN
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import in_sentence
-from cohortrisk.plots.estimates import metric_axis
-from cohortrisk.plots.forests import ForestPlot
+from cohortrisk.plots.estimates import metric_axis, metric_forest
 from cohortrisk.plots.marks import Points
-from cohortrisk.plots.numbers import EMPTY, Format, metric_label, number
+from cohortrisk.plots.numbers import EMPTY, metric_label
 from cohortrisk.plots.strips import Along, Strip, draw_strips
 from cohortrisk.report.blocks import Drawing, Exhibit, Figure, ReportTable, Row, Text, View
 from cohortrisk.report.estimates import (
@@ -26,7 +25,7 @@ from cohortrisk.report.estimates import (
     interval_of,
     metric_cell,
 )
-from cohortrisk.report.prediction_intervals import expectation, prediction_line, prediction_text
+from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import count_cell, difference_cell, estimate_cell, quoted
 
@@ -88,7 +87,7 @@ def _forests(results: Results, model: ShownModel, keys: list[str]) -> Drawing | 
         new = prediction_line(model.series, pool, pool.sites)
         lines += [("POOLED MEAN", mean), ("A NEW SITE (prediction interval)", new)]
         groups = [(name, [line]) for name, line in lines]
-        panels.append(ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target))
+        panels.append(metric_forest(metric, groups))
     return forests(panels)
 
 
@@ -114,16 +113,12 @@ def _pooled(results: Results, *, gaps: bool) -> ReportTable:
         if heading != (label := results.pair_label(row) if gaps else results.subgroup_label(row.subgroup)):
             rows.append(Row([heading := label]))
         mean = difference_cell(row, metric, strong=False) if gaps else estimate_cell(row, metric)
-        spread = [number(row.tau, Format(3)), number(row.i_squared, Format(0, 100, "%"))]
-        cells = [count_cell(row.sites), mean, prediction_text(row._replace(metric=metric)) or EMPTY, *spread]
+        cells = [count_cell(row.sites), mean, *spread_cells(row._replace(metric=metric))]
         measure = f"{results.models[row.model].label}: {in_sentence(metric_label(metric, threshold))}"
         rows.append(Row([measure, *cells], row.model, row.subgroup))
     scales = "the difference" if gaps else "the logit of C or a share, the logarithm of O/E, or the value itself"
-    caption = (
-        f"{INTERVALS} Tau is the standard deviation between sites, of {scales}. I² is the share of their scatter that "
-        "is beyond chance."
-    )
-    columns = ["Model and measure", "Sites", "Difference" if gaps else "Mean", "Prediction interval", "Tau", "I²"]
+    caption = f"{INTERVALS} {about_spread('sites', scales)}"
+    columns = ["Model and measure", "Sites", "Difference" if gaps else "Mean", *SPREAD]
     if gaps:
         caption = f"Each is the first group less the second, taken within a site and then pooled. {caption}"
         return ReportTable(

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.plots.estimates import metric_axis
+from cohortrisk.plots.estimates import metric_forest
 from cohortrisk.plots.forests import ForestPlot, Interval
-from cohortrisk.plots.numbers import EMPTY, Format, metric_label, number
+from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
-from cohortrisk.report.prediction_intervals import expectation, prediction_line, prediction_text
+from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
 from cohortrisk.report.wording import count_cell, estimate_cell, quoted
@@ -68,7 +67,7 @@ def _forest(results: Results, subgroup: str, metric: str) -> ForestPlot | None:
     ]
     new = [prediction_line(model.series, row, row.cohorts) for model, row in summaries.items()]
     groups += [("Random-effects mean", lines(summaries)), ("A new population (prediction interval)", new)]
-    return ForestPlot(metric_label(metric), metric_axis(metric), groups, METRICS[metric].target) if summaries else None
+    return metric_forest(metric, groups) if summaries else None
 
 
 def _table(results: Results) -> ReportTable:
@@ -77,12 +76,8 @@ def _table(results: Results) -> ReportTable:
         rows.append(Row([results.subgroup_label(subgroup)]))
         for model in results.models.values():
             for metric, row in _summaries(results, subgroup, model).items():
-                spread = [number(row.tau, Format(3)), number(row.i_squared, Format(0, 100, "%"))]
-                cells = [count_cell(row.cohorts), estimate_cell(row, metric), prediction_text(row) or EMPTY, *spread]
+                cells = [count_cell(row.cohorts), estimate_cell(row, metric), *spread_cells(row)]
                 rows.append(Row([f"{model.label}: {metric_label(metric)}", *cells], model.name, subgroup))
-    caption = (
-        f"{INTERVALS} Tau is the standard deviation between populations, of the logit of C, the logarithm of O/E or "
-        "the slope. I² is the share of their scatter that is beyond chance."
-    )
-    columns = ["Model and measure", "Populations", "Mean", "Prediction interval", "Tau", "I²"]
+    caption = f"{INTERVALS} {about_spread('populations', 'the logit of C, the logarithm of O/E or the slope')}"
+    columns = ["Model and measure", "Populations", "Mean", *SPREAD]
     return ReportTable("heterogeneity", "Random-effects summaries", columns, rows, caption=caption, folded=True)

@@ -7,7 +7,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import range_key
 from cohortrisk.phrases import in_sentence, listed, threshold_label
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.estimates import metric_axis
+from cohortrisk.plots.estimates import metric_forest
 from cohortrisk.plots.forests import ForestPlot
 from cohortrisk.plots.numbers import format_of, metric_label, number
 from cohortrisk.plots.style import Series
@@ -111,7 +111,7 @@ def _figure(pair: _Twins, name: str, title: str, folded: bool) -> Figure:
         )
         for key in pair.subgroups
     ]
-    panels = [ForestPlot(metric_label("oe_ratio"), metric_axis("oe_ratio"), ratios, 1)]
+    panels = [metric_forest("oe_ratio", ratios)]
     series = Series(f"{pair.with_.label} minus {pair.without.label}")
     for metric, threshold in [measure for measure in pair.measures if measure[0] not in ("oe_ratio", "expected")][:9]:
         style, groups = format_of(metric), []

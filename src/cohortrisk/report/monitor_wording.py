@@ -1,13 +1,11 @@
-"""Put a study's sites and periods into a reader's words."""
+"""Put what a study monitors into a reader's words."""
 
 import re
 
 from cohortrisk.columns import PERIOD, PERSON
 from cohortrisk.evaluate.people import People
-from cohortrisk.groups import subgrouping_key
 from cohortrisk.models.base import Model
-from cohortrisk.report.full_overview import FullOverview, MonitorWords
-from cohortrisk.report.overview import Overview
+from cohortrisk.report.overview import MonitorWords
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
 
@@ -19,27 +17,12 @@ PROTECTED = {
 """Each trait, with the words that mark it in a variable's name."""
 
 
-def with_breakdowns(overview: Overview, study: Study, people: People) -> FullOverview:
-    brief, design = {subgrouping_key(names) for names in people.brief}, study.applied_design
-    changes = {
-        "subgroupings": {key: one for key, one in overview.subgroupings.items() if key not in brief},
-        "subgroups": {
-            key: one for key, one in overview.subgroups.items() if one.levels or one.subgrouping not in brief
-        },
-        "design": design.kind,
-        "design_description": design.describe(),
-    }
-    if study.sites and design is not study.design:  # No population is held out as a whole.
-        changes["populations"] = {
-            key: one.model_copy(update={"role": "scored"}) if one.role == "held_out" else one
-            for key, one in overview.populations.items()
-        }
+def monitor_words(study: Study, people: People) -> MonitorWords | None:
+    if not study.monitor:
+        return None
     inputs = {name: _protected_inputs(model, study) for name, model in study.models.items()}
-    monitor = None
-    if study.monitor:
-        periods = _well_filled_span(people, study.min_cell)
-        monitor = MonitorWords(**dict(study.monitor), periods=periods, protected_inputs=inputs)
-    return FullOverview(**dict(overview) | changes, sites=study.sites, monitor=monitor)
+    periods = _well_filled_span(people, study.min_cell)
+    return MonitorWords(**dict(study.monitor), periods=periods, protected_inputs=inputs)
 
 
 def _well_filled_span(people: People, min_cell: int) -> list[str]:
