@@ -19,8 +19,9 @@ tables:
     date: drug_exposure_start_date
     until: drug_exposure_end_date
     concept: drug_concept_id
-  # Merged sources often give a person several rows.
-  death: {find: death, rows: many, date: death_date, concept: cause_concept_id, may_lack: cause_concept_id}
+  # Merged sources often give a person several rows. Extracts often leave the table empty, which is no sign of life.
+  death:
+    {find: death, rows: many, date: death_date, concept: cause_concept_id, may_lack: cause_concept_id, may_be_empty: false}
   visit_occurrence: {find: visit_occurrence, id: visit_occurrence_id, describes: condition_occurrence.visit_occurrence_id}
 hierarchy: {find: concept_ancestor, id: ancestor_concept_id, descendant: descendant_concept_id}
 release: {find: cdm_source, version: vocabulary_version}

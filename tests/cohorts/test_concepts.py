@@ -62,6 +62,9 @@ def test_the_limit_on_rows_is_for_those_that_are_kept(tmp_path, mapping, monkeyp
         (", concept: test", "", "`concepts` needs the key `concept` in the table 'labs'"),
         ("concept: test", "concept: tests", "labs.csv has no column 'tests'"),
         ("hierarchy:", "# hierarchy:", "needs the key `hierarchy`"),
+        ("id: ancestor,", "id: ancestor, keep: descendant <> 510,", "hierarchy: Unknown key 'keep'"),
+        ("id: ancestor,", "id: ancestor, missing: 510,", "hierarchy: Unknown key 'missing'"),
+        ("id: ancestor,", "", "hierarchy: The key 'id' is required"),
         ("observed:", "# observed:", "needs the key `observed`"),
         (", until: last_day", "", "`observed` needs"),
         ("when: before, within", "within", "`within` needs `when"),
@@ -83,3 +86,14 @@ def test_a_databases_tables_are_told_apart_and_its_views_reach_no_file(tmp_path)
     assert "views of other files" in refusal(tmp_path, mapping % "linked")
     one_file = """{file: "it's.db", sheet: main.people, variables: {age: age}}"""
     assert cells(run(tmp_path, one_file).table["age"]) == [50]
+
+
+def test_without_a_baseline_it_is_unknown_what_came_before_it(tmp_path):
+    mapping = """
+        id: id
+        baseline: seen
+        tables: {people: people.csv, diagnoses: {file: diagnoses.csv, rows: many, date: made}}
+        variables: {diabetes: {table: diagnoses, take: any, when: before}}
+    """
+    people, diagnoses = "id,seen\na,2010-01-01\nb,\nc,2010-01-01", "id,made\na,2000-01-01\nb,2000-01-01"
+    assert cells(run(tmp_path, mapping, people=people, diagnoses=diagnoses).table["diabetes"]) == [1, None, 0]

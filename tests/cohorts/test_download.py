@@ -48,7 +48,8 @@ def site(tmp_path, monkeypatch):
 
 def test_files_are_fetched_once_with_progress(site, capsys):
     expected = sources.source_files(site.mapping, site.cache)
-    assert downloads.download(site.mapping, site.cache) == expected == [site.cache / "people.csv"]
+    downloads.download(site.mapping, site.cache)
+    assert list(site.cache.iterdir()) == expected == [site.cache / "people.csv"]
     assert "Downloading Survey: 100%" in capsys.readouterr().err
     downloads.download(site.mapping, site.cache)
     assert site.requests == 1

@@ -48,11 +48,15 @@ def mapping_for(source, uses, outcome="death", **keys):
 
 
 def people(count=2, **rows):
-    """People numbered from 1, born in 1950 and observed for 1000 days on either side of the index date."""
+    """People numbered from 1, born in 1950 and observed for 1000 days on either side of the index date.
+
+    The first dies long after that.
+    """
     numbers = range(1, count + 1)
     usual = {
         "person": [[number, 8507, 1950, 1, 1, 8527, 0] for number in numbers],
         "observation_period": [[number, day(-1000), day(1000)] for number in numbers],
+        "death": [[1, day(5000), 0]],
     }
     return as_tables(**usual | rows)
 
@@ -319,3 +323,17 @@ def test_an_empty_table_of_diagnoses_does_not_pass_for_no_events(tmp_path):
     tables = omop_tables(flat_people(30))
     tables["condition_occurrence"] = tables["condition_occurrence"][:0]
     assert "nobody would have that event. The table is empty" in refusal(tmp_path, tables, outcome="mi")
+
+
+@pytest.mark.parametrize("outcome", ["death", "mi"])
+@pytest.mark.parametrize(("deaths", "lacks"), [([], "no rows"), ([[1, None, 0]], "no row with a death_date")])
+def test_an_empty_table_of_deaths_does_not_pass_for_no_deaths(tmp_path, outcome, deaths, lacks):
+    tables = people(death=deaths, condition_occurrence=[[2, ACUTE_MI, day(20)]])
+    assert f"death.csv has {lacks}, so nobody" in refusal(tmp_path, tables, outcome=outcome)
+    table = read(tmp_path, tables, outcome=outcome, tables={"death": {"may_be_empty": True}}).table
+    assert days(table, outcome) == [1000, 20 if outcome == "mi" else 1000]
+
+
+def test_deaths_without_a_date_are_counted(tmp_path):
+    harmonized = read(tmp_path, people(death=[[1, day(30), 0], [2, None, 0]]))
+    assert counted(harmonized)["died_on", "Rows passed over: no date"] == 1

@@ -152,3 +152,9 @@ def test_searches_agree_with_a_loop_whatever_the_order_of_rows(tmp_path, seed):
             assert row[take] == pytest.approx(by_hand(earlier), nan_ok=True)
     shuffled = {"visits": visits[::-1].to_csv(index=False), "labs": labs[::-1].to_csv(index=False)}
     pd.testing.assert_frame_equal(run(tmp_path, mapping, **shuffled).table, table, check_exact=True)
+
+
+def test_blank_lines_among_imputed_copies_are_dropped(tmp_path):
+    mapping, rows = "{file: data.csv, id: ID, copies: imp, variables: {age: age}}", "imp,ID,age\n1,a,50\n\n2,a,51\n\n"
+    assert [list(ages) for ages in run(tmp_path, mapping, data=rows).table["_copies:age"]] == [[50, 51]]
+    assert "1 row has values but no ID" in refusal(tmp_path, mapping, data=rows + "2,,60")

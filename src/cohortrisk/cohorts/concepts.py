@@ -8,7 +8,7 @@ import numpy as np
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.sources import release_files
 from cohortrisk.cohorts.table_settings import ConceptSet, Hierarchy
-from cohortrisk.cohorts.tables import Sought, absent_columns, load
+from cohortrisk.cohorts.tables import Sought, load
 from cohortrisk.errors import InputError
 from cohortrisk.phrases import listed
 
@@ -19,7 +19,7 @@ def sought_in_tables(mapping: Mapping, hierarchy_files: list[Path]) -> dict[str,
     with_descendants = {name: one for name, one in sets.items() if one.with_descendants}
     ancestors = descendants = np.zeros(0)
     if mapping.hierarchy and with_descendants:
-        ancestors, descendants = _pairs(mapping.inheriting(mapping.hierarchy), hierarchy_files, with_descendants)
+        ancestors, descendants = _pairs(mapping, mapping.hierarchy, hierarchy_files, with_descendants)
 
     def below(ids: list[int]) -> np.ndarray:
         return np.union1d(ids, descendants[np.isin(ancestors, ids)])
@@ -37,12 +37,15 @@ def sought_in_tables(mapping: Mapping, hierarchy_files: list[Path]) -> dict[str,
     return sought
 
 
-def _pairs(hierarchy: Hierarchy, files: list[Path], sets: dict[str, ConceptSet]) -> tuple[np.ndarray, np.ndarray]:
+def _pairs(
+    mapping: Mapping, hierarchy: Hierarchy, files: list[Path], sets: dict[str, ConceptSet]
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows whose ancestor is in one of the sets."""
-    roots = Sought({name: np.array(one.with_descendants + one.without) for name, one in sets.items()}, set(), False)
-    by_ancestor = hierarchy.model_copy(update={"concept": next(iter(hierarchy.id), None)})
+    ids = {name: np.array(one.with_descendants + one.without) for name, one in sets.items()}
+    roots = Sought(ids, not_in_hierarchy=set(), takes_all=False)
+    by_ancestor = mapping.inheriting(hierarchy.as_table(id=hierarchy.id, rows="many", concept=hierarchy.id))
     loaded = load(by_ancestor, files, [hierarchy.descendant], roots.keeps)
-    if not (roots.rows or len(loaded.ids)):
+    if not roots.rows:
         raise InputError(
             f"{loaded.source} is empty, so the descendants in the concept sets {listed(sets, most=None)} cannot be "
             "found, and nobody would seem to have them. Export it from your vocabulary, or list every concept of "
@@ -57,8 +60,7 @@ def release_of(mapping: Mapping, folder: Path | None) -> dict[Path, str]:
     if not mapping.release or not files:
         return {}
     name = mapping.release.version
-    table = mapping.inheriting(mapping.release).model_copy(update={"id": [name]})
-    with suppress(InputError):  # The table is optional, so an empty one stops nothing.
-        if not absent_columns(mapping.inheriting(mapping.release), files, [name]):
-            return {files[0]: "; ".join(sorted(load(table, files, []).ids.used_texts().values()))}
+    table = mapping.inheriting(mapping.release.as_table(id=name))
+    with suppress(InputError):  # The table is optional, so one without that column stops nothing.
+        return {files[0]: "; ".join(sorted(load(table, files, []).ids.used_texts().values()))}
     return {}

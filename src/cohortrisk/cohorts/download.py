@@ -23,7 +23,7 @@ def download_to_cache(mapping: Mapping) -> Path:
     return folder
 
 
-def download(mapping: Mapping, folder: Path) -> list[Path]:
+def download(mapping: Mapping, folder: Path) -> None:
     """Fill the folder, keeping the files there whose checksums are right.
 
     A file that its publisher revises in place has no checksum in the manifest.
@@ -57,7 +57,6 @@ def download(mapping: Mapping, folder: Path) -> list[Path]:
                 f"{urls[entry['file']]} was not downloaded: {reason}. Run again to resume, or fetch the files "
                 f"elsewhere and name their folder, as in `data: {{{mapping.download}: FOLDER}}`."
             ) from None
-    return [folder / entry["file"] for entry in entries]
 
 
 def _is_whole(path: Path) -> bool:

@@ -21,7 +21,7 @@ from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
 from cohortrisk.cohorts.sources import HIERARCHY, table_files
-from cohortrisk.cohorts.table_settings import Observed
+from cohortrisk.cohorts.table_settings import Observed, Table
 from cohortrisk.cohorts.tables import Loaded, cohort_rows, load
 from cohortrisk.cohorts.windows import in_days
 from cohortrisk.config.vocabulary import vocabulary
@@ -63,7 +63,8 @@ def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) ->
 def _from_copies(mapping: Mapping, column: str, tables: dict[str, Loaded], findings: ProblemList) -> pd.DataFrame:
     """Each copy is mapped as a cohort of its own. Only the first adds to the counts, which are then of people."""
     (name, first), *_ = tables.items()
-    numbers, by_number = imputed_copies.numbers_in(first.column(column)), dict[int, pd.DataFrame]()
+    numbers = imputed_copies.numbers_in(first.column(column), has_id=~first.ids.is_missing)
+    by_number: dict[int, pd.DataFrame] = {}
     for number in np.unique(numbers):
         own = ProblemList() if by_number else findings
         copy = tables | {name: cohort_rows(name, mapping.all_tables[name], first.only(numbers == number), own)}
@@ -122,13 +123,16 @@ def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[
     sought_in = sought_in_tables(mapping, files.pop(HIERARCHY, []))
     for name, paths in files.items():
         with findings.collecting():
-            sought = sought_in.get(name)
-            tables[name] = load(specs[name], paths, (c for t, c in read if t == name), sought.keeps if sought else None)
-            if not (mapping.copies and name == next(iter(specs))):
-                tables[name] = cohort_rows(name, specs[name], tables.pop(name), findings)
+            table, sought = specs[name], sought_in.get(name)
+            names = [column for owner, column in read if owner == name]
+            tables[name] = load(table, paths, names, sought.keeps if sought else None)
+            if not (mapping.copies and name == next(iter(specs))):  # Copies are told apart first.
+                tables[name] = cohort_rows(name, table, tables.pop(name), findings)
             tables[name].sought = sought
+            if not table.may_be_empty:
+                _check_has_rows(name, table, tables[name])
             if sought:
-                findings.count(None, name, f"Rows whose {specs[name].concept} is 0 or empty", sought.unmapped_rows)
+                findings.count(None, name, f"Rows whose {table.concept} is 0 or empty", sought.unmapped_rows)
                 for unknown in sorted(sought.not_in_hierarchy & sought.sets.keys()):
                     step = f"Concepts of {unknown} taken without descendants: the hierarchy lists none"
                     findings.count(None, name, step, len(sought.sets[unknown]))
@@ -139,18 +143,31 @@ def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[
     return tables
 
 
+def _check_has_rows(name: str, table: Table, loaded: Loaded) -> None:
+    if loaded.sought and loaded.sought.rows and not loaded.sought.takes_all:
+        return  # It has rows, though those of other concepts were dropped in reading.
+    if (loaded.column(table.date).without_blanks() if table.date else loaded.ids).is_missing.all():
+        lacks = f"no row with a {table.date}" if len(loaded.ids) else "no rows"
+        raise InputError(
+            f"{loaded.source} has {lacks}, so nobody would seem to have what it records, and risks would be wrong. "
+            f"Export it again. Only if that is true of these people, say `tables: {{{name}: {{may_be_empty: true}}}}`."
+        )
+
+
 def _linked(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) -> dict[str, Loaded]:
-    specs, (first, *_) = mapping.all_tables, tables.values()
+    (_, first), *others = tables.items()
     if not len(first.ids):
         raise InputError(*findings.problems, f"{first.source} has no rows of data, or `keep` leaves none.")
-    for name, loaded in list(tables.items())[1:]:
+    unlinked = {name for name, _ in others}
+    for name, loaded in others:
         with findings.collecting():
-            if described := specs[name].describes:
+            if described := mapping.all_tables[name].describes:
                 table, column = mapping.names[mapping.exam_names[0]].column(described)
                 loaded.linked = joins.link_codes(name, loaded, tables[table].column(column), findings)
             else:
-                loaded.linked = joins.link_people(name, specs[name], loaded, first, findings)
-    if not all(hasattr(loaded, "linked") for loaded in list(tables.values())[1:]):
+                loaded.linked = joins.link_people(name, mapping.all_tables[name], loaded, first, findings)
+            unlinked.remove(name)
+    if unlinked:
         findings.stop_if_any()
     return tables
 
@@ -222,10 +239,10 @@ def _variable(name: str, exams: list[MappedRecords]) -> Built:
         values = _categorical(parts, list(known.levels) if known else _map_order(definitions), keep_unused=bool(known))
     else:
         values = np.concatenate([part.floats() for part in parts])
-    is_later = np.repeat([records.names.is_after_baseline(name) for records in exams], [len(p) for p in parts])
-    if not any(records.names.is_after_baseline(name) for records in exams):
+    is_later_at_exam = [records.names.is_after_baseline(name) for records in exams]
+    if not any(is_later_at_exam):
         return {name: values}
-    later = values.copy()
+    is_later, later = np.repeat(is_later_at_exam, [len(part) for part in parts]), values.copy()
     values[is_later], later[~is_later] = None, None
     return {name: values, columns.after_baseline(name): later}
 

@@ -11,9 +11,9 @@ _ORIGINAL = 0
 _KEYS = [columns.ID, columns.EXAM]
 
 
-def numbers_in(column: Column) -> np.ndarray:
-    """Each row's copy."""
-    numbers = column.floats()
+def numbers_in(column: Column, has_id: np.ndarray) -> np.ndarray:
+    """Each row's copy. A row without an ID, such as a blank line, goes to the first, to be dropped or refused there."""
+    numbers = column.floats()[has_id]
     if wrong := (~((numbers >= 0) & (numbers % 1 == 0))).sum():
         raise InputError(
             f"{column.source}: {rows_have(wrong)} no number of a copy. Number them from 1, with 0 for the original."
@@ -23,7 +23,7 @@ def numbers_in(column: Column) -> np.ndarray:
             f"{column.source}: It numbers {count:,} imputed copies, where 2 to 200 are needed. "
             "Under `copies`, name the column that says which copy a row is of."
         )
-    return numbers.astype(int)
+    return np.where(has_id, column.floats(), numbers.min()).astype(int)
 
 
 def merged(by_number: dict[int, pd.DataFrame], variables: list[str], source: str) -> pd.DataFrame:

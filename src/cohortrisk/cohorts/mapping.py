@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -18,7 +18,6 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.options import Location
 
 ONLY_TABLE = "file"
-T = TypeVar("T", bound=Table)
 
 
 class Exam(Settings):
@@ -171,7 +170,7 @@ class Mapping(TableDefaults):
     def used_concept_sets(self) -> dict[str, ConceptSet]:
         return {name: self.concept_sets[name] for value in self.all_values for name in value.concepts}
 
-    def inheriting(self, table: T) -> T:
+    def inheriting(self, table: Table) -> Table:
         """With the keys that the mapping gives for all of its tables."""
         unset = (key for key in TableDefaults.model_fields if getattr(table, key) in (None, []))
         return table.model_copy(update={key: getattr(self, key) for key in unset})

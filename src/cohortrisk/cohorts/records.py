@@ -24,6 +24,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
 
 _FEWEST_TO_EXPECT_A_NO = 5
+_NO_DATE = "Rows passed over: no date"
 
 
 @dataclass(frozen=True)
@@ -79,32 +80,42 @@ class MappedRecords:
             self._report_nobody(value, name, is_known=bool(known))
         if value.when:
             scope = self._in_window(value, scope, count)
-        if value.take in ("any", "count") and scope.records is not None:
-            found = np.bincount(scope.records, minlength=len(self.rows)).astype(float)
-            column = Column.of_numbers(np.minimum(found, 1) if value.take == "any" else found, source)
+        if value.take in ("any", "count"):
+            column = Column.of_numbers(self._rows_found(value, scope), source)
             # Otherwise a count of 99 would be taken for a code.
             is_recoded = known or any([value.map, value.type, value.missing, value.missing_outside, value.plausible])
             return recode(column, value, known, expected, count) if is_recoded else column
-
         parts = self._sources(value, scope, own_name, source)
         if value.units:
             parts = [in_one_unit(parts[0], self._of_searched(scope, "unit"), value, name, known, count)]
         parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
         column = _mean(parts, source) if value.mean else parts[0]
-        if value.table and value.take and scope.records is not None:
-            date_name = self.names.tables[value.table].date
-            dates = None
-            if value.take in ("first", "last") and date_name:
-                dates = self._column(Reference(value.table, date_name), scope).as_moments().floats()
-                count("Rows passed over: no date", (np.isnan(dates) & ~column.is_missing).sum())
-            column = summarize(
-                column, dates, scope.records, len(self.rows), value.take, [*known.levels] if known else []
-            )
+        if value.take:
+            column = self._taken(column, value, scope, [*known.levels] if known else [], count)
         if value.if_missing is not None:
             column = fill_missing(column, value, name, known, expected, count)
         elif value.concepts and known and known.type == "yes_no":
             _check_has_a_no(column)
         return column
+
+    def _rows_found(self, value: Value, scope: Scope) -> np.ndarray:
+        """Whether each record has any, or how many. Without a baseline, it is unknown what is before or after it."""
+        assert scope.records is not None
+        found = np.bincount(scope.records, minlength=len(self.rows)).astype(float)
+        if value.when:
+            found[self.variable(BASELINE).is_missing] = np.nan
+        return np.minimum(found, 1) if value.take == "any" else found
+
+    def _taken(self, column: Column, value: Value, scope: Scope, levels: list[str], count: Count) -> Column:
+        """One value for each record, from those of its rows."""
+        assert value.table and value.take and scope.records is not None
+        dates = None
+        if value.take in ("first", "last"):
+            dates = self._of_searched(scope, "date").as_moments().floats()
+            count(_NO_DATE, (np.isnan(dates) & ~column.is_missing).sum())
+        elif value.column and value.column == self.names.tables[value.table].date:
+            count(_NO_DATE, column.is_missing.sum())
+        return summarize(column, dates, scope.records, len(self.rows), value.take, levels)
 
     def _of_searched(self, scope: Scope, key: str) -> Column:
         """The column that the searched table names under this key."""
@@ -113,7 +124,7 @@ class MappedRecords:
 
     def _in_window(self, value: Value, scope: Scope, count: Count) -> Scope:
         date = self._of_searched(scope, "date").as_moments()
-        count("Rows passed over: no date", date.is_missing.sum())
+        count(_NO_DATE, date.is_missing.sum())
         lasts = value.when == "before" and value.within is not None and self.names.tables[str(value.table)].until
         until = self._of_searched(scope, "until").as_moments() if lasts else None
         return scope.only(is_in_window(value, self.variable(BASELINE).take(scope.records), date, until))

@@ -2,14 +2,13 @@
 
 import csv
 import re
-from collections import defaultdict
-from collections.abc import Callable
+from collections import abc, defaultdict
 from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path
 
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.cohorts.table_settings import Table
+from cohortrisk.cohorts.table_settings import TableFiles
 from cohortrisk.config.shipped import CONFIG
 from cohortrisk.errors import InputError
 from cohortrisk.files.database import is_database, opened, table_named, with_its_log
@@ -41,7 +40,7 @@ def source_files(mapping: Mapping, folder: Path | None) -> list[Path]:
 
 def table_files(mapping: Mapping, folder: Path | None) -> dict[str, list[Path]]:
     """The files to stack for each table, and for the hierarchy if a concept set needs it."""
-    tables = dict(mapping.all_tables)
+    tables = dict[str, TableFiles](mapping.all_tables)
     if mapping.hierarchy and any(concepts.with_descendants for concepts in mapping.used_concept_sets.values()):
         tables[HIERARCHY] = mapping.hierarchy
     files, problems = located(tables, folder or mapping.folder)
@@ -55,7 +54,7 @@ def release_files(mapping: Mapping, folder: Path | None) -> list[Path]:
     return files.get("release", [])
 
 
-def located(tables: dict[str, Table], folder: Path | None) -> tuple[dict[str, list[Path]], list[str]]:
+def located(tables: abc.Mapping[str, TableFiles], folder: Path | None) -> tuple[dict[str, list[Path]], list[str]]:
     """The files of each table that has all of them, and what is wrong with the others."""
     finder = cache(partial(_finder, folder))
     files, problems = dict[str, list[Path]](), []
@@ -77,7 +76,7 @@ def located(tables: dict[str, Table], folder: Path | None) -> tuple[dict[str, li
     return files, problems
 
 
-def _finder(folder: Path | None) -> Callable[[str], list[Path]]:
+def _finder(folder: Path | None) -> abc.Callable[[str], list[Path]]:
     if folder and is_database(folder):
         return partial(_find_in_database, folder)
     if folder and folder.is_file():

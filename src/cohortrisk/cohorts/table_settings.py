@@ -24,13 +24,33 @@ class TableDefaults(ReadingOptions):
     """A joined table may lack some people of the first table, and hold others."""
 
 
-class Table(TableDefaults):
-    """One table of a cohort, from one file or from several stacked. A bare path stands for `file`."""
+class TableFiles(ReadingOptions):
+    """Where a table is, and where its columns are."""
 
     file: OneOrMore[Location] = []
     """Its path, or paths to stack."""
     find: OneOrMore[str] = []
     """In place of `file`: a pht number or name to find in the cohort's folder; `a | b` takes either."""
+    columns: dict[str, OneOrMore[str]] = {}
+    """A name for a column that files call by several; `*`, `?` and `[0-9]` are wildcards."""
+    positions: dict[str, tuple[int, int]] = {}
+    """For a fixed-width file, each column's first and last character, counting from 1."""
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if bool(self.file) == bool(self.find):
+            raise InputError("Give either `file` or `find`.")
+        if any(not 1 <= first <= last for first, last in self.positions.values()):
+            raise InputError("Write `positions` as [first, last], counting from 1.")
+        return self
+
+    def as_table(self, **keys: Any) -> "Table":
+        return Table(**{key: getattr(self, key) for key in TableFiles.model_fields}, **keys)
+
+
+class Table(TableFiles, TableDefaults):
+    """One table of a cohort, from one file or from several stacked. A bare path stands for `file`."""
+
     rows: Literal["one", "many"] = "one"
     """How many rows a person may have."""
     date: str | None = None
@@ -43,12 +63,10 @@ class Table(TableDefaults):
     """With `rows: many`, the column of unit codes that `units` goes by."""
     may_lack: OneOrMore[str] = []
     """Columns that count as empty if the files have none of that name."""
+    may_be_empty: bool = True
+    """If false, the run stops when the table has no rows, or none with a `date`."""
     keep: Sql | None = None
     """Which rows belong to the cohort."""
-    columns: dict[str, OneOrMore[str]] = {}
-    """A name for a column that files call by several; `*`, `?` and `[0-9]` are wildcards."""
-    positions: dict[str, tuple[int, int]] = {}
-    """For a fixed-width file, each column's first and last character, counting from 1."""
     describes: str | None = None
     """For a list of codes, such as drugs: the `TABLE.COLUMN` whose codes its `id` holds."""
 
@@ -56,12 +74,8 @@ class Table(TableDefaults):
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        if bool(self.file) == bool(self.find):
-            raise InputError("Give either `file` or `find`.")
         if (self.until or self.concept or self.unit) and self.rows != "many":
             raise InputError("`until`, `concept` and `unit` need `rows: many`.")
-        if any(not 1 <= first <= last for first, last in self.positions.values()):
-            raise InputError("Write `positions` as [first, last], counting from 1.")
         return self
 
     @property
@@ -70,14 +84,16 @@ class Table(TableDefaults):
         return self.id in ([], [ROW_NUMBER])
 
 
-class Hierarchy(Table):
-    """The table of all pairs of a concept and a descendant of it, at any depth. Its `id` is the ancestor."""
+class Hierarchy(TableFiles):
+    """The table of all pairs of a concept and a descendant of it, at any depth. It is read whole."""
 
+    id: str
+    """The column of ancestors."""
     descendant: str
     """The column of descendants."""
 
 
-class Release(Table):
+class Release(TableFiles):
     """A table that says which release of the concepts the files use. It need not exist."""
 
     version: str

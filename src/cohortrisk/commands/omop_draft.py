@@ -61,8 +61,9 @@ def draft_omop_study(source: Path, folder: Path) -> str:
     )
     cohorts = ""
     if "cohort" in files:
-        column = str(tables["cohort"].concept)
-        ids = sorted(load(tables["cohort"], files["cohort"], [column]).column(column).used_texts().values(), key=len)
+        column = str(mapping.all_tables["cohort"].concept)
+        entries = load(mapping.all_tables["cohort"], files["cohort"], [column]).column(column)
+        ids = sorted(entries.used_texts().values(), key=lambda text: (len(text), text))
         shown = ", ".join([*ids[:_MOST_COHORTS_LISTED], *(["..."] if len(ids) > _MOST_COHORTS_LISTED else [])])
         cohorts = f" Yours has: {' '.join(shown.split())}." if ids else ""
     return _STUDY.format(fill=TO_FILL_IN, lacking=lacking, path=json.dumps(path, ensure_ascii=False), cohorts=cohorts)
