@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+Node = dict[str, Any]
+
 MAX_EXPRESSION_LENGTH = 10_000
 _SELECT = "select "
 
@@ -108,22 +110,33 @@ def parse(expression: str) -> Parsed:
     return Parsed(tuple(dict.fromkeys(references)), handles_missing)
 
 
-def syntax_tree(expression: str) -> dict[str, Any]:
-    """DuckDB's own tree of a checked expression."""
+@cache
+def syntax_tree(expression: str) -> Node:
+    """DuckDB's own tree of a checked expression. Callers share it, so none may change it."""
     return _syntax_tree(enclose(expression), expression)
 
 
-def text_between(expression: str, first: dict[str, Any], second: dict[str, Any]) -> str:
+def text_of(tree: Node) -> str:
+    """The expression that has this tree."""
+    query = json.loads(_call("json_serialize_sql", _SELECT + "null"))
+    query["statements"][0]["node"]["select_list"] = [tree]
+    return _call("json_deserialize_sql", json.dumps(query)).removeprefix("SELECT ")
+
+
+def _call(function: str, text: str) -> str:
+    # A literal, because binding a parameter makes DuckDB import pandas.
+    return shared_connection().sql(f"select {function}({literal(text)})").fetchall()[0][0]
+
+
+def text_between(expression: str, first: Node, second: Node) -> str:
     """What was typed from one node of the expression's tree up to another. An operator's node is at its sign."""
     query = (_SELECT + enclose(expression)).encode()  # DuckDB counts bytes.
     return query[first["query_location"] : second["query_location"]].decode(errors="ignore")
 
 
-def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:
-    # A literal, because binding a parameter makes DuckDB import pandas.
-    query = f"select json_serialize_sql({literal(_SELECT + text)})"
+def _syntax_tree(text: str, as_typed: str) -> Node:
     try:
-        parsed = json.loads(shared_connection().sql(query).fetchall()[0][0])
+        parsed = json.loads(_call("json_serialize_sql", _SELECT + text))
     except (duckdb.Error, RecursionError):
         raise InputError(f"`{as_typed[:80]}` cannot be read as a SQL expression.") from None
     if parsed["error"]:
@@ -134,7 +147,7 @@ def _syntax_tree(text: str, as_typed: str) -> dict[str, Any]:
     return selected[0][0]
 
 
-def nodes(tree: Any) -> Iterator[dict[str, Any]]:
+def nodes(tree: Any) -> Iterator[Node]:
     pending = [tree]
     while pending:
         item = pending.pop()
@@ -163,14 +176,16 @@ def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: boo
             raise InputError(
                 f"`{expressions[name]}` reads the unknown variable '{unknown[0]}'. {suggest(unknown[0], rows)}"
             )
-    # Arrow turns NaN into null, which DuckDB would otherwise rank above every number.
     read = {name for expression in parsed.values() for name in expression.names}
+    _check_are_distinct(read)
+    # Arrow turns NaN into null, which DuckDB would otherwise rank above every number.
     inputs = {name: pa.array(rows[name], from_pandas=True) for name in sorted(read)}
     inputs |= {name: given.cast(pa.date32()) for name, given in inputs.items() if pa.types.is_timestamp(given.type)}
     results = _select(list(expressions.values()), pa.table(inputs or {"_": pa.nulls(len(rows))}))
 
     calculated = {}
     for (name, expression), column in zip(parsed.items(), results, strict=True):
+        check_is_one_value(column.type, f"`{expressions[name]}`")
         values: np.ndarray
         if pa.types.is_string(column.type) or pa.types.is_temporal(column.type):
             values = np.array(column.cast(pa.string()).to_numpy(), dtype=object)
@@ -183,6 +198,22 @@ def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: boo
                     values[np.asarray(given.is_null())] = None
         calculated[name] = values
     return pd.DataFrame(calculated, index=rows.index, copy=False)
+
+
+def _check_are_distinct(names: set[str]) -> None:
+    """DuckDB ignores letter case, and would read one column for both names."""
+    seen: dict[str, str] = {}
+    for name in sorted(names):
+        if (other := seen.setdefault(name.lower(), name)) != name:
+            raise InputError(f"Calculations cannot tell the variables '{other}' and '{name}' apart. Rename one.")
+
+
+def check_is_one_value(kind: pa.DataType, subject: str) -> None:
+    """Refuse a result that no column of ours can hold, such as a list or a length of time."""
+    import pyarrow as pa
+
+    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
+        raise InputError(f"{subject} must give a number, text, a date, or yes or no.")
 
 
 def _select(expressions: list[str], table: pa.Table) -> list[pa.ChunkedArray]:

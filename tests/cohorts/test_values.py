@@ -202,3 +202,13 @@ def test_egfr_passes_its_vectors(shared):
     egfr = ckd_epi_2021(vectors["creatinine"], vectors["age"], (vectors["stratum"] == "female").astype(float))
     assert len(vectors) > 5
     assert (abs(egfr - vectors["expected"]) <= vectors["tolerance"]).all()
+
+
+@pytest.mark.parametrize("definition", ["X", "{from: X, missing_outside: [2, 20]}"])
+def test_a_unit_with_another_zero_is_recognised(tmp_path, definition):
+    assert "say `unit: mmol/mol`" in refusal(tmp_path, **one_column(definition, [38, 42, 48, 55], "hba1c"))
+
+
+def test_a_code_for_missing_is_found_before_another_zero_makes_it_plausible(tmp_path):
+    column = one_column("{from: X, unit: mmol/mol}", [*range(35, 60), -1], "hba1c")
+    assert "Say `missing: [-1]`" in refusal(tmp_path, **column)

@@ -66,3 +66,14 @@ def test_long_tables_with_gaps_and_failing_rows_agree_with_numpy():
     log = np.log(np.where(x > 0, x, np.nan))
     expected = np.column_stack([log, x**2, np.where(rows["group"] == "a", log, x)])
     np.testing.assert_allclose(sql.calculate(rows, terms), expected)
+
+
+def test_names_that_differ_only_in_letter_case_are_not_taken_for_each_other():
+    with pytest.raises(InputError, match="cannot tell the variables 'BMI' and 'bmi' apart"):
+        sql.calculate(pd.DataFrame({"BMI": [1.0], "bmi": [20.0]}), {"coded": "BMI", "measured": "bmi"})
+
+
+@pytest.mark.parametrize("expression", ["[age, 2]", "to_years(age::int)"])
+def test_a_list_or_a_length_of_time_is_no_result(expression):
+    with pytest.raises(InputError, match="must give a number, text, a date, or yes or no"):
+        sql.calculate(ROWS, {"result": expression})

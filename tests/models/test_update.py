@@ -119,3 +119,14 @@ def test_categories_are_checked(change, message):
     content = load_equation("calcium").model_dump(mode="json")
     with pytest.raises(ValueError, match=message):
         Equation.model_validate(content | {"formula": content["formula"] | change})
+
+
+@pytest.mark.parametrize("given", [["0.8%"], [0.8, 7.5, 12], [0.2, 0.4, 0.8] * 10 + [1.5, 2.5]])
+def test_a_small_percentage_is_not_taken_for_a_large_fraction(score, given):
+    with pytest.raises(InputError, match="a percentage where a fraction belongs"):
+        score([MAN | {"pretest_risk": risk} for risk in given])
+
+
+def test_paths_may_be_given_as_text(tmp_path):
+    pd.DataFrame([MAN]).to_csv(tmp_path / "in.csv", index=False)
+    assert score_file(f"{tmp_path}/in.csv", "calcium", f"{tmp_path}/out.csv").scored == 1

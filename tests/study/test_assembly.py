@@ -181,3 +181,22 @@ def test_subgroup_levels_read_as_typed():
 def test_too_many_subgroups_are_refused(values, message):
     with pytest.raises(InputError, match=message):
         with_levels(pd.DataFrame({"site": values}), [["site"]])
+
+
+def with_visits(folder, first, second):
+    clinic_patients().assign(Seen=second).to_csv(folder / "second.csv", index=False)
+    cohorts = {"first": clinic_mapping(), "second": clinic_mapping("second.csv")}
+    for mapping in cohorts.values():
+        mapping["variables"] = mapping["variables"] | {"seen": "Seen"}
+    return assembled(folder, clinic_patients().assign(Seen=first), cohorts=cohorts).records
+
+
+def test_one_cohorts_days_are_not_stacked_under_anothers_dates(tmp_path):
+    with pytest.raises(InputError, match="'seen' is a number in the cohort 'second' and a date in 'first'"):
+        with_visits(tmp_path, "2010-03-01", 365)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_empty_column_takes_the_other_cohorts_type(tmp_path):
+    by_cohort = with_visits(tmp_path, None, "2010-03-01").groupby("cohort", observed=True)["seen"].max()
+    assert pd.isna(by_cohort["first"]) and by_cohort["second"] == pd.Timestamp("2010-03-01")

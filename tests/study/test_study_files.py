@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import yaml
 from workflow_helpers import COX, VENDOR, clinic_mapping, write_study
@@ -164,3 +167,11 @@ def test_a_feature_that_we_lack_is_not_taken_for_a_typing_slip():
     with pytest.raises(ValueError, match="Delayed entry is not supported") as raised:
         Mapping.model_validate({"file": "a.csv", "outcomes": {"death": {"time": "t", "entry": "t0"}}})
     assert "Did you mean" not in str(raised.value)
+
+
+def test_reading_a_study_that_fits_nothing_loads_no_library_of_tables():
+    script = (
+        "import sys; from cohortrisk.config.shipped import CONFIG; from cohortrisk.study.load import load_study;"
+        "load_study(CONFIG / 'example_study.yaml'); print(*{'pandas', 'pyarrow', 'numba', 'scipy'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

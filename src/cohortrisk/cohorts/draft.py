@@ -10,17 +10,18 @@ import numpy as np
 
 from cohortrisk.cohorts import plausibility
 from cohortrisk.cohorts.outcomes import unit_in_name
+from cohortrisk.cohorts.recode import scale_of
 from cohortrisk.cohorts.table_settings import ROW_NUMBER
 from cohortrisk.cohorts.usual_names import roles_of, usual_levels
 from cohortrisk.config.settings import TO_FILL_IN
 from cohortrisk.config.shipped import shipped_files
-from cohortrisk.config.vocabulary import Variable, vocabulary
+from cohortrisk.config.vocabulary import TRUTH, Scale, Variable, vocabulary
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.files.column import Column
 from cohortrisk.files.options import split_name
 from cohortrisk.files.readers import read_file, reading_options
 from cohortrisk.files.sheet import Wanted
-from cohortrisk.files.spelling import TRUTH, key
+from cohortrisk.files.spelling import key
 
 _MOST_VALUES_LISTED = 20  # More may be names or free text, which do not belong in a file that is shared.
 _MOST_WITHOUT_FOLLOW_UP = 0.1
@@ -144,12 +145,10 @@ def _variable(name: str, known: Variable, candidates: Candidates) -> list[str]:
 
 def _number_keys(column: Column, known: Variable) -> Iterator[str]:
     numbers, is_ambiguous = column.values.numbers
-    unit = known.plausible and plausibility.fitting_unit(column.without(np.isnan(numbers)), known.plausible, known, 1)
+    unit = plausibility.fitting_unit(column, Scale(), known.plausible, known) if known.plausible else None
     if unit:
         yield f"unit: {unit} # The values fit no other."
-    codes = [
-        f"{code:.10g}" for code in plausibility.likely_sentinels(column, known.other_units.get(unit or "", 1), known)
-    ]
+    codes = [f"{code:.10g}" for code in plausibility.likely_sentinels(column, scale_of(unit, known), known)]
     texts = _few_values(column.without(np.isfinite(numbers) | is_ambiguous))
     if texts is None:
         yield f"missing: {TO_FILL_IN} # Many values are text. Is this the right column?"

@@ -4,7 +4,6 @@ A file's cells are text. Each mention of a column is given the type that the exp
 that `code like '410%'` works on codes that happen to be numbers, and text among numbers is refused.
 """
 
-import json
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -15,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cohortrisk import sql
+from cohortrisk.config.vocabulary import TRUTH
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
-from cohortrisk.files.spelling import DAY_ZERO, TRUTH, Spelling, key
+from cohortrisk.files.spelling import DAY_ZERO, Spelling, key
 
 Lookup = Callable[[tuple[str, ...]], Column]
 CheckQuantity = Callable[[tuple[str, ...], Column], None]
-Node = dict[str, Any]
 
 _TEXT_FUNCTIONS = frozenset(
     """
@@ -30,28 +29,13 @@ _TEXT_FUNCTIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 _TESTS_OF_CODES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
-_tree = cache(sql.syntax_tree)
-
-
-@cache
-def _empty_query() -> str:
-    return sql.shared_connection().sql("select json_serialize_sql('select null')").fetchall()[0][0]
-
-
-def _text(tree: Node) -> str:
-    query = json.loads(_empty_query())
-    query["statements"][0]["node"]["select_list"] = [tree]
-    text = (
-        sql.shared_connection().sql(f"select json_deserialize_sql({sql.literal(json.dumps(query))})").fetchall()[0][0]
-    )
-    return text.removeprefix("SELECT ")
 
 
 @cache
 def conditions(expression: str) -> tuple[str, ...]:
     """The parts that `and` joins, so that each can be tried on only the rows that passed the others."""
-    tree = _tree(expression)
-    return tuple(map(_text, tree["children"])) if tree["type"] == "CONJUNCTION_AND" else (expression,)
+    tree = sql.syntax_tree(expression)
+    return tuple(map(sql.text_of, tree["children"])) if tree["type"] == "CONJUNCTION_AND" else (expression,)
 
 
 def calculate(
@@ -74,15 +58,15 @@ def calculate(
         parts = tuple(node["column_names"])
         column = _typed(columns[parts], words)
         if not column.counts.any():
-            return _tree("null")
+            return sql.syntax_tree("null")
         if check_quantity and parent not in _TESTS_OF_CODES and not (column.values.is_text or column.is_dates):
             check_quantity(parts, column)
         name = f"c{len(inputs)}"
         inputs[name] = column
-        return _tree(f"{name} collate nocase" if column.values.is_text else name)
+        return sql.syntax_tree(f"{name} collate nocase" if column.values.is_text else name)
 
     try:
-        query = f"select {_text(bind(_tree(expression), None, ''))} from inputs"
+        query = f"select {sql.text_of(bind(sql.syntax_tree(expression), None, ''))} from inputs"
     except RecursionError:
         raise InputError(f"{source}: the calculation is nested too deeply. Split it into helpers.") from None
     spread = None if inputs else np.zeros(rows, np.int32)
@@ -105,7 +89,7 @@ def holds(expression: str, lookup: Lookup, rows: int, source: str) -> np.ndarray
     return column.has_code(["1", "true"])[column.codes]
 
 
-def _use_as_text(node: Node, inherited: list[str] | None) -> list[str] | None:
+def _use_as_text(node: sql.Node, inherited: list[str] | None) -> list[str] | None:
     """None unless the node's operands are text; then the texts that they are compared with, if any."""
     if node.get("function_name") in _TEXT_FUNCTIONS:
         return []
@@ -160,8 +144,7 @@ def _run(query: str, inputs: dict[str, Column], expression: str, source: str) ->
         raise no_answer from None
     finally:
         connection.unregister("inputs")
-    if pa.types.is_nested(result.type) or pa.types.is_interval(result.type):
-        raise InputError(f"{source}: `{expression}` must give a number, text, a date, or yes or no.")
+    sql.check_is_one_value(result.type, f"{source}: `{expression}`")
     if not pa.types.is_string(result.type) and not pa.types.is_temporal(result.type):
         result = result.cast(pa.float64(), safe=False)
         if not pc.all(pc.is_finite(result), min_count=0).as_py():

@@ -273,12 +273,6 @@ def _vocabulary_problems(name: str, value: Value) -> Iterator[str]:
     for level in dict.fromkeys(filter(None, value.map.values())) if known.levels else ():
         if "_".join(level.lower().split()) not in known.levels:
             yield f"'{name}' cannot be mapped to '{level}'. {suggest(level, known.levels)}"
-    units = list(known.conversions)
     for unit in filter(None, [value.unit, *named_units]):
-        if known_unit(unit) not in map(known_unit, units):
-            yield f"'{name}' cannot be in {unit}. {suggest(unit, units)}"
-
-
-def known_unit(unit: str) -> str:
-    """One spelling for a unit, however it was typed."""
-    return unit.lower().translate(str.maketrans("\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}²", "uu2", " ^"))
+        if not known.unit_typed_as(unit):
+            yield f"'{name}' cannot be in {unit}. {suggest(unit, known.scales)}"

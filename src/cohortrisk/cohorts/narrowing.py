@@ -47,7 +47,7 @@ def without_absent(mapping: Mapping, use: Use, folder: Path | None) -> tuple[Map
     if not absent:
         return mapping, []
 
-    variables, outcomes, sentences = list(mapping.variable_names), mapping.outcomes | {}, []
+    variables, outcomes, sentences = list(mapping.variable_names), dict(mapping.outcomes), []
     for name in mapping.variable_names:
         if why := next(_lacking(_only(mapping, [name], {}), absent), None):
             variables.remove(name)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohortrisk.config.vocabulary import Variable
+from cohortrisk.config.vocabulary import Scale, Variable
 from cohortrisk.files.column import Column
 
 _NINES = [10**digits - 1 for digits in range(2, 9)]
@@ -11,7 +11,7 @@ _CODES = [*_HIGH_CODES, *(-code for code in _HIGH_CODES), 9, -1, -2, -7, -8, -9,
 _FEWEST_IN_A_SPIKE = 5
 
 
-def likely_sentinels(column: Column, factor: float, known: Variable | None) -> list[float]:
+def likely_sentinels(column: Column, scale: Scale, known: Variable | None) -> list[float]:
     """The usual codes for missing that are out of bounds, stand apart, or tower over their neighbours."""
     numbers, counts = column.values.numbers[0], column.counts
     is_suspect = np.isin(numbers, _CODES) & (counts > 0)
@@ -19,7 +19,7 @@ def likely_sentinels(column: Column, factor: float, known: Variable | None) -> l
         return []
     is_other = ~is_suspect & (counts > 0) & np.isfinite(numbers)
     others, other_counts = numbers[is_other], counts[is_other]
-    bounds = (known.plausible[0] / factor, known.plausible[1] / factor) if known and known.plausible else None
+    bounds = scale.in_own_unit(known.plausible) if known and known.plausible else None
 
     def is_sentinel(code: float) -> bool:
         if bounds and not bounds[0] <= code <= bounds[1]:
@@ -38,8 +38,8 @@ def likely_sentinels(column: Column, factor: float, known: Variable | None) -> l
     return [code for code in np.unique(numbers[is_suspect]).tolist() if is_sentinel(code)]
 
 
-def check_sentinels(column: Column, factor: float, known: Variable | None, say: str = "Say") -> None:
-    codes = likely_sentinels(column, factor, known)
+def check_sentinels(column: Column, scale: Scale, known: Variable | None, say: str = "Say") -> None:
+    codes = likely_sentinels(column, scale, known)
     column.refuse(
         np.isin(column.values.numbers[0], codes),
         "what looks like a code for missing",
@@ -48,30 +48,34 @@ def check_sentinels(column: Column, factor: float, known: Variable | None, say: 
     )
 
 
-def _outside(column: Column, factor: float, bounds: tuple[float, float]) -> np.ndarray:
-    numbers = column.values.numbers[0] * factor
+def is_outside(column: Column, scale: Scale, bounds: tuple[float, float]) -> np.ndarray:
+    """For each of the column's values, once converted."""
+    numbers = scale.convert(column.values.numbers[0])
     return (numbers < bounds[0]) | (numbers > bounds[1])
 
 
-def fitting_unit(column: Column, bounds: tuple[float, float], known: Variable | None, besides: float) -> str | None:
-    """A unit that brings most values within bounds, if multiplying by `besides` does not."""
+def fitting_unit(column: Column, scale: Scale, bounds: tuple[float, float], known: Variable | None) -> str | None:
+    """A unit that brings most numbers within bounds, if `scale` does not."""
+    # Among the numbers, so that a column that is mostly text cannot hide its unit.
+    rows = column.counts[np.isfinite(column.values.numbers[0])].sum()
 
-    def fits(factor: float) -> bool:
-        return 2 * column.counts[_outside(column, factor, bounds)].sum() <= column.counts.sum()
+    def fits(one: Scale) -> bool:
+        return 2 * column.counts[is_outside(column, one, bounds)].sum() <= rows
 
-    factors = {known.unit: 1.0} | known.other_units if known and not fits(besides) else {}
-    return next((unit for unit, factor in factors.items() if fits(factor)), None)
+    if not known or fits(scale):
+        return None
+    return next((unit for unit, other in known.scales.items() if fits(other)), None)
 
 
-def check_range(column: Column, factor: float, bounds: tuple[float, float], known: Variable | None) -> None:
-    """Refuse values that are out of bounds once multiplied by `factor`."""
+def check_range(column: Column, scale: Scale, bounds: tuple[float, float], known: Variable | None) -> None:
+    """Refuse values that are out of bounds once converted."""
     low, high = bounds
     remedy = f"Correct them, list codes under `missing`, or say `missing_outside: [{low:g}, {high:g}]`."
-    if unit := fitting_unit(column, bounds, known, besides=factor):
+    if unit := fitting_unit(column, scale, bounds, known):
         remedy = f"They look like {unit}: say `unit: {unit}`."
-    elif known and known.other_units:
+    elif known and len(known.scales) > 1:
         remedy += " If they are in another unit than the rest, convert them so that the column has one unit."
     in_unit = f" {known.unit}" if known and known.unit else ""
     column.refuse(
-        _outside(column, factor, bounds), f"a value outside {low:g} to {high:g}{in_unit}", remedy, quote=False
+        is_outside(column, scale, bounds), f"a value outside {low:g} to {high:g}{in_unit}", remedy, quote=False
     )

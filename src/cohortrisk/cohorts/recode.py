@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from cohortrisk.cohorts import plausibility
-from cohortrisk.cohorts.definitions import Value, ValueType
-from cohortrisk.cohorts.mapping import known_unit
+from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.placeholders import check_placeholders
-from cohortrisk.config.vocabulary import Variable
+from cohortrisk.config.vocabulary import TRUTH, Scale, Variable
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, Values
+from cohortrisk.files.options import ValueType
 from cohortrisk.files.sheet import name_key
-from cohortrisk.files.spelling import EXCEL_ERRORS, TRUTH, key
+from cohortrisk.files.spelling import EXCEL_ERRORS, key
 
 Count = Callable[[str, SupportsInt], None]
 Expected = ValueType | Literal["moment", "duration", "code"] | None
@@ -50,7 +50,7 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
             return column.as_yes_no()
         case "yes_no":
             return _numbers(column.as_yes_no(), value, known, count)
-    return _categories(column, value, known)
+    return _categories(column, known)
 
 
 def without_codes(column: Column, value: Value, count: Count) -> Column:
@@ -61,10 +61,9 @@ def without_codes(column: Column, value: Value, count: Count) -> Column:
     return column.without(is_code)
 
 
-def conversion_of(unit: str | None, known: Variable | None) -> tuple[float, float]:
-    """What to multiply by, and what to add then."""
-    conversions = {known_unit(name): both for name, both in known.conversions.items()} if known else {}
-    return conversions.get(known_unit(unit or ""), (1.0, 0.0))
+def scale_of(unit: str | None, known: Variable | None) -> Scale:
+    spelled = known.unit_typed_as(unit) if known and unit else None
+    return known.scales[spelled] if known and spelled else Scale()
 
 
 def fill_missing(
@@ -111,9 +110,8 @@ def translate(column: Column, meanings: dict[str, str | None], what: str, remedy
 
 
 def _mapped(column: Column, value: Value, known: Variable | None, count: Count) -> Column:
-    own_words = {level: level for level in known.levels} if known else {}
     named = {key(code) for code in value.map}
-    meanings = value.map | {level: level for level in own_words if level not in named}
+    meanings = value.map | {level: level for level in (known.levels if known else ()) if level not in named}
     mapped = translate(column, meanings, "a value that `map` does not name", "Add it to `map`, or to `missing`.")
     count(
         "Set to missing: mapped to null",
@@ -130,11 +128,11 @@ def _mapped_numbers(column: Column, value: Value, count: Count) -> Column:
         count(f"Values of {code} taken as {meaning or 'missing'}", column.counts[is_code].sum())
         numbers[is_code] = Column.of(pa.array([meaning], pa.string()), "`map`").as_numbers().floats()[0]
         is_named |= is_code
-    column.without(is_named).as_numbers()
+    column.without(is_named).as_numbers()  # Refuses any other text.
     return column.replacing(numbers)
 
 
-def _categories(column: Column, value: Value, known: Variable | None) -> Column:
+def _categories(column: Column, known: Variable | None) -> Column:
     if known:
         remedy = f"Use `map` to say which it is, from {', '.join(known.levels)}; or list it under `missing`."
         levels: dict[str, str | None] = {label: level for level, label in known.levels.items()}
@@ -152,25 +150,23 @@ def _categories(column: Column, value: Value, known: Variable | None) -> Column:
 
 
 def _numbers(column: Column, value: Value, known: Variable | None, count: Count, is_duration: bool = False) -> Column:
-    factor, shift = conversion_of(value.unit, known)
-    if shift:
-        column, factor = Column.of_numbers(column.as_numbers().floats() * factor + shift, column.source), 1.0
-    numbers = column.values.numbers[0] * factor
+    scale = scale_of(value.unit, known)
+    numbers = scale.convert(column.values.numbers[0])
     if value.missing_outside:
         low, high = value.missing_outside
-        is_outside = (numbers < low) | (numbers > high)
+        is_outside = plausibility.is_outside(column, scale, value.missing_outside)
         if value.units and 2 * column.counts[is_outside].sum() > column.counts.sum():
             raise InputError(
                 f"{column.source}: once converted by their rows' units, most values lie outside {low:g} to {high:g}. "
                 "The rows may be labelled with a wrong unit: say under `units` what their code really stands for."
             )
-        if plausibility.fitting_unit(column, value.missing_outside, known, besides=factor):
-            plausibility.check_range(column, factor, value.missing_outside, known)
+        if plausibility.fitting_unit(column, scale, value.missing_outside, known):
+            plausibility.check_range(column, scale, value.missing_outside, known)
         count(f"Set to missing: outside {low:g} to {high:g}", column.counts[is_outside].sum())
         column = column.without(is_outside)
     if not value.plausible:
         # Negative follow-up has a message and a setting of its own.
-        plausibility.check_sentinels(column.without((numbers < 0) & is_duration), factor, known)
+        plausibility.check_sentinels(column.without((numbers < 0) & is_duration), scale, known)
     if bounds := value.plausible or (known and known.plausible):
-        plausibility.check_range(column, factor, bounds, known)
+        plausibility.check_range(column, scale, bounds, known)
     return column.replacing(numbers)

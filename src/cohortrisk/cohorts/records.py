@@ -19,7 +19,7 @@ from cohortrisk.cohorts.searches import summarize
 from cohortrisk.cohorts.tables import Loaded
 from cohortrisk.cohorts.units import in_one_unit
 from cohortrisk.cohorts.windows import is_in_window
-from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.config.vocabulary import Scale, vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
 
@@ -181,7 +181,7 @@ class MappedRecords:
         """A code for missing would vanish into a calculation's result, so look at the columns that go in."""
         if self.names.in_sql(parts, value.table, own_name).table != VARIABLES:
             handled = column.has_code(re.findall(r"-?\d[\d.]*", value.sql or ""))
-            check_sentinels(column.without(handled), 1, None, "Read it through a helper, and there say")
+            check_sentinels(column.without(handled), Scale(), None, "Read it through a helper, and there say")
 
     def _named_in_sql(self, scope: Scope, own_name: str | None, parts: tuple[str, ...]) -> Column:
         reference = self.names.in_sql(parts, scope.table, own_name)

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from cohortrisk.cohorts.definitions import Value
-from cohortrisk.cohorts.recode import Count, conversion_of, without_codes
+from cohortrisk.cohorts.recode import Count, scale_of, without_codes
 from cohortrisk.config.vocabulary import Variable
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
@@ -27,8 +27,8 @@ def in_one_unit(column: Column, units: Column, value: Value, name: str, known: V
     times, plus, unknown = np.full(len(rows), np.nan), np.zeros(len(rows)), Counter[str]()
     for place, text in (units.used_texts() | {units.null: _NO_UNIT}).items():
         if conversion := conversions.get(key(text)):
-            named = conversion_of(conversion.unit, known)
-            times[place], plus[place] = conversion.times or named[0], conversion.plus + named[1]
+            named = scale_of(conversion.unit, known)
+            times[place], plus[place] = conversion.times or named.factor, conversion.plus + named.shift
         elif key(text) in conversions:
             count(f"Rows passed over: unit {key(text)} is set aside", rows[place])
         elif rows[place]:

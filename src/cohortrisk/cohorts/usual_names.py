@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from cohortrisk.config.vocabulary import vocabulary
 
@@ -79,11 +80,16 @@ def usual_levels(variable: str, texts: Iterable[str]) -> dict[str, str]:
     return {text: level for text in spelled for level in patterns if re.fullmatch(patterns[level], spelled[text])}
 
 
+@cache
+def _role_patterns() -> dict[str, re.Pattern[str]]:
+    patterns = {name: name.replace("_", "") for name in vocabulary()}
+    patterns |= {role: f"{patterns.get(role, usual)}|{usual}" for role, usual in _USUAL_NAMES.items()}
+    return {role: re.compile(f"({pattern}){_UNIT}") for role, pattern in patterns.items()}
+
+
 def roles_of(title: str) -> list[str]:
     """The vocabulary's variables that a column's name suggests or, failing those, its other roles."""
     spelled = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", title.lower())[:100]
-    patterns = {name: name.replace("_", "") for name in vocabulary()}
-    patterns |= {role: f"{patterns.get(role, usual)}|{usual}" for role, usual in _USUAL_NAMES.items()}
-    roles = [role for role, pattern in patterns.items() if re.fullmatch(f"({pattern}){_UNIT}", spelled)]
+    roles = [role for role, pattern in _role_patterns().items() if pattern.fullmatch(spelled)]
     sure = [role for role in roles if not role.startswith("maybe_")]
     return [role for role in sure if role in vocabulary()] or sure or roles

@@ -23,12 +23,12 @@ def size(
     limits = {"risk": (risk, 0, 1), "r2": (r2, 0, 1), "c": (c, 0.5, 1), "threshold": (threshold, 0, 1)}
     limits |= {"rate": (rate, 0, 1000), "follow-up": (follow_up, 0, 120), "horizon": (horizon, 0, 120)}
     limits |= {"parameters": (parameters, 0, 1_000_000), "widths": (min(widths), 0.001, 10)}
-    if wrong := [
-        (name, *rest) for name, rest in limits.items() if rest[0] is not None and not rest[1] < rest[0] < rest[2]
+    if problems := [
+        f"--{name} must lie between {low:g} and {high:g}, not at {value:g}."
+        for name, (value, low, high) in limits.items()
+        if value is not None and not low < value < high
     ]:
-        raise InputError(
-            *(f"--{name} must lie between {low:g} and {high:g}, not at {value:g}." for name, value, low, high in wrong)
-        )
+        raise InputError(*problems)
     if (risk is None) == (rate is None) or (rate is None) != (follow_up is None):
         raise InputError("Give --risk for a yes or no outcome, or else both --rate and --follow-up for a timed one.")
     if not (parameters or c):

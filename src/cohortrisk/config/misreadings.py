@@ -5,11 +5,9 @@ They are refused where people write them. They can still be calculated, since a 
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from cohortrisk import sql
-
-Node = dict[str, Any]
+from cohortrisk.sql import Node
 
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _COMMENT = r"--[^\n]*|/\*.*?\*/"

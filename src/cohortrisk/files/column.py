@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cohortrisk.config.vocabulary import TRUTH
 from cohortrisk.errors import InputError
 from cohortrisk.files import spelling
 from cohortrisk.files.options import ValueType
@@ -212,7 +213,7 @@ class Column:
         if len(used) <= 50 and (self.values.spelling.labels or len(used) <= 20):
             keys = [spelling.key(text) for text in self.values.texts.take(used).to_pylist()]
             labels = [self.values.spelling.labels.get(key) for key in keys]
-            if {spelling.key(label or key) for label, key in zip(labels, keys, strict=True)} <= {*spelling.TRUTH}:
+            if {spelling.key(label or key) for label, key in zip(labels, keys, strict=True)} <= {*TRUTH}:
                 return "yes_no"
             if all(labels):
                 return "category"
@@ -266,7 +267,7 @@ class Column:
 
     def as_yes_no(self) -> Column:
         column = self.without_blanks(dashes=True)
-        truth = np.array(column.meanings(spelling.TRUTH), dtype=float)
+        truth = np.array(column.meanings(TRUTH), dtype=float)
         remedy = "Say what each code means, as in `map: {1: yes, 2: no}`, or list it under `missing`."
         column.refuse(np.isnan(truth), "a value that is neither yes nor no", remedy)
         return column.replacing(truth)

@@ -1,4 +1,4 @@
-"""Numbers, dates, yes and no, and missing values, as people and programs write them."""
+"""Numbers, dates and missing values, as people and programs write them."""
 
 import re
 import unicodedata
@@ -17,8 +17,6 @@ MISSING = ["na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", *EXCEL_MISS
 MISSING += ["missing", "unknown", "?"]
 # These are no number, date or truth value, but they can be a category's level.
 MISSING_UNLESS_CATEGORY = ["-", "--", "\N{EN DASH}", "\N{EM DASH}"]
-# A lone T is left out: ARIC writes it for missing in columns of 0 and 1.
-TRUTH = dict.fromkeys(["1", "yes", "y", "true"], 1.0) | dict.fromkeys(["0", "no", "n", "false"], 0.0)
 EITHER_MARK = ".,"
 PERCENT_SIGN = r"[ \x{a0}\x{202f}]?[%\x{ff05}]$"
 DAY_ZERO = {"sas": np.datetime64("1960-01-01"), "excel": np.datetime64("1899-12-30")}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.files.schemas import CHART_AXES, COLUMNS, TEXT, Status
+from cohortrisk.phrases import NOTE_SEPARATOR
 
 Tables = dict[str, pd.DataFrame]
 
@@ -54,4 +55,4 @@ def looked_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str]) -> pd.Da
 
 def with_note(notes: pd.Series, sentence: str) -> pd.Series:
     """Each note, with a sentence at its start."""
-    return notes.map({note: f"{sentence}; {note}" if note else sentence for note in notes.unique()})
+    return notes.map({note: sentence + NOTE_SEPARATOR + note if note else sentence for note in notes.unique()})

@@ -82,19 +82,29 @@ def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
         return tables[0]
     for name in dict.fromkeys(name for table in tables for name in table):
         informative = [table for table in tables if name in table and table[name].notna().any()]
-        kinds = {isinstance(table[name].dtype, pd.CategoricalDtype): table for table in informative}
-        if len(kinds) == 2:
-            text, numbers = (kinds[is_text][columns.COHORT].iloc[0] for is_text in (True, False))
+        cohort_by_kind = {_kind_of(table[name]): table[columns.COHORT].iloc[0] for table in informative}
+        if len(cohort_by_kind) > 1:
+            (kind, cohort), (other_kind, other), *_ = sorted(cohort_by_kind.items(), reverse=True)
             raise InputError(
-                f"The variable '{name}' is text in the cohort '{text}' and a number in '{numbers}'. "
-                "Give it a `map` in one of them, so that they agree."
+                f"The variable '{name}' is {kind} in the cohort '{cohort}' and {other_kind} in '{other}'. "
+                "Give it a `map` or a `type` in one of them, so that they agree."
             )
-        if True in kinds:
+        if "text" in cohort_by_kind:
             levels = dict.fromkeys(level for table in informative for level in table[name].cat.categories)
             shared = pd.CategoricalDtype(list(levels))
             for table in tables:
                 table[name] = pd.Series(table.get(name), index=table.index).astype(shared)
+        elif informative:
+            for table in tables:
+                if name in table and table[name].isna().all():  # An empty column's type says nothing.
+                    del table[name]
     return pd.concat(tables, ignore_index=True)
+
+
+def _kind_of(column: pd.Series) -> str:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "text"
+    return "a date" if pd.api.types.is_datetime64_dtype(column) else "a number"
 
 
 def _holds(records: pd.DataFrame, condition: str) -> np.ndarray:

@@ -11,7 +11,7 @@ from cohortrisk.study.explanations import supplied_risks
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import FOLLOW_UP
 from cohortrisk.study.usage import use_of
-from cohortrisk.study.variables import needed_for
+from cohortrisk.study.variables import with_sources
 
 
 def problems_in(study: Study) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _variable_problems(study: Study) -> Iterator[str]:
             yield f"describe_after_baseline: '{name}' may only be described, but the study uses it elsewhere too."
     if study.censoring != "marginal":
         yield from _unknown("censoring: given", "variable", study.censoring.given, known)
-    if columns.ID in _with_sources(study.subgroup_variables, study):
+    if columns.ID in with_sources(study.subgroup_variables, study.variables):
         yield "subgroups: `id` cannot define a subgroup, since results would then name people."
     for name, model in study.models.items():
         # An equation's inputs are not the user's to mistype, so the other models go on without it.
@@ -69,10 +69,6 @@ def _variable_problems(study: Study) -> Iterator[str]:
                 f"models > {name}: It needs the variable '{variable}', which no cohort's mapping gives. "
                 f"Add it under the cohort's `variables`. {suggest(variable, known)}"
             )
-
-
-def _with_sources(names: Iterable[str], study: Study) -> set[str]:
-    return {*names}.union(*(derived.inputs for derived in needed_for(names, study.variables).values()))
 
 
 def _population_problems(study: Study) -> Iterator[str]:
@@ -121,7 +117,7 @@ def _model_problems(study: Study) -> Iterator[str]:
     for name, model in study.models.items():
         model = study.marker.applied_to(name, model) if study.marker else model
         yield from (f"models > {name}: {problem}" for problem in model.problems(target))
-        inputs = _with_sources(model.inputs(), study)
+        inputs = with_sources(model.inputs(), study.variables)
         if columns.ID in inputs:
             yield f"models > {name}: `id` cannot be a predictor."
         for mapping in study.cohorts.values():
@@ -149,10 +145,10 @@ def _evaluation_problems(study: Study) -> Iterator[str]:
 
 
 def _site_and_period_problems(study: Study) -> Iterator[str]:
-    known = [*columns.IDENTIFIERS, *study.mapped_variables, *study.variables]
+    known = study.known_variables
     for place, name in {"sites": study.sites, "monitor > date": study.monitor.date if study.monitor else None}.items():
         yield from _unknown(place, "variable", filter(None, [name]), known)
-        if name and columns.ID in _with_sources([name], study):
+        if name and columns.ID in with_sources([name], study.variables):
             yield f"{place}: It cannot come from `id`, since results would then name people."
     if study.monitor and columns.PERIOD in known:
         yield f"monitor: It adds the variable '{columns.PERIOD}', which the study has already. Rename that one."
@@ -194,7 +190,7 @@ def _case_mix_problems(study: Study) -> Iterator[str]:
     if not study.subgroups:
         yield "case_mix: It explains gaps between groups, but the study has no `subgroups`. Add some."
     for name, predictors in asked.predictors(study.models).items():
-        if not predictors or supplied_risks(study.models[name]) & _with_sources(asked.variables, study):
+        if not predictors or supplied_risks(study.models[name]) & with_sources(asked.variables, study.variables):
             yield (
                 f"case_mix: The risks of '{name}' come with the data, and cannot stand for case mix. List what "
                 "they are calculated from, as in `case_mix: {variables: [age, sex, sbp]}`."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from cohortrisk.columns import PERIOD
 from cohortrisk.config.settings import Name, Settings
 from cohortrisk.errors import InputError
+from cohortrisk.phrases import plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +39,8 @@ def with_periods(records: pd.DataFrame, monitor: Monitor | None) -> pd.DataFrame
     if not 2 <= len(span) <= MAX_PERIODS:
         remedy = "a shorter `every`" if len(span) < 2 else "a longer `every`, or leave out stray dates"
         raise InputError(
-            f"monitor: '{monitor.date}' spans {len(span):,} {monitor.every}{'s' * (len(span) > 1)}, and must span 2 "
-            f"to {MAX_PERIODS}. Choose {remedy}."
+            f"monitor: '{monitor.date}' spans {plural(len(span), monitor.every)}, and must span 2 to {MAX_PERIODS}. "
+            f"Choose {remedy}."
         )
     names = [_FORMATS[monitor.every].format(one // in_a_year, one % in_a_year + 1) for one in span]
     records = records.copy(deep=False)

@@ -19,7 +19,7 @@ from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
 from cohortrisk.study.marker import Marker
 from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
-from cohortrisk.study.variables import Derived, needed_for
+from cohortrisk.study.variables import Derived, with_sources
 from cohortrisk.target import Target, duration
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
@@ -148,6 +148,10 @@ class Study(Settings):
         return list(dict.fromkeys(name for mapping in self.cohorts.values() for name in mapping.variable_names))
 
     @property
+    def known_variables(self) -> list[str]:
+        return [*IDENTIFIERS, *self.mapped_variables, *self.variables]
+
+    @property
     def censoring_variables(self) -> list[str] | None:
         """What censoring may depend on besides the risks; None if on nothing."""
         if self.censoring == "marginal" or not self.target.is_timed:
@@ -225,7 +229,7 @@ class Study(Settings):
         return list(self.held_out_populations)[-1]
 
     def unmapped_inputs(self, model: Model) -> list[str]:
-        known = {*IDENTIFIERS, *self.mapped_variables, *self.variables}
+        known = self.known_variables
         return [name for name in model.inputs() if name not in known]
 
     @property
@@ -236,8 +240,7 @@ class Study(Settings):
     @property
     def cautions(self) -> list[str]:
         cautions, target = list(self.notes), self.target
-        inputs = {name for model in self.usable_models.values() for name in model.inputs()}
-        inputs |= {name for derived in needed_for(inputs, self.variables).values() for name in derived.inputs}
+        inputs = with_sources((name for one in self.usable_models.values() for name in one.inputs()), self.variables)
         parts = [mapping.variables for mapping in self.cohorts.values()]
         parts += [exam.variables for mapping in self.cohorts.values() for exam in mapping.exams.values()]
         mapped = (value.caution for variables in parts for name, value in variables.items() if name in inputs)

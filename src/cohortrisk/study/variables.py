@@ -81,11 +81,17 @@ class Derived(Settings):
 
 def needed_for(names: Iterable[str], derived: Mapping[str, Derived]) -> dict[str, Derived]:
     """The definitions behind these names, in their order; each may use those before it."""
+    wanted = with_sources(names, derived)
+    return {name: definition for name, definition in derived.items() if name in wanted}
+
+
+def with_sources(names: Iterable[str], derived: Mapping[str, Derived]) -> set[str]:
+    """These names, and every variable that they are derived from."""
     wanted = set(names)
     for name in reversed(list(derived)):
         if name in wanted:
             wanted.update(derived[name].inputs)
-    return {name: definition for name, definition in derived.items() if name in wanted}
+    return wanted
 
 
 def with_derived(records: pd.DataFrame, definitions: Mapping[str, Derived]) -> pd.DataFrame:

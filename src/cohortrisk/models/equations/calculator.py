@@ -134,9 +134,7 @@ class _Page:
 
 
 def _levels(name: str, equation: Equation) -> list[str]:
-    if equation.type_of(name) == "yes_no":
-        return _YES_NO
-    return equation.inputs.get(name, Input()).levels or list(getattr(vocabulary().get(name), "levels", []))
+    return _YES_NO if equation.type_of(name) == "yes_no" else equation.levels_of(name)
 
 
 def _check(entry: str, name: str, equation: Equation, extrapolate: str, is_optional: bool = False) -> str:

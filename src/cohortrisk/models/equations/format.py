@@ -12,10 +12,9 @@ from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, mode
 
 from cohortrisk.config.settings import Name, Settings, folder_of, load, validate
 from cohortrisk.config.shipped import locate, shipped_files
-from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.config.vocabulary import TRUTH, vocabulary
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.files.spelling import TRUTH
 from cohortrisk.models.equations.formulas import Formula
 from cohortrisk.models.imputation import checked_value, number_in
 from cohortrisk.phrases import capitalized, listed
@@ -135,6 +134,11 @@ class Equation(Settings):
             return vocabulary()[name].type
         return self.inputs[name].type or ("category" if self.inputs[name].levels else "number")
 
+    def levels_of(self, name: str) -> list[str]:
+        """The categories that it was validated for, or else all those of the vocabulary."""
+        known = vocabulary().get(name)
+        return self.inputs.get(name, Input()).levels or list(known.levels if known else [])
+
     def fixed_value(self, name: str, typed: float | str) -> float | str:
         """A value that everyone is to have for an input, unless the equation is not for it."""
         if name not in self.inputs:
@@ -142,7 +146,7 @@ class Equation(Settings):
         given, kind, value = self.inputs[name], self.type_of(name), number_in(typed)
         if kind == "category":
             text = typed if isinstance(typed, str) else f"{typed:g}"
-            levels = given.levels or list(vocabulary()[name].levels if name in vocabulary() else [text])
+            levels = self.levels_of(name) or [text]
             if found := [level for level in levels if level.lower() in (text.lower(), text.lower().replace(" ", "_"))]:
                 return found[0]
             raise InputError(f"'{text}' is not a value of {name} in {self.label}. {suggest(text, levels)}")
@@ -158,7 +162,7 @@ class Equation(Settings):
     def describe_input(self, name: str) -> str:
         """Such as "hdl (mg/dL, 20 to 100)"."""
         given, known = self.inputs[name], vocabulary().get(name)
-        values = given.validated_for() or ", ".join(known.levels if known else [])
+        values = given.validated_for() or ", ".join(self.levels_of(name))
         details = [known and known.unit, "yes or no" if self.type_of(name) == "yes_no" else "", values]
         details = [*filter(None, details), *(["optional"] if given.optional else [])]
         return f"{name} ({', '.join(map(str, details))})" if details else name

@@ -25,7 +25,7 @@ def quoted(text: str) -> str:
 def formula_of(expression: str, cells: Mapping[str, str]) -> str:
     """Without the leading `=`. `cells` says where each variable's value is."""
 
-    def written(node: dict[str, Any]) -> str:
+    def written(node: sql.Node) -> str:
         parts = [written(child) for child in node.get("children", [])]
         match node["type"], node.get("function_name") or node.get("cast_type", {}).get("id"):
             case "COLUMN_REF", _:

@@ -34,9 +34,9 @@ class ScoredFile:
 
 
 def score_file(
-    file: Path,
+    file: Path | str,
     equation: str,
-    output: Path,
+    output: Path | str,
     *,
     extrapolate: bool = False,
     overwrite: bool = False,
@@ -56,7 +56,7 @@ def score_file(
     `encoding`, `sheet` and `decimal` mean what they do in a mapping. Unless `overwrite`, the only file that is
     replaced is an earlier output that nobody has changed.
     """
-    model = load_equation(equation)
+    file, output, model = Path(file), Path(output), load_equation(equation)
     check_output(output, [file, Path(equation), Path(pretest or equation)], overwrite)
     reading = reading_options(file, encoding=encoding, sheet=sheet, decimal=decimal)
     sought = {*map(name_key, [*vocabulary(), *model.inputs])}

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cohortrisk.cohorts import plausibility
 from cohortrisk.cohorts.kidney import ckd_epi_2021
 from cohortrisk.cohorts.usual_names import usual_levels
-from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.config.vocabulary import TRUTH, vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import AMBIGUOUS_NUMBER, Column
 from cohortrisk.files.sheet import Sheet, name_key
-from cohortrisk.files.spelling import TRUTH, key
+from cohortrisk.files.spelling import PERCENT_SIGN, key, matches
 from cohortrisk.models.equations.format import Equation
 from cohortrisk.models.score.units import units_of
 
@@ -58,8 +59,7 @@ def read_inputs(
     if both := sorted(units_of(fixed, told).keys()):
         raise InputError(f"--set takes {both[0]} in the equation's own unit. Convert it, and leave it out of --unit.")
 
-    rows = max(map(len, sheet.columns.values()), default=0)
-    people, flags = pd.DataFrame(np.nan, range(rows), list(model.inputs)).assign(**fixed), []
+    people, flags = pd.DataFrame(np.nan, range(sheet.size), list(model.inputs)).assign(**fixed), []
     problems: list[str] = []
     for name in (name for name in names if name in columns):
         try:
@@ -152,19 +152,25 @@ def _numbers(column: Column, name: str, unit: str | None) -> tuple[np.ndarray, s
     known = vocabulary().get(name)
     if not (known and known.unit and known.plausible):
         return np.where(np.isfinite(numbers), numbers, np.nan), "a number"
-    unit, (lowest, highest) = unit or known.unit, known.plausible
-    converted = {one: numbers * factor + shift for one, (factor, shift) in known.conversions.items()}
-    is_outside = {one: (values < lowest) | (values > highest) for one, values in converted.items()}
-    factor, shift = known.conversions[unit]
-    bounds = "{:g} to {:g}".format(*(float(f"{(end - shift) / factor:.3g}") for end in known.plausible))
+    if known.unit == "fraction":
+        _refuse_percentages(column)
+    unit = unit or known.unit
+    scale = known.scales[unit]
+    is_outside = plausibility.is_outside(column, scale, known.plausible)
+    bounds = " to ".join(f"{float(f'{end:.3g}'):g}" for end in scale.in_own_unit(known.plausible))
+    if fitting := plausibility.fitting_unit(column, scale, known.plausible, known):
+        remedy = f"add --unit {name}={fitting}"
+        if unit == known.unit and fitting in known.other_units:
+            remedy = f"multiply the column by {known.other_units[fitting]:g} to get {unit}, or {remedy}"
+        column.refuse(
+            is_outside, f"a value outside {bounds} {unit}", f"They look like {fitting}: {remedy}.", quote=False
+        )
+    return np.where(is_outside, np.nan, scale.convert(numbers)), f"a number from {bounds} ({unit})"
 
-    # Among the numbers, so that a column that is mostly blank cannot hide its unit.
-    count = column.counts[np.isfinite(numbers)].sum()
-    fitting = [one for one, outside in is_outside.items() if 2 * column.counts[outside].sum() <= count]
-    if fitting and unit not in fitting:
-        remedy = f"add --unit {name}={fitting[0]}"
-        if unit == known.unit and fitting[0] in known.other_units:
-            remedy = f"multiply the column by {known.other_units[fitting[0]]:g} to get {unit}, or {remedy}"
-        problem = f"a value outside {bounds} {unit}"
-        column.refuse(is_outside[unit], problem, f"They look like {fitting[0]}: {remedy}.", quote=False)
-    return np.where(is_outside[unit], np.nan, converted[unit]), f"a number from {bounds} ({unit})"
+
+def _refuse_percentages(column: Column) -> None:
+    """Those up to 1% would pass for fractions. A single value above 1 may be a slip or a code."""
+    numbers = column.values.numbers[0]
+    is_above_one = (numbers > 1) & (numbers <= 100) & (column.counts > 0)
+    is_percent = matches(column.values.texts, PERCENT_SIGN) | (is_above_one if is_above_one.sum() > 1 else False)
+    column.refuse(is_percent, "a percentage where a fraction belongs", "Write 7.5% as 0.075.", quote=False)

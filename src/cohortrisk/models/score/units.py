@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from cohortrisk.cohorts.mapping import known_unit
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
 
@@ -17,10 +16,10 @@ def units_of(names: Iterable[str], told: Iterable[str]) -> dict[str, str]:
     for name, _, unit in sorted(entry.strip().rpartition("=") for entry in told):
         if name and name not in known:
             raise InputError(f"--unit: '{name}' is no variable with a unit. {suggest(name, known)}")
-        offered = [(one, own) for one in ([name] if name else known) for own in known[one].conversions]
-        matching = {one: own for one, own in offered if known_unit(own) == known_unit(unit)}
+        meant = {name: known[name]} if name else known
+        matching = {one: own for one, variable in meant.items() if (own := variable.unit_typed_as(unit))}
         if not matching:
-            hint = suggest(unit, {own for _, own in offered})
+            hint = suggest(unit, {own for variable in meant.values() for own in variable.scales})
             raise InputError(f"--unit: {name or 'No variable'} {'cannot' if name else 'can'} be in '{unit}'. {hint}")
         chosen |= matching
     return {name: chosen[name] for name in names if name in chosen and chosen[name] != known[name].unit}
