@@ -58,6 +58,7 @@ FITTED = study(
     censoring="marginal",
     design={"kind": "split", "train": 0.5},
     bootstrap=50,
+    labels={"sbp": "Pressure at intake"},
     models={
         "vendor": {"kind": "column", "column": "doubled"},
         "repaired": {"kind": "recalibrated", "model": "vendor"},

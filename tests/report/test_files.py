@@ -83,6 +83,16 @@ def test_the_manuscript_gives_every_number_of_a_fitted_model(results):
         assert all(any(f"H = {step['event']:.9g}," in row[1] for row in rows) for step in formula["steps"])
 
 
+def test_coefficients_are_printed_once_for_all_horizons_and_take_the_studys_labels(results):
+    rows = [tuple(row) for table in tables_of(results / "fitted/manuscript.docx") for row in table]
+    saved = json.loads((results / "fitted/models/cox.json").read_text())
+    assert rows.count(("sbp", f"{saved['formula']['event']['coefficients']['sbp']:.9g}")) == 1
+    assert ("The same coefficients as", "Cox: Within 10 years, Event score") in rows
+    coefficients = read_tsv(results / "fitted/tables/coefficients.tsv")
+    assert set(coefficients.label[coefficients.term == "sbp"]) == {"Pressure at intake"}
+    assert "Pressure at intake" in texts_of(results / "fitted/figures/effects-cox.svg")
+
+
 def test_the_methods_and_the_checklist_claim_what_the_run_did(results):
     usual, marginal = (
         " ".join(one.text for one in docx.Document(results / name / "manuscript.docx").paragraphs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import isfinite
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -32,15 +33,14 @@ def decision_curve(
     metric = "standardized_net_benefit" if standardized else "net_benefit"
     curves = {model: excerpt.rows("threshold_curves", model) for model in excerpt.risks("threshold_curves")}
     lines = [swept(rows, metric, model, hides_band=len(curves) > _MOST_BANDS) for model, rows in curves.items()]
-    observed = [row for model in curves if (row := excerpt.estimates(model).get("observed"))]
-    rate = max((row.estimate for row in observed if isfinite(row.estimate)), default=0.0)
+    observed = {model: row for model in curves if (row := excerpt.estimates(model).get("observed"))}
+    rate = max((row.estimate for row in observed.values() if isfinite(row.estimate)), default=0.0)
 
-    # Where models scored different people, acting on all of them differs too.
-    are_alike = len({(f"{row.n}", f"{row.events}") for row in observed}) < 2
-    treat_all = Series("Treat all" if are_alike else "Treat all whom a model scored", INK, "", "--")
+    # Where models scored different people, acting on all of them differs too. Each set of people has its longest curve.
+    longest = {whom_scored(observed[one]): curves[one] for one in sorted(observed, key=lambda one: len(curves[one]))}
+    treat_all = Series("Treat all" if len(longest) < 2 else "Treat all whom a model scored", INK, "", "--")
     guides = [
-        Line(treat_all, *swept(rows, f"{metric}_treat_all", treat_all).known[:, :2].T)
-        for rows in sorted(curves.values(), key=len)[-1 if are_alike else 0 :]
+        Line(treat_all, *swept(rows, f"{metric}_treat_all", treat_all).known[:, :2].T) for rows in longest.values()
     ]
     metrics = excerpt.table("metrics")
     thresholds = [at for at in metrics["threshold"][metrics["metric"] == metric].unique() if 0 < at < 1]
@@ -55,6 +55,11 @@ def decision_curve(
         Axis(metric_label(metric), -0.2 * top, top, percent=standardized),
     )
     return excerpt.finished(draw_panels([Plot("", across, up, lines, guides)]))
+
+
+def whom_scored(row: Any) -> tuple[str, str]:
+    """The same for rows about the same people. It is text, since a count that is withheld would not equal itself."""
+    return f"{row.n}", f"{row.events}"
 
 
 def swept(rows: pd.DataFrame, metric: str, series: Series, *, hides_band: bool = False) -> Line:

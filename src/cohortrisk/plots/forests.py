@@ -1,7 +1,7 @@
 """Forest plots. Each row is named in words, so colour is never the only key."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite, isnan
 from typing import Any, NamedTuple
 
@@ -59,6 +59,23 @@ def interval_of(series: Series, row: Any, text: str, scale: float = 1) -> Interv
     return Interval(series, row.estimate * scale, row.lower * scale, row.upper * scale, text)
 
 
+def with_shared_axis(plots: Sequence[ForestPlot]) -> list[ForestPlot]:
+    lows, highs = zip(*map(_span, plots), strict=True)
+    return [replace(plot, axis=replace(plot.axis, low=min(lows), high=max(highs))) for plot in plots]
+
+
+@theme()
+def in_pages(plot: ForestPlot, inches: float) -> list[ForestPlot]:
+    """Cut between groups, so that no page's rows are taller than this."""
+    pages: list[list[tuple[str, Sequence[Interval]]]] = [[]]
+    for group in plot.groups:
+        labels = _labels(replace(plot, groups=[*pages[-1], group]))
+        if pages[-1] and sum(label.height for label in labels) > inches:
+            pages.append([])
+        pages[-1].append(group)
+    return [replace(plot, groups=groups) for groups in pages]
+
+
 @theme()
 def draw_forests(plots: Sequence[ForestPlot]) -> Figure:
     """Neighbours with the same rows stand side by side, and share their labels."""
@@ -114,13 +131,18 @@ def _labels(plot: ForestPlot) -> list[_Label]:
     return labels
 
 
+def _span(plot: ForestPlot) -> tuple[float, float]:
+    lines = plot.lines.values()
+    values = [value for line in lines for value in (line.estimate, line.lower, line.upper)]
+    # An unreliable estimate's interval may run off the axis, or it would leave the others no room.
+    sound = [value for line in lines if "*" not in line.text for value in (line.lower, line.upper)]
+    wanted = [*values[::3], *sound] if any(map(isfinite, sound)) else values
+    return plot.axis.span([*wanted, *([] if plot.reference is None else [plot.reference])])
+
+
 def _fill(axes: Axes, plot: ForestPlot, places: dict[Any, float], width: float) -> None:
     lines = {places[key]: line for key, line in plot.lines.items()}
-    values = [value for line in lines.values() for value in (line.estimate, line.lower, line.upper)]
-    # An unreliable estimate's interval may run off the axis, or it would leave the others no room.
-    sound = [value for line in lines.values() if "*" not in line.text for value in (line.lower, line.upper)]
-    wanted = [*values[::3], *sound] if any(map(isfinite, sound)) else values
-    low, high = plot.axis.span([*wanted, *([] if plot.reference is None else [plot.reference])])
+    low, high = _span(plot)
     plot.axis.apply(axes, "x", (low, high), width)
     sns.despine(ax=axes, left=True)
     axes.grid(axis="x", color=style.WASH, linewidth=0.8)

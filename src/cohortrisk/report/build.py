@@ -7,12 +7,9 @@ from pathlib import Path
 
 from cohortrisk.report import sections
 from cohortrisk.report.blocks import Section, is_empty
-from cohortrisk.report.manuscript import write_manuscript
 from cohortrisk.report.overview import MarkerWords
-from cohortrisk.report.page import page_of
 from cohortrisk.report.pictures import Painter
 from cohortrisk.report.results import Results
-from cohortrisk.report.workbook import write_workbook
 
 _SUPPLEMENT_FROM = 20
 """The `ORDER` from which sections are folded away."""
@@ -37,12 +34,21 @@ def write_report(published: Path, folder: Path) -> None:
         for section in sections_of(results):
             painter.start(section)
             contents.append(section)
-        write_workbook(results, contents, folder / "tables.xlsx")
-        write_manuscript(results, contents, painter, folder / "manuscript.docx")
-        painter.write_captions(contents)
-        (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
+        _write_documents(results, contents, painter, folder)
     if results.study.marker and results.study.marker.calculator:
         _write_calculator(results, results.study.marker, folder / "models" / "calculator.xlsx")
+
+
+def _write_documents(results: Results, contents: list[Section], painter: Painter, folder: Path) -> None:
+    # Their libraries load while the figures are being drawn, which takes the longest.
+    from cohortrisk.report.manuscript import write_manuscript
+    from cohortrisk.report.page import page_of
+    from cohortrisk.report.workbook import write_workbook
+
+    write_workbook(results, contents, folder / "tables.xlsx")
+    write_manuscript(results, contents, painter, folder / "manuscript.docx")
+    painter.write_captions(contents)
+    (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
 
 
 def _write_calculator(results: Results, marker: MarkerWords, file: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cohortrisk.models.equations import formulas
 from cohortrisk.models.equations.format import Equation, load_equation
+from cohortrisk.report.applicable import applicable
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.target import duration
@@ -42,7 +43,7 @@ def fitted_models(results: Results) -> Iterator[Exhibit]:
             yield Text("formula", title, _introduction(model, equation, one.name))
             for horizon, formula in equation.formulas.items():
                 at = [f"Within {duration(horizon)}"] if horizon and equation.other_horizons else []
-                rows = list(_Listing(title, printed).formula(formula, at))
+                rows = list(_Listing(title, printed).formula(applicable(formula), at))
                 yield ReportTable("formula", "", ["Term", TableColumn("Value", is_text=True)], rows)
 
 
@@ -53,7 +54,7 @@ def _introduction(model: ShownModel, equation: Equation, file: str) -> list[str]
 
 class _Listing:
     def __init__(self, title: str, printed: dict[str, str]) -> None:
-        """`printed` says where each formula so far is, so that several repairs of one equation give it once."""
+        """`printed` says where each formula and set of coefficients is, since horizons and repairs share them."""
         self.title, self.printed = title, printed
 
     def formula(self, formula: formulas.Form, path: list[str]) -> Iterator[Row]:
@@ -74,7 +75,7 @@ class _Listing:
                 yield Row(["Risk", formula.risk])
             case formulas.CauseSpecific():
                 for name, score in {"Event score": formula.event, "Competing score": formula.competing}.items():
-                    yield from [Row([", ".join([*path, name])]), *_score(score)]
+                    yield from [Row([", ".join([*path, name])]), *self._score(score, [*path, name])]
                 yield Row([", ".join([*path, "Baseline cumulative hazards"])])
                 for number, step in enumerate(formula.steps, 1):
                     yield Row([f"Step {number}", f"H = {_exact(step.event)}, G = {_exact(step.competing)}"])
@@ -92,22 +93,27 @@ class _Listing:
                 yield Row(["Years", _exact(formula.years)])
                 yield Row(["Risk after a result", _POST_TEST])
                 yield from self.formula(formula.presence, [*path, "First stage"])
-                yield from [Row([", ".join([*path, "Mean of the logarithm"])]), *_score(formula.extent)]
+                extent = [*path, "Mean of the logarithm"]
+                yield from [Row([", ".join(extent)]), *self._score(formula.extent, extent)]
                 yield from self.formula(formula.pretest, [*path, "Pretest risk"]) if formula.pretest else []
             case formulas.Score():
-                yield from _score(formula)
+                yield from self._score(formula, path)
             case _:
                 yield Row(["Its numbers", "are in the model's file"])
 
-
-def _score(score: formulas.Score) -> Iterator[Row]:
-    yield from (Row([_readable(term), _exact(coefficient)]) for term, coefficient in score.coefficients.items())
-    if score.trees:
-        yield Row([f"{len(score.trees):,} trees on {', '.join(score.tree_terms())}", "In the model's file"])
-    constants = {"mean": "Mean", "intercept": "Intercept", "baseline_survival": "Baseline survival"}
-    for name, label in (constants | {"residual_sd": "Residual SD"}).items():
-        if (value := getattr(score, name, None)) is not None and (value or name != "mean"):
-            yield Row([label, _exact(value)])
+    def _score(self, score: formulas.Score, path: list[str]) -> Iterator[Row]:
+        key = repr(score.coefficients)
+        if len(score.coefficients) > 1 and key in self.printed:
+            yield Row(["The same coefficients as", self.printed[key]])
+        else:
+            self.printed[key] = f"{self.title}: {', '.join(path) or 'Formula'}"
+            yield from (Row([_readable(term), _exact(value)]) for term, value in score.coefficients.items())
+        if score.trees:
+            yield Row([f"{len(score.trees):,} trees on {', '.join(score.tree_terms())}", "In the model's file"])
+        constants = {"mean": "Mean", "intercept": "Intercept", "baseline_survival": "Baseline survival"}
+        for name, label in (constants | {"residual_sd": "Residual SD"}).items():
+            if (value := getattr(score, name, None)) is not None and (value or name != "mean"):
+                yield Row([label, _exact(value)])
 
 
 def _readable(expression: str) -> str:

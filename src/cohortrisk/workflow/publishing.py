@@ -32,6 +32,7 @@ from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
+from cohortrisk.report.term_labels import with_study_labels
 from cohortrisk.report.tripod import checklist
 from cohortrisk.study.cautions import study_cautions
 from cohortrisk.study.designs import LeaveOneCohortOut
@@ -136,6 +137,7 @@ class Publication:
             groups = {EVERYONE, *repairs.subgroups}
             tables |= repair_tables(tables, repairs.model, repairs.steps, list(study.held_out_populations), groups)
         tables["replication"] = replication(job.paper, exact, tables, study, is_simulated=job.is_simulated)
+        tables |= with_study_labels(tables, study.labels, overview.variables)
         tables["tripod_ai"] = checklist(overview, tables, [one.model for one in models])
 
         (folder / "tables").mkdir(parents=True)

@@ -1,18 +1,17 @@
 """How much of each gap in C comes from who is in the groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isnan
 from typing import Any
 
 from cohortrisk.phrases import listed
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.forests import ForestPlot
+from cohortrisk.plots.forests import ForestPlot, in_pages, with_shared_axis
 from cohortrisk.plots.numbers import PERCENT, number
-from cohortrisk.plots.style import group_series
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
 from cohortrisk.report.claims import differs, is_gap
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
-from cohortrisk.report.results import Results
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import difference_cell, quoted, sentence
 
 ORDER, TITLE = 52, "Why is C lower in some groups?"
@@ -23,8 +22,9 @@ _PARTS = {
     "age_mix": "Due to the spread of ages",
     "age_as_model": "Gap if age alone ranks people",
 }
-_PANELS = {"Case mix and the rest": ["gap", "case_mix", "rest"], "Age alone": ["gap", "age_mix", "age_as_model"]}
-_MOST_SENTENCES, _MOST_DRAWN = 4, 16
+_MOST_SENTENCES = 4
+_ROWS_HEIGHT = 3.3
+"""In inches, so that a page holds both rows of panels."""
 _METHOD = (
     "A group whose people are more alike is harder to rank, so it has a lower C even under a perfect model. "
     "Each pair of groups was reweighted to the same spread of predictors. The part of the gap that this removes is "
@@ -50,7 +50,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
             if gaps:
                 title = f"What the split shows for {model.label}"
                 yield Text("case_mix_findings", title, _findings(results, gaps), True, view=view)
-                yield _figure(gaps, view, is_saved=population == results.main_population)
+                yield _figure(gaps, model, view, is_saved=population == results.main_population)
                 yield _table(gaps, view)
 
 
@@ -91,19 +91,22 @@ def _finding(results: Results, parts: dict[str, Any]) -> str:
     return text
 
 
-def _figure(gaps: _Gaps, view: View, is_saved: bool) -> Figure:
-    series = {part: group_series(position, label) for position, (part, label) in enumerate(_PARTS.items())}
-    drawn = [(pair, parts) for pair, parts in gaps.items() if not isnan(parts["gap"].estimate)][:_MOST_DRAWN]
-    panels = []
-    for title, shown in _PANELS.items():
-        groups = [
-            (pair, [interval_of(series[one], parts[one], difference_cell(parts[one], "uno_c")) for one in shown])
-            for pair, parts in drawn
-            if shown[-1] in parts
-        ]
-        panels += [ForestPlot(title, Axis("Difference in C"), groups, 0)] if groups else []
+def _figure(gaps: _Gaps, model: ShownModel, view: View, is_saved: bool) -> Figure:
+    """A panel for each part, and a row for each pair of groups."""
+    known = {pair: parts for pair, parts in gaps.items() if not isnan(parts["gap"].estimate)}
+
+    def panel(part: str, pairs: Iterable[str]) -> ForestPlot:
+        rows = {pair: known[pair][part] for pair in pairs if part in known[pair]}
+        lines = [(pair, [interval_of(model.series, row, difference_cell(row, "uno_c"))]) for pair, row in rows.items()]
+        return ForestPlot(_PARTS[part], Axis("Difference in C"), lines, 0)
+
+    drawn = [pair for pair, _ in in_pages(panel("gap", known), _ROWS_HEIGHT)[0].groups]
+    panels = [one for part in _PARTS if (one := panel(part, drawn)).groups]
+    drawing = forests(with_shared_axis(panels)) if panels else None
     caption = f"Left of zero, the first group is ranked worse. {BARS}"
-    return Figure("case_mix", "Gaps in C, split", forests(panels), caption=caption, view=view, saved=is_saved)
+    if len(drawn) < len(known):
+        caption += f" These are the first {len(drawn)} of {len(known)} gaps; the table has all."
+    return Figure("case_mix", "Gaps in C, split", drawing, caption=caption, view=view, saved=is_saved)
 
 
 def _table(gaps: _Gaps, view: View) -> ReportTable:

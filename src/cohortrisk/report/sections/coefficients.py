@@ -7,9 +7,8 @@ from itertools import groupby
 from math import exp, isfinite, nan
 from typing import Any
 
-from cohortrisk.models.labels import label_of
 from cohortrisk.plots.axis import Axis
-from cohortrisk.plots.forests import ForestPlot, Interval
+from cohortrisk.plots.forests import ForestPlot, Interval, in_pages, with_shared_axis
 from cohortrisk.plots.marks import Line
 from cohortrisk.plots.numbers import Format, limits, number, significant
 from cohortrisk.plots.panels import Plot
@@ -21,7 +20,10 @@ from cohortrisk.report.wording import count_cell, p_text, sentence
 
 ORDER, TITLE = 72, "The fitted models"
 _RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 36, 12
+_ROWS_HEIGHT = 7.2
+"""In inches, so that a page holds a forest plot with its axis."""
 _SPLINE = re.compile(r"^(.+?) \(spline \d\)")
+_TIMES = " \N{MULTIPLICATION SIGN} "
 _CONSTANTS = ("baseline_survival", "intercept")
 
 
@@ -74,13 +76,14 @@ def _effects(results: Results, model: ShownModel) -> Figure:
         line = Line(model.series, curve["value"], curve["ratio"], curve["lower"], curve["upper"])
         no_effect = Line(guide(), [curve["value"].min(), curve["value"].max()], [1, 1])
         is_variable = variable in results.study.variables
-        title = label.replace(label_of(variable), results.variable_label(variable), 1) if is_variable else label
         across = Axis(results.variable_label(variable, with_unit=True) if is_variable else variable)
         panels.append(
-            Plot(" · ".join(filter(None, [title, stratum])), across, up, [line], [no_effect], model=model.name)
+            Plot(" · ".join(filter(None, [label, stratum])), across, up, [line], [no_effect], model=model.name)
         )
     caption = "Against the predictor's median, with the others held fixed. "
     caption += "Bands are 95%, and penalised or shrunk fits have none."
+    if len(panels) > _MOST_EFFECTS:
+        caption += f" These are the first {_MOST_EFFECTS} of {len(panels)}; tables/effects.tsv has all."
     return Figure(
         "effects",
         "Each predictor's effect",
@@ -188,7 +191,10 @@ def _coefficients(results: Results) -> ReportTable:
 
 def _is_of_a_spline(results: Results, row: Any) -> bool:
     """One of a spline's terms says nothing alone, and its ratio would read as an effect."""
-    return bool(_SPLINE.search(row.label)) or not _splines(results, row.model).isdisjoint(row.label.split(" \u00d7 "))
+    factors = _TIMES + row.label + _TIMES
+    return bool(_SPLINE.search(row.label)) or any(
+        _TIMES + one + _TIMES in factors for one in _splines(results, row.model)
+    )
 
 
 @cache
@@ -232,4 +238,6 @@ def _figures(results: Results) -> Iterator[Figure]:
     for position, panel in enumerate(panels[:6], 1):
         models = {series.model: series.label for _, series in panel.lines if series.model}
         name, title = f"coefficient_plot_{position}", f"The terms in {' and '.join(models.values())}"
-        yield Figure(name, title, forests([panel]), caption=caption, models=list(models), folded=True)
+        for part, page in enumerate(with_shared_axis(in_pages(panel, _ROWS_HEIGHT)), 1):
+            words = (f"{name}_part_{part}", f"{title}, part {part}") if part > 1 else (name, title)
+            yield Figure(*words, forests([page]), caption=caption, models=list(models), folded=True)

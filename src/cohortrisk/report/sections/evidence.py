@@ -5,6 +5,8 @@ from math import isfinite
 
 from cohortrisk import plots
 from cohortrisk.columns import EVERYONE
+from cohortrisk.phrases import listed
+from cohortrisk.plots.decisions import whom_scored
 from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, View
 from cohortrisk.report.estimates import BARS, INTERVALS, counts_of, headline_metrics, metric_cell, metric_forests
@@ -77,16 +79,24 @@ def _by_subgroup(results: Results) -> Iterator[Figure]:
 
 def _at_threshold(results: Results, population: str, subgroup: str, threshold: float) -> ReportTable:
     rows, names = [], [f"{one}_treat_all" for one in _AT_THRESHOLD[-2:]]
-    treat_all: dict[tuple[TableCell, ...], str] = {}
+    # Acting on all is the same for models that scored the same people, though their intervals may differ by chance.
+    treat_all: dict[tuple[str, str], tuple[list[TableCell], list[str]]] = {}
     for model in (one for one in results.models_in(population) if results.is_flagging(one, threshold)):
         cells = [metric_cell(results, population, subgroup, model, one, threshold) for one in _AT_THRESHOLD]
         rows.append(Row([model.label, *cells], model.name))
         found = [results.estimate(population, subgroup, model.name, one, threshold) for one in names]
         if isfinite(found[0].estimate):
-            treat_all.setdefault(tuple(map(estimate_cell, found, names)), model.label)
-    for benefits, label in treat_all.items():
+            _, labels = treat_all.setdefault(whom_scored(found[0]), (list(map(estimate_cell, found, names)), []))
+            labels.append(model.label)
+    for benefits, labels in treat_all.values():
         rows.append(
-            Row(["Treat all" if len(treat_all) == 1 else f"Treat all whom {label} scored", *[""] * 5, *benefits])
+            Row(
+                [
+                    "Treat all" if len(treat_all) == 1 else f"Treat all whom {listed(labels, 3)} scored",
+                    *[""] * 5,
+                    *benefits,
+                ]
+            )
         )
     caption = f"{INTERVALS} People at or above the threshold are flagged. Standardizing divides by the observed risk."
     columns, view = (

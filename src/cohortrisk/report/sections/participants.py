@@ -1,6 +1,6 @@
 """Who is in the study: the flow, their characteristics, what is missing, and their events."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from itertools import groupby
 from math import isfinite
@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
-from cohortrisk.phrases import capitalized
+from cohortrisk.disclosure.numbers import ROUNDED_TO
+from cohortrisk.phrases import capitalized, in_sentence, listed
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.flow import draw_flow
 from cohortrisk.plots.marks import Line
@@ -46,13 +47,14 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     )
     if people := results.study.populations[EVERYONE].people:
         caption += f" The scored records are of {people:,} people."
-    yield ReportTable(
-        "characteristics", "Characteristics at baseline", *_characteristics(results, by_cohort), caption=caption
-    )
+    if constants := _constants(results):
+        caption += f" Every record with a value has the same for {listed(constants.values(), None)}."
+    parts = _characteristics(results, by_cohort, constants)
+    yield ReportTable("characteristics", "Characteristics at baseline", *parts, caption=caption)
     subgroups = groups_of(results, main, [one for one in detailed(results) if len(one.subgroups) <= _MOST_COLUMNS])
     by_subgroup = {(main, EVERYONE, key): TableColumn(results.subgroup_label(key)) for key in subgroups}
     if len(by_subgroup) > 1:
-        parts, title = _characteristics(results, by_subgroup), "Characteristics by subgroup"
+        parts, title = _characteristics(results, by_subgroup, constants), "Characteristics by subgroup"
         yield ReportTable("characteristics_by_subgroup", title, *parts, caption=caption, view=View(main), folded=True)
     yield ReportTable("missingness", "Missing values", *_missingness(results, by_cohort), folded=True)
     yield from (_scoring(own, population) for own in results.at_each_horizon for population in results.populations)
@@ -144,7 +146,25 @@ def _pivot(
     return lines
 
 
-def _characteristics(results: Results, columns: dict[Key, TableColumn]) -> tuple[Header, list[Row]]:
+def _constants(results: Results) -> dict[str, str]:
+    """The variables that have one value in the whole study, each in words with that value."""
+    if 1 < results.study.min_cell < ROUNDED_TO:  # Rounding could hide the few who differ.
+        return {}
+    found = {}
+    for row in results.rows("characteristics", population=EVERYONE, exam=EVERYONE, subgroup=EVERYONE):
+        if row.level and row.count == row.known:
+            value = row.level if row.level in ("yes", "no") else results.level_label(row.variable, row.level)
+        elif not row.level and row.sd == 0:
+            value = significant(row.mean)
+        else:
+            continue
+        found[row.variable] = f"{in_sentence(results.variable_label(row.variable))} ({value})"
+    return {variable: words for variable, words in found.items() if not variable.startswith("_")}
+
+
+def _characteristics(
+    results: Results, columns: dict[Key, TableColumn], left_out: Container[str]
+) -> tuple[Header, list[Row]]:
     def cell(row: Any) -> TableCell | str:
         if row is None:
             return ""
@@ -156,6 +176,7 @@ def _characteristics(results: Results, columns: dict[Key, TableColumn]) -> tuple
         return TableCell(significant(row.median), quartiles, row.note)
 
     lines = _pivot(results, "characteristics", columns, lambda row: (row.variable, row.level))
+    lines = {key: rows for key, rows in lines.items() if key[0] not in left_out}
     order = list(dict.fromkeys([*results.study.variables, *(variable for variable, _ in lines)]))
     rows = []
     for variable, level in sorted(

@@ -1,0 +1,88 @@
+"""What single tables and figures show, and leave out."""
+
+import pytest
+from publish_helpers import Run, patients
+
+from cohortrisk.models.equations.format import load_equation
+from cohortrisk.models.equations.formulas import Expression, Strata
+from cohortrisk.plots.axis import Axis
+from cohortrisk.plots.forests import ForestPlot, Interval, draw_forests, in_pages
+from cohortrisk.plots.style import Series
+from cohortrisk.report.applicable import applicable
+from cohortrisk.report.results import Results
+from cohortrisk.report.sections import evidence, participants
+from cohortrisk.report.term_labels import TermLabels
+
+TIMES = "\N{MULTIPLICATION SIGN}"
+
+
+@pytest.mark.parametrize(
+    ("fitted", "shown"),
+    [
+        ("Age", "Years lived"),
+        (f"Age (spline 2) {TIMES} Ward: a", f"Years lived (spline 2) {TIMES} Age: Acute"),
+        ("Ward: a, b (x) (against a)", "Age: a, b (x) (against Acute)"),
+        ("Age (Ward: a; Nodes: its mean)", "Years lived (Age: Acute; Nodes: its mean)"),
+        ("Nodes: 1, Ward: a", "Nodes: 1, Age: Acute"),
+        ("Age group", "Age group"),
+        ("Age, in decades", "Age, in decades"),
+        ("Age (per 10 years)", "Age (per 10 years)"),
+    ],
+)
+def test_a_term_takes_the_studys_labels_and_a_predictors_own_label_stays(fitted, shown):
+    labels = TermLabels(
+        {"age": "Years lived", "ward": "Age", "ward=a": "Acute"}, {"age": [], "ward": ["a", "a, b (x)"]}
+    )
+    assert labels.of(fitted) == shown
+
+
+@pytest.mark.parametrize(("unread", "kept"), [(["uacr", "hba1c", "sdi"], 2), (["uacr", "sdi"], 6), ([], 10)])
+def test_prevent_is_printed_without_its_formulas_for_inputs_that_are_not_read(unread, kept):
+    whole = load_equation("prevent_ascvd").formula
+    used = Strata(form="strata", define=dict.fromkeys(unread, "cast(null as double)"), strata=[whole])
+    strata = applicable(used).strata[0].strata
+    assert len(strata) == kept
+    assert strata[:2] == whole.strata[:2]
+
+
+@pytest.mark.parametrize("where", ["x = 2 and a > 0 or b > 0", "not (x = 2 and a > 0)", "(x = 1 and a > 0) and b > 0"])
+def test_a_formula_that_can_apply_is_kept(where):
+    formula = Strata(form="strata", define={"x": "1"}, strata=[Expression(form="expression", risk="0.1", where=where)])
+    assert applicable(formula) == formula
+
+
+def test_a_long_forest_is_cut_into_pages_and_loses_no_row():
+    lines = [Interval(Series(name), 1, 0.5, 2, "1") for name in ("With", "Without")]
+    plot = ForestPlot("", Axis(""), [(f"Term {number}", lines) for number in range(36)])
+    pages = in_pages(plot, 7.2)
+    assert [group for page in pages for group in page.groups] == plot.groups
+    assert max(draw_forests([page]).get_figheight() for page in pages) <= 8.2 < draw_forests([plot]).get_figheight()
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    """Everyone is 60, and a woman but for three. Nobody smokes. Model c leaves out a quarter of them."""
+    people = patients(4000).assign(age=60, smoker=0.0, site="east", sex=["male"] * 3 + ["female"] * 3997)
+    people["risk_c"] = people.risk_a.mask(people.index < 1000)
+    models = {name: {"kind": "column", "column": f"risk_{name}"} for name in "abc"}
+    return Results(Run(tmp_path_factory.mktemp("exhibits"), people, models=models).folder)
+
+
+def exhibit(section, results, name):
+    return next(block for block in section.blocks(results) if block.name == name)
+
+
+def test_table_1_has_constant_variables_in_its_caption_and_not_in_its_rows(published):
+    table = exhibit(participants, published, "characteristics")
+    labels = {row.cells[0].split(":")[0].split(",")[0] for row in table.rows}
+    assert {"Records", "Sex", "Race"} <= labels
+    assert labels.isdisjoint(map(published.variable_label, ["age", "smoker", "site"]))
+    assert all(words in table.caption for words in ["age (60)", "(no)", "site (East)"])
+    assert "sex" not in table.caption
+
+
+def test_treating_all_is_given_once_for_each_set_of_people(published):
+    rows = [row.cells[0] for row in exhibit(evidence, published, "thresholds").rows]
+    assert rows[3:] == ["Treat all whom A and B scored", "Treat all whom C scored"]
+    (axes,) = exhibit(evidence, published, "decision_curve").draw().axes
+    assert sum(line.get_linestyle() == "--" for line in axes.lines) == 2
