@@ -22,8 +22,9 @@ from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.scored import Measure, Scored
 from cohortrisk.metrics.support import weakness
 
-_BLOCK_BYTES = 400e6
-_ALL_BLOCKS_BYTES = 2e9
+_BLOCK_BYTES, _LARGEST_BLOCK_BYTES, _ALL_BLOCKS_BYTES = 400e6, 1.35e9, 2.7e9
+_VECTOR = 32
+"""The columns that a kernel's inner loop takes at once. Any that are left over go one by one."""
 NOBODY_SCORED = "nobody here was scored"
 _Exhibits = dict[tuple[Subject, str], ReplicatedTable]
 
@@ -34,11 +35,11 @@ def estimate_cell(
     options: Options,
     grid: np.ndarray,
     risks: Mapping[str, np.ndarray],
-    counts: np.ndarray | float = 1.0,
+    counts: np.ndarray | None = None,
 ) -> None:
     """Fill in the cell's estimates and tables. `counts` multiplies its records' weights."""
     subjects = [subject for subject in cell.subjects if subject != OUTCOMES]
-    if not (records.weight[cell.rows] * counts).any():
+    if not (records.weight[cell.rows] * (1 if counts is None else counts)).any():
         for subject in subjects:
             keys = options.keys(subject)
             reason = "the weights are all zero" if cell.rows.size else NOBODY_SCORED
@@ -53,7 +54,7 @@ def estimate_cell(
         has_curves = cell.subjects.get((model,)) and model not in options.scores
         return Scored(
             followup,
-            risk[cell.rows],
+            records.part(risk, cell.rows),
             np.union1d(options.cutoffs(model), grid if has_curves else []),
             options.category_cuts,
             None if records.fold is None else records.fold[cell.rows],
@@ -172,36 +173,42 @@ def replicate(
     A replicate's arithmetic does not depend on its block, so neither do the results.
     """
     numbers = range(1, options.replicates + 1) if numbers is None else numbers
-    resampler, replicates = records.resampler, len(numbers)
-    draws = measure(followup.as_observed())
-    for key, value in draws.items():
-        if isinstance(value, np.ndarray):
-            draws[key] = np.empty((*value.shape[:-1], replicates + 1))
-            draws[key][..., :1] = value
-    arrays = {key: value for key, value in draws.items() if isinstance(value, np.ndarray)}
+    resampler, columns = records.resampler, 1 + len(numbers)
+    width, threads = _block_width(followup, columns, options.threads)
+    weight = followup.weight * resampler.scale[rows] if resampler.is_survey else followup.weight
 
-    # Wide blocks spare Python's overhead in small cells; narrow ones bound the memory of large ones.
-    column_bytes = rows.size + 8 * (int(followup.run[-1]) + 3 * int(followup.event_times_passed[-1]))
-    column_bytes += 4 * rows.size * (followup.strata is not None)
-    widest = 1024 if rows.size < 4000 else 512 if rows.size < 30_000 else 256 if rows.size < 100_000 else 128
-    widest = min(widest, 32 * ceil(max(replicates, 1) / options.threads / 32))
-    narrowest = 32 if rows.size < 5_000_000 else 16  # Kernels are slower below 32.
-    width = int(np.clip(_BLOCK_BYTES / column_bytes // 32 * 32, narrowest, widest))
-    weight = followup.weight * resampler.scale[rows]
+    def measure_from(first: int) -> dict[Any, Any]:
+        # Spare columns cost less than a part of a vector does.
+        padded = min(width, _VECTOR * ceil((columns - first) / _VECTOR)) if numbers else 1
+        counts = resampler.block(rows, numbers.start - 1 + first, padded)
+        if first == 0:
+            counts[:, 0] = 1
+        return measure(Block(followup, counts, weight))
 
-    def fill(first: int) -> None:
-        counts = resampler.block(rows, numbers[first - 1], min(width, replicates + 1 - first))
-        values = measure(Block(followup, counts, weight))
-        for key, array in arrays.items():
-            array[..., first : first + width] = values[key]
-
-    firsts = range(1, replicates + 1, width)
-    threads = min(options.threads, len(firsts), int(_ALL_BLOCKS_BYTES / (column_bytes * width)))
     if threads > 1:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(fill, firsts))
+            blocks = list(pool.map(measure_from, range(0, columns, width)))
     else:
-        list(map(fill, firsts))
-    for array in arrays.values():
+        blocks = list(map(measure_from, range(0, columns, width)))
+    # A survey's replicates are rescaled, and its estimates are not.
+    observed = measure(followup.as_observed()) if resampler.is_survey else {}
+    draws = blocks[0]
+    for key in (key for key, value in draws.items() if isinstance(value, np.ndarray)):
+        draws[key] = array = np.concatenate([block[key] for block in blocks], axis=-1)[..., :columns]
+        if observed:
+            array[..., :1] = observed[key]
         array[np.isinf(array)] = np.nan
     return draws
+
+
+def _block_width(followup: Followup, columns: int, threads: int) -> tuple[int, int]:
+    """With the threads to use. Wide blocks spare Python's overhead in small cells, and narrow ones bound the memory."""
+    size = followup.size
+    column_bytes = size + 8 * (int(followup.run[-1]) + 3 * int(followup.event_times_passed[-1]))
+    column_bytes += 4 * size * (followup.strata is not None)
+    widest = 1024 if size < 4000 else 512 if size < 30_000 else 256 if size < 100_000 else 128
+    widest = min(widest, _VECTOR * ceil(columns / threads / _VECTOR))
+    # Finding a record in memory takes as long as 64 of its columns do.
+    narrowest = next((width for width in (64, 32) if width * column_bytes <= _LARGEST_BLOCK_BYTES), 16)
+    width = min(max(int(_BLOCK_BYTES / column_bytes) // _VECTOR * _VECTOR, narrowest), widest)
+    return width, min(threads, ceil(columns / width), int(_ALL_BLOCKS_BYTES / (column_bytes * width)))

@@ -81,6 +81,7 @@ def evaluate(
     detail: bool = True,
     progress: Callable[[int, int], object] | None = None,
     role: Scatter | Gather | None = None,
+    consume: bool = False,
 ) -> dict[str, pd.DataFrame]:
     """Evaluate risk models in every population and subgroup, and return tidy tables by name.
 
@@ -131,6 +132,7 @@ def evaluate(
         detail: Whether to make curves and binned tables.
         progress: Called with the work done so far and the total.
         role: For the workflow, where several jobs share an evaluation. Only the one that gathers returns tables.
+        consume: Whether to empty `records` once they are read, which frees their memory.
 
     Raises:
         InputError: A column or setting is not valid.
@@ -175,6 +177,8 @@ def evaluate(
             risks, time, status, person, weight, cluster, stratum, fold, groups, censoring_columns(censoring), flags
         )
         data, own = Records(records, columns, populations, options.scores, at, seed), options.of(risks)
+        if consume and at == target.horizons[-1]:
+            records.drop(columns=records.columns, inplace=True)
         plan, subgroupings = CellPlan(data, own), divide(data, crossed, reference_groups or {})
         layouts = [(one, plan.layout(one, detail=detail)) for one in subgroupings]
         of_headline = [(one, layout) for one, layout in layouts if one.population == headline]

@@ -106,13 +106,13 @@ class Records:
             )
             tie_breakers = [content] if person is None else [person, content]
             tie_breakers += [_fingerprints(*(trait.codes for trait in traits))] if traits else []
-        self.order = order = time_order(time, state, *tie_breakers)
+        self.order = order = time_order(time, state, *tie_breakers).astype(np.int32)
 
         self.size, self.horizon = size, float(horizon)
         self.time, self.state, self.weight = time[order], state[order], in_common_unit(weight[order])
         self.is_yes_no = bool((followed == followed[0]).all() and self.time[0] == horizon)
         self.risks = {model: risk[order] for model, risk in risks.items()}
-        self.copies = {model: one[:, order] for model, one in copies.items()}
+        self.copies = {model: one.take(order, axis=1) for model, one in copies.items()}
         self.imputed = {model: numbers[name][order] == 1 for model, name in columns.imputed.items()}
         self.populations = {name: mask[order] for name, mask in masks.items()}
         self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
@@ -142,10 +142,19 @@ class Records:
         rows, risks = np.flatnonzero(self.is_assessed), map(self.one_risk, models)
         self._partition = partition(self.time, self.state, self._traits, risks, rows) if self._is_adjusted else None
 
-    def followup(self, rows: np.ndarray, counts: np.ndarray | float = 1.0) -> Followup:
-        state, weight = self.state[rows], self.weight[rows] * counts
+    def members(self, population: str) -> np.ndarray:
+        return np.flatnonzero(self.populations[population]).astype(np.int32)
+
+    def part(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The values of these ascending rows, without a copy where they are all the records."""
+        return values if rows.size == self.size else values[rows]
+
+    def followup(self, rows: np.ndarray, counts: np.ndarray | None = None) -> Followup:
+        """`counts` multiplies the weights."""
+        time, state, weight = (self.part(values, rows) for values in (self.time, self.state, self.weight))
+        weight = weight if counts is None else weight * counts
         strata = self._partition.strata(rows, state, weight) if self._partition else None
-        followup = Followup(self.time[rows], state, weight, self.horizon, strata)
+        followup = Followup(time, state, weight, self.horizon, strata)
         if self._is_adjusted and rests_on_a_handful(followup):
             shorter = horizon_that_would_do(followup.time)
             remedy = "" if np.isnan(shorter) else f", but a horizon of {shorter:g} would do"

@@ -76,8 +76,6 @@ def calibration_tests(scored: Scored, grouping: str, df: float, *, is_simple: bo
     test_df = size - is_fitted
 
     def measure(block: Block) -> np.ndarray:
-        if is_simple and block.counts.shape[1] > 1:
-            return np.full((2, size, block.counts.shape[1]), np.nan)
         totals, risk_sums = block.sums_by(group, size, scored.risk)
         _, risks = risk_by_group(block, group, size) if is_merged else block.once(_risk_by_group, scored, grouping)
         return np.array([risks[:size], risk_sums / totals])

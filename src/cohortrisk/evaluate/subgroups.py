@@ -52,8 +52,8 @@ def divide(
     """Every population as a whole and by each list of variables. Empty groups are left out."""
     _check_references(records, reference_groups)
     subgroupings = []
-    for population, mask in records.populations.items():
-        members = np.flatnonzero(mask)
+    for population in records.populations:
+        members = records.members(population)
         for variables in dict.fromkeys(map(tuple, [(), *subgroups])) if members.size else ():
             groups = split_by([records.labels[variable] for variable in variables], members)
             references = tuple(_reference(records, name, members, reference_groups) for name in variables)
@@ -63,7 +63,7 @@ def divide(
 
 def break_down(records: Records, population: str, subgroupings: Sequence[tuple[str, ...]]) -> list[Subgrouping]:
     """One population by site or period."""
-    members, found = np.flatnonzero(records.populations[population]), []
+    members, found = records.members(population), []
     for variables in subgroupings if members.size else ():
         groups = split_by([records.labels[variable] for variable in variables], members)
         found.append(Subgrouping(population, variables, list(groups), list(groups.values()), (), is_brief=True))

@@ -12,7 +12,7 @@ from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, EVENT_FREE
 @dataclass
 class Ranking(Memo):
     order: np.ndarray
-    """Positions in the follow-up, by rising risk."""
+    """Positions in the follow-up, by rising risk. Both are int32."""
     tie_starts: np.ndarray
     """Where in `order` each distinct risk starts, and then its length."""
 
@@ -26,7 +26,7 @@ def rank(risk: np.ndarray, order: np.ndarray | None = None) -> Ranking:
         # Ties keep the follow-up's order on any processor. Two quick sorts take a third of the time of a stable one.
         offset = is_new[:-1].cumsum() * risk.size
         order = np.sort(offset + order) - offset
-    return Ranking(order, np.flatnonzero(is_new))
+    return Ranking(order.astype(np.int32), np.flatnonzero(is_new).astype(np.int32))
 
 
 def concordant_pairs(block: Block, ranking: Ranking) -> np.ndarray:
@@ -41,8 +41,9 @@ def concordant_pairs(block: Block, ranking: Ranking) -> np.ndarray:
 def _without_censored(ranking: Ranking, followup: Followup) -> Ranking:
     is_known = followup.state != CENSORED
     is_kept = is_known[ranking.order]
-    starts = np.append(0, np.cumsum(is_kept))[ranking.tie_starts]
-    return Ranking((np.cumsum(is_known) - 1)[ranking.order[is_kept]], starts[np.diff(starts, prepend=-1) > 0])
+    starts = np.cumsum(np.append(False, is_kept), dtype=np.int32)[ranking.tie_starts]
+    order = np.cumsum(is_known, dtype=np.int32)[ranking.order[is_kept]] - 1
+    return Ranking(order, starts[np.diff(starts, prepend=-1) > 0])
 
 
 def _sweep(block: Block, ranking: Ranking) -> np.ndarray:
@@ -53,8 +54,15 @@ def _sweep(block: Block, ranking: Ranking) -> np.ndarray:
 
 def comparable_pairs(block: Block, rows: np.ndarray | None = None) -> np.ndarray:
     """The denominators of `concordant_pairs`: with every risk tied, each pair counts a half."""
-    rows = np.arange(block.followup.size) if rows is None else rows
-    return 2 * concordant_pairs(block, Ranking(rows, np.array([0, rows.size])))
+    return 2 * concordant_pairs(block, block.followup.once(_all_tied) if rows is None else _tied(rows))
+
+
+def _all_tied(followup: Followup) -> Ranking:
+    return _tied(np.arange(followup.size, dtype=np.int32))
+
+
+def _tied(rows: np.ndarray) -> Ranking:
+    return Ranking(rows, np.array([0, rows.size], dtype=np.int32))
 
 
 def concordances(block: Block, ranking: Ranking) -> np.ndarray:

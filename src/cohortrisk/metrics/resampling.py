@@ -57,7 +57,10 @@ class Resampler:
     def block(self, rows: np.ndarray, first: int, width: int) -> np.ndarray:
         """Counts for the given records (rows) in `width` replicates (columns), from number `first` on."""
         if not self.is_survey:
-            return _poisson(self.key, self.person[rows], first - 1, width, _POISSON_OF_16_BITS)
+            # NumPy asks for large pages of memory and Numba does not. Those are quicker to get, and to jump about in.
+            counts = np.empty((rows.size, width), dtype=np.uint8)
+            _fill_poisson(counts, self.key, self.person[rows], first - 1, _POISSON_OF_16_BITS)
+            return counts
         by_unit = self._kept.get((first, width))
         if by_unit is None:
             by_unit = _rao_wu(self.key, self.starts, first, width)
@@ -93,8 +96,8 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 
 @kernel
-def _poisson(key: np.uint64, person: np.ndarray, skipped: int, width: int, table: np.ndarray) -> np.ndarray:
-    counts = np.empty((person.size, width), dtype=np.uint8)
+def _fill_poisson(counts: np.ndarray, key: np.uint64, person: np.ndarray, skipped: int, table: np.ndarray) -> None:
+    width = counts.shape[1]
     # Each 64 random bits serve four replicates.
     words = np.empty((skipped % 4 + width + 3) // 4, dtype=np.uint64)
     quarters = words.view(np.uint16)[skipped % 4 :]
@@ -104,7 +107,6 @@ def _poisson(key: np.uint64, person: np.ndarray, skipped: int, width: int, table
             words[word] = _scramble(stream + np.uint64(skipped // 4 + word) * _STRIDE)
         for column in range(width):
             counts[row, column] = table[quarters[column]]
-    return counts
 
 
 @kernel

@@ -33,7 +33,7 @@ class Scored(Memo):
     def ranking(self) -> Ranking:
         return rank(self.risk)
 
-    @cached_property
+    @property
     def ascending(self) -> np.ndarray:
         return self.risk[self.ranking.order]
 

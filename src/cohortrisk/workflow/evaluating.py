@@ -42,8 +42,9 @@ def evaluate_study(
         name: {at: copy_columns(rows, name, at) or risk_column(name, at) for at in own}
         for name, own in settings.horizons.items()
     }
+    rows = with_periods(rows, monitor)
     return evaluate(
-        with_periods(rows, monitor),
+        rows,
         models,
         settings.target.years,
         **arguments,
@@ -67,4 +68,5 @@ def evaluate_study(
         imputed={name: imputed_column(name) for name in models},
         threads=threads,
         role=role,
+        consume=True,
     )

@@ -8,11 +8,12 @@ from cohortrisk.metrics.scored import Measure, Scored
 
 def prepare(scored: Scored) -> Measure:
     scored.followup.require_both_outcomes()
-    is_event = scored.followup.is_event
-    risk_by_outcome = np.column_stack([scored.risk * is_event, scored.risk * ~is_event])[scored.followup.kept]
+    risk = scored.risk[scored.followup.kept]
+    risk_of_events = risk * scored.followup.completed.is_event
 
     def measure(block: Block) -> dict[str, np.ndarray]:
-        events, others = block.completed.complete_sums(risk_by_outcome) / block.completed.total
-        return {"discrimination_slope": events / block.observed - others / (1 - block.observed)}
+        known = block.completed
+        everyone, events = (known.complete_sums(one)[0] / known.total for one in (risk, risk_of_events))
+        return {"discrimination_slope": events / block.observed - (everyone - events) / (1 - block.observed)}
 
     return measure
