@@ -97,3 +97,5 @@ def test_without_a_baseline_it_is_unknown_what_came_before_it(tmp_path):
     """
     people, diagnoses = "id,seen\na,2010-01-01\nb,\nc,2010-01-01", "id,made\na,2000-01-01\nb,2000-01-01"
     assert cells(run(tmp_path, mapping, people=people, diagnoses=diagnoses).table["diabetes"]) == [1, None, 0]
+    filled = mapping.replace("when: before", "when: before, if_missing: no")
+    assert cells(run(tmp_path, filled, people=people, diagnoses=diagnoses).table["diabetes"]) == [1, 0, 0]

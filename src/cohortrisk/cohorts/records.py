@@ -84,7 +84,9 @@ class MappedRecords:
             column = Column.of_numbers(self._rows_found(value, scope), source)
             # Otherwise a count of 99 would be taken for a code.
             is_recoded = known or any([value.map, value.type, value.missing, value.missing_outside, value.plausible])
-            return recode(column, value, known, expected, count) if is_recoded else column
+            column = recode(column, value, known, expected, count) if is_recoded else column
+            is_filled = value.if_missing is not None and column.is_missing.any()
+            return fill_missing(column, value, name, known, expected, count) if is_filled else column
         parts = self._sources(value, scope, own_name, source)
         if value.units:
             parts = [in_one_unit(parts[0], self._of_searched(scope, "unit"), value, name, known, count)]
