@@ -91,6 +91,11 @@ class Model(Settings):
         return False
 
     @property
+    def fits_every_copy(self) -> bool:
+        """False if its fit reads only the first imputed copy of the training rows, so that no more need be drawn."""
+        return self.learns
+
+    @property
     def weighs_censoring(self) -> bool:
         return False
 

@@ -56,6 +56,10 @@ class Wrapper(Model):
         return self.model.reads_scored_outcomes
 
     @property
+    def fits_every_copy(self) -> bool:
+        return self.model.fits_every_copy
+
+    @property
     def weighs_censoring(self) -> bool:
         return self.model.weighs_censoring
 

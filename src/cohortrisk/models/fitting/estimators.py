@@ -5,17 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from pydantic import SkipValidation
 
 from cohortrisk.metrics.states import time_order
-from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import absolute_risk
 from cohortrisk.models.fitting.adapters import Adapter, EventFree
 from cohortrisk.models.fitting.causes import Learned, fit_per_cause, kaplan_meier, times_to_combine
 from cohortrisk.models.fitting.censoring import CensoredRows
 from cohortrisk.models.fitting.design import learn_design
 from cohortrisk.models.fitting.horizons import at_each
+from cohortrisk.models.fitting.in_memory import InMemory
 from cohortrisk.models.fitting.sample import (
     Sample,
     TimedSample,
@@ -33,20 +31,6 @@ _STEPS = 50
 _Grid = list[dict[str, Any]]
 
 
-class FittedEstimator(Form):
-    """Held in memory, and never written to a file."""
-
-    design: SkipValidation[Any]
-    from_terms: SkipValidation[Callable[[np.ndarray], np.ndarray]]
-
-    def risk(self, rows: pd.DataFrame) -> np.ndarray:
-        x = self.design.matrix(rows)
-        risk, is_known = np.full(len(x), np.nan), np.isfinite(x).all(axis=1)
-        if is_known.any():
-            risk[is_known] = np.clip(self.from_terms(x[is_known]), 0, 1)
-        return risk
-
-
 def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> Fit:
     rows, design = training_and_tuning_rows(task), learn_design(model, task)
     x = design.matrix(rows)
@@ -62,7 +46,7 @@ def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> 
     def classify_at(horizon: Horizon) -> Fit:
         censored = CensoredRows(task, rows, x, horizon)
         learned = _tuned(adapter, grid, censored.known_outcomes() if horizon else sample, None, task.seed)
-        formula = FittedEstimator(design=design, from_terms=lambda x: 1 - learned.value(x, np.zeros(1))[:, 0])
+        formula = InMemory(design=design, from_terms=lambda x: 1 - learned.value(x, np.zeros(1))[:, 0])
         return Fit({horizon: formula}, learned.tables, censored.notes)
 
     if not (adapter.gives_curves and isinstance(sample, TimedSample)):
@@ -73,7 +57,7 @@ def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> 
     def read_at(horizon: Horizon) -> Fit:
         assert horizon
         sample.check_can_be_fitted(horizon)
-        return Fit({horizon: FittedEstimator(design=design, from_terms=_risk(learned.value[horizon], sample, horizon))})
+        return Fit({horizon: InMemory(design=design, from_terms=_risk(learned.value[horizon], sample, horizon))})
 
     fit = at_each(task.target.horizons, read_at)
     return Fit(fit.formulas, learned.tables, notes + learned.notes + fit.notes)

@@ -69,5 +69,9 @@ class LibraryEstimator(Learner):
         return self.class_.library not in SURVIVAL_LIBRARIES
 
     @property
+    def fits_every_copy(self) -> bool:
+        return False
+
+    @property
     def can_be_saved(self) -> bool:
         return False

@@ -6,22 +6,22 @@ all rows and their exact times, so neither biases a risk.
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
-import pandas as pd
-from pydantic import Field, SkipValidation, model_validator
+from pydantic import Field, model_validator
 
 from cohortrisk.config.settings import OneOrMore
 from cohortrisk.errors import InputError
 from cohortrisk.files.tables import stacked
 from cohortrisk.metrics.states import COMPETING, EVENT
-from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import absolute_risk
 from cohortrisk.models.fitting.causes import Learned, fit_per_cause, times_to_combine
 from cohortrisk.models.fitting.cut_points import bin_of, cut_points
 from cohortrisk.models.fitting.design import learn_design
 from cohortrisk.models.fitting.horizons import at_each
+from cohortrisk.models.fitting.in_memory import InMemory
 from cohortrisk.models.fitting.sample import (
     Sample,
     TimedSample,
@@ -39,6 +39,7 @@ from cohortrisk.target import Horizon, Target
 
 if TYPE_CHECKING:
     from cohortrisk.models.fitting.forest_calibration import Calibration
+    from cohortrisk.models.fitting.survival_trees import Tree
 
 _RISK_STEPS = 8
 _ROWS_AT_ONCE = 20_000
@@ -50,7 +51,7 @@ _UNTUNED_LEAF = 75
 class _Grown:
     """One cause's trees."""
 
-    trees: list
+    trees: "list[Tree]"
     calibration: "Calibration | None" = None
     main_time: int = 0
 
@@ -59,28 +60,6 @@ class _Grown:
             return _mean_event_free(self.trees, x, times)
         found = _mean_event_free(self.trees, x, np.append(times, self.main_time))
         return found[:, :-1] ** self.calibration.multiplier(found[:, -1], x)[:, None]
-
-
-class FittedForest(Form):
-    """Holds its trees in memory, and is never written to a file."""
-
-    design: SkipValidation[Any]
-    cuts: SkipValidation[Any]
-    causes: SkipValidation[Any]
-    """For each, its trees and which of their times this horizon reads."""
-    threads: int
-
-    def risk(self, rows: pd.DataFrame) -> np.ndarray:
-        x = self.design.matrix(rows)
-
-        def of_chunk(start: int) -> np.ndarray:
-            binned = _binned(x[start : start + _ROWS_AT_ONCE], self.cuts)
-            event, *competing = (grown.event_free(binned, times).T for grown, times in self.causes)
-            return absolute_risk(event, competing[0]) if competing else 1 - event[-1]
-
-        with ThreadPoolExecutor(self.threads) as pool:
-            risk = np.concatenate(list(pool.map(of_chunk, range(0, len(x), _ROWS_AT_ONCE))))
-        return np.where(np.isnan(x).any(axis=1), np.nan, risk.clip(0, 1))
 
 
 class Forest(Tuned):
@@ -129,7 +108,7 @@ class Forest(Tuned):
             sample.check_can_be_fitted(horizon)
             positions = (np.searchsorted(times, part) for part in wanted[horizon])
             causes = list(zip(learned.value[horizon], positions, strict=True))
-            return Fit({horizon: FittedForest(design=design, cuts=cuts, causes=causes, threads=task.threads)})
+            return Fit({horizon: InMemory(design=design, from_terms=partial(_risk, causes, cuts, task.threads))})
 
         fit = at_each(task.target.horizons, fit_at)
         notes = design.notes + notes_on_rows_left_out(rows, sample) + learned.notes + fit.notes
@@ -178,8 +157,24 @@ class Forest(Tuned):
         return True
 
     @property
+    def fits_every_copy(self) -> bool:
+        return False
+
+    @property
     def can_be_saved(self) -> bool:
         return False
+
+
+def _risk(causes: list[tuple[_Grown, np.ndarray]], cuts: list[np.ndarray], threads: int, x: np.ndarray) -> np.ndarray:
+    """`causes` has each one's trees, and which of their times the horizon reads."""
+
+    def of_chunk(start: int) -> np.ndarray:
+        binned = _binned(x[start : start + _ROWS_AT_ONCE], cuts)
+        event, *competing = (grown.event_free(binned, times).T for grown, times in causes)
+        return absolute_risk(event, competing[0]) if competing else 1 - event[-1]
+
+    with ThreadPoolExecutor(threads) as pool:
+        return np.concatenate(list(pool.map(of_chunk, range(0, len(x), _ROWS_AT_ONCE))))
 
 
 def _binned(x: np.ndarray, cuts: list[np.ndarray]) -> np.ndarray:
@@ -197,7 +192,7 @@ def _times_to_predict(sample: Sample, horizon: Horizon) -> list[np.ndarray]:
     return times_to_combine(sample, horizon, _RISK_STEPS, SMALLEST_GROUP)
 
 
-def _mean_event_free(trees: list, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+def _mean_event_free(trees: "list[Tree]", x: np.ndarray, times: np.ndarray) -> np.ndarray:
     total = np.zeros((len(x), len(times)))
     for tree in trees:
         total += tree.event_free.take(times, axis=1).take(tree.splits.leaves(x), axis=0)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,12 @@ import pandas as pd
 from cohortrisk.columns import COHORT, EXAM, PERSON, copies_of
 from cohortrisk.models.base import Model
 from cohortrisk.models.labels import label_of
+from cohortrisk.models.missing.chained import Chain
 from cohortrisk.models.missing.copies import with_first_copy, without_copies
 from cohortrisk.models.missing.derived import sources_of, with_derived_copies
+from cohortrisk.models.missing.outcome_terms import OutcomeTerms
 from cohortrisk.models.missing.typical import unmeasured_note, with_fixed_values
 from cohortrisk.models.task import SMALLEST_GROUP, Task
-
-if TYPE_CHECKING:
-    from cohortrisk.models.missing.chained import Chain
 
 # Separate streams of random numbers, so that no draws depend on how many others were made.
 _FOR_FITTING, _FOR_SCORING, _SHARED = range(3)
@@ -113,10 +111,8 @@ def _completed(
     if fitted:
         chain = _chain_with_outcomes(source, names, [fitted], task, _FOR_FITTING)
     else:
-        from cohortrisk.models.missing.chained import Chain  # scikit-learn takes time to import.
-
         chain = Chain(source, names, np.random.default_rng([task.seed, _FOR_SCORING]))
-    completed = chain.complete(usable, names, task.imputation.draws)
+    completed = chain.complete(usable, names, 1 if fitted and not fitted.fits_every_copy else task.imputation.draws)
     return [
         frame.join(own[own.columns.difference(frame.columns)]) for frame, own in zip(frames, completed, strict=True)
     ]
@@ -124,10 +120,7 @@ def _completed(
 
 def _chain_with_outcomes(
     rows: pd.DataFrame, names: list[str], models: Sequence[Model], task: Task, stream: int
-) -> "Chain":
-    from cohortrisk.models.missing.chained import Chain
-    from cohortrisk.models.missing.outcome_terms import OutcomeTerms
-
+) -> Chain:
     groups = [COHORT]
     for name in task.subgroups:
         # A group made from an incomplete variable would give that variable away where known, and say nothing where not.
