@@ -9,13 +9,16 @@ from lifelines import CoxPHFitter
 from models_helpers import PCE, YES_NO, assembled, coefficients, model, people, risks, run, timed
 from pytest import approx
 from scipy import stats
+from sklearn.linear_model import Ridge
 
 from cohortrisk.models.folds import fit_on_resample
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.missing.chained import Chain
+from cohortrisk.models.missing.conditionals import Amount
 from cohortrisk.models.missing.copies import each_copy
 from cohortrisk.models.missing.drawn import with_draws, with_shared_copies
 from cohortrisk.models.missing.outcome_terms import OutcomeTerms
+from cohortrisk.models.missing.regressors import Regressors, Weighted
 from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.task import Task
 from cohortrisk.study.variables import Derived, with_derived
@@ -79,6 +82,36 @@ def test_copies_vary_as_much_as_the_unknown_mean_does():
     rows = assembled(x=np.where(np.arange(1000) < 200, random.normal(size=1000), np.nan), _status=np.arange(1000) % 2)
     (rows,) = Chain(rows, ["x"], random, OutcomeTerms(rows, YES_NO)).complete([rows], ["x"], 200)
     assert np.var([copy.x.mean() for copy in each_copy(rows)]) == approx(rows.x.var() * (1 / 200 - 1 / 1000), rel=0.25)
+
+
+def test_shared_cross_products_give_scikit_learns_ridge_after_a_draw():
+    random = np.random.default_rng(5)
+    event, other, own = random.normal(size=(3, 300))
+    weight, variable = random.exponential(size=300), Amount(pd.Series(own + other, name="own").mask(event > 1))
+    scores = np.nan_to_num(variable.coded(np.where(event > 1, np.nan, own + other)))
+    factors = {"other": [event], "own": [event]}
+    rows = Weighted(Regressors(event[:, None], {"other": other[:, None], "own": scores}, factors, 1), weight)
+    variable.fit(rows)
+    other[:90] = random.normal(size=90)
+    rows.put("other", np.arange(90), other[None, :90, None])
+
+    known = event <= 1
+    ridge = Ridge().fit(np.column_stack([event, other, other * event])[known], scores[known, 0], weight[known])
+    assert variable.fit(rows)[0][:, 0] == approx([ridge.intercept_, *ridge.coef_, 0, 0])
+
+
+@pytest.mark.parametrize(("kind", "count"), [("cox", 5), ("forest", 1)])
+def test_a_fit_gets_the_copies_that_it_reads_and_the_scored_people_get_all(kind, count):
+    rows, wrapper = with_gaps(people(300)), model(kind="recalibrated", model=COX | {"kind": kind})
+    task, scored, _ = with_draws(wrapper, Task(rows, None, timed(10), imputation=FEW), rows)
+    assert [len(list(each_copy(one))) for one in (task.train, scored)] == [count, 5]
+
+
+def test_each_copy_has_its_own_strata_and_usable_rows():
+    rows = with_gaps(people(900)).assign(_weight=np.random.default_rng(1).uniform(1, 3, 900))
+    settings = {"kind": "cox", "predictors": ["age", "ln(sbp - 110)"], "strata": "smoker"}
+    each = [coefficients(run(settings, copy)) for copy in copies_for(settings, rows)]
+    assert coefficients(run(settings, rows, imputation=FEW)).to_numpy() == approx(np.mean(each, axis=0))
 
 
 def test_cox_tables_are_lifelines_fits_pooled_by_rubins_rules():

@@ -20,10 +20,8 @@ def importance(formula: Form, rows: pd.DataFrame, names: list[str], seed: int) -
     """
     random = np.random.default_rng(seed)
     weight = rows[WEIGHT].to_numpy() if WEIGHT in rows else np.ones(len(rows))
-    people, donors = (
-        rows[names].iloc[random.choice(len(rows), _PEOPLE, p=weight / weight.sum())].reset_index(drop=True)
-        for _ in range(2)
-    )
+    drawn = (random.choice(len(rows), _PEOPLE, p=weight / weight.sum()) for _ in range(2))
+    people, donors = (rows.take(chosen)[names].reset_index(drop=True) for chosen in drawn)
     risk = risk_of(formula, people)
     log_hazard = CLOGLOG.of_risk(inside_bounds(risk))
 

@@ -1,5 +1,7 @@
 """Places along a variable that may be published: round numbers, each with many people on either side."""
 
+from bisect import bisect_left
+
 import numpy as np
 import pandas as pd
 
@@ -11,27 +13,32 @@ def rounded(values: np.ndarray, spread: float, digits: int = 1) -> np.ndarray:
     return np.round(values, digits - int(np.floor(np.log10(spread))))
 
 
-def _rows_for_a_group(person: np.ndarray) -> float:
-    """How many rows, from the first, it takes to hold enough people."""
-    firsts = np.flatnonzero(~pd.Index(person).duplicated())
-    return firsts[SMALLEST_GROUP - 1] + 1 if len(firsts) >= SMALLEST_GROUP else np.inf
+def _count_people(person: np.ndarray) -> int:
+    return len(pd.unique(person))
 
 
 def tail_share(values: np.ndarray, person: np.ndarray) -> float:
-    """The least share of the rows that holds enough people, at either end."""
-    in_order = person[np.argsort(values, kind="stable")]
-    return max(_rows_for_a_group(in_order), _rows_for_a_group(in_order[::-1])) / len(values)
+    """The least share of the rows that holds enough people, at either end. Above 1 if all together are too few."""
+
+    def rows_needed(in_order: np.ndarray) -> int:
+        return bisect_left(range(len(in_order) + 1), SMALLEST_GROUP, key=lambda rows: _count_people(in_order[:rows]))
+
+    ascending = person[np.argsort(values, kind="stable")]
+    return max(rows_needed(ascending), rows_needed(ascending[::-1])) / len(values)
 
 
 def cut_points(values: np.ndarray, bins: int, smallest: int, person: np.ndarray | None = None) -> np.ndarray:
-    """Up to `bins` bins of about equal size, each with at least `smallest` people. A cut begins its bin."""
-    ascending = np.sort(values)
-    in_order = None if person is None else person[np.argsort(values, kind="stable")]
+    """Up to `bins` bins of about equal size, each with at least `smallest` people. A cut begins its bin.
+
+    Without `person`, each value is a different person's.
+    """
+    order = np.argsort(values)
+    ascending, in_order = values[order], None if person is None else person[order]
 
     def has_enough(start: int, end: int) -> bool:
-        return (end - start if in_order is None else len(pd.unique(in_order[start:end]))) >= smallest
+        return (end - start if in_order is None else _count_people(in_order[start:end])) >= smallest
 
-    distinct = np.unique(ascending)
+    distinct = ascending[np.diff(ascending, prepend=-np.inf) > 0]
     if len(distinct) <= 1:
         return np.empty(0)
     if len(distinct) <= bins:

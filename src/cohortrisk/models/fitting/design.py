@@ -90,6 +90,10 @@ def notes_on_idle_columns(columns: list[DesignColumn], kept: np.ndarray) -> list
     return [f"{column.label} is left out, because it adds nothing to the other terms." for column in idle]
 
 
+def constant_note(label: str) -> str:
+    return f"{label} is constant in the training rows, so it is left out."
+
+
 def learn_design(model: Learner, task: Task) -> Design:
     """Levels, knots and centres come from the training rows alone."""
     rows, person = task.train, task.train[PERSON].to_numpy()
@@ -101,7 +105,7 @@ def learn_design(model: Learner, task: Task) -> Design:
         if not len(known):
             raise CannotFit(f"no training row has a value for {predictor.shown()}")
         if (known == known.iloc[0]).all():
-            notes.append(f"{predictor.shown()} is constant in the training rows, so it is left out.")
+            notes.append(constant_note(predictor.shown()))
             continue
         reference = ""
         if known.dtype == object:

@@ -98,11 +98,16 @@ class _Bags:
         each = expected_events(sample)
         self.overall = float(np.max(each))
         self.observed, self.expected = sample.weight * sample.event, sample.weight * each
+        self._sums: dict[Shape, tuple[int, np.ndarray]] = {}
 
     def out_of_bag(self, shape: Shape, count: int) -> _OutOfBag:
+        """Asked for more trees of a shape, it adds to those that it has grown."""
+        grown, sums = self._sums.get(shape, (0, np.zeros((3, len(self.sample)))))
+        numbers = range(grown // _TREES_AT_ONCE, count // _TREES_AT_ONCE)
         with ThreadPoolExecutor(self.task.threads) as pool:
-            batches = pool.map(lambda number: self._batch(shape, number), range(count // _TREES_AT_ONCE))
-            times_out, total, squares = reduce(np.add, batches)
+            sums = reduce(np.add, pool.map(lambda number: self._batch(shape, number), numbers), sums)
+        self._sums[shape] = count, sums
+        times_out, total, squares = sums
         known = times_out > 1
         sample, times_out, mean = self.sample[known], times_out[known], total[known] / times_out[known]
         least = _LEAST_SHARE * self.overall

@@ -20,7 +20,6 @@ from cohortrisk.models.fitting.glm import logistic_shift
 from cohortrisk.models.fitting.regression import Coefficients
 from cohortrisk.models.fitting.sample import Sample, TimedSample, held_out_sets, tuning_table
 from cohortrisk.models.task import CannotFit, Task
-from cohortrisk.target import Horizon
 
 # Held-out likelihood is smooth in the log penalty, so folds are fitted at some penalties and a spline
 # gives the rest. The lasso's curve has small kinks, and needs the closer spacing.
@@ -50,14 +49,17 @@ def elastic_net(
         if tune_by == "likelihood":
             scores = _held_out_likelihood(sample, held_out, l1_ratio, penalties)
         else:
-            scores = _held_out_concordance(sample, held_out[0], l1_ratio, penalties, task.target.main_horizon)
+            (held,) = held_out
+            # Where the design holds people back, the others are the training people, whose path is known.
+            of_others = path if sample.for_tuning.any() else _path(sample[~held], l1_ratio, penalties)[1]
+            tuning = sample[held]
+            reached = [tuning.concordance(tuning.x @ values, task.target.main_horizon) for values in of_others]
+            scores = np.pad(reached, (0, len(penalties) - len(reached)), constant_values=np.nan)
         step = {0.0: "ridge", 1.0: "lasso"}.get(l1_ratio, "elastic net")
         tables = {"tuning": tuning_table(step, "penalty", penalties, tune_by, scores)}
         best = np.nanargmax(scores)
-        values, refit = (
-            path[best],
-            partial(_end_of_path, l1_ratio=l1_ratio, wanted=penalties[best] * np.array([9, 3, 1])),
-        )
+        values = path[best]
+        refit = partial(_end_of_path, l1_ratio=l1_ratio, wanted=penalties[best] * np.array([9, 3, 1]))
         dropped = "The weakest penalties did not converge, and were not considered."
         notes = [dropped] if np.isnan(scores).any() else []
     if not values.any():
@@ -176,12 +178,3 @@ def _likelihood(sets: RiskSets, linear: np.ndarray) -> np.ndarray:
     at_risk, tied = (sums[:, sets.term_step] for sums in (sets.at_risk(hazard), sets.among_events(hazard)))
     with np.errstate(divide="ignore", invalid="ignore"):
         return linear @ (sets.weight * sets.event) - np.log(at_risk - sets.fraction_gone * tied) @ sets.term_weight
-
-
-def _held_out_concordance(
-    sample: Sample, held: np.ndarray, l1_ratio: float, penalties: np.ndarray, horizon: Horizon
-) -> np.ndarray:
-    _, path = _path(sample[~held], l1_ratio, penalties)
-    tuning = sample[held]
-    scores = [tuning.concordance(tuning.x @ values, horizon) for values in path]
-    return np.pad(scores, (0, len(penalties) - len(path)), constant_values=np.nan)

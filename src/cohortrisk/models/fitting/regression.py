@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
@@ -11,23 +11,16 @@ from cohortrisk.files.tables import stacked
 from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.baselines import each_stratum, why_no_baseline, with_baselines
 from cohortrisk.models.fitting.causes import Learned, fit_per_cause, hazard_by_horizon
-from cohortrisk.models.fitting.design import Design, DesignColumn, learn_design
-from cohortrisk.models.fitting.groups import Group, group_numbers, groups_of
+from cohortrisk.models.fitting.design import Design, DesignColumn, constant_note
+from cohortrisk.models.fitting.groups import Group
 from cohortrisk.models.fitting.horizons import at_each
-from cohortrisk.models.fitting.sample import (
-    BASELINE_STRATUM,
-    Sample,
-    TimedSample,
-    notes_on_rows_left_out,
-    sample_of,
-    training_and_tuning_rows,
-)
+from cohortrisk.models.fitting.sample import Sample, TimedSample
 from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
-from cohortrisk.models.missing.copies import each_copy, has_copies, stack_of_copies, unstacked
+from cohortrisk.models.fitting.training import Training
 from cohortrisk.models.missing.rubin import pooled_covariance, pooled_errors
 from cohortrisk.models.predictors import Regression
-from cohortrisk.models.task import CannotFit, Fit, Task
+from cohortrisk.models.task import Fit, Task
 from cohortrisk.target import Horizon
 
 
@@ -47,40 +40,16 @@ Estimator = Callable[[Sample, list[DesignColumn], Task], Learned[Coefficients]]
 
 
 def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: Sequence[str] = ()) -> Fit:
-    rows = training_and_tuning_rows(task)
-    design = learn_design(model, task)
-    groups = groups_of(task.train, list(strata), "strata") if strata else []
-    if strata and not groups:
-        raise CannotFit("no training row has a value for the strata")
-
-    def sample_from(given: pd.DataFrame, x: np.ndarray, train: pd.DataFrame | None = None) -> Sample:
-        if groups:
-            given = given.assign(**{BASELINE_STRATUM: group_numbers(given, list(strata), groups)})
-            x[given[BASELINE_STRATUM] < 0] = np.nan
-        return sample_of(given, x, replace(task, train=given if train is None else train), model.max_follow_up)
-
-    sample = sample_from(rows, design.matrix(rows), task.train)
-    training = sample.training
+    training = Training(model, task, strata)
+    design, sample, x = training.design, training.first, training.first.training.x
     # Against its own size, since a predictor may be in any unit.
-    varies = np.ptp(training.x, axis=0) > 1e-12 * np.abs(training.x[0] + design.centring[1])
-    columns = [column for column, kept in zip(design.columns, varies, strict=True) if kept]
-    notes = design.notes + notes_on_rows_left_out(rows, sample)
-    notes += [
-        f"{column.label} is constant in the training rows, so it is left out."
-        for column in design.columns
-        if column not in columns
-    ]
-
-    is_drawn = has_copies(task.train)
-    if is_imputed := is_drawn.any():
-        stack = stack_of_copies(task.train)
-        stacked_x = design.matrix(stack)
-        training = sample_from(stack, stacked_x)
+    varies = np.ptp(x, axis=0) > 1e-12 * np.abs(x[0] + design.centring[1])
+    columns = list(compress(design.columns, varies))
+    notes = training.notes + [constant_note(column.label) for column in compress(design.columns, ~varies)]
 
     def learn(of_cause: Sample, with_predictors: bool) -> Learned[np.ndarray]:
-        values, df = np.zeros(len(varies)), np.full(len(varies), np.inf)
         if not (with_predictors and columns):
-            return Learned(values)
+            return Learned(np.zeros(len(varies)))
 
         def same_cause(other: Sample) -> Sample:
             return other.for_competing_events() if of_cause is not sample and isinstance(other, TimedSample) else other
@@ -88,36 +57,29 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
         def varying(other: Sample) -> Sample:
             return other if varies.all() else replace(other, x=other.x[:, varies])
 
-        def copies() -> Iterator[Sample]:
-            yield varying(of_cause).training
-            if is_imputed:
-                for train, x in islice(
-                    zip(each_copy(task.train), unstacked(stacked_x, is_drawn), strict=True), 1, None
-                ):
-                    yield varying(same_cause(sample_from(train, x)))
+        def later_copies() -> Iterator[Sample]:
+            return (varying(same_cause(one)) for one in training.later_copies())
 
         def slopes_of(other: Sample) -> np.ndarray:
             """Of all the columns, or of one score. Without tables, their names do not matter."""
             return estimate(other, columns[: other.x.shape[1]], replace(task, with_tables=False)).value.values
 
-        learned = estimate(varying(of_cause), columns, task)
-        if is_imputed and learned.value.refit:
-            learned = replace(learned, value=Coefficients(learned.value.refit(varying(same_cause(training)))))
-        elif is_imputed:
-            learned = _pooled([learned, *(estimate(one, columns, task) for one in islice(copies(), 1, None))])
-        shrinkage = shrinkage_factor(model, task, copies(), slopes_of)
-        values[varies], df[varies] = learned.value.values, learned.value.df
-        covariance = np.full((len(varies), len(varies)), np.nan)
-        if has_covariance := learned.value.covariance is not None:
-            covariance[np.ix_(varies, varies)] = learned.value.covariance
-        tables, shrunk = learned.tables | shrinkage.tables, values * shrinkage.value
+        first, stack = varying(of_cause), same_cause(training.stacked)
+        learned = estimate(first, columns, task)
+        if training.is_imputed and learned.value.refit:
+            learned = replace(learned, value=Coefficients(learned.value.refit(varying(stack))))
+        elif training.is_imputed:
+            learned = _pooled([learned, *(estimate(one, columns, task) for one in later_copies())])
+        shrinkage = shrinkage_factor(model, task, chain([first.training], later_copies()), slopes_of)
+        found = _for_all_columns(learned.value, varies)
+        tables, shrunk = learned.tables | shrinkage.tables, found.values * shrinkage.value
         if task.with_tables:
-            limits = glm.limits(values, np.sqrt(np.diag(covariance)), df, shrinkage.value)
+            errors = np.nan * shrunk if found.covariance is None else np.sqrt(np.diag(found.covariance))
+            limits = glm.limits(found.values, errors, found.df, shrinkage.value)
             terms = _terms_table(design, shrunk, limits, of_cause.training)
-            constants = _constants_table(design, shrunk, same_cause(training), groups, task.target.years)
+            constants = _constants_table(design, shrunk, stack, training.groups, task.target.years)
             tables["coefficients"] = pd.concat([terms, constants], ignore_index=True)
-            likelihood = learned.value.log_likelihood
-            estimated = Estimated(values, covariance if has_covariance else None, likelihood, shrinkage.value)
+            estimated = Estimated(found.values, found.covariance, found.log_likelihood, shrinkage.value)
             tables |= term_tables(design, estimated, of_cause.training, task.train)
         return Learned(shrunk, tables, learned.notes + shrinkage.notes, learned.remedies)
 
@@ -125,10 +87,20 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
 
     def fit_at(horizon: Horizon) -> Fit:
         sample.check_can_be_fitted(horizon)
-        return with_baselines(design, learned.value[horizon], training, groups, horizon)
+        return with_baselines(design, learned.value[horizon], training.stacked, training.groups, horizon)
 
     fit = at_each(task.target.horizons, fit_at)
     return Fit(fit.formulas, stacked([learned.tables]), notes + learned.notes + fit.notes, learned.remedies)
+
+
+def _for_all_columns(fitted: Coefficients, is_fitted: np.ndarray) -> Coefficients:
+    size, covariance = len(is_fitted), None
+    values, df = np.zeros(size), np.full(size, np.inf)
+    values[is_fitted], df[is_fitted] = fitted.values, fitted.df
+    if fitted.covariance is not None:
+        covariance = np.full((size, size), np.nan)
+        covariance[np.ix_(is_fitted, is_fitted)] = fitted.covariance
+    return Coefficients(values, covariance, df, log_likelihood=fitted.log_likelihood)
 
 
 def _pooled(copies: list[Learned[Coefficients]]) -> Learned[Coefficients]:

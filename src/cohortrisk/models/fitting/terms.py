@@ -12,7 +12,7 @@ from cohortrisk.columns import PERSON
 from cohortrisk.files.tables import Tables
 from cohortrisk.metrics.catalog import Z
 from cohortrisk.metrics.sample_size import CAUTIOUS_SHARE, largest_r_squared, to_develop
-from cohortrisk.models.equations.risks import term_values
+from cohortrisk.models.equations.risks import calculated, term_values
 from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.design import Design, spline_terms
 from cohortrisk.models.fitting.sample import Sample, StratifiedSample, TimedSample
@@ -62,41 +62,49 @@ def _tests(design: Design, values: np.ndarray, covariance: np.ndarray, support: 
 
 def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
     """Each number's ratio to its median, on a round grid, with whatever it interacts with at its centre."""
-    parts = [pd.DataFrame()]
+    parts, people = [pd.DataFrame()], sample.support()
     for term, knots in design.knots.items():
         own = [at for at, column in enumerate(design.columns) if column.term == term]
+        if len(own) != max(len(knots) - 1, 1) or not fit.values[own].any():
+            continue
         # A term such as ln(x) or x / 10 is drawn against x, in its own unit.
         first, *others = sql.parse(term).names
         across = first if not others and pd.api.types.is_numeric_dtype(rows.get(first)) else term
-        values = sql.calculate(rows, {term: term}).assign(**{PERSON: rows[PERSON].to_numpy()})
-        values = (values if across == term else values.assign(**{across: rows[across].to_numpy()})).dropna()
-        known = values[across].to_numpy(float)
-        tail = max(_TAIL_SHARE, tail_share(known, values[PERSON].to_numpy()))
-        if (
-            tail >= 0.5
-            or values[term].nunique() <= 2
-            or len(own) != max(len(knots) - 1, 1)
-            or not fit.values[own].any()
-        ):
+        if (points := _grid_and_median(rows, term, across)) is None:
             continue
-        quantiles = np.quantile(known, [tail, 0.5, 1 - tail])
-        low, middle, high = rounded(quantiles, np.ptp(quantiles) or 1, 2)
-        grid = np.linspace(low, high, _POINTS + 1)
-        points = pd.DataFrame({across: [*grid, middle]})
-        x = points[term] if across == term else term_values(points, [term])[term]
+        x = points if across == term else term_values(pd.DataFrame({across: points}), [term])[term]
         basis = term_values(pd.DataFrame({"x": x}), ["x", *spline_terms("x", knots)]).to_numpy()
-        change = basis[:-1] - basis[-1]
-        covariance: np.ndarray | float = np.nan
-        if fit.covariance is not None and fit.shrinkage == 1:
-            covariance = np.nan_to_num(fit.covariance[np.ix_(own, own)])
-        effect = change @ fit.values[own] * fit.shrinkage
-        reach = Z * np.sqrt(np.maximum((np.dot(change, covariance) * change).sum(axis=1), 0))
-        with np.errstate(over="ignore"):
-            ratios = {"ratio": np.exp(effect), "lower": np.exp(effect - reach), "upper": np.exp(effect + reach)}
         label = design.columns[own[0]].term_label if across == term else label_of(across)
-        names = {"term": term, "variable": across, "label": label + _held_fixed(design, own), "reference": middle}
-        parts.append(pd.DataFrame({**names, "value": grid, **ratios, "people": sample.support()}))
+        names = {"term": term, "variable": across, "label": label + _held_fixed(design, own), "reference": points[-1]}
+        ratios = _ratios(basis[:-1] - basis[-1], fit, own)
+        parts.append(pd.DataFrame({**names, "value": points[:-1], **ratios, "people": people}))
     return pd.concat(parts, ignore_index=True)
+
+
+def _grid_and_median(rows: pd.DataFrame, term: str, across: str) -> np.ndarray | None:
+    """Round values of `across`, with the median last. None if the term has too few values or people for a curve."""
+    values = calculated(rows, [term])[term]
+    along = (values if across == term else rows[across]).to_numpy(float)
+    is_known = values.notna().to_numpy() & ~np.isnan(along)
+    if values[is_known].nunique() <= 2:
+        return None
+    tail = max(_TAIL_SHARE, tail_share(along[is_known], rows[PERSON].to_numpy()[is_known]))
+    if tail >= 0.5:
+        return None
+    quantiles = np.quantile(along[is_known], [tail, 0.5, 1 - tail])
+    low, middle, high = rounded(quantiles, np.ptp(quantiles) or 1, 2)
+    return np.append(np.linspace(low, high, _POINTS + 1), middle)
+
+
+def _ratios(change: np.ndarray, fit: Estimated, own: list[int]) -> dict[str, np.ndarray]:
+    """With their limits, for each row of changes in the columns `own`."""
+    covariance: np.ndarray | float = np.nan
+    if fit.covariance is not None and fit.shrinkage == 1:
+        covariance = np.nan_to_num(fit.covariance[np.ix_(own, own)])
+    effect = change @ fit.values[own] * fit.shrinkage
+    reach = Z * np.sqrt(np.maximum((np.dot(change, covariance) * change).sum(axis=1), 0))
+    with np.errstate(over="ignore"):
+        return {"ratio": np.exp(effect), "lower": np.exp(effect - reach), "upper": np.exp(effect + reach)}
 
 
 def _held_fixed(design: Design, own: list[int]) -> str:

@@ -38,7 +38,7 @@ def in_batches(rows: pd.DataFrame, copies_at_once: int | None = None) -> Iterato
     count, plain = count_copies(rows), without_copies(rows)
     at_once = copies_at_once or max(_ROWS_AT_ONCE // max(len(rows), 1), 1)
     places = {name: np.flatnonzero(rows[name].notna()) for name in _columns(rows)}
-    drawn = {name: np.stack(rows[name].to_numpy()[at], axis=1) for name, at in places.items() if len(at)}
+    drawn = {name: np.array(rows[name].to_numpy()[at].tolist()).T for name, at in places.items() if len(at)}
     for first in range(0, count, at_once):
         size = min(at_once, count - first)
         batch = plain.copy(deep=False) if size == 1 else pd.concat([plain] * size, ignore_index=True)
@@ -61,13 +61,11 @@ def stack_of_copies(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([without_copies(rows)[~is_drawn], *in_batches(drawn)], ignore_index=True)
 
 
-def unstacked(values: np.ndarray, is_drawn: np.ndarray) -> Iterator[np.ndarray]:
-    """What was worked out for each row of `stack_of_copies`, for each copy in turn, in the order of the rows."""
-    complete, drawn = np.split(values, [(~is_drawn).sum()])
-    for own in np.split(drawn, len(drawn) // is_drawn.sum()):
-        whole = np.empty_like(values, shape=(len(is_drawn), *values.shape[1:]))
-        whole[~is_drawn], whole[is_drawn] = complete, own
-        yield whole
+def places_in_stack(rows: pd.DataFrame) -> Iterator[np.ndarray]:
+    """For each copy in turn, where each row stands in `stack_of_copies`."""
+    is_drawn = has_copies(rows)
+    first = np.argsort(np.argsort(is_drawn, kind="stable"))
+    return (first + is_drawn * number * is_drawn.sum() for number in range(count_copies(rows)))
 
 
 def only_first_copy(rows: pd.DataFrame) -> pd.DataFrame:

@@ -28,8 +28,7 @@ def with_typical_values(task: Task, rows: pd.DataFrame, names: list[str]) -> tup
     notes = []
     if rule.method == "term_means":
         for frame in frames:
-            groups = sql.calculate(frame, {text: text for text in rule.by or ["0"]})
-            frame[TERM_MEAN_GROUP] = groups.groupby(list(groups), dropna=False).ngroup()
+            frame[TERM_MEAN_GROUP] = _group_numbers(frame, rule.by or ["0"])
     elif rule.method == "none" or not len(source):
         names = []
     for name in (name for name in names if any(frame[name].hasnans for frame in frames)):
@@ -44,6 +43,13 @@ def with_typical_values(task: Task, rows: pd.DataFrame, names: list[str]) -> tup
             notes += [unmeasured_note(name, cohort) for cohort in sorted(frame[COHORT][~is_measured].unique())]
     outcomes = None if task.scored_outcomes is None else task.scored_outcomes.assign(**rows)
     return replace(task, train=train, tune=tune, scored_outcomes=outcomes), rows, notes
+
+
+def _group_numbers(rows: pd.DataFrame, by: list[str]) -> pd.Series:
+    # A query would turn categories into text, which is slow to group.
+    calculated = sql.calculate(rows, {text: text for text in by if text not in rows})
+    keys = [rows[text] if text in rows else calculated[text] for text in by]
+    return rows.groupby(keys, observed=True, dropna=False).ngroup()
 
 
 def unmeasured_note(name: str, cohort: str) -> str:
