@@ -115,6 +115,17 @@ def test_a_constant_column_is_dropped_with_a_note():
     assert result.predictions.risk.notna().all()
 
 
+@pytest.mark.parametrize("kind", ["cox", "forest"])
+def test_a_level_whose_cohort_is_left_out_of_the_fit_does_not_pass_for_the_reference(kind):
+    rows = people(600)
+    is_other = rows.index < 100
+    rows["race"] = pd.Categorical(np.where(is_other, "hispanic", rows.race))
+    train = rows.assign(cohort=np.where(is_other, "other", "clinic"), sbp=rows.sbp.mask(is_other))
+    result = run({"kind": kind, "predictors": ["age", "race", "sbp"]}, train, rows)
+    assert list(result.predictions.risk.isna()) == list(is_other)
+    assert "People with a level of race unseen in training are not scored." in result.notes
+
+
 def test_a_level_unseen_in_training_is_unscored_with_a_note():
     result = run(COX, R.alone[R.alone.stage != "III"], R.alone)
     assert (result.predictions.risk.isna() == (R.alone.stage == "III")).all()

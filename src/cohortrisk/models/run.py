@@ -159,7 +159,8 @@ def _why_unscored(model: Model, train: pd.DataFrame, unscored: pd.DataFrame) -> 
     if lacking := [name for name in values if values[name].hasnans]:
         notes.append(f"Some people are not scored for lack of an input: {listed_labels(lacking)}.")
     categories = complete.select_dtypes(exclude="number") if model.learns else []
-    if unseen := [name for name in categories if not complete[name].isin(train[name].unique()).all()]:
+    fitted_to = train[list(values)].dropna() if len(complete) and model.learns else complete
+    if unseen := [name for name in categories if not complete[name].isin(fitted_to[name].unique()).all()]:
         notes.append(f"People with a level of {listed_labels(unseen)} unseen in training are not scored.")
     elif len(complete):
         notes.append(

@@ -11,7 +11,7 @@ import pandas as pd
 from cohortrisk import sql
 from cohortrisk.columns import PERSON, WEIGHT
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.models.equations.risks import calculated, term_values
+from cohortrisk.models.equations.risks import TERM_MEAN_GROUP, calculated, term_values
 from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.labels import label_of_value
@@ -98,12 +98,16 @@ def learn_design(model: Learner, task: Task) -> Design:
     """Levels, knots and centres come from the training rows alone."""
     rows, person = task.train, task.train[PERSON].to_numpy()
     values = calculated(rows, (predictor.term for predictor in model.predictors))
+    is_usable = _are_usable(rows, values)
     candidates: list[DesignColumn] = []
     conditions, notes, knots_of = [], [], {}
     for predictor in model.predictors:
         known = values[predictor.term].dropna()
         if not len(known):
             raise CannotFit(f"no training row has a value for {predictor.shown()}")
+        if known.dtype == object and len(in_fit := values[predictor.term][is_usable].dropna()):
+            # Nothing is learned of a level whose rows are all left out, so it must not pass for the reference.
+            known = in_fit
         if (known == known.iloc[0]).all():
             notes.append(constant_note(predictor.shown()))
             continue
@@ -137,6 +141,12 @@ def learn_design(model: Learner, task: Task) -> Design:
     main_values = term_values(rows, (column.expression for column in main))
     centres = np.array([_centre(main_values[text].to_numpy(), rows[WEIGHT].to_numpy()) for text in main_values])
     return Design(columns, centres, " and ".join(conditions) or None, notes, knots_of)
+
+
+def _are_usable(rows: pd.DataFrame, values: pd.DataFrame) -> pd.Series:
+    """The rows with some weight that have each predictor's value, or will be given a mean for it."""
+    gets_means = rows[TERM_MEAN_GROUP].notna() if TERM_MEAN_GROUP in rows else False
+    return (values.notna().all(axis=1) | gets_means) & (rows[WEIGHT] > 0)
 
 
 def operand(expression: str) -> str:
