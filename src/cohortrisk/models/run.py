@@ -49,7 +49,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown))
     model.check(rows)
     given = _from_zero(_only_columns(rows, rows.columns.difference([TIME, STATUS, *model.outcome_variables()], False)))
-    task, imputable = _renumbered(task), model.imputable()
+    task, imputable = task.with_frames(_from_zero), model.imputable()
     if task.scored_outcomes is not None:
         outcomes = task.scored_outcomes.filter([TIME, STATUS, *model.outcome_variables()])
         task = replace(task, scored_outcomes=given.join(outcomes))
@@ -135,13 +135,8 @@ def _only_columns(rows: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
 
 
 def _from_zero(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.set_axis(pd.RangeIndex(len(rows)), copy=False)
-
-
-def _renumbered(task: Task) -> Task:
     """Resampled rows repeat their index, which pandas cannot align on."""
-    frames = {"train": task.train, "tune": task.tune, "scored_outcomes": task.scored_outcomes}
-    return replace(task, **{key: _from_zero(f) for key, f in frames.items() if f is not None})
+    return rows.set_axis(pd.RangeIndex(len(rows)), copy=False)
 
 
 def _is_out_of_range(model: Model, rows: pd.DataFrame) -> np.ndarray:

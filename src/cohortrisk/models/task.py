@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cohortrisk.models.imputation import Imputation
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     import pandas as pd
 
@@ -47,6 +47,15 @@ class Task:
     """The study's own variables, which are worked out again once their sources are imputed."""
     subgroups: Sequence[str] = ()
     """Variables that imputation with outcomes reads besides the model's inputs."""
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """Its tables of rows, by the name of their field."""
+        frames = {"train": self.train, "tune": self.tune, "scored_outcomes": self.scored_outcomes}
+        return {name: rows for name, rows in frames.items() if rows is not None}
+
+    def with_frames(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Task:
+        changed: dict[str, Any] = {name: change(rows) for name, rows in self.frames().items()}
+        return replace(self, **changed)
 
 
 class Remedy(StrEnum):

@@ -52,9 +52,8 @@ class CensoredRows:
         self._sample(rows).check_can_be_fitted(self._horizon)
         known = self._known(*self._in_time_order(rows))
         assert isinstance(known, TimedSample)
-        arrays = {name: value for name, value in vars(known).items() if name != "time"}
         happened = cut_at_horizon(known.time, known.status, self._horizon or np.inf)[1] == EVENT
-        return Sample(**arrays | {"status": happened.astype(int)})
+        return replace(known.without_times(), status=happened.astype(int))
 
     def _in_time_order(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """With their strata of censoring, if they have several."""

@@ -159,7 +159,7 @@ def _centred_tables(terms: Terms, uncentred: glm.GlmFit, shrinkage: float) -> Ta
     has_likelihood = sample.is_simple and not uncentred.remedies and not has_copies(terms.rows).any()
     likelihood = -np.logaddexp(0, np.where(event, -1, 1) * (sample.x @ values)).sum() if has_likelihood else np.nan
     # Its events are those by the horizon, so its times say nothing more.
-    plain = Sample(sample.x[:, 1:], sample.status, sample.weight, sample.person, sample.cluster, sample.for_tuning)
+    plain = replace(sample.without_times(), x=sample.x[:, 1:])
     estimated = Estimated(values[1:], covariance[1:, 1:], likelihood, shrinkage)
     tables = term_tables(terms.design, estimated, plain, terms.rows)
     return {name: one.assign(cause="event") for name, one in ({"coefficients": table} | tables).items()}

@@ -51,6 +51,9 @@ class Sample:
         """Whether the likelihood's own variances and tests hold: equal weights, and rows that are independent."""
         return bool(not np.ptp(self.weight) and np.unique(self.cluster).size == len(self))
 
+    def without_times(self) -> "Sample":
+        return Sample(*(getattr(self, field.name) for field in fields(Sample)))
+
     def people_among(self, rows: np.ndarray) -> int:
         """How many of the training people have such a row."""
         return int(np.count_nonzero(np.bincount(self.person[rows & ~self.for_tuning])))

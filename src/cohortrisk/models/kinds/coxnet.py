@@ -41,8 +41,7 @@ class Coxnet(Tuned, Regression):
         return fit_regression(self, with_tuning_people(task, self.tuning_share), estimate)
 
     def describe(self, target: Target) -> str:
-        criterion = "concordance" if self.tune_by == "concordance" else "likelihood"
-        penalty = f"of {self.penalty:g}" if self.penalty else f"tuned for {criterion} in left-out training people"
+        penalty = f"of {self.penalty:g}" if self.penalty else f"tuned for {self.tune_by} in left-out training people"
         return (
             f"Elastic-net {likelihood_of(target)} regression (L1 ratio {self.l1_ratio:g}, penalty {penalty}) "
             f"on {self._describe_predictors()}."

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-import pandas as pd
 from pydantic import Field
 
 from cohortrisk.columns import PERSON, STATUS, TIME
@@ -69,17 +68,11 @@ class Stratified(Wrapper):
 
 def _within(group: Group, task: Task) -> Task:
     """With the horizons by which the group has enough events."""
-
-    def members(rows: pd.DataFrame | None) -> pd.DataFrame | None:
-        return None if rows is None else rows[group.members(rows)].reset_index(drop=True)
-
-    train, target = task.train[group.members(task.train)].reset_index(drop=True), task.target
-    events = train[train[STATUS] == EVENT]
+    task, target = task.with_frames(lambda rows: rows[group.members(rows)].reset_index(drop=True)), task.target
+    events = task.train[task.train[STATUS] == EVENT]
     if target.is_timed:
         enough = (at for at in target.years if events[PERSON][events[TIME] <= at].nunique() >= SMALLEST_GROUP)
         target = replace(target, years=tuple(enough))
     if events[PERSON].nunique() < SMALLEST_GROUP or not target.horizons:
         raise CannotFit("it has too few events in the training rows")
-    return replace(
-        task, target=target, train=train, tune=members(task.tune), scored_outcomes=members(task.scored_outcomes)
-    )
+    return replace(task, target=target)

@@ -31,8 +31,7 @@ def with_draws(model: Model, task: Task, rows: pd.DataFrame) -> tuple[Task, pd.D
     def prepared(frame: pd.DataFrame, kept: Sequence[str]) -> pd.DataFrame:
         return with_fixed_values(without_copies(frame, kept), rule, [*names, *model.imputable()])
 
-    given = {"train": task.train, "tune": task.tune, "scored_outcomes": task.scored_outcomes}
-    frames = {key: prepared(f, supplied if keeps_copies else []) for key, f in given.items() if f is not None}
+    frames = {key: prepared(frame, supplied if keeps_copies else []) for key, frame in task.frames().items()}
     rows = prepared(rows, supplied or names if rule.method == "multiple" else [])
     train, notes = frames["train"], list[str]()
     if not any(f[name].hasnans for f in [rows, *frames.values()] for name in {*names, *supplied} if len(f)):
@@ -51,7 +50,7 @@ def with_draws(model: Model, task: Task, rows: pd.DataFrame) -> tuple[Task, pd.D
     def finished(frame: pd.DataFrame) -> pd.DataFrame:
         return with_first_copy(with_derived_copies(frame, task.derived))
 
-    return replace(task, **{key: finished(frame) for key, frame in frames.items()}), finished(rows), unmeasured.notes()
+    return replace(task, **frames).with_frames(finished), finished(rows), unmeasured.notes()
 
 
 def with_shared_copies(models: Sequence[Model], task: Task) -> pd.DataFrame:
