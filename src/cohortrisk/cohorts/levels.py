@@ -41,8 +41,13 @@ def crossed(*codes: np.ndarray) -> np.ndarray:
         if size * levels >= 2**62:
             combined, distinct = pd.factorize(combined, sort=True)
             size = len(distinct)
-        combined, size = combined * levels + values, size * levels
-    return pd.factorize(combined, sort=True)[0]
+        combined *= levels
+        combined += values
+        size *= levels
+    if size > combined.size:
+        return pd.factorize(combined, sort=True)[0]
+    occurs = np.bincount(combined) > 0  # Several times as fast as hashing.
+    return combined if occurs.all() else (occurs.cumsum() - 1)[combined]
 
 
 def split_by(variables: Sequence[Coded], rows: np.ndarray) -> dict[tuple[str, ...], np.ndarray]:
@@ -51,5 +56,5 @@ def split_by(variables: Sequence[Coded], rows: np.ndarray) -> dict[tuple[str, ..
         return {(): rows}
     group = crossed(*(codes[rows] for codes, _ in variables))
     order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
-    parts = np.split(rows[order], np.flatnonzero(np.diff(group[order])) + 1)
+    parts = np.split(rows[order], np.bincount(group).cumsum()[:-1])
     return {tuple(levels[codes[part[0]]] for codes, levels in variables): part for part in parts if part.size}

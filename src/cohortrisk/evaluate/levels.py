@@ -52,7 +52,10 @@ def _count_groups(records: pd.DataFrame, subgroupings: Sequence[Sequence[str]]) 
 
 
 def as_levels(values: pd.Series, name: str, key: str = "subgroups") -> pd.Series:
-    levels = values.astype("category").cat.remove_unused_categories()
+    levels = values.astype("category")
+    # `remove_unused_categories` sorts every record, even where none is unused.
+    if not levels.value_counts(sort=False).all():
+        levels = levels.cat.remove_unused_categories()
     if not pd.api.types.is_numeric_dtype(values):
         return levels
     numbers = levels.cat.categories

@@ -111,6 +111,16 @@ class SumOverRows(Objective):
         value, self.slope, curvature = parts
         super().__init__(float(weight @ value), x @ (weight * self.slope), (x * (weight * curvature)) @ x.T)
 
+    @staticmethod
+    def joined(batches: list["SumOverRows"]) -> "SumOverRows":
+        whole, *others = batches
+        for other in others:
+            whole.value += other.value
+            whole.score += other.score
+            whole.information += other.information
+        whole.slope = np.concatenate([batch.slope for batch in batches])
+        return whole
+
 
 def logistic_parts(log_odds: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For `SumOverRows`: the log likelihood of true or false outcomes."""

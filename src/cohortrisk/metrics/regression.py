@@ -14,6 +14,8 @@ from cohortrisk.metrics.scored import Scored
 
 _NO_FIT = "the calibration model does not converge"
 _MOST_STEPS = 200
+_ROWS_IN_CACHE = 2**14
+"""A sum over millions of records is several times as fast in batches of this size."""
 
 
 @dataclass(frozen=True)
@@ -67,55 +69,70 @@ def with_intercept(terms: np.ndarray) -> np.ndarray:
     return np.vstack([np.ones(terms.shape[-1]), terms])
 
 
-# From the linear predictor to the parts of a `SumOverRows`.
-_Contributions = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+# From the linear predictor and the outcomes of some records to the parts of a `SumOverRows`.
+_Contributions = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
 def fit_logistic(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> CalibrationFit:
-    def contributions(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return logistic_parts(linear + offset, followup.is_event)
-
-    return CalibrationFit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
+    found = _fit(logistic_parts, x, followup.is_event, followup.complete_weight, np.zeros(len(x)), offset)
+    return CalibrationFit(*found, uses_censoring_weights=True)
 
 
 def _fit_firth_logistic(followup: Followup, x: np.ndarray) -> CalibrationFit:
     def objective(trial: np.ndarray, basis: np.ndarray) -> SumOverRows:
         return firth_logistic(trial, basis, followup.is_event, followup.complete_weight)
 
-    return CalibrationFit(*_solve(objective, x, followup.complete_weight, np.zeros(len(x))), True)
+    found = _solve(objective, x, followup.complete_weight, np.zeros(len(x)))
+    return CalibrationFit(*found, uses_censoring_weights=True)
 
 
 def fit_linear(followup: Followup, x: np.ndarray) -> CalibrationFit:
-    def contributions(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        residual = followup.is_event - linear
-        return -(residual**2) / 2, residual, np.ones(linear.size)
+    found = _fit(_linear_parts, x, followup.is_event, followup.complete_weight, np.zeros(len(x)))
+    return CalibrationFit(*found, uses_censoring_weights=True)
 
-    return CalibrationFit(*_fit(contributions, x, followup.complete_weight, np.zeros(len(x))), True)
+
+def _linear_parts(linear: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    residual = outcome - linear
+    return -(residual**2) / 2, residual, np.ones(linear.size)
+
+
+def _cloglog_parts(linear: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    hazard = np.exp(np.minimum(linear, 6))
+    survival = np.exp(-hazard)
+    residual, slope = outcome - 1 + survival, hazard * survival
+    return -(residual**2) / 2, residual * slope, slope**2
 
 
 def fit_pseudo_observations(followup: Followup, x: np.ndarray, offset: np.ndarray | float = 0.0) -> CalibrationFit:
     """Least squares with a complementary log-log link, as in van Geloven 2022."""
     outcome = followup.once(pseudo_observations)
-
-    def contributions(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        hazard = np.exp(np.minimum(linear + offset, 6))
-        survival = np.exp(-hazard)
-        residual, slope = outcome - 1 + survival, hazard * survival
-        return -(residual**2) / 2, residual * slope, slope**2
-
     # Least squares is flat far from the data, so start from a model with the right mean and slope 1.
     guess = x[1] if len(x) > 1 else offset
     mean_risk = np.average(CLOGLOG.to_risk(np.asarray(guess)), weights=followup.weight)
     start = np.zeros(len(x))
     start[0] = CLOGLOG.of_risk(np.average(outcome, weights=followup.weight)) - CLOGLOG.of_risk(mean_risk)
     start[1:2] = 1
-    return CalibrationFit(*_fit(contributions, x, followup.weight, start))
+    return CalibrationFit(*_fit(_cloglog_parts, x, outcome, followup.weight, start, offset))
 
 
 def _fit(
-    contributions: _Contributions, x: np.ndarray, weight: np.ndarray, start: np.ndarray
+    contributions: _Contributions,
+    x: np.ndarray,
+    outcome: np.ndarray,
+    weight: np.ndarray,
+    start: np.ndarray,
+    offset: np.ndarray | float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    return _solve(lambda trial, basis: SumOverRows(contributions(trial @ basis), basis, weight), x, weight, start)
+    offsets = np.broadcast_to(offset, weight.size)
+    batches = [slice(first, first + _ROWS_IN_CACHE) for first in range(0, weight.size, _ROWS_IN_CACHE)]
+
+    def objective(trial: np.ndarray, basis: np.ndarray) -> SumOverRows:
+        parts = (contributions(trial @ basis[:, rows] + offsets[rows], outcome[rows]) for rows in batches)
+        return SumOverRows.joined(
+            [SumOverRows(own, basis[:, rows], weight[rows]) for own, rows in zip(parts, batches, strict=True)]
+        )
+
+    return _solve(objective, x, weight, start)
 
 
 def _solve(

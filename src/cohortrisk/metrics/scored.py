@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cohortrisk.metrics.compiled import kernel
 from cohortrisk.metrics.concordance import Ranking, rank
 from cohortrisk.metrics.followup import Block, Followup, Memo, NotEstimable
 from cohortrisk.metrics.weights import quantiles
@@ -48,10 +49,7 @@ class Scored(Memo):
 
     def bins(self, cuts: np.ndarray) -> np.ndarray:
         """How many of the ascending cut points each risk reaches."""
-        sizes = np.diff(np.searchsorted(self.ascending, cuts), prepend=0, append=self.risk.size)
-        bins = np.empty(self.risk.size, dtype=np.int32)
-        bins[self.ranking.order] = np.repeat(np.arange(sizes.size, dtype=np.int32), sizes)
-        return bins
+        return _cuts_reached(self.risk, cuts)
 
     def quantiles(self, shares: np.ndarray) -> np.ndarray:
         return quantiles(self.ascending, self.followup.weight[self.ranking.order], shares)
@@ -59,3 +57,15 @@ class Scored(Memo):
     def require_variation(self) -> None:
         if self.is_constant:
             raise NotEstimable(CONSTANT_RISK)
+
+
+@kernel
+def _cuts_reached(risk: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """With up to a few hundred cuts, counting them is quicker than a search, which the processor cannot predict."""
+    reached = np.empty(risk.size, dtype=np.int32)
+    for row in range(risk.size):
+        count = 0
+        for cut in range(cuts.size):
+            count += risk[row] >= cuts[cut]
+        reached[row] = count
+    return reached
