@@ -1,6 +1,7 @@
 """What single tables and figures show, and leave out."""
 
 import pytest
+from matplotlib.text import Text
 from publish_helpers import Run, patients
 
 from cohortrisk.models.equations.format import load_equation
@@ -10,7 +11,7 @@ from cohortrisk.plots.forests import ForestPlot, Interval, draw_forests, in_page
 from cohortrisk.plots.style import Series
 from cohortrisk.report.applicable import applicable
 from cohortrisk.report.results import Results
-from cohortrisk.report.sections import evidence, participants
+from cohortrisk.report.sections import evidence, participants, travel
 from cohortrisk.report.term_labels import TermLabels
 
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -57,6 +58,30 @@ def test_a_long_forest_is_cut_into_pages_and_loses_no_row():
     pages = in_pages(plot, 7.2)
     assert [group for page in pages for group in page.groups] == plot.groups
     assert max(draw_forests([page]).get_figheight() for page in pages) <= 8.2 < draw_forests([plot]).get_figheight()
+
+
+def test_a_forest_keeps_two_rows_of_one_name():
+    groups = [("North", [Interval(Series("Model"), value, 0, 1, f"{value}")]) for value in (0.25, 0.75)]
+    figure = draw_forests([ForestPlot("", Axis(""), groups)])
+    assert {"North", "North (2)", "0.25", "0.75"} <= {text.get_text() for text in figure.findobj(Text)}
+
+
+def test_groups_with_one_label_are_told_apart(tmp_path):
+    labels = {"site=east": "Clinic", "site=west": "Clinic"}
+    results = Results(Run(tmp_path, patients(), subgroups=["site", "race"], labels=labels).folder)
+    shown = [results.subgroup_label(key) for key in ("site=east", "site=west", "race=black")]
+    assert shown == ["Clinic (site=east)", "Clinic (site=west)", "Black"]
+
+
+def test_a_yes_or_no_outcome_travels_with_its_auc(tmp_path):
+    people = patients(3000).assign(cohort=["north", "south", "west"] * 1000)
+    outcomes = {"outcomes": {"stroke": {"status": "status", "event": [1]}}}
+    models = {"fitted": {"kind": "logistic", "predictors": ["risk_a"]}}
+    run = Run(tmp_path, people, outcomes, models=models, design={"kind": "leave_one_cohort_out"})
+    by_metric = run.true["metrics"].query("population == 'north' and subgroup == 'all'").set_index("metric")
+    assert by_metric.estimate["uno_c"] == pytest.approx(by_metric.estimate["auc"])
+    table = exhibit(travel, Results(run.folder), "heterogeneity")
+    assert table.rows[1].cells[0] == "Fitted: AUC"
 
 
 @pytest.fixture(scope="module")

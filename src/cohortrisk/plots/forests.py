@@ -1,5 +1,6 @@
 """Forest plots. Each row is named in words, so colour is never the only key."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isfinite, isnan
@@ -37,7 +38,14 @@ class ForestPlot:
 
     @property
     def lines(self) -> dict[tuple[str, Series], Interval]:
-        return {(group, line.series): line for group, lines in self.groups for line in lines}
+        """By group and series. A name that is repeated gets a number, so that no line takes another's place."""
+        keyed, uses = {}, Counter[tuple[str, Series]]()
+        for group, lines in self.groups:
+            for line in lines:
+                uses[group, line.series] += 1
+                count = uses[group, line.series]
+                keyed[f"{group} ({count})" if count > 1 else group, line.series] = line
+        return keyed
 
 
 class _Label(NamedTuple):

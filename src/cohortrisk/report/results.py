@@ -108,6 +108,10 @@ class Results:
         self._places: dict[str, dict] = {}
         self._indexes: dict[tuple[str, ...], dict[tuple, list[Any]]] = {}
 
+    def shown_as(self, metric: str) -> str:
+        """For a yes or no, Uno's C is the AUC, and readers know it by that name."""
+        return self.ranking_metric if metric == "uno_c" else metric
+
     def table(self, name: str) -> pd.DataFrame:
         """A published table, empty if the study has none. Exhibits say that they are simulated, so notes do not."""
         if name not in self._tables:

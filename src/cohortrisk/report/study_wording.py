@@ -1,5 +1,6 @@
 """Put a study into a reader's words."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -196,6 +197,10 @@ def _subgroups(
             empty = overview.SubgroupingWords(label=labels.subgrouping(levels), variables=list(levels), subgroups=[])
             subgroupings.setdefault(name, empty).subgroups.append(key)
             subgroups[key] = overview.SubgroupWords(label=labels.subgroup(levels), subgrouping=name, levels=levels)
+    uses = Counter(one.label for one in subgroups.values())
+    for key, one in subgroups.items():
+        if uses[one.label] > 1 and key != EVERYONE:  # Or a reader could take one group's results for the other's.
+            one.label += f" ({key})"
     for names in people.brief:
         subgroupings.pop(subgrouping_key(names), None)
     for name, subgrouping in list(subgroupings.items())[1:]:

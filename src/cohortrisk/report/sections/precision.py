@@ -34,7 +34,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
 
 
 def _label(results: Results, metric: str) -> str:
-    return metric_label(results.ranking_metric if metric == "uno_c" else metric)
+    return metric_label(results.shown_as(metric))
 
 
 def _margin(metric: str, value: float) -> str:

@@ -67,7 +67,7 @@ def _forest(results: Results, subgroup: str, metric: str) -> ForestPlot | None:
     ]
     new = [prediction_line(model.series, row, row.cohorts) for model, row in summaries.items()]
     groups += [("Random-effects mean", lines(summaries)), ("A new population (prediction interval)", new)]
-    return metric_forest(metric, groups) if summaries else None
+    return metric_forest(results.shown_as(metric), groups) if summaries else None
 
 
 def _table(results: Results) -> ReportTable:
@@ -77,7 +77,8 @@ def _table(results: Results) -> ReportTable:
         for model in results.models.values():
             for metric, row in _summaries(results, subgroup, model).items():
                 cells = [count_cell(row.cohorts), estimate_cell(row, metric), *spread_cells(row)]
-                rows.append(Row([f"{model.label}: {metric_label(metric)}", *cells], model.name, subgroup))
+                measure = f"{model.label}: {metric_label(results.shown_as(metric))}"
+                rows.append(Row([measure, *cells], model.name, subgroup))
     caption = f"{INTERVALS} {about_spread('populations', 'the logit of C, the logarithm of O/E or the slope')}"
     columns = ["Model and measure", "Populations", "Mean", *SPREAD]
     return ReportTable("heterogeneity", "Random-effects summaries", columns, rows, caption=caption, folded=True)
