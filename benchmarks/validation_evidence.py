@@ -15,7 +15,7 @@ from benchmarks.evidence import HORIZON, print_tables
 from benchmarks.timing import measure_r
 from cohortrisk.columns import Role
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.metrics.cox import fit_cox
+from cohortrisk.metrics.cox import fit_to_risk_sets, risk_sets
 from cohortrisk.metrics.resampling import Resampler
 from cohortrisk.models.kinds.forest import Forest
 from cohortrisk.models.task import Task
@@ -56,7 +56,8 @@ def inputs_of(rows: pd.DataFrame) -> list[str]:
 
 def cox(train: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
     names = inputs_of(train)
-    fit = fit_cox(train[names], train._time.clip(upper=HORIZON), (train._status == 1) & (train._time <= HORIZON))
+    sets = risk_sets(train._time.clip(upper=HORIZON), (train._status == 1) & (train._time <= HORIZON))
+    fit = fit_to_risk_sets(train[names].to_numpy(float), sets)
     baseline = fit.baseline()[1][-1]
     return lambda rows: -np.expm1(-baseline * np.exp((rows[names].to_numpy() - fit.means) @ fit.coefficients))
 

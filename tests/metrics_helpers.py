@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from cohortrisk.metrics.cox import fit_to_risk_sets, risk_sets
+
 HORIZON = 10
 
 
@@ -34,3 +36,7 @@ def estimates(tables, model="true", subgroup="all", column="estimate"):
     """One model's column of `metrics` by metric, for runs with at most one threshold."""
     table = tables["metrics"]
     return table[(table.model == model) & (table.subgroup == subgroup)].set_index("metric")[column]
+
+
+def fit_cox(x, time, event, weight=None, *, firth=False):
+    return fit_to_risk_sets(np.asarray(x, dtype=float), risk_sets(time, event, weight), firth=firth)

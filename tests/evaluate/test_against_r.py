@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from metrics_helpers import estimates
+from metrics_helpers import estimates, fit_cox
 
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.metrics.cox import fit_cox
 from cohortrisk.metrics.estimates import observed_risk, uno_c
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from metrics_helpers import estimates, simulate
+from metrics_helpers import estimates, fit_cox, simulate
 
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.metrics.cox import fit_cox
 from cohortrisk.metrics.estimates import harrell_c
 from cohortrisk.metrics.resampling import Resampler
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from metrics_helpers import simulate
+from metrics_helpers import fit_cox, simulate
 
-from cohortrisk.metrics.cox import baseline_hazard, fit_cox
+from cohortrisk.metrics.cox import baseline_hazard
 from cohortrisk.metrics.weights import in_common_unit
 
 RECORDS = simulate(300, rate=0.08, step=2)

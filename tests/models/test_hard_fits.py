@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
+from metrics_helpers import fit_cox
 from models_helpers import REFERENCE, as_saved, assembled, coefficients, people, risks, run
 from pytest import approx
 from scipy.optimize import minimize
 
-from cohortrisk.metrics.cox import PartialLikelihood, fit_cox, risk_sets
+from cohortrisk.metrics.cox import PartialLikelihood, risk_sets
 from cohortrisk.metrics.estimates import harrell_c
 from cohortrisk.models.fitting.glm import fit_logistic
 from cohortrisk.models.task import Remedy

@@ -8,9 +8,9 @@ import pyreadstat
 import pytest
 import yaml
 from docs_helpers import example
+from metrics_helpers import fit_cox
 
 from cohortrisk.errors import InputError
-from cohortrisk.metrics.cox import fit_cox
 from cohortrisk.simulate.definition import Standin
 from cohortrisk.simulate.people import simulate_people
 from cohortrisk.simulate.write import write_standin

@@ -213,14 +213,8 @@ def risk_sets(time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None
     return RiskSets(time, np.asarray(event, dtype=bool), weight)
 
 
-def fit_cox(
-    x: ArrayLike, time: ArrayLike, event: ArrayLike, weight: ArrayLike | None = None, *, firth: bool = False
-) -> CoxFit:
-    """Fit to `x` (rows by predictors); `event` is true or false. `firth` adds Firth's penalty."""
-    return fit_to_risk_sets(np.asarray(x, dtype=float), risk_sets(time, event, weight), firth=firth)
-
-
 def fit_to_risk_sets(x: np.ndarray, sets: RiskSets, *, firth: bool = False) -> CoxFit:
+    """`x` is rows by predictors. `firth` adds Firth's penalty."""
     centred = np.ascontiguousarray(x.T.take(sets.rows, axis=1))
     means = centred @ sets.weight / sets.weight.sum()
     for rows in sets.stratum_rows:

@@ -44,6 +44,10 @@ def fit_logistic(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray, start: 
     return GlmFit(coefficients, kept, remedies=frozenset([Remedy.FIRTH]))
 
 
+def with_ones(x: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(x)), x])
+
+
 def logistic_shift(log_odds: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> float:
     """What to add to the log odds for the mean risk to be the observed one."""
     ones, share = np.ones((1, len(outcome))), weight / weight.sum()

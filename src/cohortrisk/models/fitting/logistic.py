@@ -14,7 +14,14 @@ from cohortrisk.models.equations.formulas import Logistic
 from cohortrisk.models.equations.risks import term_values
 from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.design import Design, learn_design, notes_on_idle_columns
-from cohortrisk.models.fitting.sample import Sample, TimedSample, notes_on_rows_left_out, sample_of, stratified_order
+from cohortrisk.models.fitting.sample import (
+    Sample,
+    TimedSample,
+    are_usable,
+    notes_on_rows_left_out,
+    sample_of,
+    stratified_order,
+)
 from cohortrisk.models.fitting.search import Folds
 from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
@@ -43,9 +50,8 @@ class Terms:
         if not len(task.train):
             raise CannotFit("there are no training rows")
         design = design or learn_design(model, task)
-        values = term_values(task.train, (column.expression for column in design.columns))
-        numbered = sample_of(task.train, np.column_stack([np.arange(len(values)), values]), task, model.max_follow_up)
-        sample = replace(numbered, x=np.column_stack([np.ones(len(numbered)), numbered.x[:, 1:]]))
+        x = glm.with_ones(term_values(task.train, (column.expression for column in design.columns)).to_numpy())
+        sample = sample_of(task.train, x, task, model.max_follow_up)
         sample.check_can_be_fitted(horizon)
         if isinstance(sample, TimedSample) and horizon:
             if lost := ((sample.status == CENSORED) & (sample.time < horizon)).sum():
@@ -54,7 +60,7 @@ class Terms:
                     "censored before it. Use `kind: cox`."
                 )
             sample = sample.cut_at(horizon)
-        return cls(design, sample, task.train.iloc[numbered.x[:, 0].astype(int)], (model, task, horizon))
+        return cls(design, sample, task.train[are_usable(task.train, x)], (model, task, horizon))
 
     def in_each_copy(self) -> Iterator["Terms"]:
         """These, which are the first imputed copy's, and the same columns in any others."""
@@ -132,8 +138,7 @@ def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> 
 
 
 def _slopes(sample: Sample) -> np.ndarray:
-    x = np.column_stack([np.ones(len(sample)), sample.x])
-    return glm.fit_logistic(x, sample.event, sample.weight).coefficients[1:]
+    return glm.fit_logistic(glm.with_ones(sample.x), sample.event, sample.weight).coefficients[1:]
 
 
 def _shrunk(terms: Terms, fit: glm.GlmFit, factor: float) -> glm.GlmFit:
@@ -147,8 +152,7 @@ def _centred_tables(terms: Terms, uncentred: glm.GlmFit, shrinkage: float) -> Ta
     """As for the other kinds: a main effect is for the numbers that it interacts with at their means."""
 
     def centred(own: Terms) -> tuple[Sample, np.ndarray]:
-        x = np.column_stack([own.sample.x[:, 0], own.design.matrix(own.rows)])
-        return replace(own.sample, x=x), own.sample.event
+        return replace(own.sample, x=glm.with_ones(own.design.matrix(own.rows))), own.sample.event
 
     (table, values, covariance), (sample, event) = terms.table_and_estimates(centred), centred(terms)
     if shrinkage != 1:

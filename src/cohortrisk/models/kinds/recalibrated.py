@@ -154,7 +154,7 @@ def _slope(sample: Sample, horizon: Horizon) -> tuple[float, frozenset[Remedy]]:
     if isinstance(sample, TimedSample) and horizon:
         cox, remedies = finite_cox(as_subdistribution(sample.cut_at(horizon)))
         return cox.coefficients[0], remedies
-    logistic = glm.fit_logistic(np.column_stack([np.ones(len(sample)), sample.x]), sample.event, sample.weight)
+    logistic = glm.fit_logistic(glm.with_ones(sample.x), sample.event, sample.weight)
     return logistic.coefficients[1], logistic.remedies
 
 
