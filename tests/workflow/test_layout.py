@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+import subprocess
 import sys
 import tomllib
 from collections import Counter
@@ -80,11 +81,31 @@ def test_a_rule_is_complete(rule):
     assert "config" not in RULES[rule]
 
 
+def modules_pinned_in(*environments):
+    pinned = {name for environment in environments for name in pins_of(environment)}
+    return {
+        module
+        for module, providers in packages_distributions().items()
+        if pinned & {name.lower().replace("_", "-").removesuffix("-cpu") for name in providers}
+    }
+
+
+def test_each_script_loads_without_the_libraries_that_its_environment_lacks():
+    everywhere = modules_pinned_in(*REPOSITORY.glob("envs/*.yaml"))
+    for script, environment in {
+        re.search(r"(?s)envs/(\S+yaml).*step (\w+)", rule).group(2, 1) for rule in RULES.values()
+    }:
+        lacking = dict.fromkeys(everywhere - modules_pinned_in(REPOSITORY / "envs" / environment))
+        code = f"import runpy, sys; sys.modules.update({lacking}); runpy.run_path('scripts/{script}.py')"
+        loaded = subprocess.run(
+            [sys.executable, "-c", code], cwd=REPOSITORY, capture_output=True, text=True, check=False
+        )
+        assert loaded.returncode == 0, loaded.stderr
+
+
 def test_every_library_that_the_jobs_import_is_pinned():
-    pinned = {name for environment in (REPOSITORY / "envs").glob("*.yaml") for name in pins_of(environment)}
     files = [file for file in SOURCE.rglob("*.py") if file.name not in ("run.py", "progress.py")]
     imported = {parts[0] for file in files if file.suffix == ".py" for parts in imports_of(file)}
-    providers = packages_distributions()
     with_others = {"markupsafe", "fontTools"}  # Jinja and matplotlib bring these.
-    for module in imported - {"cohortrisk", *with_others, *sys.stdlib_module_names}:
-        assert pinned & {name.lower().replace("_", "-").removesuffix("-cpu") for name in providers[module]}, module
+    needed = imported - {"cohortrisk", *with_others, *sys.stdlib_module_names}
+    assert needed <= modules_pinned_in(*REPOSITORY.glob("envs/*.yaml"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,14 @@ import pandas as pd
 from cohortrisk.columns import COHORT, EXAM, PERSON, copies_of
 from cohortrisk.models.base import Model
 from cohortrisk.models.labels import label_of
-from cohortrisk.models.missing.chained import Chain
 from cohortrisk.models.missing.copies import with_first_copy, without_copies
 from cohortrisk.models.missing.derived import sources_of, with_derived_copies
 from cohortrisk.models.missing.outcome_terms import OutcomeTerms
 from cohortrisk.models.missing.typical import unmeasured_note, with_fixed_values
 from cohortrisk.models.task import SMALLEST_GROUP, Task
+
+if TYPE_CHECKING:
+    from cohortrisk.models.missing.chained import Chain  # Only steps that impute have its libraries.
 
 # Separate streams of random numbers, so that no draws depend on how many others were made.
 _FOR_FITTING, _FOR_SCORING, _SHARED = range(3)
@@ -104,6 +107,8 @@ def _completed(
     fitted: Model | None,
 ) -> list[pd.DataFrame]:
     """With copies from what `source` teaches, with outcomes only if they are for a model to be `fitted`."""
+    from cohortrisk.models.missing.chained import Chain
+
     source, usable = source[~unmeasured.among(source)], [frame[~unmeasured.among(frame)] for frame in frames]
     if not (len(source) and any(frame[name].hasnans for frame in usable for name in names)):
         return frames
@@ -119,7 +124,9 @@ def _completed(
 
 def _chain_with_outcomes(
     rows: pd.DataFrame, names: list[str], models: Sequence[Model], task: Task, stream: int
-) -> Chain:
+) -> "Chain":
+    from cohortrisk.models.missing.chained import Chain
+
     groups = [COHORT]
     for name in task.subgroups:
         # A group made from an incomplete variable would give that variable away where known, and say nothing where not.
