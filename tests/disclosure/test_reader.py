@@ -68,6 +68,10 @@ def test_every_printed_number_is_true_to_its_digits(run):
         if file.stem == "findings":
             keys.remove("text")
             shown, exact = (table[table.reason != "note"] for table in (shown, exact))
+            # A caution's share is that of its rounded counts, which are compared below.
+            of_counts = shown.dropna(subset="records")
+            np.testing.assert_allclose(of_counts.estimate, of_counts.n / of_counts.records, atol=0.00051)
+            shown = shown.assign(estimate=shown.estimate.mask(shown.records.notna()))
         both = shown[shown.status != "withheld"].merge(exact, on=keys, suffixes=("", "_true"), validate="1:1")
         assert len(both) == (shown.status != "withheld").sum(), file
         for name in shown.columns.difference([*keys, *TEXT, "at_least", "at_most", "decimals", "change_decimals"]):
