@@ -35,7 +35,7 @@ def run(quick: bool) -> list[Comparison]:
         people, output = Path(folder, "people.csv"), Path(folder, "scored.csv")
         write_people(people, rows)
         copy = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
-        theirs = measure(sys.executable, "-c", copy, people, output)
+        theirs = measure(sys.executable, "-c", copy, people, Path(folder, "copied.csv"))
         return [
             Comparison(
                 f"score, {rows:,} rows, {equation}, whole command",
