@@ -7,6 +7,7 @@ from cohortrisk.phrases import listed
 
 Horizon = float | None
 """Years from baseline, or None for a yes/no outcome."""
+PER_YEAR = {"hours": DAYS_PER_YEAR * 24, "days": DAYS_PER_YEAR, "weeks": DAYS_PER_YEAR / 7, "months": 12, "years": 1}
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class Target:
 
 def duration(years: float) -> str:
     """In the largest unit that makes it a whole number."""
-    amounts = {"year": years, "month": years * 12, "day": years * DAYS_PER_YEAR}
+    amounts = {unit: years * PER_YEAR[f"{unit}s"] for unit in ("year", "month", "day", "hour")}
     whole = (unit for unit, amount in amounts.items() if abs(amount - round(amount)) < 1e-6 and amount > 0.5)
-    unit = next(whole, "year")
+    unit = next(whole, "hour" if 0 < amounts["day"] < 1 else "year")
     amount = f"{amounts[unit]:.4g}"
     return f"{amount} {unit}" if amount == "1" else f"{amount} {unit}s"

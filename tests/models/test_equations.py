@@ -3,8 +3,10 @@ import pytest
 from models_helpers import PCE, assembled, risks, run
 from pytest import approx
 
+from cohortrisk.config.shipped import shipped_files
 from cohortrisk.models.equations.format import list_equations, load_equation, shipped_equations
 from cohortrisk.models.score import score_file
+from cohortrisk.target import duration
 
 PERSON = {"age": 55, "total_cholesterol": 213, "hdl": 50, "sbp": 120, "bp_treatment": 0, "smoker": 0, "diabetes": 0}
 WOMAN = PERSON | {"age": 50, "sex": "female", "total_cholesterol": 200, "hdl": 45, "sbp": 160}
@@ -160,3 +162,14 @@ def test_prevents_vectors_through_score(shared, tmp_path, outcome, years):
     vectors = pd.read_csv(shared / "equations" / "prevent_2024_vectors.csv")
     name = f"prevent_{PREVENT_OUTCOMES[outcome]}{'_30y' * (years == 30)}"
     check_vectors(vectors[(vectors.outcome == outcome) & (vectors.years == years)], name, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("typed", "days", "words"), [("30 days", 30, "30 days"), ("36 hours", 1.5, "36 hours"), ("2 weeks", 14, "14 days")]
+)
+def test_an_equations_horizon_may_have_a_unit(tmp_path, typed, days, words):
+    text = shipped_files("equations")["pce"].read_text().replace("horizon: 10", f"horizon: {typed}")
+    (tmp_path / "short.yaml").write_text(text)
+    equation = load_equation("short.yaml", tmp_path)
+    assert equation.formula_at(days / 365.25) and not equation.formula_at(10)
+    assert duration(equation.horizon) == words

@@ -15,10 +15,10 @@ from pydantic import (
 )
 
 from cohortrisk import sql
-from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.config.misreadings import misreadings
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.target import PER_YEAR
 
 TO_FILL_IN = "FILL_IN"
 """Marks a choice that a drafted study leaves to its user."""
@@ -96,19 +96,18 @@ def _check_expression(text: str, info: ValidationInfo) -> str:
     return text
 
 
-_PER_YEAR = {"day": DAYS_PER_YEAR, "month": 12, "year": 1}
-
-
 def _in_years(given: Any) -> Any:
     if isinstance(given, dict) and len(given) == 1:
         given = " ".join(f"{amount} {unit}" for unit, amount in given.items())
     if not isinstance(given, str):
         return given
     if match := re.fullmatch(
-        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(?:(day|month|year)s?)?", given.strip().lower()
+        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(?:(hour|day|week|month|year)s?)?", given.strip().lower()
     ):
-        return float(match[1]) / _PER_YEAR[match[2] or "year"]
-    raise InputError(f"'{given}' is not a length of time. Write years as a number, or `30 days`, or `6 months`.")
+        return float(match[1]) / PER_YEAR[f"{match[2] or 'year'}s"]
+    raise InputError(
+        f"'{given}' is not a length of time. Write years as a number, or `6 months`, `30 days` or `24 hours`."
+    )
 
 
 def _as_list(given: Any) -> Any:

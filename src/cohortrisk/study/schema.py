@@ -57,7 +57,7 @@ class Study(Settings):
     outcome: Name
     """One of the outcomes that every cohort's mapping gives."""
     horizon: OneOrMore[Annotated[Years, Field(ge=0, le=120)]] = Field([], max_length=20)
-    """When risk is predicted for: years, or text such as `30 days`. Of several, the first is the main one.
+    """When risk is predicted for: years, or text such as `30 days` or `24 hours`. The first is the main one.
     A yes/no outcome needs none; give the period that it covers, or 0 if it is present at the exam."""
     design: AnyDesign = AsIs()
     """Who trains and who is scored."""

@@ -13,6 +13,7 @@ from cohortrisk.models.equations.pretest import update_of, with_pretest
 from cohortrisk.models.equations.spreadsheet import quoted
 from cohortrisk.models.equations.workings import Workings
 from cohortrisk.models.labels import label_of
+from cohortrisk.target import duration
 
 _YES_NO = ["no", "yes"]
 _ENTRY = {"locked": False, "bg_color": "#fff7d6", "border": 1, "border_color": "#98a2ad", "align": "right"}
@@ -43,7 +44,7 @@ def write_calculator(equation: Equation, file: Path, remark: str = "") -> None:
     page = _Page(book)
     workings = Workings(book.add_worksheet("Workings"), page.styles["bold"])
     page.row((equation.label, "title"))
-    page.words(f"{equation.outcome}: risk within {whole.horizon:g} years. Fill in the yellow cells. {remark}")
+    page.words(f"{equation.outcome}: risk within {duration(whole.horizon or 0)}. Fill in the yellow cells. {remark}")
     page.row(("Input", "head"), ("Value", "head_right"), ("", "head"))
 
     names = [name for name in whole.inputs if name not in (PRETEST, update.marker)]

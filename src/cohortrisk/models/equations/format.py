@@ -8,9 +8,9 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from cohortrisk.config.settings import Name, Settings, folder_of, load, validate
+from cohortrisk.config.settings import Name, Settings, Years, folder_of, load, validate
 from cohortrisk.config.shipped import locate, shipped_files
 from cohortrisk.config.vocabulary import TRUTH, vocabulary
 from cohortrisk.config.yaml_files import read_yaml
@@ -18,6 +18,7 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.equations.formulas import Formula
 from cohortrisk.models.imputation import checked_value, number_in
 from cohortrisk.phrases import capitalized, listed
+from cohortrisk.target import duration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,16 +78,17 @@ class Equation(Settings):
     """Where it was published, or the study that fitted it."""
     outcome: str
     """What it predicts, in words."""
-    horizon: float | None = Field(None, ge=0)
-    """In years; 0 for an outcome that is present already, and none for a yes or no with no stated period."""
+    horizon: Annotated[Years, Field(ge=0)] | None = None
+    """Years, or text such as `30 days`; 0 for an outcome that is present already, and none for a yes or no with no
+    stated period."""
     verification: str
     """What its numbers were checked against."""
     inputs: dict[Name, Input]
     """Every variable that it reads, in the vocabulary's units."""
     formula: Formula
     """How the risk follows from the inputs."""
-    other_horizons: dict[PositiveFloat, Formula] = {}
-    """The formula at each further horizon, in years."""
+    other_horizons: dict[Annotated[Years, Field(gt=0)], Formula] = {}
+    """The formula at each further horizon."""
 
     @model_validator(mode="before")
     @classmethod
@@ -195,9 +197,9 @@ def list_equations(width: int = 100) -> str:
     """Each shipped equation with its outcome, inputs, ranges and verification, for a terminal."""
     entries = []
     for name, equation in shipped_equations().items():
-        years = listed(f"{at:g}" for at in equation.formulas if at)
+        periods = listed(duration(at) for at in equation.formulas if at)
         facts = {
-            "Outcome": f"{equation.outcome}, within {years} years" if equation.horizon else equation.outcome,
+            "Outcome": f"{equation.outcome}, within {periods}" if equation.horizon else equation.outcome,
             "Inputs": "; ".join(map(equation.describe_input, equation.inputs)),
             "Source": equation.citation,
             "Verified": equation.verification,

@@ -13,7 +13,7 @@ from cohortrisk.models.labels import label_of, listed_labels
 from cohortrisk.models.task import Fit, Task
 from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.sql import identifier, literal
-from cohortrisk.target import Horizon, Target
+from cohortrisk.target import Horizon, Target, duration
 
 
 class EquationModel(Model):
@@ -90,10 +90,10 @@ class EquationModel(Model):
             return [f"{self.equation.label} is for a yes/no outcome, but the study's has follow-up."]
         if self.horizons(target):
             return []
-        own, wanted = (listed(f"{at:g}" for at in years) for years in (self.equation.formulas, target.years))
+        own, wanted = (listed(duration(at or 0) for at in years) for years in (self.equation.formulas, target.years))
         return [
-            f"{self.equation.label} gives the risk at {own} years, but the study's "
-            f"horizon is {wanted} years. Change the horizon, or choose an equation for it."
+            f"{self.equation.label} gives the risk at {own}, but the study's "
+            f"horizon is {wanted}. Change the horizon, or choose an equation for it."
         ]
 
     @property
