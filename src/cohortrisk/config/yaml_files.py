@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -11,6 +11,7 @@ from cohortrisk.errors import InputError
 MAX_BYTES = 2_000_000
 MAX_NESTING = 30
 MAX_VALUES = 300_000
+MAX_CHARACTERS = 5_000_000
 
 # YAML 1.1 would read the code `010` as 8, `no` as false and `1e-4` as text. These are YAML 1.2's
 # rules, except that a number with a leading zero stays text.
@@ -60,20 +61,46 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
+class _Size(NamedTuple):
+    values: int = 1
+    characters: int = 0
+    levels: int = 0
+
+    def holding(self, item: "_Size") -> "_Size":
+        return _Size(self.values + item.values, self.characters + item.characters, max(self.levels, item.levels + 1))
+
+
 def _check_size(text: bytes, path: Path) -> None:
-    """Count values as they will stand once aliases are expanded, before anything is built."""
-    values = 0
-    open_collections: list[tuple[str | None, int]] = []
-    size_of_anchor: dict[str | None, int] = {}
+    """Measure the content as it will stand once aliases are expanded, before anything is built."""
+    open_collections: list[tuple[str | None, _Size]] = [(None, _Size())]
+    size_of_anchor: dict[str | None, _Size] = {}
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
-            size_of_anchor[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
-            open_collections.append((event.anchor, values))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, values_at_start = open_collections.pop()
-            size_of_anchor[anchor] = values - values_at_start
-        values += size_of_anchor.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(open_collections) > MAX_NESTING:
-            raise InputError(f"{path} is nested deeper than the limit of {MAX_NESTING} levels.")
-        if values > MAX_VALUES:
-            raise InputError(f"{path} holds more than the limit of {MAX_VALUES:,} values.")
+            size_of_anchor[event.anchor] = _Size(MAX_VALUES)  # An alias inside its own anchor never ends.
+            open_collections.append((event.anchor, _Size(levels=1)))
+            _check_limits(_Size(levels=len(open_collections) - 1), path)
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            anchor, size = open_collections.pop()
+        elif isinstance(event, yaml.ScalarEvent):
+            anchor, size = event.anchor, _Size(characters=len(event.value))
+        elif isinstance(event, yaml.AliasEvent):
+            anchor, size = event.anchor, size_of_anchor.get(event.anchor, _Size())
+        else:
+            continue
+        size_of_anchor[anchor] = size
+        _check_limits(size, path)
+        parent, so_far = open_collections.pop()
+        open_collections.append((parent, so_far.holding(size)))
+
+
+def _check_limits(size: _Size, path: Path) -> None:
+    if size.levels > MAX_NESTING:
+        raise InputError(f"{path} is nested deeper than the limit of {MAX_NESTING} levels.")
+    if size.values > MAX_VALUES:
+        raise InputError(f"{path} holds more than the limit of {MAX_VALUES:,} values.")
+    if size.characters > MAX_CHARACTERS:
+        raise InputError(
+            f"{path} holds more than the limit of {MAX_CHARACTERS:,} characters once its aliases (*name) are "
+            "written out. Repeat less."
+        )
