@@ -1,7 +1,6 @@
 """Refuse a file that is too large, before reading it takes the machine's memory."""
 
 import gzip
-import re
 import zipfile
 from pathlib import Path
 from typing import IO
@@ -17,6 +16,8 @@ MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_EXPANSION = 100
 """How many times its own size a compressed file may hold, once that passes `FREE_BYTES`."""
 FREE_BYTES = 100_000_000
+FREE_CELL_BYTES = 500_000_000
+"""The same for its cells, in the formats that store a repeated value once."""
 
 
 def is_gzipped(path: Path) -> bool:
@@ -55,29 +56,30 @@ def count_lines(path: Path, *, holds_all: bool = True) -> int:
     return lines + (last != b"\n")
 
 
-def column_number(letters: bytes) -> int:
-    """A sheet's column A is 1, and AA is 27."""
-    return sum((c - 64) * 26**i for i, c in enumerate(letters[::-1]))
+def most_cell_bytes(path: Path) -> int:
+    return max(FREE_CELL_BYTES, MAX_EXPANSION * path.stat().st_size)
 
 
-def check_workbook(path: Path, content: Path) -> None:
+def check_cell_bytes(path: Path, size: int) -> None:
+    if size > FREE_CELL_BYTES and size > most_cell_bytes(path):
+        raise InputError(
+            f"{path.name} holds cells that take more than the limit of {MAX_EXPANSION} times its size, as when a "
+            "long text is repeated. Leave such columns out, or save it as CSV."
+        )
+
+
+def check_workbook(path: Path, archive: zipfile.ZipFile) -> None:
+    size = sum(member.file_size for member in archive.infolist())
+    _check_expansion(path, path.stat().st_size, size)
+    if size > MAX_WORKBOOK_BYTES:
+        raise InputError(f"{path.name} expands past the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
+
+
+def check_sheet(path: Path, rows: int, columns: int) -> None:
     """The reader holds every cell up to the farthest one in use, so a single stray cell can be too much."""
-    too_large = InputError(
-        f"{path.name} is past the limit for a workbook, {MAX_WORKBOOK_CELLS:,} cells up to the last one in "
-        "use. Delete stray cells far from the table, or save it as CSV."
-    )
-    with zipfile.ZipFile(content) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        _check_expansion(path, path.stat().st_size, size)
-        if size > MAX_WORKBOOK_BYTES:
-            raise too_large
-        for name in archive.namelist():
-            rows, width, tail = 0, 0, b""
-            with archive.open(name) as member:
-                while block := member.read(1 << 22):
-                    block, tail = tail + block, block[-100:]
-                    for letters in set(re.findall(rb' r="([A-Z]+)\d', block)):
-                        width = max(width, column_number(letters))
-                    rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})', block))])
-                    if rows * width > MAX_WORKBOOK_CELLS:
-                        raise too_large
+    if rows * columns > MAX_WORKBOOK_CELLS:
+        raise InputError(
+            f"{path.name} is past the limit for a workbook, {MAX_WORKBOOK_CELLS:,} cells up to the last one in "
+            "use. Delete stray cells far from the table, or save it as CSV."
+        )
+    check_shape(path, columns=columns)

@@ -11,17 +11,17 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import UUID
-from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
 from cohortrisk import sql
 from cohortrisk.config.settings import validate
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.files import database, limits
+from cohortrisk.files import cell_bytes, database, limits
 from cohortrisk.files.column import rows_have
 from cohortrisk.files.delimited import layout_of, read_delimited, read_fixed_width
 from cohortrisk.files.options import ReadingOptions, absence_of, split_name
@@ -88,6 +88,8 @@ def read_header(path: Path, reading: ReadingOptions, wanted: Wanted) -> list[str
 def _as_messages(path: Path, reading: ReadingOptions) -> Iterator[None]:
     try:
         yield
+    except MemoryError:  # Arrow's would pass for damage below.
+        raise
     except (
         UnicodeError,
         OSError,
@@ -95,7 +97,6 @@ def _as_messages(path: Path, reading: ReadingOptions) -> Iterator[None]:
         zlib.error,
         zipfile.BadZipFile,
         csv.Error,
-        ParseError,
         pa.ArrowException,
     ) as error:
         raise _unreadable(path, reading, error) from None
@@ -133,10 +134,12 @@ def _read_parquet(path: Path, content: Path, wanted: Wanted) -> Sheet:
     with ParquetFile(content, pre_buffer=False) as file:
         header = file.schema_arrow.names
         names = [header[position] for position in choose(path, header, wanted)]
+        limits.check_shape(path, rows=file.metadata.num_rows if names and not wanted.sieve else 0)
+        _usable(path, file.schema_arrow.empty_table().select(names))
+        cell_bytes.check(path, cell_bytes.of_parquet(path, content, names))
         if wanted.sieve:
             batches = file.iter_batches(BATCH_ROWS, columns=names, use_threads=False)
             return sifted(path, header, names, (_usable(path, batch) for batch in batches), wanted.sieve)
-        limits.check_shape(path, rows=file.metadata.num_rows if names else 0)
         table = _usable(path, file.read(names, use_threads=False))
     return Sheet(header, {name: table[name] for name in names})
 
@@ -153,10 +156,13 @@ def _read_database(path: Path, reading: ReadingOptions, wanted: Wanted) -> Sheet
         if not names:
             return Sheet(header, {})
         rows = rows.select(", ".join(map(sql.identifier, names)))
+        rows = rows if wanted.sieve else rows.limit(limits.MAX_ROWS + 1)
+        _usable(path, rows.limit(0).to_arrow_table())
+        cell_bytes.check(path, cell_bytes.of_database(rows))
         if wanted.sieve:
             batches = (_usable(path, batch) for batch in rows.to_arrow_reader(BATCH_ROWS))
             return sifted(path, header, names, batches, wanted.sieve)
-        table = _usable(path, rows.limit(limits.MAX_ROWS + 1).to_arrow_table())
+        table = _usable(path, rows.to_arrow_table())
     limits.check_shape(path, rows=len(table))
     return Sheet(header, {name: table[name] for name in names})
 
@@ -207,7 +213,10 @@ def _read_statistical(path: Path, content: Path, reading: ReadingOptions, wanted
         names = list(choose(path, about.column_names, wanted).values())
         if not names:
             return Sheet(about.column_names, {})
-        frame, _ = read(str(content), usecols=names, encoding=encoding, disable_datetime_conversion=True)
+        read_rows = partial(read, str(content), encoding=encoding, disable_datetime_conversion=True)
+        if kind != "xport":  # That holds every value in full.
+            cell_bytes.check(path, cell_bytes.of_statistical(path, content, about, names, read_rows))
+        frame, _ = read_rows(usecols=names)
     except (pyreadstat.ReadstatError, OverflowError) as error:
         raise _unreadable(path, reading, error) from None
     labels = {
@@ -249,7 +258,7 @@ def _check_transport(path: Path, content: Path) -> None:
 def _read_workbook(path: Path, content: Path, reading: ReadingOptions, wanted: Wanted) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    limits.check_workbook(path, content)
+    remarks_by_sheet = remarks_on(path, content, reading.sheet)
     try:
         with CalamineWorkbook.from_path(content) as workbook:
             names = workbook.sheet_names
@@ -257,7 +266,8 @@ def _read_workbook(path: Path, content: Path, reading: ReadingOptions, wanted: W
                 raise InputError(f"{path.name} has no sheet '{reading.sheet}'. {suggest(reading.sheet, names)}")
             headers = {}
             for name in [reading.sheet] if reading.sheet else names:
-                top = workbook.get_sheet_by_name(name).to_python(nrows=HEADER_WITHIN_ROWS)
+                last_read = workbook.get_sheet_by_name(name)
+                top = last_read.to_python(nrows=HEADER_WITHIN_ROWS)
                 headers[name] = find_header([[_cell_text(cell) for cell in row] for row in top], wanted)
             best = max(score for score, _ in headers.values())
             name, *others = (name for name, (score, _) in headers.items() if score == best)
@@ -266,13 +276,13 @@ def _read_workbook(path: Path, content: Path, reading: ReadingOptions, wanted: W
                     f"{path.name} has data on '{name}' and on '{others[0]}'. "
                     "Choose with `sheet` (--sheet to init and score)."
                 )
-            chosen = workbook.get_sheet_by_name(name)
+            chosen = last_read if last_read.name == name else workbook.get_sheet_by_name(name)
             header, *rows = chosen.to_python()[headers[name][1] :] or [[]]
             top_row, left_column = chosen.start or (0, 0)
     except CalamineError as error:
         raise _unreadable(path, reading, error) from None
     titles = [_cell_text(cell) for cell in header]
-    remarks, first_row = remarks_on(content, name), top_row + headers[name][1] + 1
+    remarks, first_row = remarks_by_sheet[name], top_row + headers[name][1] + 1
     cells, problems = {}, {}
     for position, title in choose(path, titles, wanted).items():
         remarked = remarks.get(left_column + position, Remarks())
