@@ -20,6 +20,9 @@ localrules:
     simulate_cohort,
     download_cohort,
     write_report,
+    write_exact_report,
+    deliver_report,
+    deliver_exact_report,
     deliver_tables,
 
 

@@ -4,11 +4,11 @@ from cohortrisk.files.delivery import Receipt, deliver, is_delivered
 from cohortrisk.workflow.script import run
 
 
-def deliver_tables(settings: Receipt, shareable: Path, results: Path) -> None:
-    """Put a study's tables in `results/` without a report. One made from other tables is removed."""
-    if not is_delivered([shareable], results):
-        deliver([shareable], results, settings)
+def deliver_results(settings: Receipt, sources: list[Path], results: Path) -> None:
+    """Put a study's finished files among its results. Any of ours that they outdate are removed."""
+    if not is_delivered(sources, results):
+        deliver(sources, results, settings)
 
 
 if __name__ == "__main__":
-    run(deliver_tables)
+    run(deliver_results)

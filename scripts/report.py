@@ -2,21 +2,15 @@ import gc
 import sys
 from pathlib import Path
 
-from cohortrisk.files.delivery import Receipt, deliver
 from cohortrisk.workflow.script import Output, run
 
 
-def report(settings: Receipt | None, shareable: Path, folder: Output, results: Path) -> None:
-    """Write the page, the workbook and the figures, and put them in `results/` together with the tables.
-
-    An exact report has no receipt, and stays in `work/`.
-    """
+def report(shareable: Path, folder: Output) -> None:
+    """Write the page, the manuscript, the workbook and the figures."""
     from cohortrisk.report.build import write_report
 
     gc.freeze()  # Spares the collector these libraries too.
     write_report(shareable, folder)
-    if settings:
-        deliver([shareable, folder], results, settings)
 
 
 if __name__ == "__main__":

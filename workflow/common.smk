@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+from snakemake.io import is_flagged
 from snakemake.settings.types import DeploymentMethod
 
 from cohortrisk.config.shipped import ROOT
@@ -116,8 +117,8 @@ def outputs_of_every_step(study):
     """Each output of each job behind a study's report."""
     wildcards = SimpleNamespace(study=study)
     once = [rules.assemble_study, rules.collect_predictions, rules.evaluate_models, rules.publish_results]
-    once += [rules.write_exact_report] if PLAN.exact_report else []
-    paths = expand([path for rule in once for path in rule.output], study=study)
+    once += [rules.write_exact_tables, rules.write_exact_report, rules.deliver_exact_report] if PLAN.exact_report else []
+    paths = expand([path for rule in once for path in rule.output if not is_flagged(path, "temp")], study=study)
     for pattern in rules.harmonize_cohort.output:
         paths += of_each_cohort(pattern)(wildcards)
     made = [str(cohort.folder) for cohort in PLAN.studies[study].cohorts.values() if cohort.is_made_by_the_run]

@@ -3,7 +3,7 @@ rule evaluate_share:
         records=rules.assemble_study.output.records,
         predictions=rules.collect_predictions.output.predictions,
     output:
-        share=temp(directory("work/{study}/shares/{number}-of-{jobs}")),
+        share=temp(directory("work/{study}/_shares/{number}-of-{jobs}")),
     log:
         "work/{study}/logs/evaluate/{number}-of-{jobs}.log",
     conda:
@@ -27,7 +27,7 @@ rule evaluate_models:
         refits=refitted_risks,
         shares=evaluation_shares,
     output:
-        tables=directory("work/{study}/evaluation"),
+        tables="work/{study}/evaluation/.finished",
     log:
         "work/{study}/logs/evaluate.log",
     conda:
@@ -49,7 +49,7 @@ rule split_gaps:
         records=rules.assemble_study.output.records,
         predictions=rules.collect_predictions.output.predictions,
     output:
-        tables=directory("work/{study}/case_mix"),
+        tables="work/{study}/case_mix/.finished",
     log:
         "work/{study}/logs/case_mix.log",
     conda:

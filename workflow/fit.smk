@@ -3,7 +3,7 @@ rule fit_model:
         records=rules.assemble_study.output.records,
         folds=rules.assemble_study.output.folds,
     output:
-        folder=directory("work/{study}/fits/{model}/{fold}"),
+        folder="work/{study}/fits/{model}/{fold}/.finished",
     log:
         "work/{study}/logs/fit/{model}/{fold}.log",
     priority: fit_priority
@@ -48,7 +48,7 @@ rule collect_predictions:
         fits=each_fit,
     output:
         predictions="work/{study}/predictions.parquet",
-        folder=directory("work/{study}/equations"),
+        folder="work/{study}/equations/.finished",
     log:
         "work/{study}/logs/predict.log",
     conda:

@@ -10,8 +10,8 @@ rule publish_results:
         evaluation=rules.evaluate_models.output.tables,
         case_mix=case_mix_if_asked,
     output:
-        shareable=directory("work/{study}/shareable"),
-        description=directory("work/{study}/description"),
+        shareable="work/{study}/shareable/.finished",
+        description="work/{study}/description/.finished",
     log:
         "work/{study}/logs/publish.log",
     conda:
@@ -31,8 +31,8 @@ rule publish_results:
 
 use rule publish_results as write_exact_tables with:
     output:
-        shareable=directory("work/{study}/exact_tables"),
-        description=temp(directory("work/{study}/exact_description")),
+        shareable="work/{study}/exact_tables/.finished",
+        description=temp(directory("work/{study}/_exact_description")),
     log:
         "work/{study}/logs/exact_tables.log",
     params:

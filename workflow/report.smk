@@ -1,20 +1,24 @@
 from cohortrisk.phrases import SIMULATED_WARNING
 
 
-# Files in `results/` are flagged `update`, so that Snakemake does not delete them before their successors exist.
+def simulated_warning(wildcards):
+    return SIMULATED_WARNING if PLAN.studies[wildcards.study].is_simulated else ""
+
+
+def owner_settings(wildcards):
+    return jobs.settings_file("deliver", jobs.owner(PLAN.studies[wildcards.study]))
+
+
 rule write_report:
     input:
         shareable=rules.publish_results.output.shareable,
     output:
-        page=report(update("results/{study}/report.html"), caption="captions/page.rst", category="{study}"),
-        workbook=report(update("results/{study}/tables.xlsx"), caption="captions/workbook.rst", category="{study}"),
-        manuscript=update("results/{study}/manuscript.docx"),
         folder=report(
-            directory("work/{study}/report"),
-            patterns=["figures/{figure}.svg"],
-            caption="captions/figure.rst",
+            directory("work/{study}/_report"),
+            patterns=["figures/{figure}.svg", "{workbook}.xlsx"],
+            caption="captions/exhibit.rst",
             category="{study}",
-            subcategory="Figures",
+            subcategory="Figures and tables",
         ),
     log:
         "work/{study}/logs/report.log",
@@ -25,42 +29,68 @@ rule write_report:
         mem_mb=scaled(2000, 0),
         runtime=scaled(10, 0),
     params:
-        settings=lambda wildcards: jobs.settings_file("report", jobs.owner(PLAN.studies[wildcards.study])),
-        results=subpath(output.page, parent=True),
-        data=lambda wildcards: SIMULATED_WARNING if PLAN.studies[wildcards.study].is_simulated else "",
+        code=lambda wildcards: jobs.settings_file("report", None),
+        data=simulated_warning,
     shell:
-        "step report --shareable {input.shareable:q} --folder {output.folder:q} --results {params.results:q}"
-        " < {params.settings:q} 2> {log:q}"
+        "step report --shareable {input.shareable:q} --folder {output.folder:q} 2> {log:q}"
 
 
 use rule write_report as write_exact_report with:
     input:
         shareable=rules.write_exact_tables.output.shareable,
     output:
-        folder=directory("work/{study}/exact"),
+        folder=directory("work/{study}/_exact_report"),
     log:
         "work/{study}/logs/exact_report.log",
-    params:
-        settings=lambda wildcards: jobs.settings_file("report", None),
-        results=subpath(output.folder, parent=True),
 
 
-# Only for a run that asks for a table, and not for the report.
-rule deliver_tables:
+# Snakemake deletes an output before its job, unless it is flagged `update`. Then a failed job's copy is put back. So
+# delivery is a brief job of its own, and the files that people edit are not among its outputs.
+rule deliver_report:
     input:
-        shareable=rules.publish_results.output.shareable,
+        sources=[rules.publish_results.output.shareable, rules.write_report.output.folder],
     output:
-        [update(f"results/{{study}}/{name}") for name in workspace.TABLE_TARGETS],
+        report(update("results/{study}/report.html"), caption="captions/page.rst", category="{study}"),
     log:
-        "work/{study}/logs/deliver.log",
+        "work/{study}/logs/deliver_report.log",
     conda:
         "../envs/report.yaml"
-    threads: 1024  # All there are, so that it never runs beside the report's job.
     resources:
         mem_mb=scaled(200, 0),
         runtime=scaled(5, 0),
+        results_folder=1,
     params:
-        settings=lambda wildcards: jobs.settings_file("deliver", jobs.owner(PLAN.studies[wildcards.study])),
+        settings=owner_settings,
         results=subpath(output[0], parent=True),
+        data=simulated_warning,
     shell:
-        "step deliver --shareable {input.shareable:q} --results {params.results:q} < {params.settings:q} 2> {log:q}"
+        "step deliver --sources {input.sources:q} --results {params.results:q} < {params.settings:q} 2> {log:q}"
+
+
+# Only for a run that asks for a table, and not for the report.
+use rule deliver_report as deliver_tables with:
+    input:
+        sources=[rules.publish_results.output.shareable],
+    output:
+        [update(f"results/{{study}}/{name}") for name in workspace.TABLE_TARGETS],
+    log:
+        "work/{study}/logs/deliver_tables.log",
+
+
+use rule deliver_report as deliver_exact_report with:
+    input:
+        sources=[rules.write_exact_tables.output.shareable, rules.write_exact_report.output.folder],
+        after=rules.publish_results.output.shareable,
+    output:
+        update("work/{study}/exact/report.html"),
+    log:
+        "work/{study}/logs/deliver_exact_report.log",
+
+
+# This runs nothing. It lets those files be asked for by name.
+rule name_documents:
+    input:
+        rules.deliver_report.output,
+    output:
+        update("results/{study}/tables.xlsx"),
+        update("results/{study}/manuscript.docx"),

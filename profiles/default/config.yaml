@@ -2,3 +2,6 @@
 rerun-incomplete: true
 # The default scheduler starts a solver for every decision, which costs more than it saves here.
 scheduler: greedy
+# One job at a time writes to results/.
+resources:
+  results_folder: 1

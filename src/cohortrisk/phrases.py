@@ -5,6 +5,9 @@ from collections.abc import Iterable
 SIMULATED_WARNING = "SIMULATED stand-in data: these numbers show how the workflow behaves, and are not findings."
 SIMULATED_NOTE = "Simulated data, not a finding"
 NOTE_SEPARATOR = "; "
+ABOUT = "\N{ALMOST EQUAL TO}"
+"""Before a count that is rounded for privacy."""
+ROUNDED_COUNTS = f"A count with {ABOUT} is rounded to 5 for privacy, so counts may not add up."
 
 
 def capitalized(text: str) -> str:
@@ -32,6 +35,10 @@ def listed(names: Iterable[str], most: int | None = 6) -> str:
         return "".join(items)
     comma = "; " if any(", " in item for item in items) else ", "
     return comma.join(items[:-1]) + ("; and " if comma == "; " else " and ") + items[-1]
+
+
+def count_text(count: float, *, is_rounded: bool) -> str:
+    return f"{ABOUT * is_rounded}{count:,.0f}"
 
 
 def plural(count: int, noun: str) -> str:

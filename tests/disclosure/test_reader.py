@@ -48,7 +48,9 @@ def awkward_study(folder, seed):
 @pytest.fixture(scope="module", params=SEEDS)
 def run(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reader")
-    snakemake(folder, awkward_study(folder, request.param), "results/study/metrics.tsv", "work/study/exact_tables")
+    snakemake(
+        folder, awkward_study(folder, request.param), "results/study/metrics.tsv", "work/study/exact_tables/.finished"
+    )
     return folder
 
 

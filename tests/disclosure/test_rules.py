@@ -158,3 +158,30 @@ def test_a_summary_over_cohorts_leaves_out_one_whose_group_is_withheld(tmp_path)
     run = Run(tmp_path, people, design={"kind": "leave_one_cohort_out", "unrelated_cohorts": True})
     counts = run["heterogeneity"].query("model == 'a' and metric == 'oe_ratio'").set_index("subgroup").cohorts
     assert (counts["race=white"], counts["race=black"]) == (3, 2)
+
+
+def test_a_withheld_group_has_no_rows_for_its_parts(tmp_path):
+    people = with_group(patients(2003), size=1, events=1, race="asian", sex="male")
+    run = Run(tmp_path, people, subgroups=[["race"], ["race", "sex"]])
+    assert set(rows(run["metrics"], subgroup="race=asian").status) == {"withheld"}
+    assert "race=asian,sex" not in run.text() and "race=black,sex=male" in run.text()
+
+
+def test_a_last_exclusion_of_one_does_not_follow_from_an_exact_total(tmp_path):
+    people = patients(1002).assign(age=[10] + [60] * 1001)
+    run = Run(tmp_path, people, eligibility=["age >= 18"])
+    assert run["flow"].remaining.tolist() == [1000, 1000] and set(rows(run["metrics"], subgroup="all").n) == {1000}
+    assert row(run["metrics"], subgroup="all", model="a", metric="observed").decimals == 2
+
+
+def test_rounded_counts_are_named_and_exact_totals_are_not(tmp_path):
+    metrics = Run(tmp_path, patients(4000))["metrics"]
+    assert set(rows(metrics, subgroup="all").rounded) == {""}
+    assert set(rows(metrics, subgroup="race=black").rounded) == {"n events"}
+
+
+def test_the_findings_say_that_a_coefficient_and_its_model_are_withheld(tmp_path):
+    run = Run(tmp_path, with_group(patients(), size=60, events=4, site="yard"), models={"cox": COX}, **SPLIT)
+    cautions = rows(run["findings"], kind="caution", model="cox")
+    assert {"model_withheld", "coefficient_withheld"} <= set(cautions.reason)
+    assert "Cox was not saved" in " ".join(cautions.text)

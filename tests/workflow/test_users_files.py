@@ -12,7 +12,7 @@ import pytest
 from workflow_helpers import clinic_patients, run_to_metrics, snakemake, snakemake_command, write_study
 
 from cohortrisk.errors import InputError
-from cohortrisk.files.delivery import RECEIPT, sha256_of
+from cohortrisk.files.delivery import sha256_of
 from cohortrisk.files.unchanged import unchanged
 
 OWN = ["results/clinic/figures/mine.png", "results/clinic/tables/mine.tsv", "results/clinic/models/mine.json"]
@@ -119,14 +119,27 @@ def test_new_tables_remove_the_report_that_they_outdate_and_no_other(folder):
     assert [file.name for file in (folder / "results/clinic/figures").iterdir()] == ["mine.png"]
 
 
-def test_results_without_a_receipt_are_told_from_later_files(folder):
-    for pattern in (RECEIPT, "findings.tsv", "manuscript.docx", "figures/*.pdf"):  # Release 0.2.0 wrote none of these.
-        for file in set((folder / "results/clinic").glob(pattern)) - {folder / name for name in OWN}:
-            file.unlink()
-    for name in OWN:
-        os.utime(folder / name, (time.time() + 60,) * 2)
-    assert 0.2 in set(run_to_metrics(write_study(folder, thresholds=[0.2]))["threshold"])
-    assert all((folder / name).exists() for name in OWN)
+@pytest.mark.parametrize("name", ["manuscript.docx", "tables.xlsx"])
+def test_a_file_saved_while_the_report_is_being_written_is_kept(folder, name):
+    study, log = write_study(folder, thresholds=[0.2]), folder / "work/clinic/logs/report.log"
+    log.unlink()
+    with subprocess.Popen(snakemake_command(folder, study), stderr=subprocess.PIPE, text=True) as running:
+        while running.poll() is None and not log.exists():
+            time.sleep(0.01)
+        write(folder, f"results/clinic/{name}")
+        assert f"{name} was changed since cohortrisk wrote it" in running.communicate()[1]
+    assert (folder / "results/clinic" / name).read_text() == "the user's"
+
+
+def test_a_rerun_keeps_the_users_files_in_work_and_withdraws_an_outdated_exact_report(folder):
+    snakemake(folder, "clinic.yaml", config=["exact_report=true"])
+    assert (folder / "work/clinic/exact/report.html").exists()
+    own = [f"work/clinic/{part}/mine.R" for part in ("evaluation", "description", "equations", "exact")]
+    own.append("work/clinic/exact/manuscript.docx")
+    write(folder, *own)
+    run_to_metrics(write_study(folder, patients=clinic_patients(seed=1)))
+    assert {(folder / name).read_text() for name in own} == {"the user's"}
+    assert not (folder / "work/clinic/exact/report.html").exists()
 
 
 def test_a_file_edited_before_or_while_it_is_read_is_refused(tmp_path):

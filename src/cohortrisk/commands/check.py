@@ -13,7 +13,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.observed import reverse_kaplan_meier
 from cohortrisk.metrics.states import COMPETING, EVENT
-from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING, listed
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models, scale_problems
@@ -97,14 +97,33 @@ def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
         ["subgroup", "people", "records", "events", *timed, "missing"],
         [columns.EVERYONE, *_follow_up(follow_up, horizon), _most_missing(is_missing)],
     ]
-    for names in ([[columns.POPULATION]] if len(study.population_names) > 1 else []) + study.subgroups:
+    small = [columns.EVERYONE] if _is_small(follow_up, horizon, study.min_cell) else []
+    shown = ([[columns.POPULATION]] if len(study.population_names) > 1 else []) + study.subgroups
+    fitted = (name for model in study.usable_models.values() if model.learns for name in model.inputs())
+    predictors = [name for name in fitted if records[name].dtype == "category" and not records[name].hasnans]
+    others = [[name] for name in (study.sites, study.monitor and columns.PERIOD, *predictors) if name]
+    for names in dict.fromkeys(map(tuple, [*shown, *others])):
         for levels, rows in follow_up.groupby([records[name] for name in names], observed=True, dropna=False):
             known = (UNKNOWN if pd.isna(level) else level for level in levels)
             key = subgroup_key({name.lstrip("_"): level for name, level in zip(names, known, strict=True)})
-            lines.append([key, *_follow_up(rows, horizon), _most_missing(is_missing.loc[rows.index])])
+            if list(names) in shown:
+                lines.append([key, *_follow_up(rows, horizon), _most_missing(is_missing.loc[rows.index])])
+            if _is_small(rows, horizon, study.min_cell):
+                small.append(key)
     footnote = "Events and losses are by the main horizon. Follow-up is by reverse Kaplan-Meier. " if horizon else ""
     footnote += "Missing values are of models' inputs."
+    if small:
+        footnote += (
+            f"\n\nThe results will withhold {listed(small, 12)}, where fewer than {study.min_cell} people have the "
+            "event, or fewer are without it. So they will any coefficient of such a group, and its saved model. "
+            "Other counts are then rounded to 5, and estimates have fewer digits. Merge groups to keep them."
+        )
     return f"{aligned(lines)}\n{footnote}"
+
+
+def _is_small(rows: pd.DataFrame, horizon: Horizon, min_cell: int) -> bool:
+    has_event = (rows[columns.STATUS] == EVENT) & (rows[columns.TIME] <= horizon if horizon else True)
+    return any(0 < rows[columns.PERSON][side].nunique() < min_cell for side in (has_event, ~has_event))
 
 
 def _follow_up(rows: pd.DataFrame, horizon: Horizon) -> list[str]:
@@ -119,5 +138,5 @@ def _follow_up(rows: pd.DataFrame, horizon: Horizon) -> list[str]:
 
 def _most_missing(is_missing: pd.DataFrame) -> str:
     shares = is_missing.mean().loc[lambda share: share > 0].sort_values(ascending=False)
-    listed = [f"{name} {share:.1%}" for name, share in shares.head(3).items()]
-    return ", ".join(listed + ([f"and {len(shares) - 3} more"] if len(shares) > 3 else [])) or "none"
+    most = [f"{name} {share:.1%}" for name, share in shares.head(3).items()]
+    return ", ".join(most + ([f"and {len(shares) - 3} more"] if len(shares) > 3 else [])) or "none"

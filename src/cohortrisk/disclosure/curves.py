@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.disclosure import numbers
-from cohortrisk.disclosure.estimates import is_ratio, step_of
-from cohortrisk.disclosure.numbers import PEOPLE_PER_STEP, is_few
+from cohortrisk.disclosure.estimates import step_of
+from cohortrisk.disclosure.numbers import is_few, step_for
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
 
@@ -39,23 +39,22 @@ def threshold_curves(rows: pd.DataFrame) -> None:
     missed, others = rows["events"] - rows["events_flagged"], rows["n"] - rows["events"]
     _leave_out(rows, ~_spaced(rows, (missed, rows["events"]), (rows["n"] - rows["n_flagged"] - missed, others)))
     for name in METRICS.keys() & set(rows):
-        step = step_of(METRICS[name], rows, rows[name])
+        step = step_of(METRICS[name], rows)
         for column in (name, f"{name}_lower", f"{name}_upper"):
             rows[column] = numbers.to_step(rows[column], step)
 
 
 def incidence(rows: pd.DataFrame) -> None:
     _leave_out(rows, ~_spaced(rows, (rows["events_so_far"], rows["events"])))
-    tells = is_ratio(rows["observed"], rows["events_so_far"], rows["n"])
     for name in _BAND:
-        rows[name] = numbers.to_step(rows[name], tells * PEOPLE_PER_STEP / rows["n"])
+        rows[name] = numbers.to_step(rows[name], step_for(rows, rows["n"]))
 
 
 def calibration_curve(rows: pd.DataFrame) -> None:
     """It is a smooth model's, so it is only cut where few people's risks lie beyond it."""
     _leave_out(rows, np.minimum(rows["n_below"], rows["n"] - rows["n_below"]) <= rows["few"])
     for name in _BAND:
-        rows[name] = numbers.to_step(rows[name], rows["is_guarded"] * 1e-4)
+        rows[name] = numbers.to_step(rows[name], rows["is_guarded"] * 1e-3)
 
 
 def risk_distribution(rows: pd.DataFrame) -> None:
@@ -68,8 +67,7 @@ def risk_distribution(rows: pd.DataFrame) -> None:
     sums, starts = joined[["n", "events", *wholes]].transform("sum", min_count=1), joined["risk_from"].transform("min")
     rows[list(sums)], rows["risk_from"] = sums, starts
     for name, whole in wholes.items():
-        step = (PEOPLE_PER_STEP / whole).where(rows["is_plain"] | (name == "share"), 1e-3)
-        rows[name] = numbers.to_step(rows[name], step)
+        rows[name] = numbers.to_step(rows[name], step_for(rows, whole))
     _leave_out(rows, ~ends)
 
 
@@ -77,10 +75,12 @@ def risk_groups(rows: pd.DataFrame) -> None:
     """Deciles, categories, or the cells of a reclassification."""
     size, events, values = rows["n"], rows["events"], [name for name in _BAND if name in rows]
     has_few = (is_few(rows, events) | is_few(rows, size - events)).groupby(_curve_of(rows)).transform("any")
-    is_guarded = has_few | rows["is_guarded"] | ((rows.get("grouping") != "decile") & rows["cuts_are_guarded"])
-    tells = rows["is_plain"] | (events == 0) | (events == size)
-    other, step = ("share", PEOPLE_PER_STEP / rows["size"]) if "share" in rows else ("expected", 1e-3)
+    # A sum of deciles may differ from one of categories by a single person.
+    is_guarded = has_few | rows["cuts_are_guarded"] | (rows.get("grouping") == "decile")
+    # Risks within a bin are alike, so their mean tells less of one person than the whole group's does.
+    of_whole = step_for(rows, rows["size"])
+    other, step = ("share", of_whole) if "share" in rows else ("expected", np.maximum(of_whole / 4, 1e-3))
     numbers.withhold(rows, is_few(rows, size), [*values, other], rule=2)
     numbers.bound_small_share(rows, values, events, size)
-    numbers.limit_rate(rows, values, (PEOPLE_PER_STEP / size).where(is_guarded & tells, 0))
+    numbers.limit_rate(rows, values, step_for(rows, size).where(is_guarded, 0))
     rows[other] = numbers.to_step(rows[other], is_guarded * step)

@@ -13,7 +13,7 @@ from cohortrisk.disclosure.pooled import shared_pooled
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.description import SUMMARIES
 from cohortrisk.evaluate.pooling import summarize_cohorts
-from cohortrisk.files.schemas import CELL, CHART_AXES, COLUMNS, EVALUATION, FITS, TEXT, Status, counts_in
+from cohortrisk.files.schemas import CELL, CHART_AXES, COLUMNS, FITS, LIMITS, TEXT, Status, counts_in
 from cohortrisk.files.tables import Tables, conformed, looked_up, stacked
 from cohortrisk.models.folds import SavedModel
 
@@ -25,22 +25,24 @@ _ROW_NAMES = ("cohort", "step", "variable", "level", "type", "stratum", "term", 
 def _share(part: str, whole: str, rows: pd.DataFrame) -> None:
     """Variables' counts lie within each other in too many ways to check, so no description's share is exact."""
     numbers.bound_small_share(rows, ["share"], rows[part], rows[whole])
-    numbers.limit_rate(rows, ["share"], numbers.PEOPLE_PER_STEP / rows[whole])
+    numbers.limit_rate(rows, ["share"], numbers.step_for(rows, rows[whole]))
 
 
 def _characteristics(rows: pd.DataFrame) -> None:
-    """A quantile needs people on each side. A mean keeps few digits, since two sums could differ by one value."""
+    """A quantile needs people on each side. A mean's last digit stands for two people, each an SD from it."""
     _share("count", "known", rows)
+    step = numbers.step_for(rows, rows["known"]) * rows["sd"]
     for name, times in zip(SUMMARIES, [1, 1, 4, 2, 4], strict=True):
         is_hidden = rows[name].notna() & (rows["known"] < times * (rows["few"] + 1))
-        rows[name] = numbers.to_digits(rows[name].mask(is_hidden))
+        shown = rows[name].mask(is_hidden)
+        rows[name] = numbers.to_mean_digits(shown, step) if name in ("mean", "sd") else numbers.to_digits(shown)
         rows.loc[is_hidden, "hidden"] += f" {name}"
 
 
 def _follow_up(rows: pd.DataFrame) -> None:
     """The median is somebody's own time."""
     numbers.bound_small_share(rows, ["lost"], rows["censored"], rows["n"])
-    numbers.limit_rate(rows, ["lost"], np.maximum(numbers.PEOPLE_PER_STEP / rows["n"], numbers.COARSEST_STEP))
+    numbers.limit_rate(rows, ["lost"], np.maximum(numbers.step_for(rows, rows["n"]), numbers.COARSEST_STEP))
     rows["median"] = numbers.to_digits(rows["median"], 2)
 
 
@@ -48,7 +50,16 @@ def _stability(rows: pd.DataFrame) -> None:
     """These are means of risks and use no outcome, but a fifth of a group may be few people."""
     values = ["mean_risk", "mape", "switched"]
     numbers.withhold(rows, numbers.is_few(rows, rows["n"]), values, rule=2)
-    rows[values] = rows[values].apply(numbers.to_digits)
+    step = numbers.step_for(rows, rows["size"]) * rows["is_guarded"]
+    for name in values:
+        rows[name] = numbers.to_mean_digits(rows[name], step)
+
+
+def _detectable_gaps(rows: pd.DataFrame, contrasts: pd.DataFrame) -> None:
+    """They repeat the contrasts' values."""
+    gaps = contrasts[contrasts["contrast"] == "gap"]
+    rows[LIMITS] = looked_up(rows, gaps, [*CELL, "versus_subgroup", "metric", "horizon"])[LIMITS]
+    _few_digits("detectable", rows, digits=2)
 
 
 def _flow(rows: pd.DataFrame) -> None:
@@ -75,7 +86,6 @@ _RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
     "marker_distribution": partial(_share, "count", "n"),
     "calibration_tests": partial(_few_digits, "statistic p"),
     "case_mix": partial(_few_digits, "estimate lower upper p overlap"),
-    "detectable_gaps": partial(_few_digits, "estimate lower upper detectable"),
     "events_needed": partial(_few_digits, "margin", digits=2),
 }
 
@@ -88,19 +98,22 @@ def disclose(
     `by_site` has the rows of `metrics` that were pooled.
     """
     done: Tables = {}
-    for name in sorted(
-        (name for name in exact if name not in ("findings", "pooled", "heterogeneity")),
-        key=lambda name: name == "contrasts",
-    ):
-        rule = partial(estimates.limit_contrasts, metrics=done["metrics"]) if name == "contrasts" else _RULES[name]
+    later = {
+        "contrasts": lambda rows: estimates.limit_contrasts(rows, done["metrics"]),
+        "detectable_gaps": lambda rows: _detectable_gaps(rows, done["contrasts"]),
+    }
+    first = [name for name in exact if name not in ("findings", "pooled", "heterogeneity", *later)]
+    for name in [*first, *(name for name in later if name in exact)]:
+        rule = later.get(name) or _RULES[name]
         done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
         if judge.min_cell == 1 or not len(rows):
             continue
         values = [one for one in exact[name] if one not in TEXT | numbers.KEYS and not one.startswith(CHART_AXES)]
         rows = _with_counts(name, rows.join(_verdicts(name, rows, judge)), exact)
+        rows = rows[~rows["is_part_of_withheld"]].copy()
         rests_on_few = rows["people"].between(1, judge.min_cell - 1) if name in FITS and "people" in rows else False
         numbers.withhold(rows, rows["is_small"] | rests_on_few, values, rule=2)
-        if rule:
+        if rule and len(rows):
             rule(rows)
         numbers.round_counts(rows, counts_in(name), judge.min_cell)
         # Even a zero would tell where the few are not. What is left of several such rows is one.
@@ -130,8 +143,16 @@ def disclose_models(saved: list[SavedModel], tables: Tables, judge: Judge, words
             kept.append(one)
             continue
         listed = {"table": "models", "row": one.file, "action": Status.WITHHELD.value, "rule": "2"}
-        for name, row in {"model_notes": {"text": text}, "disclosure": listed}.items():
-            tables |= stacked([{name: tables[name]}, {name: pd.DataFrame([row | {"model": one.model}])}])
+        caution = {"kind": "caution", "reason": "model_withheld", "subgroup": "all"}
+        for name, row in {"model_notes": {"text": text}, "disclosure": listed, "findings": caution}.items():
+            tables |= stacked(
+                [{name: tables[name]}, {name: conformed(name, pd.DataFrame([row | {"model": one.model}]))}]
+            )
+    coefficients = tables["coefficients"]
+    with_withheld = coefficients.loc[coefficients["status"] == Status.WITHHELD, ["model"]].drop_duplicates()
+    cautions = with_withheld.assign(kind="caution", reason="coefficient_withheld", subgroup="all")
+    findings = stacked([{"all": tables["findings"]}, {"all": conformed("findings", cautions)}])["all"]
+    tables["findings"] = findings[~(findings.duplicated() & (findings["reason"] == "model_withheld"))]
     return kept
 
 
@@ -144,21 +165,18 @@ def _verdicts(name: str, rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
     verdicts = judge.verdicts(rows, is_description=name in _DESCRIPTIONS)
     if "versus_subgroup" in rows:
         other = rows["versus_subgroup"].where(rows["versus_subgroup"] != "", rows["subgroup"])
-        verdicts["is_small"] |= judge.verdicts(rows.assign(subgroup=other))["is_small"]
+        either = ["is_small", "is_part_of_withheld"]
+        verdicts[either] |= judge.verdicts(rows.assign(subgroup=other))[either]
     return verdicts
 
 
 def _with_counts(name: str, rows: pd.DataFrame, exact: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """With `is_plain`, where the group's rates are ratios of its counts, and the counts at a metric's threshold."""
-    if name not in EVALUATION or "model" not in rows:
+    """With the counts at a metric's threshold."""
+    if name not in ("metrics", "contrasts"):
         return rows
-    cell, observed = [*CELL, "horizon"], exact["metrics"][exact["metrics"]["metric"] == "observed"]
-    plain = observed[cell].assign(is_plain=estimates.is_ratio(observed["estimate"], observed["events"], observed["n"]))
-    rows = rows.assign(is_plain=looked_up(rows, plain, cell)["is_plain"].ne(False))
-    if name in ("metrics", "contrasts"):
-        flagged = looked_up(rows, exact["classification"], [*cell, "threshold"])[["n_flagged", "events_flagged"]]
-        rows = rows.join(flagged.astype(float)).join(looked_up(rows, exact["subgroups"], cell)["subgrouping"])
-    return rows
+    cell = [*CELL, "horizon"]
+    flagged = looked_up(rows, exact["classification"], [*cell, "threshold"])[["n_flagged", "events_flagged"]]
+    return rows.join(flagged.astype(float)).join(looked_up(rows, exact["subgroups"], cell)["subgrouping"])
 
 
 def _list_of_actions(done: Tables) -> pd.DataFrame:

@@ -4,41 +4,41 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.disclosure import numbers
-from cohortrisk.disclosure.numbers import COARSEST_STEP, PEOPLE_PER_STEP, is_few
+from cohortrisk.disclosure.numbers import COARSEST_STEP, PEOPLE_PER_STEP, is_few, step_for
 from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import looked_up
 from cohortrisk.groups import range_key
-from cohortrisk.metrics.catalog import EXTREME_COUNT, METRICS, Metric, counts_at_threshold
+from cohortrisk.metrics.catalog import METRICS, Metric, counts_at_threshold
 
 _VALUES = [*LIMITS, "se", "apparent", "failed_replicates"]
-# At ten digits, even these would give away the whole numbers that they are made of.
-_RANKING_STEP, _OTHER_STEP = 1e-3, 1e-5
+_COARSEST_RATIO = 0.1
 
 
-def is_ratio(share: pd.Series, part: pd.Series, whole: pd.Series) -> pd.Series:
-    """Whether a share is a ratio of counts to within a person, as it is unless censoring or weights are at work."""
-    return (share * whole - part).abs() < 1
+def step_of(metric: Metric, rows: pd.DataFrame) -> pd.Series:
+    """The one rule for digits: the last stands for at least two people, so that sums and counts do not follow.
 
-
-def step_of(metric: Metric, rows: pd.DataFrame, value: pd.Series) -> pd.Series:
-    """The finest step in which a metric fixes none of its counts, or 0 if it could not anyway."""
-    if not metric.scales_with:
-        return rows["is_plain"] * (_RANKING_STEP if metric.question == "ranking" else _OTHER_STEP)
+    What is not a sum over people divided by their number keeps the digits that readers need. But the level of the
+    risks is the mean of its parts' levels, so it too keeps to the rule beside a group of a few people.
+    """
     counts = counts_at_threshold(rows)
-    whole, tells = counts[metric.scales_with], rows["is_plain"]
-    if metric.part:
-        # Near 0 or 1, the interval is worked out from the denominator.
-        tells = tells | (np.minimum(value, 1 - value) * whole < EXTREME_COUNT)
-        tells |= (metric.part == "flagged") & is_ratio(value, counts["flagged"], whole)
-    elif metric.needs_threshold:
+    if not metric.scales_with:
+        rarer = np.minimum(counts["events"], counts["nonevents"])
+        step = np.minimum(step_for(rows, rarer), 10.0**-metric.decimals)
+        if metric.is_average:
+            around = rows["size_around_few"] if metric.is_distance else rows["events_around_few"]
+            # The whole and its parts are each rounded, so half the step leaves as much in doubt.
+            step = np.maximum(step, np.minimum(step_for(rows, around) / 2, _COARSEST_RATIO))
+        return step
+    whole = counts[metric.scales_with]
+    if metric.needs_threshold and not metric.part:
         whole = whole * (1 - rows["threshold"])  # A false alarm weighs the threshold's odds.
     if metric.name == "standardized_net_benefit_treat_all":
         whole = whole * np.minimum(counts["events"] / counts["records"] / rows["threshold"], 1)
-    return (PEOPLE_PER_STEP / whole).where(tells & (whole > 0), 0)
+    return step_for(rows, whole)
 
 
 def _steps(rows: pd.DataFrame) -> pd.Series:
-    by_metric = (step_of(METRICS[name], own, own["estimate"]) for name, own in rows.groupby("metric"))
+    by_metric = (step_of(METRICS[name], own) for name, own in rows.groupby("metric"))
     at_cuts = rows["threshold"].notna() | rows["metric"].str.startswith("categorical")
     is_guarded = rows["cuts_are_guarded"].where(at_cuts, rows["is_guarded"]) | (rows["metric"] == "kappa")
     return pd.concat(by_metric).reindex(rows.index).where(is_guarded, 0)
@@ -50,14 +50,18 @@ def _picked(rows: pd.DataFrame, trait: str) -> pd.Series:
     return pd.Series(np.select([names == name for name in counts], list(counts.values()), np.nan), rows.index)
 
 
+def _is_rate(rows: pd.DataFrame) -> pd.Series:
+    return rows["metric"].isin([name for name, metric in METRICS.items() if metric.scales_with])
+
+
 def limit_metrics(rows: pd.DataFrame) -> None:
     """Leaves each row's `step`, and whether it `rests_on_few`, for the contrasts."""
     step, counts = _steps(rows), counts_at_threshold(rows)
     has_small_corner = np.any([is_few(rows, counts[name]) for name in ("found", "missed", "alarms", "cleared")], axis=0)
-    step = step.mask(has_small_corner, _steps(rows.assign(is_plain=True, cuts_are_guarded=True)))
+    step = step.mask(has_small_corner, _steps(rows.assign(cuts_are_guarded=True)))
     part = _picked(rows, "part").where(rows["threshold"].notna())
     width = numbers.bound_small_share(rows, _VALUES, part, _picked(rows, "share_of"))
-    numbers.limit_rate(rows, _VALUES, step, is_share=_picked(rows, "part").notna())
+    numbers.limit_rate(rows, _VALUES, step, is_share=_picked(rows, "part").notna(), may_bound=_is_rate(rows))
     rows["step"], rows["rests_on_few"] = np.maximum(step, width), width > 0
 
 
@@ -79,14 +83,15 @@ def limit_contrasts(rows: pd.DataFrame, metrics: pd.DataFrame) -> None:
 
     step = np.fmax(steps.max(axis=1), _steps(rows))
     between_coarse_groups = (rows["contrast"] != "model") & (steps.min(axis=1) > 0) & (rests_on_few.max(axis=1) == 0)
-    step = step.mask(between_coarse_groups, np.minimum(step, COARSEST_STEP))
+    is_rate = _is_rate(rows)
+    step = step.mask(between_coarse_groups & is_rate, np.minimum(step, COARSEST_STEP))
     # Where two models disagree on few people, the standard error and p count them.
     is_paired = (rows["contrast"] == "model") & (step > 0) & _picked(rows, "share_of").notna()
     people_per_unit = PEOPLE_PER_STEP / step
     few_moved = is_paired & is_few(rows, (rows["se"] * people_per_unit) ** 2 / 1.25) & (rests_on_few.max(axis=1) != 1)
     reach = np.ceil(np.maximum(rows["estimate"].abs(), (rows["few"] + 1) / people_per_unit) * 50) / 50
     numbers.bound(rows, few_moved, values, -reach, reach)
-    numbers.limit_rate(rows, _VALUES, step, is_share=False)
+    numbers.limit_rate(rows, _VALUES, step, is_share=False, may_bound=is_rate)
     for name in ("p", "p_adjusted"):
         rows.loc[step > 0, name] = numbers.to_digits(rows.loc[step > 0, name]).mask(rests_on_few.max(axis=1) > 0)
     rows.loc[rows["status"] == Status.WITHHELD, ["highest", "lowest"]] = ""

@@ -51,6 +51,7 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
     is_dropped = (is_tested & (rows["status"] == Status.WITHHELD)) | (
         is_small & (is_named | (rows["reason"] == "inverted"))
     )
+    is_dropped |= judge.verdicts(rows)["is_part_of_withheld"]
     is_dropped |= (rows["period"] != "") & rests_on_few
     return rows.loc[~is_dropped, list(exact)].reset_index(drop=True)
 

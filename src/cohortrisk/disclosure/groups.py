@@ -1,18 +1,22 @@
 """Which groups are small (rules 1 and 2), and where a small count could be worked out (rules 3 and 5)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cohortrisk.cohorts.levels import crossed
-from cohortrisk.columns import EVERYONE, POPULATION
+from cohortrisk.columns import COHORT, EVERYONE, POPULATION, WEIGHT
 from cohortrisk.evaluate.people import People
 from cohortrisk.files.tables import looked_up
+from cohortrisk.groups import subgroup_key
 from cohortrisk.target import Horizon
+
+Key = tuple[str, str, str]
+"""A population, an exam and a subgroup."""
 
 
 class Verdict(NamedTuple):
@@ -25,12 +29,23 @@ class Verdict(NamedTuple):
     is_total: bool  # Whether those two are a population's own totals, and stay exact.
     is_guarded: bool  # Whether a small count would follow if those two were known exactly.
     cuts_are_guarded: bool  # The same, for the counts on either side of a threshold.
+    is_part_of_withheld: bool = False
+    records_per_person: float = 1.0  # What one person weighs in a mean, as a number of average records.
+    # Of the smallest group that holds these records and, beside them, a group of a few people. Zero if none does.
+    size_around_few: int = 0
+    events_around_few: int = 0
 
 
 class Judge:
-    def __init__(self, people: People, cuts: Sequence[float], min_cell: int, *, knows_risks: bool = True) -> None:
+    def __init__(
+        self, people: People, steps: pd.DataFrame, cuts: Sequence[float], min_cell: int, *, knows_risks: bool = True
+    ) -> None:
         """Without `knows_risks`, the risks that were evaluated are not the people's, so any cut may leave a few."""
         self._knows_risks = knows_risks
+        # An exact total would give the last exclusion back from the rounded count before it.
+        last = steps[steps["excluded"] > 0].groupby("cohort", observed=True)["people"].last()
+        after_few = people.records[COHORT].isin(last.index[last < min_cell])
+        self._parts_after_few = set(people.records[POPULATION][after_few].unique())
         self.people, self.min_cell, self._main = people, min_cell, people.target.main_horizon
         self._scored = {key: ~np.isnan(one.risk) for key, one in people.predictions.items()}
         edges = np.unique(cuts)
@@ -46,7 +61,7 @@ class Judge:
         self._outcome, self._scored_by = outcome[example], scored_by[example]
         self._groups = [codes[example] for codes in groups]
         self._sides = {key: codes[example].astype(np.int8) for key, codes in sides.items() if edges.size}
-        for name in ("_counted", "_has_exact_totals", "_few_follow", "_scores_everyone"):
+        for name in ("_counted", "_has_exact_totals", "_few_follow", "_scores_everyone", "_around_few", "_weight"):
             setattr(self, name, cache(getattr(self, name)))
 
     def verdicts(self, table: pd.DataFrame, *, is_description: bool = False) -> pd.DataFrame:
@@ -71,7 +86,79 @@ class Judge:
         parts = self.people.populations.get(population, [])
         is_guarded = not is_total and any(self._few_follow(part, bool(partial), None) for part in parts)
         at_cuts = any(self._few_follow(part, bool(partial), key) for part in parts for key in self._sides.keys() & keys)
-        return Verdict(*counted, is_total, is_guarded, is_guarded or at_cuts or not self._knows_risks)
+        around = self._around_few(horizon).get(group, (0, 0))
+        if subject[1] and partial:  # Each model's own value is for people who may differ from these by a few.
+            sizes = (self._counted(group, partial & {key}, horizon, False)[2] for key in keys)
+            if any(0 < size - counted[2] <= counted[1] for size in sizes):
+                around = counted[2], min(counted[3], counted[2] - counted[3])
+        return Verdict(
+            *counted,
+            is_total,
+            is_guarded,
+            is_guarded or at_cuts or not self._knows_risks,
+            self._is_part_of_withheld(group, horizon, is_description=is_description),
+            self._weight(group),
+            *around,
+        )
+
+    def has_rows(self, subgroup: str) -> bool:
+        """In any population, at any horizon."""
+        groups = [(name, EVERYONE, subgroup) for name in self.people.populations]
+        views = product(filter(self.people.groups.__contains__, groups), self.people.target.horizons, (True, False))
+        return not all(self._is_part_of_withheld(group, at, is_description=kind) for group, at, kind in views)
+
+    def _is_part_of_withheld(self, group: Key, horizon: Horizon, *, is_description: bool) -> bool:
+        """Its very name would tell the sex, site or cohort of the few."""
+        population, _, subgroup = group
+        for whole in self._wholes(group):
+            if whole[0] == population and whole[1:] != (EVERYONE, EVERYONE):
+                if self._counted(whole, frozenset(), horizon, is_description)[0]:
+                    return True
+            elif whole[0] != population and subgroup != EVERYONE and self._has_few_people(whole):
+                return True
+        return False
+
+    def _wholes(self, group: Key) -> Iterator[Key]:
+        """The other groups that hold all of this one."""
+        population, exam, _ = group
+        levels = self.people.groups[group].levels
+        for count in range(len(levels)):
+            for names in permutations(levels, count):
+                key = population, EVERYONE, subgroup_key({name: levels[name] for name in names})
+                yield from [key] if key in self.people.groups else []
+        if exam != EVERYONE:
+            yield population, EVERYONE, EVERYONE
+        own = set(self.people.populations.get(population, []))
+        for name, parts in self.people.populations.items():
+            if own and own < set(parts) and (name, *group[1:]) in self.people.groups:
+                yield name, *group[1:]
+
+    def _has_few_people(self, group: Key) -> bool:
+        rows = self.people.groups[group].rows
+        return 0 < self.people.records_each(rows[self.people.was_asked[rows]]).size < self.min_cell
+
+    def _around_few(self, horizon: Horizon) -> dict[Key, tuple[int, int]]:
+        """For each group beside one of a few people, the records and events of the smallest whole that holds both."""
+        groups, wholes_of_few = self.people.groups, set()
+        for key in filter(self._has_few_people, groups):
+            wholes_of_few |= {(whole, frozenset(groups[key].levels)) for whole in self._wholes(key)}
+        found: dict[Key, tuple[int, int]] = {}
+        for key in groups if wholes_of_few else ():
+            for whole in self._wholes(key):
+                is_small, _, size, events = self._counted(whole, frozenset(), horizon, False)
+                if (whole, frozenset(groups[key].levels)) in wholes_of_few and size and not is_small:
+                    counts = size, min(events, size - events)
+                    found[key] = min(found.get(key, counts), counts)
+        return found
+
+    def _weight(self, group: Key) -> float:
+        """Kish's design effect, over people."""
+        rows = self.people.groups[group].rows
+        weight = self.people.records[WEIGHT].to_numpy()[rows]
+        if not weight.any() or not (self.people.has_repeats or np.ptp(weight)):
+            return 1.0
+        of_each = pd.Series(weight).groupby(self.people.person[rows]).sum()
+        return float((of_each**2).sum() / weight.sum() / weight.mean())
 
     def few_in(self, population: str) -> int:
         return self._counted((population, EVERYONE, EVERYONE), frozenset(), self._main, True)[1]
@@ -99,7 +186,7 @@ class Judge:
         own = (key for key in people.groups if key[:2] == (population, EVERYONE))
         if any(self._counted(key, frozenset(), at, False)[0] for key, at in product(own, people.target.horizons)):
             return False
-        return not any(self._has_few(part, [self._outcome]) for part in parts)
+        return not any(part in self._parts_after_few or self._has_few(part, [self._outcome]) for part in parts)
 
     def _few_follow(self, part: str, is_partial: bool, model: tuple[str, Horizon] | None) -> bool:
         """Rule 5: whether exact counts of every group, and of each side of a model's cuts, would give a small one."""
@@ -109,7 +196,7 @@ class Judge:
         checks: list[Any] = [([*within, *own, groups], ()) for groups in self._groups]
         checks += [([*within, *own], pair) for pair in combinations(self._groups[1:], 2)]
         checks += [([*within, groups], (*own, other)) for other, groups in product(others, self._groups)]
-        return any(self._has_few(part, *check) for check in checks)
+        return part in self._parts_after_few or any(self._has_few(part, *check) for check in checks)
 
     def _has_few(self, part: str, divisions: list[np.ndarray], overlapping: tuple[np.ndarray, ...] = ()) -> bool:
         """Whether crossing the divisions leaves a small cell.

@@ -17,6 +17,11 @@ def is_few(rows: pd.DataFrame, count: ArrayLike) -> pd.Series:
     return (rows["few"] >= count) & (np.asarray(count) > 0)
 
 
+def step_for(rows: pd.DataFrame, count: ArrayLike) -> pd.Series:
+    """What two people change in a mean over so many records; 0 if there are none."""
+    return (PEOPLE_PER_STEP * rows["records_per_person"] / count).where(np.asarray(count) > 0, 0)
+
+
 def withhold(rows: pd.DataFrame, where: pd.Series, values: list[str], rule: int) -> None:
     rows[values] = rows[values].astype(float).mask(where, axis=0)
     rows.loc[where, ["status", "note", "rule"]] = Status.WITHHELD.value, "Withheld: too few people", str(rule)
@@ -30,7 +35,10 @@ def round_counts(rows: pd.DataFrame, names: list[str], min_cell: int) -> None:
         shown = (ROUNDED_TO * np.floor(count / ROUNDED_TO + 0.5)).mask(is_own & rows["is_total"], count)
         is_hidden = (is_few(rows, count) & ~is_own) | ((count > 0) & (shown < min_cell))
         rows[name] = shown.mask(is_hidden)
+        rows.loc[(rows[name] > 0) & ~(is_own & rows["is_total"]), "rounded"] += f" {name}"
         rows.loc[is_hidden, "hidden"] += f" {name}"
+    if names:
+        rows["rounded"] = rows["rounded"].str.strip()
 
 
 def to_step(values: pd.Series, step: ArrayLike) -> pd.Series:
@@ -44,14 +52,28 @@ def decimals_of(step: ArrayLike) -> np.ndarray:
     return np.floor(1e-9 - np.log10(np.where(np.asarray(step) > 0, step, np.nan)))
 
 
+def to_mean_digits(values: pd.Series, step: pd.Series) -> pd.Series:
+    """With three digits at most, and none finer than the step, which may be above 1."""
+    size = 10.0 ** np.floor(np.log10(values.abs().where(values != 0, 1)))
+    unit = 10.0 ** -decimals_of(np.fmax(step, size / 100))
+    return to_digits((values / unit).round() * unit)
+
+
 def to_digits(values: pd.Series, digits: int = 3) -> pd.Series:
     return values.map(lambda value: float(f"{value:.{digits}g}"), na_action="ignore").astype(float)
 
 
-def limit_rate(rows: pd.DataFrame, values: list[str], step: pd.Series, *, is_share: pd.Series | bool = True) -> None:
+def limit_rate(
+    rows: pd.DataFrame,
+    values: list[str],
+    step: pd.Series,
+    *,
+    is_share: pd.Series | bool = True,
+    may_bound: pd.Series | bool = True,
+) -> None:
     """Round an estimate, which is the first of `values`, and the others to its step, or else give its bounds."""
     step = step.where(rows[values[0]].notna(), 0)
-    grid = _round_number_from(step.where(step > COARSEST_STEP))
+    grid = _round_number_from(step.where((step > COARSEST_STEP) & may_bound))
     low = np.floor(rows[values[0]] / grid) * grid
     low = low.mask(is_share & (low >= 1), 1 - grid)
     bound(rows, grid.notna(), values, low, (low + grid).mask(is_share & (low + grid > 1), 1))

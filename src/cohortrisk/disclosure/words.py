@@ -1,5 +1,7 @@
 """Words that could name a person: levels that few people have, values in expressions, and paths."""
 
+import hashlib
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -18,8 +20,11 @@ from cohortrisk.files.tsv import on_one_line
 from cohortrisk.groups import UNKNOWN, subgroup_key
 
 WITHHELD = "(withheld)"
-# Any column may be an identifier. So this finds quoted text, numbers that something must equal, and long numbers.
-_VALUES = re.compile(r"'(?:[^']|'')*'|(?:<>|!=|(?<![<>])=|\bin\b|\bfrom\b)[\s(\[]*[\d\s,.]*\d|(?<![\w.])\d{5,}", re.I)
+# Any column may be an identifier. So this finds quoted text, numbers that something must equal, and long numbers
+# that are not round.
+_VALUES = re.compile(
+    r"'(?:[^']|'')*'|(?:<>|!=|(?<![<>])=|\bin\b|\bfrom\b)[\s(\[]*[\d\s,.]*\d|(?<![\w.])(?!\d{1,3}0+\b)\d{5,}", re.I
+)
 _VALUE = re.compile(r"(?<=').*\w.*(?=')|\d[\d.]+")
 
 
@@ -81,6 +86,13 @@ class Words:
             return item.name if isinstance(item, Path) else item
 
         return redacted
+
+
+def check_code(definition: Any) -> str:
+    """Tells definitions apart whose values may be withheld. Those give it 12 bits, too few to search for an ID by."""
+    text = json.dumps(definition, sort_keys=True, default=str)
+    shape, whole = (hashlib.sha256(one.encode()).hexdigest() for one in (_VALUES.sub("", text), text))
+    return shape[:12] + whole[:3]
 
 
 def _texts_in(value: Any) -> Iterator[str]:

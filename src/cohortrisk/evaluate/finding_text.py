@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
-from cohortrisk.phrases import threshold_label
+from cohortrisk.phrases import count_text, threshold_label
 
 _METRICS = {
     "uno_c": "C-index",
@@ -33,6 +33,8 @@ _SENTENCES = {
     "too_narrow": "{model} gives risks that vary too little{in_group}{values}.",
     "population": "{model} is calibrated overall, but not in {population}{values}.",
     "inverted": "{model} ranks people backwards{values}. Check whether it predicts being free of the event.",
+    "model_withheld": "{model} was not saved to the results, because part of it rests on too few people.",
+    "coefficient_withheld": "{model} has a coefficient that is withheld, because it rests on too few people.",
     "imputed": "{model}: inputs were imputed for {count}.",
     "unscored": "{model} gave no risk for {count}, which its results leave out.",
     "unassessed": "The group “{group}” cannot be assessed, since its follow-up ends before the horizon. "
@@ -120,7 +122,8 @@ def _count(row: Mapping[Any, Any]) -> str:
     if isnan(row["n"]) or isnan(row["estimate"]):
         return "few records" if row["reason"] == "unassessed" else "a few records"
     share = "under 1%" if row["estimate"] < 0.01 else f"{row['estimate']:.0%}"
-    return f"{row['n']:,.0f} record{'s' * (row['n'] != 1)} ({share})"
+    count = count_text(row["n"], is_rounded="n" in row["rounded"].split())
+    return f"{count} record{'s' * (row['n'] != 1)} ({share})"
 
 
 def _among_complete(row: Mapping[Any, Any]) -> str:

@@ -13,12 +13,6 @@ from pathlib import Path
 from cohortrisk.errors import InputError
 
 RECEIPT = ".cohortrisk.json"
-_FILES_OF_0_2 = (
-    *("metrics.tsv", "contrasts.tsv", "replication.tsv", "provenance.json", "study.json", "report.html", "tables.xlsx"),
-    *("tables/*.tsv", "models/*.json", "models/calculator.xlsx", "figures/*.svg", "figures/*.png"),
-    "*/.snakemake_timestamp",
-)
-_LONGEST_PUBLISHING_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -33,21 +27,9 @@ class Receipt:
     @classmethod
     def read(cls, folder: Path) -> "Receipt | None":
         try:
-            if (folder / RECEIPT).exists():
-                return cls(**json.loads((folder / RECEIPT).read_bytes()))
-            return cls._from_provenance(folder)
-        except (OSError, ValueError, TypeError, KeyError):
+            return cls(**json.loads((folder / RECEIPT).read_bytes()))
+        except (OSError, ValueError, TypeError):
             return None
-
-    @classmethod
-    def _from_provenance(cls, folder: Path) -> "Receipt":
-        """Version 0.2 left no list. Its files are those with its names that date from its last two steps."""
-        provenance = json.loads((folder / "provenance.json").read_bytes())
-        ends = [file.stat().st_mtime for name in ("provenance.json", "report.html") if (file := folder / name).exists()]
-        named = (file for pattern in _FILES_OF_0_2 for file in folder.glob(pattern))
-        files = [file for file in named if -_LONGEST_PUBLISHING_SECONDS < file.stat().st_mtime - max(ends) < 0.5]
-        hashes = {file.relative_to(folder).as_posix(): [sha256_of(file)] for file in files}
-        return cls(provenance["study_file_id"], provenance["simulated"], hashes)
 
     def write(self, folder: Path) -> None:
         draft = draft_of(folder / RECEIPT)
@@ -109,6 +91,7 @@ def deliver(sources: list[Path], folder: Path, owner: Receipt) -> None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, draft_of(folder / name))
         replace(owner, files=either).write(folder)
+        check_replaceable(files, folder, earlier)  # Again, since copying takes a while.
         for name in files:
             draft_of(folder / name).replace(folder / name)
     finally:
@@ -121,3 +104,9 @@ def deliver(sources: list[Path], folder: Path, owner: Receipt) -> None:
         if is_inside and stale.is_file() and sha256_of(stale) in earlier.files[name]:
             stale.unlink()
     replace(owner, files=hashes).write(folder)
+
+
+def withdraw(folder: Path) -> None:
+    """Remove the results that we wrote there, but for any that were edited since."""
+    if receipt := Receipt.read(folder):
+        deliver([], folder, receipt)

@@ -109,7 +109,7 @@ TEXT = {
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
     *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason", "signature"),
-    *("site", "period", "versus_period"),
+    *("site", "period", "versus_period", "rounded"),
 }
 COUNTS = {
     *("n", "events", "versus_n", "versus_events", "records", "competing", "censored", "n_flagged", "events_flagged"),
@@ -138,6 +138,10 @@ LIMITS = ["estimate", "lower", "upper"]
 def counts_in(table: str) -> list[str]:
     """The columns that count records."""
     return [name for name in COLUMNS[table] if name in COUNTS or (table, name) == ("scoring", "out_of_range")]
+
+
+for _table in (*filter(counts_in, COLUMNS), "replication"):
+    COLUMNS[_table].append("rounded")  # The names of the row's counts that are rounded.
 
 
 def file_of(table: str) -> str:

@@ -40,6 +40,10 @@ class Metric:
     """Its numerator."""
     per: Literal["records", "events", "nonevents"] | None = None
     """For what is no proportion but moves in steps of one person, the count that sets the step."""
+    decimals: int = 3
+    """The digits that readers need, where it has no such count."""
+    is_average: bool = False
+    """Whether, without such a count, a group's value is still close to a weighted mean of its parts' values."""
     is_distance: bool = False
     """Whether it measures a fitted curve's distance from the ideal, which noise alone puts above zero."""
 
@@ -78,8 +82,9 @@ def counts_at_threshold(counts: Any) -> dict[str, Any]:
 
 
 _ranking = partial(Metric, "ranking", better="higher", for_scores=True)
-_error = partial(Metric, "calibration", "smooth_calibration", better="lower", is_distance=True)
-_on_request = partial(Metric, "calibration", default=False)
+_error = partial(Metric, "calibration", "smooth_calibration", better="lower", is_distance=True, is_average=True)
+_level = partial(Metric, "calibration", decimals=2, is_average=True)
+_on_request = partial(Metric, "calibration", default=False, decimals=2)
 _rate = partial(Metric, "decisions", "decisions", for_scores=True)
 _benefit = partial(Metric, "decisions", "decisions", better="higher", per="records")
 _treat_all = partial(_benefit, better=None, contrasted=False)
@@ -92,23 +97,23 @@ _METRICS = [
     _ranking("within_fold", "uno_c_within_fold", "Uno's C within folds"),
     _ranking("within_fold", "harrell_c_within_fold", "Harrell's C within folds"),
     _ranking("within_fold", "auc_within_fold", "AUC within folds"),
-    Metric("ranking", "separation", "discrimination_slope", "Discrimination slope", "higher"),
+    Metric("ranking", "separation", "discrimination_slope", "Discrimination slope", "higher", is_average=True),
     Metric("accuracy", "accuracy", "brier", "Brier score", "lower", per="records"),
-    Metric("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher"),
+    Metric("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher", is_average=True),
     Metric("calibration", "level", "observed", "Observed risk", for_scores=True, share_of="records", part="events"),
     Metric("calibration", "level", "expected", "Expected risk", per="records"),
-    Metric("calibration", "level", "oe_ratio", "Observed/expected ratio", target=1),
-    _on_request("debray", "oe_ratio_debray", "O/E, Debray's interval", target=1, contrasted=False, per="events"),
-    Metric("calibration", "slope", "calibration_slope", "Calibration slope", target=1),
+    _level("level", "oe_ratio", "Observed/expected ratio", target=1),
+    _level("debray", "oe_ratio_debray", "O/E, Debray's interval", target=1, contrasted=False, default=False),
+    Metric("calibration", "slope", "calibration_slope", "Calibration slope", target=1, decimals=2),
     _error("ici", "Mean calibration error (ICI)"),
     _error("e50", "Median calibration error (E50)", contrasted=False),
     _error("e90", "90th percentile calibration error (E90)", contrasted=False),
-    Metric("calibration", "other_slopes", "logistic_intercept", "Logistic calibration intercept", target=0),
+    _level("other_slopes", "logistic_intercept", "Logistic calibration intercept", target=0),
     _on_request("other_slopes", "logistic_joint_intercept", "Logistic intercept, with the slope", target=0),
     _on_request("other_slopes", "logistic_slope", "Logistic calibration slope", target=1),
-    _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0),
+    _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0, decimals=3),
     _on_request("other_slopes", "linear_slope", "Calibration slope, probability scale", target=1),
-    _on_request("other_slopes", "cloglog_intercept", "Calibration intercept, pseudo-observations", target=0),
+    _level("other_slopes", "cloglog_intercept", "Calibration intercept, pseudo-observations", target=0, default=False),
     _rate("flagged", "Share flagged", share_of="records", part="flagged"),
     _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms"),
     _rate("fnr", "False negative rate", "lower", share_of="events", part="missed"),

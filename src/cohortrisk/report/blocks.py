@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import matplotlib.figure
 
+from cohortrisk.phrases import ABOUT, ROUNDED_COUNTS
+
 Drawing = Callable[[], matplotlib.figure.Figure]
 """It is sent to another process, so it is a partial of a module's function, and no closure."""
 
@@ -103,6 +105,10 @@ class Row(NamedTuple):
 class ReportTable(Exhibit):
     columns: Sequence[TableColumn | str]
     rows: Sequence[Row]
+
+    def __post_init__(self) -> None:
+        if any(isinstance(cell, TableCell) and cell.text.startswith(ABOUT) for row in self.rows for cell in row.cells):
+            self.caption = f"{self.caption.removesuffix(ROUNDED_COUNTS).strip()} {ROUNDED_COUNTS}".lstrip()
 
     @property
     def header(self) -> list[TableColumn]:

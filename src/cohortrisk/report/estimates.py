@@ -94,7 +94,7 @@ def model_columns(models: Iterable[ShownModel]) -> list[TableColumn]:
 def counts_of(results: Results, population: str, subgroup: str, model: ShownModel) -> list[TableCell | int]:
     """The records that a model scored, and their events."""
     row = results.estimate(population, subgroup, model.name, "observed")
-    return [count_cell(row.n, row.note), count_cell(row.events, row.note)]
+    return [count_cell(row, "n"), count_cell(row, "events")]
 
 
 def columns_of(rows: Sequence[Any], *names: str) -> list[list[float]]:

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.disclosure.words import WITHHELD
 from cohortrisk.evaluate.options import BRIEF_METRICS
 from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
 from cohortrisk.files.schemas import file_of
@@ -121,8 +120,6 @@ def _cautions(sites: Sequence[Sent]) -> Iterator[str]:
         )
     if sum(len(set(site.inputs)) for site in sites) > len({file for site in sites for file in site.inputs}):
         yield "Some sites read the same file. Check that their rules of eligibility leave nobody in two of them."
-    if any(WITHHELD in str([site.definition_of(name) for name in shared]) for site in sites):
-        yield "Some codes in the models' definitions were withheld for privacy. Check that the sites used the same."
     if len({tuple(site.study.eligibility) for site in sites}) > 1:
         yield "The sites' rules of eligibility differ, as the supplement shows."
     yield from dict.fromkeys(text for site in sites for text in site.study.departures)

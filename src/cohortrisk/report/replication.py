@@ -48,6 +48,7 @@ class Ours(NamedTuple):
     needs_data: bool = True
     """False for a value that follows from published coefficients alone, and so replicates in a simulated run too."""
     label: str = ""
+    is_rounded: bool = False
 
 
 Key = tuple[Any, ...]
@@ -99,6 +100,7 @@ def replication(
                 "ours": shown.value,
                 "lower": shown.lower,
                 "upper": shown.upper,
+                "rounded": "ours" if shown.is_rounded else "",
             }
             | compared
             | {"difference": shown.value - compared["published"]}
@@ -150,9 +152,13 @@ def _our_values(
         for metric in row.keys() & set(_COEFFICIENTS) if row.get("cause") == "event" else ():
             yield key(model=row["model"], metric=metric, variable=row["term"]), Ours(row[metric])
     for row in records("event_types"):
-        yield key(**row, metric="events", variable="event_type", level=row["type"]), Ours(row["events"])
+        yield key(**row, metric="events", variable="event_type", level=row["type"]), _value(row, "events")
     yield from _descriptions(records("characteristics"))
     yield from _marker_values(lambda name: tables[name].to_dict("records"))
+
+
+def _value(row: dict[str, Any], name: str) -> Ours:
+    return Ours(row[name], is_rounded=name in row["rounded"].split())
 
 
 def _at_main_horizon(table: pd.DataFrame, study: Study) -> pd.DataFrame:
@@ -197,7 +203,7 @@ def _descriptions(rows: list[dict[str, Any]]) -> Iterator[tuple[Key, Ours]]:
             names = {"metric": metric, "variable": variable, "level": level}
             if metric == "count" and variable in whole_group:
                 names = {"metric": whole_group[variable]}
-            yield key(**group, **names), Ours(row[metric])
+            yield key(**group, **names), _value(row, metric)
 
 
 def _crossings(
@@ -220,7 +226,7 @@ def _crossings(
                 may_be_shown = pair["shown"] > 0 or not pair["hidden"]
                 label = _CROSSINGS[metric]
                 true = Ours(pair["n"], label=label)
-                shown = Ours(step * floor(pair["n"] / step + 0.5) if may_be_shown else nan)
+                shown = Ours(step * floor(pair["n"] / step + 0.5) if may_be_shown else nan, is_rounded=step > 1)
                 yield key(**pair, metric=metric, threshold=cut), true, shown
                 other_way = pair | other_way_round(pair)
                 yield key(**other_way, metric=swapped, threshold=cut), true._replace(label=_CROSSINGS[swapped]), shown

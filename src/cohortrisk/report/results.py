@@ -41,6 +41,7 @@ class Estimate(NamedTuple):
     at_least: float = nan
     at_most: float = nan
     decimals: float = nan
+    rounded: str = ""
 
     @classmethod
     def of(cls, row: Any) -> "Estimate":

@@ -1,7 +1,6 @@
 """The folders of results that sites sent, and whether they can be pooled."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.disclosure.words import WITHHELD
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.levels import MAX_SITES
 from cohortrisk.files.schemas import COLUMNS, file_of
@@ -29,24 +27,13 @@ class Sent:
     study: Overview
     settings: dict[str, Any]
     """The study file, as the run resolved it."""
+    definitions: dict[str, dict[str, str]]
+    """A check code for each of its `models` and `subgroups` variables."""
     inputs: list[str]
     """The SHA-256 of each file that the run read."""
     metrics: pd.DataFrame
     contrasts: pd.DataFrame
     """Both are of the population that its findings are about."""
-
-    def definition_of(self, model: str) -> Any:
-        """With the variables that the study derives for it."""
-        own = {key: value for key, value in self.settings["models"][model].items() if key != "label"}
-        return own, self.derivation_of(self.study.models[model].inputs)
-
-    def derivation_of(self, names: Sequence[str]) -> dict[str, Any]:
-        found, wanted = {}, set(names)
-        for name, derived in reversed(self.settings.get("variables", {}).items()):
-            if name in wanted:
-                found[name] = derived
-                wanted |= {other for other in self.settings["variables"] if other in derived.get("sql", "")}
-        return found
 
     @property
     def terms(self) -> dict[str, str]:
@@ -103,8 +90,8 @@ def _read(folder: Path, name: str) -> Sent:
             rows = read_tsv(folder / (file := file_of(table)))[COLUMNS[table]]
             rows = rows.astype(dict.fromkeys(["estimate", "se", "n", "events", "horizon", "threshold"], float))
             tables.append(rows[rows["population"] == study.headline_population])
-        sent, file = Sent(folder, name, study, settings, inputs, *tables), _FILES[1]
-        _ = sent.terms, [sent.definition_of(model) for model in study.models]
+        sent, file = Sent(folder, name, study, settings, provenance["definitions"], inputs, *tables), _FILES[1]
+        _ = sent.terms, sent.definitions["subgroups"], [sent.definitions["models"][name] for name in study.models]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{folder / file} cannot be read: it was changed, or is from another version of cohortrisk. Ask the site "
@@ -136,24 +123,17 @@ def _differences(sites: Sequence[Sent]) -> Iterator[str]:
             if own != first.terms[what]:
                 yield f"{both} the {what} is {first.terms[what]} in the first, and {own} in the second. {remedy}"
         for model in models:
-            if _differ(site.definition_of(model), first.definition_of(model)):
+            if site.definitions["models"][model] != first.definitions["models"][model]:
                 yield f"{both} the model '{model}', or a variable derived for it, is defined differently. {remedy}"
             elif site.study.models[model].learns and site.study.design != first.study.design:
                 yield f"{both} the fitted model '{model}' was validated by different designs. {remedy}"
-        for variable in dict.fromkeys(name for one in site.study.subgroupings.values() for name in one.variables):
+        for variable, code in site.definitions["subgroups"].items():
             other = subgroups.setdefault(variable, site)
-            if _differ(site.derivation_of([variable]), other.derivation_of([variable])):
+            if code != other.definitions["subgroups"][variable]:
                 yield (
                     f"{other.folder} and {site.folder} cannot be pooled: the subgroup variable '{variable}' is "
                     f"derived differently. {remedy}"
                 )
-
-
-def _differ(*definitions: Any) -> bool:
-    """A value that is rare at one site is withheld in its folder, and may be what the other shows."""
-    first, second = (json.dumps(one, sort_keys=True) for one in definitions)
-    either_way = [(first, second), (second, first)]
-    return not any(re.fullmatch("[^,]+?".join(map(re.escape, a.split(WITHHELD))), b) for a, b in either_way)
 
 
 def _repeats(sites: Sequence[Sent]) -> Iterator[str]:

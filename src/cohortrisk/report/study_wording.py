@@ -6,6 +6,7 @@ from typing import Any
 
 from cohortrisk import columns
 from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
+from cohortrisk.disclosure.groups import Judge
 from cohortrisk.disclosure.head_count import head_count
 from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.people import People
@@ -29,7 +30,8 @@ _STEPS = {
 }
 
 
-def overview_of(name: str, study: Study, people: People, words: Words, *, is_simulated: bool) -> overview.Overview:
+def overview_of(name: str, study: Study, judge: Judge, words: Words, *, is_simulated: bool) -> overview.Overview:
+    people = judge.people
     mappings, chart, labels = study.cohorts.values(), study.risk_chart, Labels(study.labels)
     cohorts = {name: _label(study, name, mapping.label) for name, mapping in study.cohorts.items()}
     models = {name: _model(study, name) for name in study.models}
@@ -39,7 +41,7 @@ def overview_of(name: str, study: Study, people: People, words: Words, *, is_sim
             departing.setdefault(sentence, []).append(models[key].label)
     departures = [*study.departures.sentences(), *study.imputation.departures(), *_other_departures(study)]
     departures += [f"{'; '.join(names)}: {sentence}" for sentence, names in departing.items()]
-    subgroupings, subgroups = _subgroups(people, words, labels)
+    subgroupings, subgroups = _subgroups(judge, words, labels)
     given = study.censoring_variables
     return overview.Overview(
         name=name,
@@ -186,12 +188,15 @@ def _repairs(
 
 
 def _subgroups(
-    people: People, words: Words, labels: Labels
+    judge: Judge, words: Words, labels: Labels
 ) -> tuple[dict[str, overview.SubgroupingWords], dict[str, overview.SubgroupWords]]:
-    """Those that occur."""
+    """Those that have rows in some table."""
+    people = judge.people
     subgroupings: dict[str, overview.SubgroupingWords] = {}
     subgroups = {}
     for group in (group for group in people.groups.values() if group.population == EVERYONE):
+        if not judge.has_rows(group.subgroup):
+            continue
         name, levels = subgrouping_key(group.levels), words.levels(group.levels)
         if (key := subgroup_key(levels)) not in subgroups:
             empty = overview.SubgroupingWords(label=labels.subgrouping(levels), variables=list(levels), subgroups=[])

@@ -4,7 +4,7 @@ from math import isnan, nan
 from typing import Any
 
 from cohortrisk.files.schemas import Status
-from cohortrisk.phrases import NOTE_SEPARATOR, capitalized
+from cohortrisk.phrases import NOTE_SEPARATOR, capitalized, count_text
 from cohortrisk.plots.numbers import EMPTY, bounds, format_of, limits, number
 from cohortrisk.report.blocks import TableCell
 from cohortrisk.report.results import Estimate
@@ -53,10 +53,21 @@ def excludes(row: Any, value: float) -> bool:
     return row.lower > value or row.upper < value
 
 
-def count_cell(value: float, note: str = "") -> TableCell | int:
-    if isnan(value):
-        return TableCell(EMPTY, note=note or "Withheld: too few people")
-    return round(value)
+def count_of(row: Any, name: str) -> str:
+    """One of a row's counts of people, marked if it is rounded."""
+    count = getattr(row, name)
+    return EMPTY if isnan(count) else count_text(count, is_rounded=name in row.rounded.split())
+
+
+def count_cell(row: Any, name: str) -> TableCell | int:
+    count = getattr(row, name)
+    if isnan(count):
+        return TableCell(EMPTY, note=row.note or "Withheld: too few people")
+    return TableCell(count_of(row, name)) if name in row.rounded.split() else round(count)
+
+
+def whole_number(value: float) -> str | int:
+    return EMPTY if isnan(value) else round(value)
 
 
 def p_text(p: float) -> str:

@@ -103,6 +103,7 @@ class PublishJob(Settings):
     study: Study
     file_id: str
     is_simulated: bool
+    is_exact: bool
     paper: list[dict[str, str]]
     code: dict[str, str]
     libraries: dict[str, str]

@@ -223,6 +223,7 @@ def publish(planned: PlannedStudy, *, exact: bool = False) -> PublishJob:
         study=study,
         file_id=planned.file_id,
         is_simulated=planned.is_simulated,
+        is_exact=exact,
         paper=read_paper(study.published, planned.path) if study.published else [],
         code={"version": metadata.version("cohortrisk"), "digest": code_digest(with_last_stages=True)},
         libraries=library_versions(),

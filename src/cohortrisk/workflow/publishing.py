@@ -11,7 +11,7 @@ from cohortrisk.columns import EVERYONE, MAIN_FOLD
 from cohortrisk.disclosure.door import disclose, disclose_models
 from cohortrisk.disclosure.findings import within_periods
 from cohortrisk.disclosure.groups import Judge
-from cohortrisk.disclosure.words import Words
+from cohortrisk.disclosure.words import Words, check_code
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.description import describe, flow_table
 from cohortrisk.evaluate.finding_text import Wording, with_text
@@ -38,14 +38,16 @@ from cohortrisk.study.cautions import study_cautions
 from cohortrisk.study.designs import LeaveOneCohortOut
 from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.predictions import read_predictions, read_records
+from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import Derived, needed_for
 from cohortrisk.target import duration
 from cohortrisk.workflow.job_settings import PublishJob
 
 
 class Publication:
-    def __init__(self, job: PublishJob, records: Path, predictions: Path) -> None:
-        self.job, self.study = job, job.study
+    def __init__(self, job: PublishJob, records: Path, predictions: Path, steps: pd.DataFrame) -> None:
+        """`steps` are those of eligibility."""
+        self.job, self.study, self.steps = job, job.study, steps
         study, models = job.study, job.study.all_models
         inputs = [name for model in study.models.values() for name in model.inputs()]
         in_paper = [row["variable"] for row in job.paper if not row["model"]]
@@ -73,9 +75,11 @@ class Publication:
             periods=columns.PERIOD if study.monitor else None,
         )
         self.words = Words(self.people, study.min_cell, {name for model in models.values() for name in model.inputs()})
-        self.overview = overview_of(job.name, study, self.people, self.words, is_simulated=job.is_simulated)
+        cuts, is_out_of_bag = [*study.thresholds, *study.risk_categories], study.design.optimism == "out_of_bag"
+        self.judge = Judge(self.people, steps, cuts, study.min_cell, knows_risks=not is_out_of_bag)
+        self.overview = overview_of(job.name, study, self.judge, self.words, is_simulated=job.is_simulated)
 
-    def exact_tables(self, made: Tables, steps: pd.DataFrame, changes: Tables) -> tuple[Tables, Tables]:
+    def exact_tables(self, made: Tables, changes: Tables) -> tuple[Tables, Tables]:
         """Those that earlier steps `made`, and those that follow from them and from the records."""
         study, marker = self.study, self.overview.marker
         position = {name: at for at, name in enumerate(study.all_models)}
@@ -96,7 +100,7 @@ class Publication:
         described = describe(
             self.people, has_competing=study.has_competing, marker=marker.variable if marker else None
         ) | {
-            "flow": flow_table(steps, own, self.people),
+            "flow": flow_table(self.steps, own, self.people),
             "detectable_gaps": detectable_gaps(made["contrasts"], list(margins)),
             "events_needed": events_needed(metrics[~metrics["subgroup"].isin(brief)], margins),
         }
@@ -121,10 +125,7 @@ class Publication:
         redacted = self.words.redactor(resolved, {columns.ID, *(name for part in parts for name in part.id)})
         overview = self.overview.model_validate(redacted(self.overview.model_dump()))
 
-        is_out_of_bag = study.design.optimism == "out_of_bag"
-        judge = Judge(
-            self.people, [*study.thresholds, *study.risk_categories], study.min_cell, knows_risks=not is_out_of_bag
-        )
+        judge = self.judge
         tables = disclose(exact, judge, self.words, self._by_site(exact["metrics"]) if study.sites else None)
         if study.sites:
             tables["without_site"] = without_each_site(self._by_site(tables["metrics"]), tables["pooled"])
@@ -152,6 +153,7 @@ class Publication:
             "code": job.code,
             "libraries": job.libraries,
             "study": redacted(resolved),
+            "definitions": _definitions(study),
             "inputs": inputs,
         }
         documents = {"provenance.json": provenance, "study.json": overview.model_dump(mode="json")}
@@ -173,6 +175,7 @@ class Publication:
             labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
             repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
         findings, parts = tables["findings"], overview.populations[overview.headline_population].parts
+        findings = findings.assign(population=findings["population"].replace("", overview.headline_population))
         findings = within_periods(findings, overview.monitor.periods) if overview.monitor else findings
         every = [
             findings,
@@ -191,6 +194,19 @@ class Publication:
         if self.job.is_simulated and name != "replication":
             table["note"] = with_note(table["note"], SIMULATED_NOTE)
         write_tsv(table.drop(columns=list(left_out), errors="ignore"), folder / file_of(name))
+
+
+def _definitions(study: Study) -> dict[str, dict[str, str]]:
+    """By which `pool` knows that sites mean the same by a model or a subgroup variable."""
+
+    def derived(names: list[str]) -> dict[str, Any]:
+        return {name: one.model_dump() for name, one in needed_for(names, study.variables).items()}
+
+    models = {name: (one.model_dump(exclude={"label"}), derived(one.inputs())) for name, one in study.models.items()}
+    return {
+        "models": {name: check_code(definition) for name, definition in models.items()},
+        "subgroups": {name: check_code(derived([name])) for name in study.subgroup_variables},
+    }
 
 
 def _is_term(text: str, inputs: list[str]) -> bool:

@@ -18,6 +18,8 @@ from cohortrisk.workflow.fingerprint import LAST_STAGES, LAST_STEPS
 
 Output = Annotated[Path, "output"]
 """A file or folder that takes its real name only once the step has finished."""
+FINISHED = ".finished"
+"""In the rules, this file stands for its folder. Snakemake empties a folder that is an output, users' files and all."""
 _CONTENTS = ".contents"
 
 
@@ -33,7 +35,7 @@ def run(step: Callable[..., None]) -> None:
         if name != "settings":
             parser.add_argument(
                 "--" + name.replace("_", "-"),
-                type=parameter.annotation if parameter.annotation in (int, str) else Path,
+                type=parameter.annotation if parameter.annotation in (int, str) else _path,
                 nargs="*" if parameter.annotation == list[Path] else None,
                 required=True,
             )
@@ -50,11 +52,32 @@ def run(step: Callable[..., None]) -> None:
             _check_fingerprint_covers_what_ran()
             for name, path in outputs.items():
                 if drafts[name].is_dir():
-                    (drafts[name] / _CONTENTS).write_text(json.dumps(list(files_in([drafts[name]]))))
-                remove(path)
-                drafts[name].rename(path)
+                    _replace_contents(path, drafts[name])
+                else:
+                    drafts[name].replace(path)
     finally:
         remove(*drafts.values())
+
+
+def _path(text: str) -> Path:
+    return Path(text).parent if Path(text).name == FINISHED else Path(text)
+
+
+def _contents(folder: Path) -> list[Path]:
+    """The files that a step last wrote there."""
+    listing = folder / _CONTENTS
+    return [folder / name for name in json.loads(listing.read_bytes())] if listing.is_file() else []
+
+
+def _replace_contents(folder: Path, draft: Path) -> None:
+    remove(*_contents(folder))
+    files = files_in([draft])
+    folder.mkdir(exist_ok=True)
+    (folder / _CONTENTS).write_text(json.dumps(list(files)))
+    for name, file in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        file.replace(folder / name)
+    (folder / FINISHED).touch()
 
 
 def _check_fingerprint_covers_what_ran() -> None:
@@ -65,8 +88,7 @@ def _check_fingerprint_covers_what_ran() -> None:
 
 def is_whole(folder: Path) -> bool:
     """False for a job's output that has lost some of its files."""
-    listing = folder / _CONTENTS
-    return not listing.is_file() or all((folder / name).exists() for name in json.loads(listing.read_bytes()))
+    return all(file.exists() for file in _contents(folder))
 
 
 def remove(*paths: Path) -> None:

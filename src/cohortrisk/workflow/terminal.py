@@ -36,7 +36,7 @@ def _summary(planned: PlannedStudy) -> str:
         for row in csv.DictReader(file, delimiter="\t"):
             is_main = row["population"] == population and row["horizon"] == main_horizon
             if is_main and row["metric"] in headline and row["model"] in study.models:
-                line = lines.setdefault((row["subgroup"], row["model"]), row)
+                line = lines.setdefault((row["subgroup"], row["model"]), row | _marked_counts(row))
                 line[row["metric"]] = _with_interval(row, headline[row["metric"]][1])
     # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
     choices = [
@@ -51,6 +51,11 @@ def _summary(planned: PlannedStudy) -> str:
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
     heading = f"{planned.name}: {study.target.within(study.target.main_horizon)}, in the population '{population}'"
     return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])
+
+
+def _marked_counts(row: dict[str, str]) -> dict[str, str]:
+    """In plain ASCII, which every terminal can show."""
+    return {name: f"~{row[name]}" for name in row["rounded"].split()}
 
 
 def _with_interval(row: dict[str, str], digits: int) -> str:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from cohortrisk.config.shipped import PACKAGE
 from cohortrisk.errors import InputError
-from cohortrisk.files.delivery import RECEIPT, Receipt, check_replaceable, is_delivered
+from cohortrisk.files.delivery import Receipt, check_replaceable, is_delivered
 from cohortrisk.workflow.plan import DOWNLOADS, STANDINS, Plan, PlannedStudy
-from cohortrisk.workflow.script import is_whole
+from cohortrisk.workflow.script import FINISHED, is_whole, remove
 
 WORK = Path("work")
 RESULTS = Path("results")
+EXACT = "exact"
+"""The folder of a study's exact report, within its folder in `work/`."""
 SETTINGS = WORK / "_settings"
 HISTORY = Path(".snakemake/cohortrisk.history")
 """As old as Snakemake's record of what each job was run with. Without that record everything reruns."""
@@ -43,7 +45,8 @@ def prepare(plan: Plan) -> None:
         HISTORY.touch()
 
     for folder in [*STANDINS.iterdir(), *DOWNLOADS.iterdir()]:
-        _remove_unless_whole(folder)
+        if not is_whole(folder):
+            remove(folder)
     for name in plan.studies:
         _outdate_what_is_incomplete(name)
 
@@ -55,13 +58,7 @@ def _is_marked(folder: Path) -> bool:
 def _check_is_ours(folder: Path) -> None:
     if blocking := next((path for path in (WORK, folder) if path.is_file()), None):
         raise InputError(f"{blocking} is a file, where cohortrisk needs a folder. Move it, or run in another folder.")
-    if _is_marked(folder) or not folder.exists() or not any(folder.iterdir()):
-        return
-    # Version 0.2 marked no folder.
-    is_of_earlier_run = any(SETTINGS.glob("harmonize-*.json")) and (
-        folder in _SHARED_FOLDERS or (folder / "logs" / "assemble.log").exists()
-    )
-    if not is_of_earlier_run:
+    if folder.exists() and any(folder.iterdir()) and not _is_marked(folder):
         raise InputError(
             f"{folder} was not made by cohortrisk, which needs that name for its own files. "
             "Move it, or run in another folder."
@@ -83,23 +80,25 @@ def _check_results_are_its_own(study: PlannedStudy) -> None:
         )
     # Snakemake takes any file with one of these names for its own. It deletes one whose job was interrupted.
     check_replaceable([*TABLE_TARGETS, *REPORT_TARGETS], folder, earlier)
-    if earlier and not (folder / RECEIPT).exists():
-        earlier.write(folder)  # The files of version 0.2 are told by their dates, which we are about to change.
-
-
-def _remove_unless_whole(folder: Path) -> None:
-    """Snakemake does not look inside an output that is a folder."""
-    if not is_whole(folder):
-        shutil.rmtree(folder)
 
 
 def _outdate_what_is_incomplete(study: str) -> None:
-    for folder in (WORK / study).rglob("*/"):
-        _remove_unless_whole(folder)
-    tables, report = WORK / study / "shareable", WORK / study / "report"
-    for targets, sources in [(TABLE_TARGETS, [tables]), (REPORT_TARGETS, [tables, report])]:
-        if not (sources[-1].exists() and is_delivered(sources, RESULTS / study)):
-            for file in (RESULTS / study / name for name in targets):
+    """Snakemake looks neither inside a folder, nor at what a job put in `results/`."""
+    work = WORK / study
+    for mark in work.rglob(FINISHED):
+        if not is_whole(mark.parent):
+            mark.unlink()
+    for report in ("_report", "_exact_report"):
+        if not is_whole(work / report):
+            remove(work / report)
+    deliveries = [
+        (TABLE_TARGETS, [work / "shareable"], RESULTS / study),
+        (["report.html"], [work / "shareable", work / "_report"], RESULTS / study),
+        (["report.html"], [work / "exact_tables", work / "_exact_report"], work / EXACT),
+    ]
+    for targets, sources, folder in deliveries:
+        if not (sources[-1].exists() and is_delivered(sources, folder)):
+            for file in (folder / name for name in targets):
                 if file.exists():
                     os.utime(file, (1, 1))  # Older than its inputs, so Snakemake makes it again.
 

@@ -120,7 +120,7 @@ def _groups(results: Results, subgroup: str, model: ShownModel) -> ReportTable:
         )
         rows += [Row([heading])] if found else []
         for row in found:
-            counts = [count_cell(row.n, row.note), count_cell(row.events, row.note)]
+            counts = [count_cell(row, "n"), count_cell(row, "events")]
             observed = estimate_cell(Estimate.of(row)._replace(estimate=row.observed), "observed")
             rows.append(Row([row.label, *counts, number(row.expected, PERCENT), observed]))
     columns, view = ["Group", "Records", "Events", "Expected", "Observed"], View(main, subgroup, model.name)

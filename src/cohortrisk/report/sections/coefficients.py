@@ -16,7 +16,7 @@ from cohortrisk.plots.style import guide
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import forests, panels_of
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import count_cell, p_text, sentence
+from cohortrisk.report.wording import count_cell, p_text, sentence, whole_number
 
 ORDER, TITLE = 72, "The fitted models"
 _RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 36, 12
@@ -44,7 +44,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         results,
         ("proportional_hazards", "Tests of proportional hazards"),
         ["Term", "χ²", "df", "p"],
-        lambda row: [row.label, significant(row.chi_square), count_cell(row.df), p_text(row.p)],
+        lambda row: [row.label, significant(row.chi_square), whole_number(row.df), p_text(row.p)],
         "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
     )
     yield from [hazards] if results.study.has_tests else []
@@ -95,7 +95,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
 
 def _joint_tables(results: Results) -> Iterator[ReportTable]:
     def test(row: Any) -> list[TableCell | str | int]:
-        return [TableCell(significant(row.chi_square), note=row.note), count_cell(row.df), p_text(row.p)]
+        return [TableCell(significant(row.chi_square), note=row.note), whole_number(row.df), p_text(row.p)]
 
     def nested(row: Any) -> list[TableCell | str | int]:
         is_tested = isfinite(row.chi_square)
@@ -120,9 +120,11 @@ def _joint_tables(results: Results) -> Iterator[ReportTable]:
         ("fit_size", "Were there people enough?"),
         ["People", "Events", "Parameters", "Events per parameter", "People needed"],
         lambda row: [
-            *map(count_cell, (row.n, row.events, row.parameters)),
+            count_cell(row, "n"),
+            count_cell(row, "events"),
+            whole_number(row.parameters),
             significant(row.events_per_parameter, 2),
-            count_cell(row.people_needed),
+            whole_number(row.people_needed),
         ],
         "The people needed are Riley's minimum, for a model that explains 15% of what could be explained.",
     )

@@ -65,7 +65,7 @@ def _stability(results: Results, population: str, models: list[ShownModel]) -> R
                 continue
             first, switched = found[0], {row.threshold: row.switched for row in found}
             move = TableCell(number(first.mape, FINE_PERCENT, unit=False), note=first.note if isnan(first.mape) else "")
-            cells = [count_cell(first.n, first.note), number(first.mean_risk, PERCENT), move]
+            cells = [count_cell(first, "n"), number(first.mean_risk, PERCENT), move]
             rows.append(Row([label, *cells, *(number(switched[at], PERCENT) for at in thresholds)], model.name))
     columns = ["People", "Records", "Mean risk", "Mean move, in percentage points"]
     columns += [f"Change sides at {threshold_label(at)}" for at in thresholds]

@@ -17,7 +17,7 @@ from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCel
 from cohortrisk.report.estimates import panels_of
 from cohortrisk.report.overview import MarkerWords
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import count_cell, p_text
+from cohortrisk.report.wording import p_text, whole_number
 
 ORDER, TITLE = 45, "The result to expect, and what it means"
 _WHOLE_PERCENT = Format(0, 100, "%")
@@ -163,7 +163,7 @@ def _search(results: Results) -> ReportTable:
         for row in dict.fromkeys([*tried[:1], *highest[:_MOST_CANDIDATES], *(one for one in tried if not one.label)]):
             added = TableCell(row.label or "None", "chosen" if row.chosen else "", strong=bool(row.chosen))
             rows.append(
-                Row([added, count_cell(row.coefficients_added), number(row.cross_validated_c, Format(4))], model.name)
+                Row([added, whole_number(row.coefficients_added), number(row.cross_validated_c, Format(4))], model.name)
             )
     caption = "The choice is the simplest model whose C rounds to the highest. The highest scoring ones follow it."
     columns = ["Terms added", "Coefficients added", "Cross-validated C"]

@@ -11,7 +11,7 @@ from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
 from cohortrisk.report.results import AGREEMENTS, Results, ShownModel
 from cohortrisk.report.views import every_view, main_groups, pairs_of
-from cohortrisk.report.wording import count_cell, difference_cell, estimate_cell, p_text
+from cohortrisk.report.wording import count_of, difference_cell, estimate_cell, p_text
 
 ORDER, TITLE = 60, "One model against another"
 _MOST_MODELS = 10
@@ -90,11 +90,9 @@ def _reclassification(results: Results, subgroup: str, model: ShownModel, versus
     labels = [label for _, label in sorted({(row.group, row.label) for row in found})]
     lines: dict[str, dict[str, TableCell]] = {}
     for row in sorted(found, key=lambda row: row.versus_group):
-        count = count_cell(row.n, row.note)
-        text = f"{count:,}" if isinstance(count, int) else count.text
         risk = f"risk {number(row.observed, as_published(PERCENT, row))}" if isfinite(row.observed) else ""
         lines.setdefault(row.versus_label, {})[row.label] = TableCell(
-            text, risk, row.note, row.label == row.versus_label
+            count_of(row, "n"), risk, row.note, row.label == row.versus_label
         )
     rows = [Row([name, *(cells.get(label, "") for label in labels)]) for name, cells in lines.items()]
     columns: Header = [down.label, *(TableColumn(label, across.label) for label in labels)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
 from cohortrisk.disclosure.numbers import ROUNDED_TO
-from cohortrisk.phrases import capitalized, in_sentence, listed
+from cohortrisk.phrases import ROUNDED_COUNTS, capitalized, count_text, in_sentence, listed
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.flow import draw_flow
 from cohortrisk.plots.marks import Line
@@ -21,12 +21,11 @@ from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, 
 from cohortrisk.report.estimates import columns_of, panels_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import detailed, groups_of
-from cohortrisk.report.wording import count_cell, unused
+from cohortrisk.report.wording import count_cell, count_of, unused
 
 ORDER, TITLE = 20, "Participants"
 SUITS_ANY_HORIZON = True
 _MOST_COLUMNS = 12
-_ROUNDED = " Most are rounded to 5 for privacy, so they may not add up."
 Key = tuple[str, str, str]
 """A population, an exam and a subgroup."""
 
@@ -46,7 +45,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         "All eligible records, unweighted. Counts have their share of the known values, and medians their quartiles."
     )
     if people := results.study.populations[EVERYONE].people:
-        caption += f" The scored records are of {people:,} people."
+        caption += f" The scored records are of {count_text(people, is_rounded=results.study.min_cell > 1)} people."
     if constants := _constants(results):
         caption += f" Every record with a value has the same for {listed(constants.values(), None)}."
     parts = _characteristics(results, by_cohort, constants)
@@ -69,24 +68,24 @@ def _cohort_column(results: Results, key: Key) -> TableColumn:
     return TableColumn(population) if exam == EVERYONE else TableColumn(exam.replace("_", " ").capitalize(), population)
 
 
-def _with_share(count: float, row: Any) -> TableCell:
+def _with_share(row: Any, name: str) -> TableCell:
     share = share_text(row.share, row)
-    if isfinite(count):
-        return TableCell(f"{count:,.0f}", share if share != EMPTY else "")
+    if isfinite(getattr(row, name)):
+        return TableCell(count_of(row, name), share if share != EMPTY else "")
     return TableCell(share, note=row.note)
 
 
 def _flow_diagram(results: Results) -> Figure:
-    def counted(count: float) -> str:
-        return f"{count:,.0f}" if isfinite(count) else "count withheld"
+    def counted(row: Any, name: str) -> str:
+        return count_of(row, name) if isfinite(getattr(row, name)) else "count withheld"
 
     panels: dict[str, list[tuple[str, str]]] = {}
     for cohort, label in list(results.study.cohorts.items())[:_MOST_COLUMNS]:
         rows = [row for row in results.rows("flow", cohort=cohort) if row.stage != "files"]
         steps = [
             (
-                f"Excluded: {counted(row.count)}" if row.stage == "eligibility" else "The others train or tune",
-                f"{row.step}: {counted(row.remaining)}",
+                f"Excluded: {counted(row, 'count')}" if row.stage == "eligibility" else "The others train or tune",
+                f"{row.step}: {counted(row, 'remaining')}",
             )
             for row in rows
         ]
@@ -95,7 +94,7 @@ def _flow_diagram(results: Results) -> Figure:
         "flow_diagram",
         "Participant flow",
         partial(draw_flow, panels) if panels else None,
-        caption="Counts are of records." + _ROUNDED * (results.study.min_cell > 1),
+        caption="Counts are of records." + (f" {ROUNDED_COUNTS}" if results.study.min_cell > 1 else ""),
     )
 
 
@@ -109,8 +108,8 @@ def _flow(results: Results) -> ReportTable:
     def cell(row: Any) -> TableCell | str:
         if row is None:
             return ""
-        excluded = f"\N{MINUS SIGN}{row.count:,.0f}" if row.count > 0 else ""
-        return TableCell(f"{row.remaining:,.0f}" if isfinite(row.remaining) else EMPTY, excluded, row.note)
+        excluded = f"{count_of(row, 'count')} excluded" if row.count > 0 else ""
+        return TableCell(count_of(row, "remaining"), excluded, row.note)
 
     # A step may apply to a later cohort alone, so the order is the study's.
     order = dict.fromkeys([*list(steps)[:1], *results.study.eligibility, *steps])
@@ -125,7 +124,7 @@ def _cleaning(results: Results) -> ReportTable:
         rows.append(Row([results.study.cohorts[cohort]]))
         for row in steps:
             cells = [results.variable_label(row.variable), row.exam.replace("_", " "), row.step]
-            rows.append(Row([*cells, TableCell(f"{row.count:,.0f}" if isfinite(row.count) else EMPTY, note=row.note)]))
+            rows.append(Row([*cells, TableCell(count_of(row, "count"), note=row.note)]))
     columns: Header = [
         "Variable or table",
         TableColumn("Exam", is_text=True),
@@ -169,9 +168,9 @@ def _characteristics(
         if row is None:
             return ""
         if row.variable == "_records":
-            return _with_share(row.count, row)._replace(detail="")
+            return _with_share(row, "count")._replace(detail="")
         if row.level:
-            return _with_share(row.count, row)
+            return _with_share(row, "count")
         quartiles = f"{significant(row.q1)}\N{EN DASH}{significant(row.q3)}" if isfinite(row.q1 + row.q3) else ""
         return TableCell(significant(row.median), quartiles, row.note)
 
@@ -196,7 +195,7 @@ def _missingness(results: Results, columns: dict[Key, TableColumn]) -> tuple[Hea
         Row(
             [
                 results.variable_label(name),
-                *(_with_share(row.missing, row) if row else "" for row in found),
+                *(_with_share(row, "missing") if row else "" for row in found),
             ]
         )
         for name, found in _pivot(results, "missingness", columns, lambda row: row.variable).items()
@@ -212,7 +211,7 @@ def _scoring(results: Results, population: str) -> ReportTable:
         rows.append(Row([results.subgroup_label(subgroup)]))
         for model in results.models_in(population):
             for row in results.rows("scoring", population=population, subgroup=subgroup, model=model.name):
-                cells = [count_cell(getattr(row, name), row.note) for name in counts]
+                cells = [count_cell(row, name) for name in counts]
                 rows.append(Row([model.label, *cells], model.name, subgroup))
     return ReportTable(
         "scoring",
@@ -229,7 +228,7 @@ def _follow_up(results: Results, population: str) -> ReportTable:
         Row(
             [
                 results.subgroup_label(key),
-                count_cell(row.n, row.note),
+                count_cell(row, "n"),
                 significant(row.median),
                 TableCell(share_text(row.lost, row), note=row.note),
                 "Yes" if row.is_assessed == 1 else "No" if row.is_assessed == 0 else EMPTY,
@@ -248,7 +247,7 @@ def _follow_up(results: Results, population: str) -> ReportTable:
 def _event_types(results: Results, subgroups: list[str]) -> ReportTable:
     lines: dict[str, dict[str, TableCell]] = {}
     for row in results.rows("event_types", population=results.main_population):
-        lines.setdefault(row.type, {})[row.subgroup] = _with_share(row.events, row)
+        lines.setdefault(row.type, {})[row.subgroup] = _with_share(row, "events")
     rows = [Row([name, *(cells.get(key, "") for key in subgroups)]) for name, cells in lines.items()]
     columns, view = ["First event", *map(results.subgroup_label, subgroups)], View(results.main_population)
     return ReportTable(

@@ -11,7 +11,7 @@ from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, Table
 from cohortrisk.report.estimates import is_unreliable
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of
-from cohortrisk.report.wording import count_cell, quoted
+from cohortrisk.report.wording import count_cell, count_of, quoted, whole_number
 
 ORDER, TITLE = 58, "Are the data enough?"
 
@@ -72,7 +72,7 @@ def _need_findings(results: Results, needs: list[Any]) -> Iterator[str]:
         enough = sum(_is_sound(row, "margin") and row.margin <= row.wanted_margin for row in rows)
         yield (
             f"{_label(results, overall.metric)} is known to {_margin(overall.metric, overall.margin)} for everyone "
-            f"together, from {overall.events:,.0f} events. A margin of "
+            f"together, from {count_of(overall, 'events')} events. A margin of "
             f"{_margin(overall.metric, overall.wanted_margin)} takes about {overall.events_needed:,.0f} events"
             + (f", and is reached in {enough} of {plural(len(rows), 'subgroup')}." if rows else ".")
         )
@@ -92,8 +92,8 @@ def _gaps_table(results: Results, gaps: list[Any], view: View) -> ReportTable:
 def _needs_table(results: Results, needs: list[Any], view: View) -> ReportTable:
     cells: dict[str, list[TableCell | str | int]] = {}
     for row in needs:
-        line = cells.setdefault(row.subgroup, [results.subgroup_label(row.subgroup), count_cell(row.events, row.note)])
-        line += [TableCell(_margin(row.metric, row.margin), note=row.note), count_cell(row.events_needed, row.note)]
+        line = cells.setdefault(row.subgroup, [results.subgroup_label(row.subgroup), count_cell(row, "events")])
+        line += [TableCell(_margin(row.metric, row.margin), note=row.note), whole_number(row.events_needed)]
     columns = [TableColumn("Subgroup"), TableColumn("Events")]
     for metric, wanted in {row.metric: row.wanted_margin for row in needs}.items():
         labels = "Margin now", f"Events for {_margin(metric, wanted)}"

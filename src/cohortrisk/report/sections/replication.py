@@ -12,7 +12,7 @@ from cohortrisk.phrases import listed, plural, threshold_label
 from cohortrisk.plots.numbers import significant
 from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import sentence
+from cohortrisk.report.wording import count_of, sentence
 
 ORDER, TITLE = 85, "Replication"
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]
@@ -103,7 +103,9 @@ def _cells(results: Results, row: Any) -> list[TableCell | str]:
         value(row.published, row.published_lower, row.published_upper)
         if isfinite(row.published)
         else _range(row.published_lower, row.published_upper),
-        value(row.ours, row.lower, row.upper, row.note),
+        TableCell(count_of(row, "ours"), note=row.note)
+        if row.rounded
+        else value(row.ours, row.lower, row.upper, row.note),
         significant(row.difference, 2),
         row.within_interval,
         TableCell(row.check, strong=row.check == DIFFERS),

@@ -27,7 +27,7 @@ from cohortrisk.report.estimates import (
 )
 from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import count_cell, difference_cell, estimate_cell, quoted
+from cohortrisk.report.wording import difference_cell, estimate_cell, quoted, whole_number
 
 ORDER, TITLE = 17, "Across sites"
 _MOST_NAMED = 40
@@ -113,7 +113,7 @@ def _pooled(results: Results, *, gaps: bool) -> ReportTable:
         if heading != (label := results.pair_label(row) if gaps else results.subgroup_label(row.subgroup)):
             rows.append(Row([heading := label]))
         mean = difference_cell(row, metric, strong=False) if gaps else estimate_cell(row, metric)
-        cells = [count_cell(row.sites), mean, *spread_cells(row._replace(metric=metric))]
+        cells = [whole_number(row.sites), mean, *spread_cells(row._replace(metric=metric))]
         measure = f"{results.models[row.model].label}: {in_sentence(metric_label(metric, threshold))}"
         rows.append(Row([measure, *cells], row.model, row.subgroup))
     scales = "the difference" if gaps else "the logit of C or a share, the logarithm of O/E, or the value itself"

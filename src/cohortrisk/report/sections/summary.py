@@ -6,13 +6,13 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.verdicts import CALIBRATION, LEAST_USEFUL_C
-from cohortrisk.phrases import capitalized, listed, plural, threshold_label
+from cohortrisk.phrases import capitalized, count_text, listed, plural, threshold_label
 from cohortrisk.plots.numbers import EMPTY, PERCENT, as_published, metric_label, number
 from cohortrisk.report.blocks import Answer, Answers, Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.estimates import headline_metrics
 from cohortrisk.report.findings import VERDICTS, verdicts
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import estimate_cell, quoted, sentence
+from cohortrisk.report.wording import count_of, estimate_cell, quoted, sentence
 
 ORDER, TITLE = 10, "What was found"
 SUITS_ANY_HORIZON = True
@@ -47,14 +47,15 @@ def _sample(results: Results) -> str:
     text = f"{plural(len(models), 'model')} in {population.label}"
     text += (", held out from training" if is_held_out else "") + _DESIGNS.get(results.study.design, "")
     if fullest:
-        text += f": {'up to ' if any(row.n != fullest.n for row in rows) else ''}{fullest.n:,.0f} records"
+        text += f": {'up to ' if any(row.n != fullest.n for row in rows) else ''}{count_of(fullest, 'n')} records"
         text += "" if population.has_repeats else ", one for each person"
-        text += f", {fullest.events:,.0f} with {results.outcome_within}" if isfinite(fullest.events) else ""
+        text += f", {count_of(fullest, 'events')} with {results.outcome_within}" if isfinite(fullest.events) else ""
         if isfinite(fullest.estimate):
             risk = number(fullest.estimate, as_published(PERCENT, fullest))
             text += f" ({'weighted' if results.study.weighted else 'observed'} risk {risk})"
     if population.has_repeats:
-        who = f"The population has {population.people:,} people, and some" if population.people else "Some people"
+        people = count_text(population.people or 0, is_rounded=results.study.min_cell > 1)
+        who = f"The population has {people} people, and some" if population.people else "Some people"
         text += f". {who} have several records"
     return f"{text}."
 

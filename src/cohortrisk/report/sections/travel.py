@@ -12,7 +12,7 @@ from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
 from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
-from cohortrisk.report.wording import count_cell, estimate_cell, quoted
+from cohortrisk.report.wording import estimate_cell, quoted, whole_number
 
 ORDER, TITLE = 56, "Will it travel?"
 _METRICS = ("uno_c", "oe_ratio", "calibration_slope")
@@ -76,7 +76,7 @@ def _table(results: Results) -> ReportTable:
         rows.append(Row([results.subgroup_label(subgroup)]))
         for model in results.models.values():
             for metric, row in _summaries(results, subgroup, model).items():
-                cells = [count_cell(row.cohorts), estimate_cell(row, metric), *spread_cells(row)]
+                cells = [whole_number(row.cohorts), estimate_cell(row, metric), *spread_cells(row)]
                 measure = f"{model.label}: {metric_label(results.shown_as(metric))}"
                 rows.append(Row([measure, *cells], model.name, subgroup))
     caption = f"{INTERVALS} {about_spread('populations', 'the logit of C, the logarithm of O/E or the slope')}"
