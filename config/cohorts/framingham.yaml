@@ -6,7 +6,8 @@ id: [shareid, PID]
 partial: true
 
 tables:
-  wkthru: {find: pht006027 | vr_wkthru_ex09_1_* | vr_wkthru_ex10_1b_*, keep: &offspring IDTYPE = 1}
+  # pht009761 replaces pht006027. It comes last, since in older releases it holds only the Omni cohort.
+  wkthru: {find: pht006027 | vr_wkthru_ex09_1_* | vr_wkthru_ex10_1b_* | pht009761, keep: &offspring IDTYPE = 1}
   dates: {find: pht003099 | vr_dates_*, keep: *offspring}
   diab: # The releases up to exam 10 also hold the Omni cohort.
     find: pht000041 | vr_diab_ex09_1_* | vr_diab_ex10_1b_*

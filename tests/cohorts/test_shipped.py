@@ -47,7 +47,7 @@ FRAMINGHAM_NAMES = {
 }
 
 
-@pytest.mark.parametrize("release", ["dbGaP", *FRAMINGHAM_NAMES])
+@pytest.mark.parametrize("release", ["dbGaP", "dbGaP to exam 10", *FRAMINGHAM_NAMES])
 def test_framingham_in_each_release(tmp_path, release):
     stems = ["DATE", "AGE", "CURRSMK", "TC", "HDL", "HRX", "BMI"]
     workthrough = " ".join(f"{stem}{exam}" for stem in stems for exam in (3, 6, 8))
@@ -91,7 +91,9 @@ def test_framingham_in_each_release(tmp_path, release):
         tables[6027].append("z IDTYPE=7 DATE3=2000 AGE3=50")
         tables[41] = [f"IDTYPE {tables[41][0]}", f"{tables[41][1]} IDTYPE=1", "b IDTYPE=7 CURR_DIAB3=1"]
     if release == "dbGaP":
-        write_dbgap(tmp_path, "shareid", tables)
+        write_dbgap(tmp_path, "shareid", tables | {9761: ["IDTYPE AGE1", "z IDTYPE=7 AGE1=50"]})
+    elif release == "dbGaP to exam 10":
+        write_dbgap(tmp_path, "shareid", {9761: tables.pop(6027)} | tables)
     else:
         write_biolincc(tmp_path, "PID", tables, FRAMINGHAM_NAMES[release].split())
     table = harmonize(shipped("framingham"), tmp_path).table
