@@ -200,3 +200,13 @@ def test_one_cohorts_days_are_not_stacked_under_anothers_dates(tmp_path):
 def test_an_empty_column_takes_the_other_cohorts_type(tmp_path):
     by_cohort = with_visits(tmp_path, None, "2010-03-01").groupby("cohort", observed=True)["seen"].max()
     assert pd.isna(by_cohort["first"]) and by_cohort["second"] == pd.Timestamp("2010-03-01")
+
+
+def test_a_category_that_cohorts_spell_differently_is_one_level(tmp_path):
+    first, second = clinic_patients(400).assign(Stage=[1, 2] * 200), clinic_patients(400, seed=1)
+    second.assign(MRN=range(400), Stage=[1, 2, 3, None] * 100).to_csv(tmp_path / "second.csv", index=False)
+    cohorts = {"first": clinic_mapping(), "second": clinic_mapping("second.csv")}
+    for mapping in cohorts.values():
+        mapping["variables"] = mapping["variables"] | {"stage": {"from": "Stage", "type": "category"}}
+    records = assembled(tmp_path, first, cohorts=cohorts).records
+    assert records["stage"].value_counts().to_dict() == {"1": 300, "2": 300, "3": 100}

@@ -64,7 +64,7 @@ class Value(Settings):
     concepts: OneOrMore[Name] = []
     """Only rows whose concept is in one of these `concept_sets` count."""
     when: Literal["before", "after"] | None = None
-    """Only rows dated on or before baseline count, or only later ones. `after` implies `after_baseline`."""
+    """Only rows dated up to baseline count, or only later ones. `after` implies `after_baseline`."""
     within: Annotated[Years, Field(ge=0)] | None = None
     """With `when`, how far from baseline a row may be. A row with `until` counts if it lasts into that time."""
     take: Literal["any", "count", "first", "last", "min", "max", "mean"] | None = None
@@ -127,7 +127,7 @@ class Outcome(Settings):
     """Date or day on which follow-up starts; by default `baseline`."""
     end: Value | None = None
     """Date or day on which follow-up ends."""
-    unit: Literal["days", "weeks", "months", "years"] | None = None
+    unit: Literal["hours", "days", "weeks", "months", "years"] | None = None
     """By default years for `time`, and days where `start` and `end` are numbers. Dates need none."""
     status: Value | None = None
     """How follow-up ended, as a code."""

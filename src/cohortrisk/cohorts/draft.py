@@ -185,7 +185,7 @@ def _follow_up(found: dict[str, Candidates]) -> Iterator[str]:
     yield "# Or give the dates `start` and `end`; or, for a plain yes or no, only `status`."
     yield f"time: {_choice(times, 'the length of follow-up', doubtful_times)}"
     unit = unit_in_name(*times) if len(times) == 1 and not doubtful_times else None
-    yield f"unit: {unit or f'{TO_FILL_IN} # days, weeks, months or years'}"
+    yield f"unit: {unit or f'{TO_FILL_IN} # hours, days, weeks, months or years'}"
 
 
 def _is_unlike_follow_up(column: Column) -> bool:

@@ -6,7 +6,7 @@ that `code like '410%'` works on codes that happen to be numbers, and text among
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cohortrisk import sql
+from cohortrisk.cohorts import unknowns
 from cohortrisk.config.vocabulary import TRUTH
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column
@@ -31,6 +32,16 @@ _TEXT_FUNCTIONS = frozenset(
 _TESTS_OF_CODES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 
 
+class Calculated(NamedTuple):
+    """For each row."""
+
+    column: Column
+    is_same_day: np.ndarray
+    """A time was set against a plain date of the same day."""
+    is_lost: np.ndarray
+    """It is missing, where plain SQL would have made up a value."""
+
+
 @cache
 def conditions(expression: str) -> tuple[str, ...]:
     """The parts that `and` joins, so that each can be tried on only the rows that passed the others."""
@@ -39,9 +50,15 @@ def conditions(expression: str) -> tuple[str, ...]:
 
 
 def calculate(
-    expression: str, lookup: Lookup, rows: int, source: str, check_quantity: CheckQuantity | None = None
-) -> Column:
-    """The expression's value in each row. `check_quantity` sees numbers that are used as more than codes."""
+    expression: str,
+    lookup: Lookup,
+    rows: int,
+    source: str,
+    check_quantity: CheckQuantity | None = None,
+    *,
+    keeps_missing: bool = False,
+) -> Calculated:
+    """`check_quantity` sees numbers that are used as more than codes."""
     columns = {parts: lookup(parts) for parts in sql.parse(expression).references}
     inputs: dict[str, Column] = {}
 
@@ -66,7 +83,13 @@ def calculate(
         return sql.syntax_tree(f"{name} collate nocase" if column.values.is_text else name)
 
     try:
-        query = f"select {sql.text_of(bind(sql.syntax_tree(expression), None, ''))} from inputs"
+        tree = bind(sql.syntax_tree(expression), None, "")
+        translation = sql.Translation({name: _kind_of(column) for name, column in inputs.items()})
+        plain, kind = translation.of(tree)
+        wanted = {"value": plain, "same_day": sql.any_of(translation.same_day[:]) if translation.same_day else None}
+        if keeps_missing and (guarded := unknowns.guarded(tree, _yes_no_among(inputs))) != tree:
+            wanted |= {"value": translation.of(guarded).node, "had_value": sql.filled("x is not null", x=plain)}
+        queries = {name: f"select {sql.text_of(node)} from inputs" for name, node in wanted.items() if node}
     except RecursionError:
         raise InputError(f"{source}: the calculation is nested too deeply. Split it into helpers.") from None
     spread = None if inputs else np.zeros(rows, np.int32)
@@ -78,15 +101,29 @@ def calculate(
     # A count of days from SAS's or Excel's day zero stays one.
     day_zero = {column.values.spelling.date_format for column in columns.values()} & {*DAY_ZERO}
     how = Spelling(date_format=day_zero.pop() if len(day_zero) == 1 else None)
-    return Column.of(_run(query, inputs, expression, source), source, how).take(spread)
+    results = {name: _run(query, inputs, expression, source) for name, query in queries.items()}
+    column = Column.of(results.pop("value"), source, how).partly_timed(kind is sql.Kind.PARTLY_TIMED).take(spread)
+    masks = {name: (one.to_numpy() == 1)[slice(None) if spread is None else spread] for name, one in results.items()}
+    nowhere = np.zeros(rows, bool)
+    return Calculated(column, masks.get("same_day", nowhere), masks.get("had_value", nowhere) & column.is_missing)
 
 
-def holds(expression: str, lookup: Lookup, rows: int, source: str) -> np.ndarray:
-    """Where a condition is true; not where it is false or missing."""
-    column = calculate(expression, lookup, rows, source)
+def holds(expression: str, lookup: Lookup, rows: int, source: str) -> tuple[np.ndarray, np.ndarray]:
+    """Where a condition is true, and not false or missing; and where it set a time against a date of the same day."""
+    column, is_same_day, _ = calculate(expression, lookup, rows, source)
     if column.guess_type() != "yes_no":
         raise InputError(f"{source}: `{expression}` is not a condition. Compare it with something.")
-    return column.has_code(["1", "true"])[column.codes]
+    return column.has_code(["1", "true"])[column.codes], is_same_day
+
+
+def _kind_of(column: Column) -> sql.Kind:
+    kind = sql.kind_of(column.values.array.type)
+    return sql.Kind.PARTLY_TIMED if kind is sql.Kind.TIMED and column.values.is_partly_timed else kind
+
+
+def _yes_no_among(inputs: dict[str, Column]) -> list[str]:
+    numeric = {name: column for name, column in inputs.items() if _kind_of(column) is sql.Kind.OTHER}
+    return [name for name, one in numeric.items() if np.isin(one.values.numbers[0][one.counts > 0], [0, 1]).all()]
 
 
 def _use_as_text(node: sql.Node, inherited: list[str] | None) -> list[str] | None:
@@ -104,7 +141,8 @@ def _use_as_text(node: sql.Node, inherited: list[str] | None) -> list[str] | Non
 
 
 def _typed(column: Column, words: list[str] | None) -> Column:
-    column = column.without_blanks({key(word) for word in words or ()})
+    if not column.is_dates:
+        column = column.without_blanks({key(word) for word in words or ()})
     if words == []:
         return column.replacing(column.values.texts)
     kind, has_labels = column.guess_type(), bool(column.values.spelling.labels)

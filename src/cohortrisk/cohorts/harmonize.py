@@ -13,9 +13,12 @@ import pyarrow.compute as pc
 
 from cohortrisk import columns
 from cohortrisk.cohorts import imputed_copies, joins, outcomes
+from cohortrisk.cohorts.clocks import mark_doubtful_midnights, put_on_one_clock
 from cohortrisk.cohorts.concepts import sought_in_tables
 from cohortrisk.cohorts.definitions import Value
+from cohortrisk.cohorts.levels import shared_spellings
 from cohortrisk.cohorts.mapping import Mapping
+from cohortrisk.cohorts.moments import Moments
 from cohortrisk.cohorts.periods import period_at
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.records import MappedRecords
@@ -27,7 +30,7 @@ from cohortrisk.cohorts.windows import in_days
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
-from cohortrisk.files.spelling import dates_from_days
+from cohortrisk.files.spelling import times_from_days
 from cohortrisk.metrics.states import EVENT
 
 Built = dict[str, np.ndarray | pd.Categorical]
@@ -123,9 +126,14 @@ def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[
     sought_in = sought_in_tables(mapping, files.pop(HIERARCHY, []))
     for name, paths in files.items():
         with findings.collecting():
+            names, sought = [column for owner, column in read if owner == name], sought_in.get(name)
+            tables[name] = load(specs[name], paths, names, sought.keeps if sought else None)
+    with findings.collecting():
+        put_on_one_clock(tables, mapping.time_zone)
+    for name in list(tables):
+        with findings.collecting():
             table, sought = specs[name], sought_in.get(name)
-            names = [column for owner, column in read if owner == name]
-            tables[name] = load(table, paths, names, sought.keeps if sought else None)
+            mark_doubtful_midnights(tables[name], list(tables[name].columns))
             if not (mapping.copies and name == next(iter(specs))):  # Copies are told apart first.
                 tables[name] = cohort_rows(name, table, tables.pop(name), findings)
             tables[name].sought = sought
@@ -169,6 +177,14 @@ def _linked(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) 
             unlinked.remove(name)
     if unlinked:
         findings.stop_if_any()
+    for name, loaded in tables.items():
+        for step, is_marked in loaded.marked.items():
+            if loaded is first:
+                findings.count(None, name, step, is_marked.sum())
+            elif mapping.all_tables[name].rows == "many" and not mapping.all_tables[name].describes:
+                findings.count(None, name, step, is_marked[loaded.linked >= 0].sum())
+            else:
+                findings.count(None, name, step, is_marked[np.unique(loaded.linked[loaded.linked >= 0])].sum())
     return tables
 
 
@@ -193,16 +209,16 @@ def _observed(rule: Observed, everyone: MappedRecords, findings: ProblemList) ->
     if baseline.is_missing.all():
         raise InputError(f"{baseline.source}: nobody has an index date. Check the cohort's ID, and that it has rows.")
     start, end = period_at(baseline, everyone.person, everyone.names.tables[rule.table], periods)
-    is_outside, is_kept = ~baseline.is_missing & np.isnan(start), baseline.floats() - start >= days
+    is_outside, is_kept = ~baseline.is_missing & start.is_missing, Moments.of(baseline).since(Moments.of(start)) >= days
     count = partial(findings.count, everyone.exam, rule.table)
     count("People left out: not under observation on the index date", is_outside.sum())
-    count(f"People left out: observed for under {days:g} days before it", (~np.isnan(start) & ~is_kept).sum())
+    count(f"People left out: observed for under {days:g} days before it", (~start.is_missing & ~is_kept).sum())
     if not is_kept.any():
         raise InputError(
             f"{periods.source}: nobody was under observation on the index date and for {days:g} days before it. "
             "Choose another date, or shorten that time with `observed: {lookback: ...}`."
         )
-    return is_kept, Column.of(dates_from_days(end) if baseline.is_dates else pa.array(end), periods.source)
+    return is_kept, end
 
 
 def _exam_column(mapping: Mapping, exams: list[MappedRecords], person: np.ndarray) -> pd.Categorical:
@@ -234,7 +250,7 @@ def _variable(name: str, exams: list[MappedRecords]) -> Built:
     known = vocabulary().get(name)
     values: np.ndarray | pd.Categorical
     if any(part.is_dates for part in parts) and all(part.is_dates or not part.counts.any() for part in parts):
-        values = np.concatenate([part.floats() for part in parts]).astype("datetime64[D]").astype("datetime64[ms]")
+        values = times_from_days(np.concatenate([part.floats() for part in parts])).to_numpy(False, writable=True)
     elif any(part.values.is_text or part.is_dates for part in parts):
         values = _categorical(parts, list(known.levels) if known else _map_order(definitions), keep_unused=bool(known))
     else:
@@ -262,8 +278,7 @@ def _design_column(name: str, value: Value, exams: list[MappedRecords]) -> np.nd
 def _outcome(mapping: Mapping, name: str, exams: list[MappedRecords], person: np.ndarray) -> Built:
     outcome = mapping.outcomes[name]
     parts = [outcomes.follow_up(name, outcome, records) for records in exams]
-    years, status, start = (np.concatenate([getattr(p, f) for p in parts]) for f in ("years", "status", "start"))
-    follow = outcomes.FollowUp(years, status, start, parts[0].per_year)
+    follow = outcomes.FollowUp.stacked(parts)
     if outcome.cut_at_next_exam:
         windows = []
         for records, following in zip(exams, [*exams[1:], None], strict=True):
@@ -297,7 +312,9 @@ def _map_order(definitions: list[Value]) -> list[str]:
 
 def _categorical(parts: list[Column], order: list[str], *, keep_unused: bool = False) -> pd.Categorical:
     """Levels in the given order, and any others after them, with 2 before 10."""
-    used = {text for part in parts for text in part.values.texts.filter(part.counts > 0).to_pylist()}
+    texts = [part.values.texts.filter(part.counts > 0).to_pylist() for part in parts]
+    spelled = shared_spellings(texts)
+    used = {spelled.get(text, text) for own in texts for text in own}
     given = [level for level in dict.fromkeys(order) if keep_unused or level in used]
 
     def naturally(text: str) -> list[str | float]:
@@ -305,6 +322,7 @@ def _categorical(parts: list[Column], order: list[str], *, keep_unused: bool = F
         return [float(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
 
     levels = given + sorted(sorted(used - {*given}), key=naturally)
-    among = pa.array(levels, pa.string())
-    codes = [pc.index_in(part.values.texts, among).fill_null(-1).to_numpy()[part.codes] for part in parts]
+    among = pa.array([*levels, *spelled], pa.string())
+    level_of = np.array([*range(len(levels)), *pd.Index(levels).get_indexer(pd.Index(spelled.values())), -1], np.int32)
+    codes = [level_of[pc.index_in(part.values.texts, among).fill_null(-1).to_numpy()][part.codes] for part in parts]
     return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype=object))

@@ -1,11 +1,12 @@
 """The schema of a mapping: which files a cohort has, and how they become variables and outcomes."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
+from zoneinfo import available_timezones
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from cohortrisk import columns
 from cohortrisk.cohorts import omop as omop_mapping
@@ -18,6 +19,12 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.options import Location
 
 ONLY_TABLE = "file"
+
+
+def _check_time_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise InputError(f"Unknown time zone '{name}'. Write it like Europe/Berlin, America/Chicago or UTC.")
+    return name
 
 
 class Exam(Settings):
@@ -53,7 +60,7 @@ class Mapping(TableDefaults):
     omop: Location | None = None
     """In place of `file` and `tables`: a folder or DuckDB file of OMOP tables, read by the shipped mapping. The other
     keys change that mapping or add to it."""
-    index: date | omop_mapping.FromCohort | None = None
+    index: date | datetime | omop_mapping.FromCohort | None = None
     """With `omop`, the day from which risk is predicted: a date, or `{cohort: ID}`."""
     concept_sets: dict[Name, ConceptSet] = {}
     """Sets that values name under `concepts`. With `omop`, one replaces the shipped set of its name."""
@@ -75,6 +82,8 @@ class Mapping(TableDefaults):
     """The column that numbers imputed copies of the first table's rows. A study's `imputation` sets it."""
     baseline: Value | None = None
     """Date or day from which risk is predicted. Calculations know it as `baseline`."""
+    time_zone: Annotated[str, AfterValidator(_check_time_zone)] | None = None
+    """Where the cohort's clocks are, such as `Europe/Berlin`. Times in UTC or with an offset are converted to it."""
     weight: Value | None = None
     """Sampling weight."""
     cluster: Value | None = None

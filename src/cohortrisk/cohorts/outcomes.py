@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortrisk.cohorts.definitions import Outcome, Value
+from cohortrisk.cohorts.moments import SAME_DAY, Moments, check_same_clock
 from cohortrisk.cohorts.recode import translate
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
-from cohortrisk.cohorts.windows import check_same_clock
 from cohortrisk.columns import DAYS_PER_YEAR
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
+from cohortrisk.target import PER_YEAR
 
-PER_YEAR = {"days": DAYS_PER_YEAR, "weeks": DAYS_PER_YEAR / 7, "months": 12.0, "years": 1.0}
 LONGEST_FOLLOW_UP = 100
 OLDEST_AGE = 125
 _FEWEST_LOST = 5
@@ -25,28 +25,37 @@ _RECORDS_WITH = {EVENT: "an event", COMPETING: "a competing event", CENSORED: "n
 class FollowUp:
     years: np.ndarray
     status: np.ndarray
-    start: np.ndarray
-    """On the cohort's clock, which has `per_year` steps in a year. The two place a record among exams."""
+    start: Moments
+    """On the cohort's clock, which has `per_year` steps in a year. The two place a record among exams.
+    It has a time only where the end of follow-up has one too."""
     per_year: float
+
+    @classmethod
+    def stacked(cls, parts: list["FollowUp"]) -> "FollowUp":
+        years, status, *start = map(np.concatenate, zip(*((p.years, p.status, *p.start) for p in parts), strict=True))
+        return cls(years, status, Moments(*start), parts[0].per_year)
 
 
 def follow_up(name: str, outcome: Outcome, records: MappedRecords) -> FollowUp:
     unknown = np.full(len(records.rows), np.nan)
-    status = unknown
+    status, start = unknown, Moments(unknown, np.zeros(len(unknown), bool))
     unit: str
     with records.findings.collecting():  # So that the times are checked too.
         if outcome.status:
             status = _status(records.evaluate(outcome.status, name, "code"), outcome)
     if outcome.time:
         time = records.evaluate(outcome.time, name, "duration")
-        start, length, source, unit = unknown, time.floats(), time.source, outcome.unit or "years"
+        length, source, unit = time.floats(), time.source, outcome.unit or "years"
         if not outcome.unit and (named := unit_in_name(outcome.time.column or "")) not in (None, "years"):
             raise InputError(f"{source}: follow-up is in years unless you say otherwise. Say `unit: {named}`.")
     elif outcome.end:
         start, end, status, source, unit = _between(name, outcome, outcome.end, status, records)
-        length = end - start
+        length = end.since(start)
+        is_by_day = (start.has_time != end.has_time) & ~np.isnan(length)
+        records.findings.count(records.exam, name, "Followed in whole days: only one end has a time", is_by_day.sum())
+        start = start.replaced(is_by_day, Moments(np.floor(start.days), np.zeros(len(length), bool)))
     else:
-        return FollowUp(unknown, status, unknown, 1)
+        return FollowUp(unknown, status, start, 1)
 
     if not outcome.may_exclude_most:
         _check_missing_follow_up(length, status, source, records)
@@ -127,24 +136,29 @@ def _status(column: Column, outcome: Outcome) -> np.ndarray:
 
 def _between(
     name: str, outcome: Outcome, last: Value, status: np.ndarray, records: MappedRecords
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, str, str]:
+) -> tuple[Moments, Moments, np.ndarray, str, str]:
     """Start, end and status where follow-up is given by dates or days; and their source and unit."""
     start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
     end, *endings = (records.evaluate(v, name, "moment") for v in [last, *outcome.competing_at, *outcome.event_at])
     unit = "days" if check_same_clock(start, end, *endings) else outcome.unit or "days"
 
-    stop = last_seen = end.floats()
+    stop = last_seen = Moments.of(end)
     if outcome.event_at:
-        status = np.full(len(stop), float(CENSORED))
+        status = np.full(len(end), float(CENSORED))
         kinds = [COMPETING] * len(outcome.competing_at) + [EVENT] * len(outcome.event_at)
-        moments = [ending.floats() for ending in endings]
+        moments = [Moments.of(ending) for ending in endings]
         for what, kind in {"Competing events": COMPETING, "Events": EVENT}.items():
-            is_late = np.any([one > last_seen for one, own in zip(moments, kinds, strict=True) if own == kind], axis=0)
+            own = [moment for moment, its_kind in zip(moments, kinds, strict=True) if its_kind == kind]
+            is_late = np.any([moment.since(last_seen) > 0 for moment in own], axis=0)
             records.findings.count(records.exam, name, f"{what} left out: after the end of follow-up", is_late.sum())
         for kind, moment in zip(kinds, moments, strict=True):  # Events come last, so they win ties.
-            is_earlier = ~np.isnan(moment) & ~(moment > stop)
-            stop, status = np.where(is_earlier, moment, stop), np.where(is_earlier, kind, status)
-    return start.floats(), stop, status, f"{start.source} to {end.source}", unit
+            later_by = moment.since(stop)
+            adds_nothing = (later_by == 0) & (status == kind) & ~moment.has_time
+            is_earlier = ~np.isnan(moment.days) & ~(later_by > 0) & ~adds_nothing
+            stop, status = stop.replaced(is_earlier, moment), np.where(is_earlier, kind, status)
+        step = f"Events on the last day of follow-up, with {SAME_DAY}"
+        records.findings.count(records.exam, name, step, (stop.is_unordered_with(last_seen) & (status == EVENT)).sum())
+    return Moments.of(start), stop, status, f"{start.source} to {end.source}", unit
 
 
 def _check_unit(years: np.ndarray, unit: str, source: str, records: MappedRecords) -> None:
@@ -153,7 +167,7 @@ def _check_unit(years: np.ndarray, unit: str, source: str, records: MappedRecord
         if "age" in records.names.values and not is_too_long.any():
             is_too_long = records.variable("age").floats() + years > OLDEST_AGE
     if is_too_long.any():
-        remedy = "Correct it" if unit == "days" else "If it is not, give its `unit` (days, weeks, months)"
+        remedy = "Correct it" if unit == "days" else "If it is not, give its `unit` (hours, days, weeks, months)"
         raise InputError(
             f"{source}: {rows_have(is_too_long.sum())} follow-up that outlasts a human life when read as "
             f"{unit}. {remedy}, or list codes under `missing`."
@@ -162,11 +176,12 @@ def _check_unit(years: np.ndarray, unit: str, source: str, records: MappedRecord
 
 def cut_at_next_exam(follow: FollowUp, person: np.ndarray, window: np.ndarray) -> int:
     """Censor records at the person's next exam, or after `window` days if sooner. Returns how many."""
-    order = np.lexsort((follow.start, person))
+    order = np.lexsort((follow.start.days, person))
     has_next = person[order][1:] == person[order][:-1]
     limit = window / DAYS_PER_YEAR
     earlier, later = order[:-1][has_next], order[1:][has_next]
-    limit[earlier] = np.fmin(limit[earlier], (follow.start[later] - follow.start[earlier]) / follow.per_year)
+    start, next_start = (Moments(*(part[rows] for part in follow.start)) for rows in (earlier, later))
+    limit[earlier] = np.fmin(limit[earlier], next_start.since(start) / follow.per_year)
     is_cut = follow.years > limit
     follow.years[is_cut], follow.status[is_cut] = limit[is_cut], CENSORED
     return int(is_cut.sum())

@@ -28,12 +28,12 @@ _FEWEST_ROWS_TO_JUDGE = 20
 
 
 def check_placeholders(column: Column) -> None:
-    days, is_ambiguous = column.values.dates
+    days, is_ambiguous, _ = column.values.as_written
     is_used = column.counts > 0
     unread = np.flatnonzero(is_used & np.isnan(days) & ~is_ambiguous)
     texts = column.values.texts.take(unread) if len(unread) else None
     found = [] if texts is None else unread[matches(texts, _UNREADABLE) & matches(texts, r"^\d")].tolist()
-    found += np.flatnonzero(is_used & np.isin(days, _placeholder_days(column))).tolist()
+    found += np.flatnonzero(is_used & np.isin(np.floor(days), _placeholder_days(column))).tolist()
     if found:
         spellings = sorted(set(column.values.texts.take(found).to_pylist()))[:3]
         raise InputError(
@@ -45,8 +45,9 @@ def check_placeholders(column: Column) -> None:
 
 def _placeholder_days(column: Column) -> list[float]:
     """Usual placeholders that stand apart or tower over all other dates, and unusual ones that many rows share."""
-    is_read = (column.counts > 0) & ~np.isnan(column.values.dates[0])
-    days, places = np.unique(column.values.dates[0][is_read], return_inverse=True)
+    written = np.floor(column.values.as_written.days)
+    is_read = (column.counts > 0) & ~np.isnan(written)
+    days, places = np.unique(written[is_read], return_inverse=True)
     rows = np.bincount(places, column.counts[is_read])
     is_remote, is_recent = np.isin(days, _REMOTE), np.isin(days, _RECENT)
     is_usual = is_remote | is_recent

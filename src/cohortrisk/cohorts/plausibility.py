@@ -1,5 +1,7 @@
 """Catch numbers that are not what they seem: a wrong unit, or a code for missing."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from cohortrisk.config.vocabulary import Scale, Variable
@@ -9,6 +11,8 @@ _NINES = [10**digits - 1 for digits in range(2, 9)]
 _HIGH_CODES = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
 _CODES = [*_HIGH_CODES, *(-code for code in _HIGH_CODES), 9, -1, -2, -7, -8, -9, -77, -88, -98]
 _FEWEST_IN_A_SPIKE = 5
+_MOST_NEGATIVE_CODES = 10
+_FEWEST_ROWS_TO_JUDGE = 20
 
 
 def likely_sentinels(column: Column, scale: Scale, known: Variable | None) -> list[float]:
@@ -38,8 +42,34 @@ def likely_sentinels(column: Column, scale: Scale, known: Variable | None) -> li
     return [code for code in np.unique(numbers[is_suspect]).tolist() if is_sentinel(code)]
 
 
-def check_sentinels(column: Column, scale: Scale, known: Variable | None, say: str = "Say") -> None:
-    codes = likely_sentinels(column, scale, known)
+def negative_codes(column: Column) -> list[float]:
+    """A few negative whole numbers that stand apart from all others, as a survey's codes for no answer do."""
+    is_used = (column.counts > 0) & np.isfinite(column.values.numbers[0])
+    if not (column.values.numbers[0][is_used] < 0).any():
+        return []
+    numbers, places = np.unique(column.values.numbers[0][is_used], return_inverse=True)
+    rows, first = np.bincount(places, column.counts[is_used]), int((numbers < 0).sum())
+    if rows[first:].sum() < _FEWEST_ROWS_TO_JUDGE or first > _MOST_NEGATIVE_CODES or (numbers[:first] % 1).any():
+        return []
+    # Those that follow on from the others, step by step, are the low end of a scale.
+    step = max(np.median(np.diff(numbers[first:])), 1) if numbers[first + 1 :].size else 2  # As in -1 and 1.
+    lowest = first
+    while lowest and numbers[lowest] - numbers[lowest - 1] <= step:
+        lowest -= 1
+    is_far = numbers[lowest] - numbers[:lowest] > np.ptp(numbers[lowest:])
+    is_scale = first - lowest > 1
+    is_count = first == lowest and rows[first:].mean() >= _FEWEST_IN_A_SPIKE and rows[first] >= _FEWEST_IN_A_SPIKE
+    is_spike = rows[:lowest] >= _FEWEST_IN_A_SPIKE
+    is_code = is_far | (is_spike & (first - lowest <= 2)) | is_count
+    # Beside another code, a lone -1 is one too.
+    follows = numbers[lowest:first].tolist() if is_code.any() and not is_scale and numbers[-1] > 1 else []
+    return [*numbers[:lowest][is_code].tolist(), *follows]
+
+
+def check_sentinels(
+    column: Column, scale: Scale, known: Variable | None, say: str = "Say", also: Iterable[float] = ()
+) -> None:
+    codes = sorted({*likely_sentinels(column, scale, known), *also})
     column.refuse(
         np.isin(column.values.numbers[0], codes),
         "what looks like a code for missing",

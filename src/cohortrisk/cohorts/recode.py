@@ -17,7 +17,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, Values
 from cohortrisk.files.options import ValueType
 from cohortrisk.files.sheet import name_key
-from cohortrisk.files.spelling import EXCEL_ERRORS, key
+from cohortrisk.files.spelling import EXCEL_ERRORS, key, times_from_days
 
 Count = Callable[[str, SupportsInt], None]
 Expected = ValueType | Literal["moment", "duration", "code"] | None
@@ -40,9 +40,9 @@ def recode(column: Column, value: Value, known: Variable | None, expected: Expec
         column = column.without_blanks()
     match kind or column.guess_type():
         case "number" | "duration":
-            return _numbers(column.as_numbers(), value, known, count, is_duration=kind == "duration")
+            return _numbers(column.as_numbers(), value, known, count, kind)
         case "moment" if not column.holds_dates():
-            return _numbers(column.as_numbers(), value, known, count)
+            return _numbers(column.as_numbers(), value, known, count, kind)
         case "date" | "moment":
             check_placeholders(column)
             return column.as_dates()
@@ -77,12 +77,16 @@ def fill_missing(
         raise InputError(f"{filler.source}: '{value.if_missing}' itself means missing. Leave it out.")
     if not column.counts.any():
         column = column.replacing(pa.nulls(column.null + 1, filler.values.array.type))
+    is_partly_timed = column.values.is_partly_timed
+    if column.is_dates and filler.is_dates and filler.values.array.type != column.values.array.type:
+        column, filler = (one.replacing(times_from_days(one.values.dates[0])) for one in (column, filler))
+        is_partly_timed = True
     if filler.values.array.type != column.values.array.type:
         raise InputError(f"{column.source}: `if_missing` is not of the same type as the other values.")
     added = filler.values.array.take(filler.codes)
     count(f"Missing, and taken as {value.if_missing}", column.is_missing.sum())
     array = pa.concat_arrays([column.values.array[:-1], added, pa.nulls(1, added.type)])
-    return replace(column, values=Values(array))
+    return replace(column, values=Values(array, is_partly_timed=is_partly_timed))
 
 
 def translate(column: Column, meanings: dict[str, str | None], what: str, remedy: str) -> Column:
@@ -149,7 +153,7 @@ def _categories(column: Column, known: Variable | None) -> Column:
     return column.replacing(pa.array(spelled, pa.string()))
 
 
-def _numbers(column: Column, value: Value, known: Variable | None, count: Count, is_duration: bool = False) -> Column:
+def _numbers(column: Column, value: Value, known: Variable | None, count: Count, kind: Expected = None) -> Column:
     scale = scale_of(value.unit, known)
     numbers = scale.convert(column.values.numbers[0])
     if value.missing_outside:
@@ -166,7 +170,11 @@ def _numbers(column: Column, value: Value, known: Variable | None, count: Count,
         column = column.without(is_outside)
     if not value.plausible:
         # Negative follow-up has a message and a setting of its own.
-        plausibility.check_sentinels(column.without((numbers < 0) & is_duration), scale, known)
+        checked = column.without((numbers < 0) & (kind == "duration"))
+        may_be_negative = kind == "moment" or value.missing_outside or (known and known.plausible)
+        plausibility.check_sentinels(
+            checked, scale, known, also=[] if may_be_negative else plausibility.negative_codes(checked)
+        )
     if bounds := value.plausible or (known and known.plausible):
         plausibility.check_range(column, scale, bounds, known)
     return column.replacing(numbers)

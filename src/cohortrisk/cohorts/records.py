@@ -1,17 +1,18 @@
 """Evaluate a mapping's values for the records of one exam."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from cohortrisk import sql
-from cohortrisk.cohorts import expressions
+from cohortrisk.cohorts import expressions, unknowns
 from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.kidney import ckd_epi_2021
-from cohortrisk.cohorts.plausibility import check_sentinels
+from cohortrisk.cohorts.moments import SAME_DAY, Moments, check_same_clock
+from cohortrisk.cohorts.plausibility import check_sentinels, negative_codes
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.recode import Count, Expected, fill_missing, recode
 from cohortrisk.cohorts.references import BASELINE, FORMULA_INPUTS, VARIABLES, Names, Reference
@@ -36,11 +37,15 @@ class Scope:
     table: str | None = None
     rows: np.ndarray | None = None
     """None is all of them."""
+    is_same_day: np.ndarray | None = None
+    """Where a condition set a time against a plain date of the same day."""
 
-    def only(self, is_kept: np.ndarray) -> "Scope":
+    def only(self, is_kept: np.ndarray, is_same_day: np.ndarray | None = None) -> "Scope":
         kept = np.flatnonzero(is_kept)
         records = None if self.records is None else self.records[kept]
-        return Scope(len(kept), records, self.table, kept if self.rows is None else self.rows[kept])
+        marks = [mark[kept] for mark in (self.is_same_day, is_same_day) if mark is not None and mark.any()]
+        rows = kept if self.rows is None else self.rows[kept]
+        return Scope(len(kept), records, self.table, rows, np.any(marks, axis=0) if marks else None)
 
 
 @dataclass
@@ -80,6 +85,8 @@ class MappedRecords:
             self._report_nobody(value, name, is_known=bool(known))
         if value.when:
             scope = self._in_window(value, scope, count)
+        if scope.is_same_day is not None:
+            count(f"Rows let in with {SAME_DAY}", scope.is_same_day.sum())
         if value.take in ("any", "count"):
             column = Column.of_numbers(self._rows_found(value, scope), source)
             # Otherwise a count of 99 would be taken for a code.
@@ -87,7 +94,10 @@ class MappedRecords:
             column = recode(column, value, known, expected, count) if is_recoded else column
             is_filled = value.if_missing is not None and column.is_missing.any()
             return fill_missing(column, value, name, known, expected, count) if is_filled else column
-        parts = self._sources(value, scope, own_name, source)
+        if value.sql:
+            parts = [self._calculated(value, scope, own_name, source, expected, count)]
+        else:
+            parts = self._sources(value, scope, source)
         if value.units:
             parts = [in_one_unit(parts[0], self._of_searched(scope, "unit"), value, name, known, count)]
         parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
@@ -129,7 +139,13 @@ class MappedRecords:
         count(_NO_DATE, date.is_missing.sum())
         lasts = value.when == "before" and value.within is not None and self.names.tables[str(value.table)].until
         until = self._of_searched(scope, "until").as_moments() if lasts else None
-        return scope.only(is_in_window(value, self.variable(BASELINE).take(scope.records), date, until))
+        baseline = self.variable(BASELINE).take(scope.records)
+        check_same_clock(baseline, date, *([] if until is None else [until]))
+        start, dated = Moments.of(baseline), Moments.of(date)
+        is_same_day = dated.is_unordered_with(start)
+        if value.when == "after":
+            count(f"Rows passed over with {SAME_DAY}", is_same_day.sum())
+        return scope.only(is_in_window(value, start, dated, None if until is None else Moments.of(until)), is_same_day)
 
     def _report_nobody(self, value: Value, name: str, *, is_known: bool) -> None:
         """No row at any date has the concepts. That stops the run where the files, not the people, are the cause."""
@@ -161,11 +177,22 @@ class MappedRecords:
         places = [f"{self.tables[table].source}, {', '.join(found)}" for table, found in by_file.items()]
         return f"'{name}' (from {'; '.join(places) or 'the mapping'})"
 
-    def _sources(self, value: Value, scope: Scope, own_name: str | None, source: str) -> list[Column]:
-        if value.sql:
-            lookup = partial(self._named_in_sql, scope, own_name)
-            check = partial(self._check_quantity, value, own_name)
-            return [expressions.calculate(value.sql, lookup, scope.size, source, check)]
+    def _calculated(
+        self, value: Value, scope: Scope, own_name: str | None, source: str, expected: Expected, count: Count
+    ) -> Column:
+        lookup = partial(self._named_in_sql, scope, own_name)
+        check = partial(self._check_quantity, value, own_name, expected)
+        # In an outcome's times and types, an empty cell is an event that never came.
+        column, is_same_day, is_lost = expressions.calculate(
+            str(value.sql), lookup, scope.size, source, check, keeps_missing=expected in (None, "code")
+        )
+        if value.if_missing is None:
+            unknowns.check_are_unknown(column, is_lost, is_status=expected == "code")
+            count("Left missing: an input is missing", is_lost.sum())
+        count(f"Calculated with {SAME_DAY}", is_same_day.sum())
+        return column
+
+    def _sources(self, value: Value, scope: Scope, source: str) -> list[Column]:
         if value.value is not None:
             return [Column.of(pa.array([value.value]), source).take(np.zeros(scope.size, int))]
         if value.formula == "end_of_observation":
@@ -179,11 +206,17 @@ class MappedRecords:
         texts = value.mean or [value.column or ""]
         return [self._column(self.names.column(text, scope.table), scope) for text in texts]
 
-    def _check_quantity(self, value: Value, own_name: str | None, parts: tuple[str, ...], column: Column) -> None:
+    def _check_quantity(
+        self, value: Value, own_name: str | None, expected: Expected, parts: tuple[str, ...], column: Column
+    ) -> None:
         """A code for missing would vanish into a calculation's result, so look at the columns that go in."""
         if self.names.in_sql(parts, value.table, own_name).table != VARIABLES:
             handled = column.has_code(re.findall(r"-?\d[\d.]*", value.sql or ""))
-            check_sentinels(column.without(handled), Scale(), None, "Read it through a helper, and there say")
+            negative = [] if expected == "moment" else negative_codes(column)
+            unhandled = set(negative) - {*column.values.numbers[0][handled]}
+            check_sentinels(
+                column.without(handled), Scale(), None, "Read it through a helper, and there say", unhandled
+            )
 
     def _named_in_sql(self, scope: Scope, own_name: str | None, parts: tuple[str, ...]) -> Column:
         reference = self.names.in_sql(parts, scope.table, own_name)
@@ -230,7 +263,7 @@ class MappedRecords:
             if scope.records is None and not is_on_table_alone(condition):
                 scope = self._paired(scope, loaded)
             lookup = partial(self._named_in_sql, scope, own_name)
-            scope = scope.only(expressions.holds(condition, lookup, scope.size, loaded.source))
+            scope = scope.only(*expressions.holds(condition, lookup, scope.size, loaded.source))
         return self._paired(scope, loaded) if scope.records is None else scope
 
     def _paired(self, scope: Scope, loaded: Loaded) -> Scope:
@@ -243,7 +276,8 @@ class MappedRecords:
         records = np.repeat((np.cumsum(records_of, dtype=np.int32) - records_of)[person], repeats)
         if records_of.max() > 1:
             records = records + np.arange(len(records)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
-        return replace(scope, size=len(records), records=records, rows=np.repeat(rows, repeats))
+        is_same_day = None if scope.is_same_day is None else np.repeat(scope.is_same_day, repeats)
+        return Scope(len(records), records, scope.table, np.repeat(rows, repeats), is_same_day)
 
 
 def _check_has_a_no(column: Column) -> None:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from cohortrisk import sql
 from cohortrisk.cohorts import expressions
+from cohortrisk.cohorts.moments import SAME_DAY
 from cohortrisk.cohorts.problems import ProblemList
 from cohortrisk.cohorts.references import FILE_NAME
 from cohortrisk.cohorts.row_numbers import may_be_forgotten_id, row_numbers
@@ -54,6 +55,8 @@ class Loaded:
     columns: dict[str, Column | InputError]
     """A column that the file lacks is an error only once used, so that the others are still checked."""
     ids: Column
+    marked: dict[str, np.ndarray] = field(default_factory=dict)
+    """The rows to which something was done, by its words. They are counted once it is known who is in the cohort."""
     linked: np.ndarray = field(init=False)
     """With many rows a person, each row's person. Else each person's row or, for codes, each code's."""
     sought: Sought | None = field(init=False, default=None)
@@ -68,7 +71,12 @@ class Loaded:
     def only(self, is_kept: np.ndarray) -> "Loaded":
         rows = None if is_kept.all() else np.flatnonzero(is_kept)
         kept = {name: c.take(rows) if isinstance(c, Column) else c for name, c in self.columns.items()}
-        return Loaded(self.source, self.header, kept, self.ids.take(rows))
+        marked = {step: is_marked[is_kept] for step, is_marked in self.marked.items()}
+        return Loaded(self.source, self.header, kept, self.ids.take(rows), marked)
+
+    def mark(self, step: str, rows: np.ndarray) -> None:
+        if rows.any():
+            self.marked[step] = rows
 
     @cached_property
     def people(self) -> tuple[pa.Array, np.ndarray]:
@@ -230,11 +238,13 @@ def cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) 
     for title, column in loaded.columns.items():
         if table.missing and isinstance(column, Column) and not column.values.are_ids:
             is_code = column.has_code(table.missing)
-            step = f"Values of {title} set to missing: a declared code"
-            findings.count(None, name, step, column.counts[is_code].sum())
+            loaded.mark(f"Values of {title} set to missing: a declared code", _rows_with(column, is_code))
             loaded.columns[title] = column.without(is_code)
     if table.keep:
-        is_kept = expressions.holds(table.keep, lambda parts: loaded.column(parts[-1]), len(loaded.ids), loaded.source)
+        is_kept, is_same_day = expressions.holds(
+            table.keep, lambda parts: loaded.column(parts[-1]), len(loaded.ids), loaded.source
+        )
+        loaded.mark(f"Rows kept with {SAME_DAY}", is_same_day)
         # The condition itself may name IDs, and counts are published.
         step = f"Rows left out: not in the cohort by {', '.join(sql.parse(table.keep).names)}"
         findings.count(None, name, step, (~is_kept).sum())
@@ -242,9 +252,13 @@ def cohort_rows(name: str, table: Table, loaded: Loaded, findings: ProblemList) 
     for title, column in loaded.columns.items():
         if isinstance(column, Column) and column.values.is_text and not column.values.are_ids:
             step = f"Values of {title} read as missing: Excel's #N/A or #NULL!"
-            is_error = column.values.spelled_as(EXCEL_MISSING)
-            findings.count(None, name, step, column.counts[is_error].sum() if is_error.any() else 0)
+            if (is_error := column.values.spelled_as(EXCEL_MISSING)).any():
+                loaded.mark(step, _rows_with(column, is_error))
     return loaded
+
+
+def _rows_with(column: Column, is_among: np.ndarray) -> np.ndarray:
+    return is_among[column.codes] & ~column.is_missing
 
 
 def refuse_rounded(ids: Column) -> None:

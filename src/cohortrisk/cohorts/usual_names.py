@@ -18,7 +18,8 @@ _USUAL_NAMES = {
     "|(patient|pat|subject|subj|person|participant)(no|nr|num|number|code|key)?|(case|record)(no|nr|num|number)",
     "time": "((followup|fu|survival|surv|os)(time)?|timetoevent|tte)(in)?(days|weeks|months|years|yrs)?"
     "|(days|months|years)((of)?(followup|fu)|followed|toevent)",
-    "maybe_time": "time.*|.*time(in)?(days|weeks|months|years|yrs)?|duration(in)?(days|weeks|months|years|yrs)?"
+    "maybe_time": "time.*|.*time(in)?(hours|days|weeks|months|years|yrs)?"
+    "|duration(in)?(hours|days|weeks|months|years|yrs)?"
     "|(days|weeks|months|years)(to.+)?|.+(days|months)",
     "start": "(start|index|baseline|entry|enrol+ment|exam|visit)(date|dt)?|dateof(entry|exam|visit|enrol+ment)",
     "end": "(end|exit|censor(ing)?|last(contact|seen|visit|followup|fu)|(endof)?followup(end)?)(date|dt)?",

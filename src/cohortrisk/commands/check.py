@@ -19,7 +19,7 @@ from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models, scale_problems
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import with_derived
-from cohortrisk.target import Horizon
+from cohortrisk.target import PER_YEAR, Horizon
 from cohortrisk.workflow import jobs
 from cohortrisk.workflow.job_inputs import with_checked_groups
 from cohortrisk.workflow.job_settings import CheckJob
@@ -92,7 +92,7 @@ def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
     inputs = dict.fromkeys(name for model in study.usable_models.values() for name in model.inputs())
     is_missing = pd.DataFrame({name: records[name].isna() for name in inputs}, records.index)
     follow_up, horizon = records.filter([columns.PERSON, columns.TIME, columns.STATUS]), study.target.main_horizon
-    timed = ["competing", "median years", "lost to follow-up"] if horizon else []
+    timed = ["competing", f"median {_unit_for(horizon)}", "lost to follow-up"] if horizon else []
     lines = [
         ["subgroup", "people", "records", "events", *timed, "missing"],
         [columns.EVERYONE, *_follow_up(follow_up, horizon), _most_missing(is_missing)],
@@ -132,8 +132,13 @@ def _follow_up(rows: pd.DataFrame, horizon: Horizon) -> list[str]:
     time, status = rows[columns.TIME], rows[columns.STATUS]
     events = (((status == kind) & (time <= horizon)).sum() for kind in (EVENT, COMPETING))
     median, (lost,) = reverse_kaplan_meier(time, status, [horizon])
-    years = f"over {time.max():.2f}" if isnan(median) else f"{median:.2f}"
-    return [*map(str, [rows[columns.PERSON].nunique(), len(rows), *events]), years, f"{lost:.1%}"]
+    per_year = PER_YEAR[_unit_for(horizon)]
+    length = f"over {time.max() * per_year:.2f}" if isnan(median) else f"{median * per_year:.2f}"
+    return [*map(str, [rows[columns.PERSON].nunique(), len(rows), *events]), length, f"{lost:.1%}"]
+
+
+def _unit_for(horizon: float) -> str:
+    return "years" if horizon >= 1 else "days"
 
 
 def _most_missing(is_missing: pd.DataFrame) -> str:

@@ -12,15 +12,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cohortrisk import sql
 from cohortrisk.config.vocabulary import TRUTH
 from cohortrisk.errors import InputError
 from cohortrisk.files import spelling
 from cohortrisk.files.options import ValueType
-from cohortrisk.files.spelling import Spelling
+from cohortrisk.files.spelling import Dates, Spelling
 
 MAX_CATEGORIES = 20_000
 AMBIGUOUS_NUMBER = "a number such as 1,234 or 1.234, which may be over a thousand or under two"
 _MOST_VALUES_QUOTED = 12
+_REAL_DAYS = np.array(["1901-01-02", "2099-01-01"], "datetime64[D]").astype(float)
 
 
 def rows_have(count: int) -> str:
@@ -31,7 +33,9 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Any reader's column as text, floats or dates."""
     if pa.types.is_dictionary(array.type):
         array = array.cast(array.type.value_type)
-    if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
+    if pa.types.is_timestamp(array.type):
+        return sql.days_if_untimed(array.cast(pa.timestamp("ms", array.type.tz), safe=False))
+    if pa.types.is_date(array.type):
         return array.cast(pa.date32(), safe=False)
     if pa.types.is_float64(array.type):
         return pc.if_else(pc.is_nan(array), None, array)
@@ -56,10 +60,19 @@ class Values:
     array: pa.Array
     spelling: Spelling = field(default_factory=Spelling)
     are_ids: bool = False
+    is_partly_timed: bool = False
+    """Plain dates were put among times, so midnight stands for no time."""
+    on_shared_clock: np.ndarray | None = None
+    """The days of `dates`, where times had to be moved from another zone."""
 
     @property
     def is_text(self) -> bool:
         return pa.types.is_string(self.array.type)
+
+    @property
+    def is_dates(self) -> bool:
+        """With or without times of day."""
+        return pa.types.is_date(self.array.type) or pa.types.is_timestamp(self.array.type)
 
     @cached_property
     def texts(self) -> pa.Array:
@@ -74,11 +87,36 @@ class Values:
         return spelling.read_numbers(texts, self.spelling)
 
     @cached_property
+    def as_written(self) -> Dates:
+        if not self.is_dates:
+            return spelling.read_dates(self.texts, self.spelling.date_format)
+        days = spelling.days_of(pc.local_timestamp(self.array) if self.may_have_offsets else self.array)
+        offsets = days - spelling.days_of(self.array) if self.may_have_offsets else np.full(len(days), np.nan)
+        return Dates(days, np.zeros(len(days), bool), spelling.to_the_millisecond(offsets))
+
+    @property
     def dates(self) -> tuple[np.ndarray, np.ndarray]:
-        if pa.types.is_date(self.array.type):
-            days = self.array.cast(pa.int32()).to_numpy(zero_copy_only=False).astype(float)
-            return days, np.zeros(len(days), bool)
-        return spelling.read_dates(self.texts, self.spelling.date_format)
+        """Days since 1970, and which of them are ambiguous."""
+        days, is_ambiguous, _ = self.as_written
+        return days if self.on_shared_clock is None else self.on_shared_clock, is_ambiguous
+
+    @cached_property
+    def may_have_offsets(self) -> bool:
+        if self.is_text:
+            return bool(spelling.matches(self.array, spelling.TIME_WITH_ZONE).any())
+        return bool(getattr(self.array.type, "tz", None))
+
+    @cached_property
+    def has_time(self) -> np.ndarray:
+        """Which values have a time of day. In a column that is all midnight none has, whatever its placeholders."""
+        is_number = pa.types.is_floating(self.array.type) and self.spelling.date_format not in spelling.DAY_ZERO
+        if is_number or pa.types.is_date(self.array.type):
+            return np.zeros(len(self.array), bool)
+        days = self.dates[0]
+        is_past_midnight = days % 1 > 0
+        if not (is_past_midnight & (days > _REAL_DAYS[0]) & (days < _REAL_DAYS[1])).any():
+            return np.zeros(len(days), bool)
+        return is_past_midnight if self.is_partly_timed else ~np.isnan(days)
 
     @cached_property
     def _lower_case(self) -> pa.Array:
@@ -156,8 +194,10 @@ class Column:
         numbers = [float(code) for code in keys if code.lstrip("-").replace(".", "", 1).isdecimal()]
         found = self.values.spelled_as(codes)
         dates = [code for code in codes if re.fullmatch(r"\d{4}-\d\d-\d\d", code)]
-        if dates and self.values.is_text and (is_date := spelling.look_like_dates(self.values.texts)).any():
-            found = found | is_date & np.isin(self.values.dates[0], spelling.read_dates(pa.array(dates), None)[0])
+        may_be_dates = dates and (self.values.is_text or self.is_dates)
+        if may_be_dates and (is_date := spelling.look_like_dates(self.values.texts)).any():
+            days = np.floor(self.values.as_written.days)
+            found = found | is_date & np.isin(days, spelling.read_dates(pa.array(dates), None).days)
         return found | np.isin(self.values.numbers[0], numbers) if numbers else found
 
     def replacing(self, new_values: pa.Array | np.ndarray) -> Column:
@@ -206,7 +246,7 @@ class Column:
 
     def guess_type(self) -> ValueType:
         """What most of the rows hold."""
-        if pa.types.is_date(self.values.array.type):
+        if self.is_dates:
             return "date"
         counts = self.without_blanks(dashes=True).counts
         used = np.flatnonzero(counts)
@@ -217,6 +257,8 @@ class Column:
                 return "yes_no"
             if all(labels):
                 return "category"
+        if "%H" in (self.values.spelling.date_format or "") and self._are_times_in_digits(used):
+            return "date"
         numbers, is_ambiguous = self.values.numbers
         is_last_day = numbers == 9999_12_31  # Like 0, it stands for no date among dates written as 20100131.
         counts = np.where(is_last_day, 0, counts)
@@ -228,6 +270,11 @@ class Column:
         if 2 * counts[used][spelling.look_like_dates(texts)].sum() >= counts.sum():
             return "date"
         return "category"
+
+    def _are_times_in_digits(self, used: np.ndarray) -> bool:
+        """Such as 202306132045, which only `date_format` tells from a number."""
+        is_long = spelling.matches(self.values.texts.take(used), r"^\d{10}")
+        return bool(is_long.any() and np.isfinite(self.values.dates[0][used[is_long]]).any())
 
     def as_numbers(self) -> Column:
         column = self.without_blanks(dashes=True)
@@ -273,7 +320,8 @@ class Column:
         return column.replacing(truth)
 
     def as_dates(self) -> Column:
-        column = self.without_blanks(dashes=True)
+        """With their times of day, if they have any."""
+        column = self if self.is_dates else self.without_blanks(dashes=True)
         days, is_ambiguous = self.values.dates
         remedy = 'Give `date_format`, such as "%d/%m/%Y" or "%m/%d/%y"'
         column.refuse(is_ambiguous, "a date whose day, month or century is unclear", f"{remedy}.", quote=False)
@@ -290,7 +338,11 @@ class Column:
             "No setting undoes that. Use the original export, without opening it in Excel.",
             quote=False,
         )
-        return column.replacing(spelling.dates_from_days(days))
+        convert = spelling.times_from_days if self.values.has_time.any() else spelling.dates_from_days
+        return column.replacing(convert(days)).partly_timed(self.values.is_partly_timed)
+
+    def partly_timed(self, is_so: bool = True) -> Column:
+        return replace(self, values=replace(self.values, is_partly_timed=True)) if is_so else self
 
     def _swapped_by_a_spreadsheet(self) -> np.ndarray:
         """Which dates were converted, if days above 12 part the column's two spellings, but for a few edits."""
@@ -311,14 +363,14 @@ class Column:
         return self.as_dates() if self.holds_dates() else self.as_numbers()
 
     def holds_dates(self) -> bool:
-        if self.values.spelling.date_format in spelling.DAY_ZERO:
+        if self.is_dates or self.values.spelling.date_format in spelling.DAY_ZERO:
             return True
         # Where few people have an event, most cells may hold Excel's day zero.
         return self.without(self.values.spelled_as(["0", "00:00:00"])).guess_type() == "date"
 
     @property
     def is_dates(self) -> bool:
-        return pa.types.is_date(self.values.array.type)
+        return self.values.is_dates
 
     def floats(self) -> np.ndarray:
         """Per row, of a column of numbers or dates."""

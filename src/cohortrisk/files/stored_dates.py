@@ -100,4 +100,4 @@ def _times_of_day(seconds: np.ndarray) -> pa.Array | None:
 
 
 def _microseconds(seconds: np.ndarray) -> pa.Array:
-    return pa.array(np.floor(seconds * 1e6), from_pandas=True).cast(pa.int64(), safe=False)
+    return pa.array(np.round(seconds * 1e6), from_pandas=True).cast(pa.int64(), safe=False)

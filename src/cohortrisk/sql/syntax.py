@@ -1,21 +1,15 @@
-"""Users' expressions: DuckDB's SQL, limited to calculations on one row, with no way out to files."""
-
-from __future__ import annotations
+"""Parse an expression, and check that it only calculates on one row."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 
 from cohortrisk.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import pyarrow as pa
 
 Node = dict[str, Any]
 
@@ -30,8 +24,8 @@ FUNCTIONS = frozenset(
     ifnull nullif list_value list_avg list_sum list_min list_max list_count list_contains
     concat contains ends_with left length lower ltrim regexp_full_match regexp_matches regexp_extract
     right rtrim split_part starts_with substr substring trim upper
-    date_diff datediff date_sub datesub date_part day month year make_date strptime try_strptime
-    to_days to_months to_years
+    date_diff datediff date_sub datesub date_part minute hour day month year make_date strptime try_strptime
+    to_minutes to_hours to_days to_weeks to_months to_years
     """.split()  # noqa: SIM905
 )
 _ROW_WISE_NODES = frozenset(
@@ -66,6 +60,8 @@ def connect(database: Path | None = None) -> duckdb.DuckDBPyConnection:
             "autoload_known_extensions": False,
         },
     )
+    if database:  # Or a timestamp's day would depend on the machine.
+        connection.execute("set TimeZone = 'UTC'")
     return connection.execute(
         "set enable_progress_bar = false; set enable_external_access = false; set lock_configuration = true"
     )
@@ -159,94 +155,31 @@ def nodes(tree: Any) -> Iterator[Node]:
             pending.extend(reversed(item))
 
 
-def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: bool = True) -> pd.DataFrame:
-    """One column per expression: floats for numbers and truth values (NaN where missing), else text.
+def with_children(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A copy in which each expression directly below the node is changed."""
 
-    SQL's `least`, `greatest` and `case ... else` turn a missing input into an ordinary value. With
-    `strict`, a result is missing wherever an input is, unless the expression itself asks about
-    missing values. A calculation with no answer, such as `ln(0)`, is missing.
-    """
-    import numpy as np
-    import pandas as pd
-    import pyarrow as pa
+    def changed(item: Any) -> Any:
+        if isinstance(item, list):
+            return [changed(one) for one in item]
+        if isinstance(item, dict):
+            return change(item) if "class" in item else {key: changed(one) for key, one in item.items()}
+        return item
 
-    parsed = {name: parse(text) for name, text in expressions.items()}
-    for name, expression in parsed.items():
-        if unknown := [read for read in expression.names if read not in rows]:
-            raise InputError(
-                f"`{expressions[name]}` reads the unknown variable '{unknown[0]}'. {suggest(unknown[0], rows)}"
-            )
-    read = {name for expression in parsed.values() for name in expression.names}
-    _check_are_distinct(read)
-    # Arrow turns NaN into null, which DuckDB would otherwise rank above every number.
-    inputs = {name: pa.array(rows[name], from_pandas=True) for name in sorted(read)}
-    inputs |= {name: given.cast(pa.date32()) for name, given in inputs.items() if pa.types.is_timestamp(given.type)}
-    results = _select(list(expressions.values()), pa.table(inputs or {"_": pa.nulls(len(rows))}))
-
-    calculated = {}
-    for (name, expression), column in zip(parsed.items(), results, strict=True):
-        check_is_one_value(column.type, f"`{expressions[name]}`")
-        values: np.ndarray
-        if pa.types.is_string(column.type) or pa.types.is_temporal(column.type):
-            values = np.array(column.cast(pa.string()).to_numpy(), dtype=object)
-        else:
-            values = column.cast(pa.float64(), safe=False).to_numpy()
-            values = np.where(np.isfinite(values), values, np.nan)
-        if strict and not expression.handles_missing:
-            for given in (inputs[input_name] for input_name in expression.names):
-                if given.null_count:
-                    values[np.asarray(given.is_null())] = None
-        calculated[name] = values
-    return pd.DataFrame(calculated, index=rows.index, copy=False)
+    return {key: changed(item) for key, item in node.items()}
 
 
-def _check_are_distinct(names: set[str]) -> None:
-    """DuckDB ignores letter case, and would read one column for both names."""
-    seen: dict[str, str] = {}
-    for name in sorted(names):
-        if (other := seen.setdefault(name.lower(), name)) != name:
-            raise InputError(f"Calculations cannot tell the variables '{other}' and '{name}' apart. Rename one.")
+def filled(template: str, **parts: Node) -> Node:
+    """The tree of an expression of our own, with these trees in place of its names."""
+
+    def fill(node: Node) -> Node:
+        return parts[node["column_names"][0]] if node["class"] == "COLUMN_REF" else with_children(node, fill)
+
+    return fill(syntax_tree(template))
 
 
-def check_is_one_value(kind: pa.DataType, subject: str) -> None:
-    """Refuse a result that no column of ours can hold, such as a list or a length of time."""
-    import pyarrow as pa
-
-    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
-        raise InputError(f"{subject} must give a number, text, a date, or yes or no.")
+def any_of(conditions: list[Node]) -> Node:
+    return conditions[0] if len(conditions) == 1 else syntax_tree("a or b") | {"children": conditions}
 
 
-def _select(expressions: list[str], table: pa.Table) -> list[pa.ChunkedArray]:
-    if not expressions:
-        return []
-    connection = shared_connection()
-    connection.register("input_rows", table)
-
-    def select(wrapper: str) -> list[pa.ChunkedArray]:
-        selected = ", ".join(wrapper + enclose(text) for text in expressions)
-        return connection.sql(f"select {selected} from input_rows").to_arrow_table().columns
-
-    try:
-        try:
-            return select("")
-        except duckdb.OutOfRangeException:
-            # `try` hides mistakes such as sex = 1, and DuckDB 1.5.1 corrupts it inside `case`. So it
-            # is used only when needed, and only outermost.
-            return select("try")
-    except duckdb.Error as error:
-        if len(expressions) > 1:
-            return [column for text in expressions for column in _select([text], table)]
-        if (with_texts := _dates_as_text(table)).schema != table.schema:  # As in `left(visit_date, 4)`.
-            return _select(expressions, with_texts)
-        reason = str(error).splitlines()[0]
-        if isinstance(error, duckdb.ConversionException):
-            reason = "it mixes text and numbers. Compare a category with quoted text, and yes or no with 1 or 0."
-        raise InputError(f"`{expressions[0]}` cannot be calculated: {reason}") from None
-    finally:
-        connection.unregister("input_rows")
-
-
-def _dates_as_text(table: pa.Table) -> pa.Table:
-    import pyarrow as pa
-
-    return table.cast(pa.schema(f.with_type(pa.string()) if pa.types.is_date(f.type) else f for f in table.schema))
+def is_null(node: Node) -> bool:
+    return node["class"] == "CONSTANT" and node["value"]["is_null"]

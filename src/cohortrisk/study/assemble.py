@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns, sql
+from cohortrisk.cohorts.levels import shared_spellings
 from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
@@ -14,6 +15,7 @@ from cohortrisk.study.designs import External, LeaveOneCohortOut, LeaveOneSiteOu
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
 from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
+from cohortrisk.target import duration
 
 _OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE)
 
@@ -90,6 +92,9 @@ def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
                 "Give it a `map` or a `type` in one of them, so that they agree."
             )
         if "text" in cohort_by_kind:
+            spelled = shared_spellings([table[name].cat.categories for table in informative])
+            for table in informative:
+                table[name] = table[name].cat.rename_categories(spelled)
             levels = dict.fromkeys(level for table in informative for level in table[name].cat.categories)
             shared = pd.CategoricalDtype(list(levels))
             for table in tables:
@@ -202,9 +207,9 @@ def _check_something_is_left(records: pd.DataFrame, flow: pd.DataFrame, selectio
     if selection.target.is_timed and (longest := records[columns.TIME].max()) < horizon:
         sources = "; ".join(selection.outcome_sources.values())
         problems.append(
-            f"The horizon of {horizon:.4g} years is beyond the follow-up of all {len(records):,} rows, "
+            f"The horizon of {duration(horizon)} is beyond the follow-up of all {len(records):,} rows, "
             f"of which the longest is {longest:.4g} years ({sources}). Choose a shorter `horizon`, which is "
-            "in years unless it says `days` or `months`, or correct the outcome's `unit`."
+            "in years unless it says `months`, `days` or `hours`, or correct the outcome's `unit`."
         )
     if problems:
         raise InputError(*problems)

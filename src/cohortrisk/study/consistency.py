@@ -12,6 +12,7 @@ from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import FOLLOW_UP
 from cohortrisk.study.usage import use_of
 from cohortrisk.study.variables import with_sources
+from cohortrisk.target import duration
 
 
 def problems_in(study: Study) -> Iterator[str]:
@@ -113,7 +114,7 @@ def _model_problems(study: Study) -> Iterator[str]:
     target = study.target
     for horizon in target.years if len(target.years) > 1 else []:
         if not any(horizon in model.horizons(target) for model in study.models.values()):
-            yield f"horizon: No model gives a risk at {horizon:g} years. Take it out, or add a model that does."
+            yield f"horizon: No model gives a risk at {duration(horizon)}. Take it out, or add a model that does."
     for name, model in study.models.items():
         model = study.marker.applied_to(name, model) if study.marker else model
         yield from (f"models > {name}: {problem}" for problem in model.problems(target))
