@@ -55,6 +55,7 @@ rule deliver_report:
         "work/{study}/logs/deliver_report.log",
     conda:
         "../envs/report.yaml"
+    threads: 1
     resources:
         mem_mb=scaled(200, 0),
         runtime=scaled(5, 0),

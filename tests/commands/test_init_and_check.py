@@ -60,6 +60,7 @@ def test_check_counts_people_events_losses_and_gaps_by_subgroup(tmp_path):
     assert rows["all"] == ["4", "4", "1", "1", "over", "10.00", "33.3%", "vendor_risk", "25.0%"]
     assert rows["race=black"] == ["2", "2", "0", "0", "2.00", "50.0%", "vendor_risk", "50.0%"]
     assert rows["race=unknown"][:4] == ["1", "1", "0", "1"]
+    assert "will withhold all, race=black, race=white and race=unknown," in printed
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clinic.yaml", "patients.csv"]
 
 

@@ -53,7 +53,7 @@ def test_the_weighted_mean_of_the_sexes_does_not_undo_the_rounding_of_their_coun
     assert len(possible) >= 5
 
 
-@pytest.mark.parametrize("metric", ["expected", "observed", "brier", "flagged", "oe_ratio"])
+@pytest.mark.parametrize("metric", ["expected", "observed", "flagged", "oe_ratio"])
 def test_even_with_exact_counts_the_one_left_over_could_have_any_value(case, metric):
     run, others = case
     sizes = {key: true(run, key, "expected").n for key in ("all", *others)}

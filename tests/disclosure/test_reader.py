@@ -14,7 +14,7 @@ from cohortrisk.files.schemas import TEXT, counts_in, file_of
 from cohortrisk.files.tsv import read_tsv
 
 KEYS = {"threshold", "horizon", "risk", "time", "risk_from", "risk_to", "group", "versus_group"}
-ABOUT_DISCLOSURE = {"note", "status", "change_status", "highest", "lowest", "fold", "remedy"}
+ABOUT_DISCLOSURE = {"note", "status", "change_status", "highest", "lowest", "fold", "remedy", "rounded"}
 SEEDS = [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
 
 
@@ -69,7 +69,10 @@ def test_every_printed_number_is_true_to_its_digits(run):
             keys.append("value")
         if file.stem == "findings":
             keys.remove("text")
-            shown, exact = (table[table.reason != "note"] for table in (shown, exact))
+            shown, exact = (
+                table[~table.reason.isin(["note", "model_withheld", "coefficient_withheld"])]
+                for table in (shown, exact)
+            )
             # A caution's share is that of its rounded counts, which are compared below.
             of_counts = shown.dropna(subset="records")
             np.testing.assert_allclose(of_counts.estimate, of_counts.n / of_counts.records, atol=0.00051)

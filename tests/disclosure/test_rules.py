@@ -139,10 +139,13 @@ def test_every_group_that_is_not_small_has_its_headline_metrics(tmp_path, censor
     spared = people.index[people.status == 1][174:]
     people.loc[spared, ["status", "time"]] = 0, 11
     run = Run(tmp_path, people, subgroups=[["race"], ["sex"], ["race", "sex"]], bootstrap=200)
-    headline = run.true["metrics"].metric.isin(["uno_c", "oe_ratio", "calibration_slope"])
-    true, shown = run.true["metrics"][headline], run["metrics"][headline]
-    assert true.events.max() == 174 and true.events.between(1, 10).any()
-    assert (shown[["estimate", "lower", "upper"]].notna().all(axis=1) == (true.events > 10)).all()
+    both = run["metrics"].merge(
+        run.true["metrics"], on=["population", "subgroup", "model", "metric"], suffixes=["", "_"]
+    )
+    both = both[both.metric.isin(["uno_c", "oe_ratio", "calibration_slope"])]
+    assert both.events_.max() == 174 and both.events_.between(1, 10).any()
+    assert set(run.true["metrics"].query("events > 10").subgroup) <= set(both.subgroup)
+    assert (both[["estimate", "lower", "upper"]].notna().all(axis=1) == (both.events_ > 10)).all()
 
 
 def test_a_table_without_a_rule_does_not_pass():

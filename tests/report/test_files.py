@@ -48,7 +48,7 @@ def test_the_workbook_holds_the_estimates_and_no_formula(results):
     assert {MARKUP, FORMULA, "<r>Men</r>"} <= {str(cell.value).strip() for cell in cells}
     row = next(row for row in book["Performance"].values if row[0] == "Exact")
     exact = one_row(read_metrics(results.parent, "planted"), model="exact", metric="uno_c")
-    assert row[1:3] == (5000, exact.events)
+    assert row[1:3] == ("≈5,000", f"≈{exact.events:.0f}")
     assert row[3].startswith(f"{exact.estimate:.3f} ({exact.lower:.3f}")
 
 

@@ -27,7 +27,7 @@ def test_the_same_people_give_the_same_metrics_and_a_changed_table_reruns(tmp_pa
     for name, mapping in {"flat": flat, "omop": {"omop": "cdm", "index": "2010-01-01"}}.items():
         study = STUDY | {"cohorts": {"hospital": mapping}, "bootstrap": 50, "min_cell": 1}
         (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-    targets = [f"work/{name}/shareable" for name in ("flat", "omop")]
+    targets = [f"work/{name}/shareable/.finished" for name in ("flat", "omop")]
     snakemake(tmp_path, "[flat.yaml,omop.yaml]", *targets)
 
     from_flat, from_omop = (pd.read_csv(tmp_path / folder / "metrics.tsv", sep="\t") for folder in targets)

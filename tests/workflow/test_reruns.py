@@ -32,7 +32,7 @@ STUDY = {
     "design": {"kind": "external", "train": ["first"], "test": ["second"]},
     "models": MODELS,
 }
-REPORTING = {"publish_results", "write_report"}
+REPORTING = {"publish_results", "write_report", "deliver_report"}
 EVALUATION = {"evaluate_models", *REPORTING}
 PREDICTION = {"collect_predictions", *EVALUATION}
 FITS = {f"fit_model:{name}" for name in ("repaired", "cox")}

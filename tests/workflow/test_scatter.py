@@ -24,7 +24,7 @@ def test_the_jobs_give_every_table_unchanged(tmp_path):
     study = write_study(
         tmp_path, patients=patients, models=models, horizon=[10, 5], design={"kind": "cross_validation"}
     )
-    target, work = "work/clinic/evaluation", tmp_path / "work" / "clinic"
+    target, work = "work/clinic/evaluation/.finished", tmp_path / "work" / "clinic"
     assert "evaluate_share" not in snakemake(tmp_path, study, target)
     whole = read_tables([work / "evaluation"])
 

@@ -16,6 +16,7 @@ from cohortrisk.evaluate.pooling import random_effects
 from cohortrisk.files.tsv import read_tsv
 from cohortrisk.report.results import Results
 from cohortrisk.report.sections import sites as section
+from cohortrisk.report.sent_results import check_comparable, read_folders
 
 LEVELS = {"north": 0.7, "south": 1.0, "east": 1.4}
 LIMITS = ["estimate", "lower", "upper", "prediction_lower", "prediction_upper"]
@@ -107,6 +108,21 @@ def test_folders_that_differ_are_refused(folders, tmp_path, changes, reason):
     assert not (tmp_path / "pooled").exists()
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [("age * 1000 < 50000", "age * 1000 < 70000"), ("age * 1000 < 50001", "age * 1000 < 70001")]
+)
+def test_a_definition_is_compared_even_where_its_values_are_withheld(tmp_path, first, second):
+    def sent(name, seed, text):
+        keys = {"variables": {"young": text}, "subgroups": [["young"]]}
+        return Run(tmp_path / name, patients(900, seed), **ONE_MODEL, **keys).folder
+
+    north, like_north, south = sent("north", 1, first), sent("east", 2, first), sent("south", 3, second)
+    with pytest.raises(InputError, match="'young' is derived differently"):
+        pool([north, south], tmp_path / "pooled")
+    check_comparable(read_folders([north, like_north]))
+    assert "50001" not in (north / "provenance.json").read_text()
+
+
 def test_a_site_counts_once_and_nothing_of_the_users_is_replaced(folders, tmp_path):
     north, south, copy = folders / "north", folders / "south", shutil.copytree(folders / "north", tmp_path / "copy")
     (tmp_path / "pooled.tsv").write_text("mine")
@@ -140,7 +156,7 @@ def test_many_small_sites_are_withheld_and_still_pooled_without_bias(tmp_path):
     run = Run(tmp_path, people, **SITES, **ONE_MODEL, subgroups=[])
     pooled = pooled_row(run["pooled"], "oe_ratio")
     assert (rows(run["metrics"], metric="oe_ratio").status == "withheld").sum() > 90
-    assert (pooled.sites, pooled.status, pooled.decimals) == (100, "ok", 3)
+    assert (pooled.sites, pooled.status, pooled.decimals) == (100, "ok", 2)
     assert pooled.estimate == pytest.approx(people.status.sum() / people.risk_a.sum(), abs=0.02)
     blocks = {block.name: block for block in section.blocks(Results(run.folder))}
     assert len(blocks["each_site"].rows) == 100

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortrisk.cohorts.levels import crossed
 from cohortrisk.columns import COHORT, EVERYONE, POPULATION, WEIGHT
+from cohortrisk.disclosure.numbers import ROUNDED_TO, round_count
 from cohortrisk.evaluate.people import People
 from cohortrisk.files.tables import looked_up
 from cohortrisk.groups import subgroup_key
@@ -36,15 +37,22 @@ class Verdict(NamedTuple):
     events_around_few: int = 0
 
 
+def _total_fixes_an_exclusion(steps: pd.DataFrame) -> bool:
+    """Whether a rounded count in a cohort's flow, less its exact total, leaves the exclusions since next to no room."""
+    remaining = steps["remaining"].to_numpy()
+    exclusions_since = np.cumsum(np.diff(remaining, append=remaining[-1])[::-1] < 0)[::-1]
+    room = round_count(remaining) + ROUNDED_TO // 2 - remaining[-1]
+    return bool(((exclusions_since > 0) & (room <= exclusions_since + 1)).any())
+
+
 class Judge:
     def __init__(
         self, people: People, steps: pd.DataFrame, cuts: Sequence[float], min_cell: int, *, knows_risks: bool = True
     ) -> None:
         """Without `knows_risks`, the risks that were evaluated are not the people's, so any cut may leave a few."""
         self._knows_risks = knows_risks
-        # An exact total would give the last exclusion back from the rounded count before it.
-        last = steps[steps["excluded"] > 0].groupby("cohort", observed=True)["people"].last()
-        after_few = people.records[COHORT].isin(last.index[last < min_cell])
+        cohorts = [name for name, own in steps.groupby("cohort", observed=True) if _total_fixes_an_exclusion(own)]
+        after_few = people.records[COHORT].isin(cohorts)
         self._parts_after_few = set(people.records[POPULATION][after_few].unique())
         self.people, self.min_cell, self._main = people, min_cell, people.target.main_horizon
         self._scored = {key: ~np.isnan(one.risk) for key, one in people.predictions.items()}

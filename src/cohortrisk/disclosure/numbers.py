@@ -1,5 +1,7 @@
 """Rules 3 and 4: a number is only ever rounded, bounded or withheld. Tables change in place."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -27,12 +29,16 @@ def withhold(rows: pd.DataFrame, where: pd.Series, values: list[str], rule: int)
     rows.loc[where, ["status", "note", "rule"]] = Status.WITHHELD.value, "Withheld: too few people", str(rule)
 
 
+def round_count(count: Any) -> Any:
+    return ROUNDED_TO * np.floor(count / ROUNDED_TO + 0.5)
+
+
 def round_counts(rows: pd.DataFrame, names: list[str], min_cell: int) -> None:
     """One that would be rounded to a small number is not shown either."""
     for name in names:
         count = rows[name].astype(float)
         is_own = (count == rows["size"]) | (count == rows["size_with_event"])
-        shown = (ROUNDED_TO * np.floor(count / ROUNDED_TO + 0.5)).mask(is_own & rows["is_total"], count)
+        shown = round_count(count).mask(is_own & rows["is_total"], count)
         is_hidden = (is_few(rows, count) & ~is_own) | ((count > 0) & (shown < min_cell))
         rows[name] = shown.mask(is_hidden)
         rows.loc[(rows[name] > 0) & ~(is_own & rows["is_total"]), "rounded"] += f" {name}"
