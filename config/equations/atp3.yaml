@@ -16,6 +16,7 @@ inputs:
   bp_treatment: {}
   smoker: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: strata
   strata:
     - where: sex = 'male'

@@ -27,6 +27,7 @@ formula:
   years: 10
   usual_pretest: atp3_diabetes
   presence:
+    where: coalesce(hdl < total_cholesterol, true)
     form: logistic
     intercept: -7.900618
     coefficients:

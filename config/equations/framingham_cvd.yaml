@@ -14,6 +14,7 @@ inputs:
   smoker: {}
   diabetes: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: strata
   strata:
     - where: sex = 'male'

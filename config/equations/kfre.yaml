@@ -7,7 +7,7 @@ verification: >-
   Medium. The four-variable equation comes from the Python package kfre alone, whose example outside North America
   matches at 2 and 5 years.
 inputs:
-  age: {}
+  age: {range: [18, null]}  # for adults
   sex: {}
   egfr: {range: [null, 60]}
   uacr: {}

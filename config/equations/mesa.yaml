@@ -19,6 +19,7 @@ inputs:
   family_history: {}
   cac: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: cox
   baseline_survival: 0.99833
   coefficients:

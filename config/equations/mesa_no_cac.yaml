@@ -18,6 +18,7 @@ inputs:
   diabetes: {}
   family_history: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: cox
   baseline_survival: 0.99963
   coefficients:

@@ -21,6 +21,7 @@ inputs:
   family_history: {}
   cac: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   define:
     male: sex = 'male'
     age_c: age - 62.16

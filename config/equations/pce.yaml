@@ -18,6 +18,7 @@ inputs:
   smoker: {}
   diabetes: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: strata
   strata:
     - where: race <> 'black' and sex = 'female'

@@ -17,6 +17,7 @@ inputs:
   smoker: {}
   diabetes: {}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: strata
   define:
     black: race = 'black'

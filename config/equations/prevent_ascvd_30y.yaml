@@ -23,6 +23,7 @@ inputs:
   hba1c: {range: [3, 15], optional: true}
   sdi: {range: [1, 10], optional: true}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: strata
   define:
     age_c: (age - 55) / 10

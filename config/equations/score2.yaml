@@ -17,6 +17,7 @@ inputs:
   diabetes: {range: [0, 0], optional: true}
   region: {levels: [low, moderate, high, very_high]}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: adjusted
   base:
     form: strata

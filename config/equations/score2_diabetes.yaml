@@ -14,13 +14,13 @@ inputs:
   total_cholesterol: {}
   hdl: {}
   diabetes: {range: [1, 1]}
-  age_at_diabetes: {range: [0, 69]}  # in years, at diagnosis
+  age_at_diabetes: {range: [0, null]}  # in years, at diagnosis
   hba1c: {}
   egfr: {}
   region: {levels: [low, moderate, high, very_high]}
 formula:
   form: adjusted
-  where: age_at_diabetes <= age
+  where: coalesce(hdl < total_cholesterol, true) and age_at_diabetes < age + 1
   base:
     form: strata
     define:

@@ -16,6 +16,7 @@ inputs:
   diabetes: {}
   region: {levels: [low, moderate, high, very_high]}
 formula:
+  where: coalesce(hdl < total_cholesterol, true)
   form: adjusted
   base:
     form: strata

@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from cohortrisk.config.settings import Name, Settings, Years, folder_of, load, validate
 from cohortrisk.config.shipped import locate, shipped_files
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 FITTED = "Not verified outside the study that fitted it."
 """Every release has put this in a saved model's `verification`, so it tells one from a hand-written file."""
+_INSTANT = 1e-9
 UNNAMED = "Fitted {} model"
 """With its kind, the label of a saved model that was given none."""
 
@@ -36,7 +37,8 @@ class Input(Settings):
     type: Literal["number", "yes_no", "category"] | None = None
     """Needed only for a yes/no or category that is not in the vocabulary."""
     range: tuple[float | None, float | None] | None = None
-    """The lowest and highest value that the equation was validated for; either may be null."""
+    """The lowest and highest value that the equation was validated for; either may be null. `age` is in completed
+    years, so 69 reaches to the 70th birthday."""
     levels: list[str] | None = None
     """The categories that it was validated for."""
     optional: bool = False
@@ -51,8 +53,12 @@ class Input(Settings):
         if low is not None:
             outside |= values < low
         if high is not None:
-            outside |= values > high
+            outside |= values > self.highest
         return outside
+
+    @property
+    def highest(self) -> float | None:
+        return self.range[1] if self.range else None
 
     def validated_for(self) -> str:
         match self.range:
@@ -65,6 +71,15 @@ class Input(Settings):
             case (low, high) if low == high:
                 return f"only {low:g}"
         return "{:g} to {:g}".format(*self.range)
+
+
+class _Age(Input):
+    """Papers give ages in completed years, so "40 to 69" leaves no gap before "70 or more"."""
+
+    @property
+    def highest(self) -> float | None:
+        high = super().highest
+        return high + 1 - _INSTANT if high is not None and high.is_integer() else high
 
 
 class Equation(Settings):
@@ -100,6 +115,11 @@ class Equation(Settings):
         if isinstance(version, int) and version > FORMAT:
             raise InputError(f"This file has format {version}, from a later release. Upgrade cohortrisk.")
         return given
+
+    @field_validator("inputs")
+    @classmethod
+    def _count_age_in_completed_years(cls, inputs: dict[str, Input]) -> dict[str, Input]:
+        return {name: _Age(**dict(given)) if name == "age" else given for name, given in inputs.items()}
 
     @model_validator(mode="after")
     def _check_inputs(self) -> Self:
@@ -156,7 +176,7 @@ class Equation(Settings):
             value = TRUTH.get(value.lower() if isinstance(value, str) else f"{value:g}", "")
         if isinstance(value, str):
             raise InputError(f"{name} takes {'yes or no' if kind == 'yes_no' else 'a number'}, not '{typed}'.")
-        low, high = given.range or (None, None)
+        low, high = given.range[0] if given.range else None, given.highest
         if (low is not None and value < low) or (high is not None and value > high):
             raise InputError(f"{self.label} is validated where {name} is {given.validated_for()}, not {value:g}.")
         return checked_value(name, value)

@@ -42,7 +42,7 @@ def _within_both(first: Input, second: Input) -> Input:
         for ends in zip(*(one.range or (None, None) for one in (first, second)), strict=True)
     )
     levels = [level for level in first.levels or second.levels or [] if level in (second.levels or [level])]
-    return Input(
+    return type(first)(
         type=first.type or second.type,
         range=(max(lows, default=None), min(highs, default=None)) if lows or highs else None,
         levels=levels if first.levels or second.levels else None,

@@ -16,7 +16,7 @@ from cohortrisk.files.column import AMBIGUOUS_NUMBER, Column
 from cohortrisk.files.sheet import Sheet, name_key
 from cohortrisk.files.spelling import PERCENT_SIGN, key, matches
 from cohortrisk.models.equations.format import Equation
-from cohortrisk.models.score.units import units_of
+from cohortrisk.models.score.units import sentences_on_units, units_of
 
 _FEW_ROWS = 10  # A column that is mostly unusable is an error, unless so few rows make that a matter of chance.
 
@@ -70,7 +70,8 @@ def read_inputs(
     if problems:
         raise InputError(*problems)
 
-    messages = [f"{name} was read as {unit}." for name, unit in units.items()]
+    flags += _impossible_combinations(people)
+    messages = sentences_on_units([name for name, column in columns.items() if not column.is_missing.all()], told)
     messages += [f"The file's own {name} was not used, because of --set." for name in fixed if name_key(name) in titles]
     if derives_egfr:
         people["egfr"], egfr_flags, sentences = _egfr(columns, people, model, units)
@@ -78,6 +79,18 @@ def read_inputs(
     if used := [name for name in optional if people[name].notna().any()]:
         messages.append(f"Optional inputs were used in the rows that have them: {', '.join(used)}.")
     return people, flags, messages
+
+
+def _impossible_combinations(people: pd.DataFrame) -> list[Flag]:
+    """Each value may be possible alone, as when two columns are swapped."""
+    flags = []
+    if {"hdl", "total_cholesterol"} <= {*people}:
+        is_impossible = people["hdl"] >= people["total_cholesterol"]
+        flags.append(Flag(is_impossible.to_numpy(), "hdl is not below total_cholesterol, which is impossible"))
+    if {"age_at_diabetes", "age"} <= {*people.select_dtypes("number")}:
+        is_impossible = people["age_at_diabetes"] >= people["age"] + 1
+        flags.append(Flag(is_impossible.to_numpy(), "age_at_diabetes is above age, which is impossible"))
+    return flags
 
 
 def _egfr(
