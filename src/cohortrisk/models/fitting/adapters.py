@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -18,12 +19,17 @@ from cohortrisk.models.fitting.sample import Sample, TimedSample
 from cohortrisk.models.task import CannotFit
 
 _ROWS_AT_ONCE = 2000  # A survival curve may have a value for every training time.
+_LONGEST_REASON = 300
+_LOGISTIC = ("binary:logistic", "reg:logistic")
 _FORESTS = ("sksurv.ensemble.forest.RandomSurvivalForest", "sksurv.ensemble.forest.ExtraSurvivalTrees")
-_PROPORTIONAL_HAZARDS = (
-    "sksurv.linear_model.coxph.CoxPHSurvivalAnalysis",
+# They take `sample_weight`, but leave it out of their risk sets and their baseline.
+_BOOSTING = (
     "sksurv.ensemble.boosting.GradientBoostingSurvivalAnalysis",
     "sksurv.ensemble.boosting.ComponentwiseGradientBoostingSurvivalAnalysis",
 )
+_PROPORTIONAL_HAZARDS = ("sksurv.linear_model.coxph.CoxPHSurvivalAnalysis", *_BOOSTING)
+_COX = "lifelines.fitters.coxph_fitter.CoxPHFitter"
+_AALEN = "lifelines.fitters.aalen_additive_fitter.AalenAdditiveFitter"
 
 # From predictors and times to the chance of no event, as rows by times.
 EventFree = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -45,7 +51,8 @@ class Adapter:
 
     @property
     def gives_curves(self) -> bool:
-        return self._is_lifelines or hasattr(self.definition, "predict_survival_function")
+        # lifelines' Cox model has the method only once it is fitted.
+        return _derives_from(self.definition, _COX) or hasattr(self.definition, "predict_survival_function")
 
     @property
     def _is_lifelines(self) -> bool:
@@ -57,16 +64,19 @@ class Adapter:
         try:
             event_free = self._fit(estimator, sample)
             event_free(sample.x[:1], np.ones(1))  # Some say only now that they give no risks.
-            return event_free
-        except InputError:
+        except (InputError, MemoryError):
             raise
-        except (ArithmeticError, np.linalg.LinAlgError) as error:
-            raise CannotFit(f"{self.name} found no fit") from error
-        except (TypeError, ValueError, NotImplementedError) as error:
-            if type(error).__name__ == "ConvergenceError":
+        except Exception as error:
+            if isinstance(error, ArithmeticError | np.linalg.LinAlgError) or type(error).__name__ == "ConvergenceError":
                 raise CannotFit(f"{self.name} does not converge") from error
-            reason = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise InputError(f"{self.name} could not be fitted: {reason}") from error
+            raise InputError(f"{self.name} could not be fitted: {_reason(error)}") from error
+        return partial(self._predict, event_free)
+
+    def _predict(self, event_free: EventFree, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+        try:
+            return event_free(x, times)
+        except ValueError as error:
+            raise InputError(f"{self.name} could not score everyone: {_reason(error)}") from error
 
     def _fit(self, estimator: Any, sample: Sample) -> EventFree:
         weight = sample.weight / sample.weight.mean() if np.ptp(sample.weight) else None
@@ -80,10 +90,14 @@ class Adapter:
                 f"{self.name} takes no `sample_weight`, which sampling weights need, and so does a classifier "
                 "where people are censored before the horizon. Choose an estimator that does."
             )
+        if weighted and _derives_from(self.definition, *_BOOSTING):
+            raise InputError(
+                f"{self.name} mostly ignores sampling weights, so its risks would be wrong. "
+                "Choose `kind: boosted`, `kind: forest` or xgboost.XGBClassifier, which use them."
+            )
         if self.gives_curves:
             return _fit_curves(estimator, sample, weighted)
-        estimator.fit(sample.x, sample.event.astype(int), **weighted)
-        return lambda x, _: 1 - estimator.predict_proba(x)[:, 1:]
+        return _fit_classifier(estimator, sample, weighted)
 
     def _built(self, parameters: Mapping[str, Any]) -> Any:
         try:
@@ -97,15 +111,30 @@ class Adapter:
             estimator = self.definition(**ours | dict(parameters))
         except InputError:
             raise
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, AssertionError) as error:
             raise InputError(f"{self.name} does not take these parameters: {error}") from error
-        if not self._is_lifelines and not hasattr(
-            estimator, "predict_survival_function" if self.gives_curves else "predict_proba"
-        ):
+        method = "predict_survival_function" if self.gives_curves else "predict_proba"
+        if not (_derives_from(self.definition, _COX) or hasattr(estimator, method)):
             raise InputError(
                 f"{self.name} gives no risks as it is set up. It needs `predict_survival_function` or `predict_proba`."
             )
+        self._check_settings(estimator)
         return estimator
+
+    def _check_settings(self, estimator: Any) -> None:
+        """Refuse those that give numbers which look like risks, and are not."""
+        if self._is_lifelines and getattr(estimator, "strata", None) is not None:
+            raise InputError(f"{self.name} cannot take `strata` here. Give them to `kind: cox`, or use `stratified`.")
+        if _derives_from(self.definition, "xgboost.sklearn.XGBModel") and estimator.objective not in _LOGISTIC:
+            raise InputError(
+                f"{self.name} gives no risks with the objective {estimator.objective}. Use {_LOGISTIC[0]}."
+            )
+        if _derives_from(self.definition, "sklearn.base.DensityMixin"):
+            raise InputError(f"{self.name} gives the chance of being in a cluster, not a risk. Name a classifier.")
+
+
+def _reason(error: Exception) -> str:
+    return textwrap.shorten(str(error).strip().partition("\n")[0], _LONGEST_REASON) or type(error).__name__
 
 
 def _load(named: EstimatorClass) -> type:
@@ -135,6 +164,18 @@ def _derives_from(definition: type, *names: str) -> bool:
     return any(f"{base.__module__}.{base.__name__}" in names for base in definition.__mro__)
 
 
+def _fit_classifier(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray]) -> EventFree:
+    estimator.fit(sample.x, sample.event.astype(int), **weighted)
+
+    def event_free(x: np.ndarray, _: np.ndarray) -> np.ndarray:
+        risk = np.asarray(estimator.predict_proba(x), dtype=float)[:, [1]]
+        if (np.abs(risk - 0.5) > 0.5 + 1e-6).any():
+            raise ValueError("its `predict_proba` gives numbers outside 0 to 1.")
+        return 1 - risk
+
+    return event_free
+
+
 def _fit_lifelines(estimator: Any, sample: Sample, weight: np.ndarray | None) -> EventFree:
     assert isinstance(sample, TimedSample)
 
@@ -144,18 +185,44 @@ def _fit_lifelines(estimator: Any, sample: Sample, weight: np.ndarray | None) ->
     # Parametric models take the logarithm of time.
     time = np.maximum(sample.time, sample.time[sample.time > 0].min() / 2)
     rows = table(sample.x).assign(time=time, event=sample.event, **({} if weight is None else {"weight": weight}))
-    estimator.fit(rows, "time", "event", weights_col=None if weight is None else "weight")
-    steps = np.unique(time)
+    baseline, is_aalen = getattr(estimator, "baseline_estimation_method", ""), _derives_from(type(estimator), _AALEN)
+    steps = np.append(0, np.unique(time[sample.event]))
+
+    def last_step_by(times: np.ndarray) -> np.ndarray:
+        return steps[np.searchsorted(steps, times, "right") - 1]
+
+    if is_aalen:
+        # lifelines takes a censored row out of the risk set only if it ends at an event's time.
+        rows = rows.assign(time=last_step_by(time))[time >= steps[1]]
+    options = {"initial_point": _constant_hazard(sample, estimator.n_baseline_knots)} if baseline == "spline" else {}
+    estimator.fit(rows, "time", "event", weights_col=None if weight is None else "weight", **options)
+
+    def of_rows(x: np.ndarray, times: np.ndarray) -> np.ndarray:
+        curves = estimator.predict_survival_function(table(x), times=times)
+        # Aalen's model ignores `times`, and gives every event's.
+        return curves.reindex(times, method="ffill", fill_value=1).to_numpy().T
 
     def event_free(x: np.ndarray, times: np.ndarray) -> np.ndarray:
-        if getattr(estimator, "baseline_estimation_method", "") == "breslow":
-            # lifelines would draw a line between the steps of Breslow's curve.
-            times = np.append(0, steps)[np.searchsorted(steps, times, "right")]
-        distinct, place = np.unique(times, return_inverse=True)
-        curves = estimator.predict_survival_function(table(x), times=distinct).to_numpy().T
+        # lifelines would draw a line between the steps of Breslow's curve.
+        distinct, place = np.unique(last_step_by(times) if baseline == "breslow" else times, return_inverse=True)
+        curves = _in_batches(of_rows, x, distinct) if is_aalen else of_rows(x, distinct)
         return np.where(distinct > 0, curves, 1)[:, place]
 
     return event_free
+
+
+def _constant_hazard(sample: TimedSample, knots: int | None) -> dict[str, np.ndarray]:
+    """Where to start a spline baseline. From lifelines' own start, the search often ends at a negative hazard."""
+    if not knots:
+        raise ValueError("a spline baseline needs `n_baseline_knots` or `knots`.")
+    log_rate = np.log(sample.weight @ sample.event / (sample.weight @ sample.time))
+    slopes = {f"phi{number}_": np.array([float(number == 1)]) for number in range(1, knots + 1)}
+    return {"beta_": np.append(np.zeros(sample.x.shape[1]), log_rate), **slopes}
+
+
+def _in_batches(of_rows: EventFree, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+    batches = (x[first : first + _ROWS_AT_ONCE] for first in range(0, len(x), _ROWS_AT_ONCE))
+    return np.concatenate([of_rows(batch, times) for batch in batches])
 
 
 def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray]) -> EventFree:
@@ -170,11 +237,9 @@ def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray])
         estimator.predict_survival_function(sample.x[:1])  # Refuses a forest that kept no curves.
         return partial(_from_leaves, estimator)
 
-    def of_rows(x: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
-        return [
-            np.append(1, curve.a * curve.y + curve.b)[np.searchsorted(curve.x, times, "right")]
-            for curve in estimator.predict_survival_function(x)
-        ]
+    def of_rows(x: np.ndarray, times: np.ndarray) -> np.ndarray:
+        curves = estimator.predict_survival_function(x)
+        return np.array([np.append(1, one.a * one.y + one.b)[np.searchsorted(one.x, times, "right")] for one in curves])
 
     def from_one_curve(x: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Everyone's curve is a power of the typical person's."""
@@ -182,12 +247,7 @@ def _fit_curves(estimator: Any, sample: Sample, weighted: dict[str, np.ndarray])
         typical = np.argsort(score)[len(x) // 2]
         return of_rows(x[[typical]], times)[0] ** np.exp(score - score[typical])[:, None]
 
-    def event_free(x: np.ndarray, times: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [of_rows(x[first : first + _ROWS_AT_ONCE], times) for first in range(0, len(x), _ROWS_AT_ONCE)]
-        )
-
-    return from_one_curve if name in _PROPORTIONAL_HAZARDS else event_free
+    return from_one_curve if name in _PROPORTIONAL_HAZARDS else partial(_in_batches, of_rows)
 
 
 def _from_leaves(forest: Any, x: np.ndarray, times: np.ndarray) -> np.ndarray:

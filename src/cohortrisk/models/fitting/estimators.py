@@ -1,6 +1,5 @@
 """Absolute risks from a library's estimator: with tuning, competing events, and censoring for a classifier."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +13,7 @@ from cohortrisk.models.fitting.censoring import CensoredRows
 from cohortrisk.models.fitting.design import learn_design
 from cohortrisk.models.fitting.horizons import at_each
 from cohortrisk.models.fitting.in_memory import InMemory
+from cohortrisk.models.fitting.mean_risk import RiskOf, check_mean_risk
 from cohortrisk.models.fitting.sample import (
     Sample,
     TimedSample,
@@ -31,7 +31,7 @@ _STEPS = 50
 _Grid = list[dict[str, Any]]
 
 
-def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> Fit:
+def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task, *, check_calibration: bool) -> Fit:
     rows, design = training_and_tuning_rows(task), learn_design(model, task)
     x = design.matrix(rows)
     sample = sample_of(rows, x, task, model.max_follow_up)
@@ -43,10 +43,16 @@ def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> 
             return _tuned(adapter, grid, of_cause, task.target.main_horizon, task.seed)
         return Learned(_same_for_everyone(of_cause.training))
 
+    def checked(risk_of: RiskOf, fitted_to: Sample, horizon: Horizon) -> InMemory:
+        if check_calibration:
+            check_mean_risk(risk_of, fitted_to.training, horizon, task.seed)
+        return InMemory(design=design, from_terms=risk_of)
+
     def classify_at(horizon: Horizon) -> Fit:
         censored = CensoredRows(task, rows, x, horizon)
-        learned = _tuned(adapter, grid, censored.known_outcomes() if horizon else sample, None, task.seed)
-        formula = InMemory(design=design, from_terms=lambda x: 1 - learned.value(x, np.zeros(1))[:, 0])
+        known = censored.known_outcomes() if horizon else sample
+        learned = _tuned(adapter, grid, known, None, task.seed)
+        formula = checked(lambda x: 1 - learned.value(x, np.zeros(1))[:, 0], known, horizon)
         return Fit({horizon: formula}, learned.tables, censored.notes)
 
     if not (adapter.gives_curves and isinstance(sample, TimedSample)):
@@ -57,7 +63,7 @@ def fit_estimator(model: Learner, adapter: Adapter, grid: _Grid, task: Task) -> 
     def read_at(horizon: Horizon) -> Fit:
         assert horizon
         sample.check_can_be_fitted(horizon)
-        return Fit({horizon: InMemory(design=design, from_terms=_risk(learned.value[horizon], sample, horizon))})
+        return Fit({horizon: checked(_risk(learned.value[horizon], sample, horizon), sample, horizon)})
 
     fit = at_each(task.target.horizons, read_at)
     return Fit(fit.formulas, learned.tables, notes + learned.notes + fit.notes)
@@ -82,7 +88,7 @@ def _same_for_everyone(sample: TimedSample) -> EventFree:
     return lambda x, times: np.tile(curve[np.searchsorted(ordered.time, times, "right")], (len(x), 1))
 
 
-def _risk(causes: list[EventFree], sample: TimedSample, horizon: float) -> Callable[[np.ndarray], np.ndarray]:
+def _risk(causes: list[EventFree], sample: TimedSample, horizon: float) -> RiskOf:
     if len(causes) == 1:
         return lambda x: 1 - causes[0](x, np.array([horizon]))[:, 0]
     ends, middles = times_to_combine(sample.training, horizon, _STEPS, fewest_events=1)

@@ -38,6 +38,8 @@ class LibraryEstimator(Learner):
     """The arguments of the class."""
     grid: dict[str, Annotated[OneOrMore[_Argument], Field(min_length=1)]] = {}
     """Values of more arguments to try in every combination. The best C in held-back training people wins."""
+    check_calibration: bool = True
+    """False keeps a fit whose mean risk is far from its training rows' observed risk, as for a repair to wrap."""
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -52,7 +54,12 @@ class LibraryEstimator(Learner):
         from cohortrisk.models.fitting.estimators import fit_estimator
 
         grid = [dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values())]
-        return fit_estimator(self, Adapter.of(self.class_, self.parameters, task.seed), grid, task)
+        adapter = Adapter.of(self.class_, self.parameters, task.seed)
+        return fit_estimator(self, adapter, grid, task, check_calibration=self.check_calibration)
+
+    def departures(self) -> list[str]:
+        unchecked = f"The risks of {self.class_.name} were not checked against its training rows' observed risk."
+        return [*super().departures(), *([] if self.check_calibration else [unchecked])]
 
     def problems(self, target: Target) -> list[str]:
         if self.class_.library in SURVIVAL_LIBRARIES and not target.is_timed:
