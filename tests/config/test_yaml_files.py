@@ -44,3 +44,9 @@ def test_codes_keep_the_meaning_that_they_were_typed_with(tmp_path):
 def test_a_file_that_would_be_misread_or_exhaust_the_machine_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def test_json_may_hold_characters_that_yaml_takes_only_as_escapes(tmp_path):
+    label = "a\ufffe\uffff\x7f\x85\x9f 北京"
+    (tmp_path / "model.json").write_text(f'{{"label": "{label}"}}', encoding="utf-8")
+    assert read_yaml(tmp_path / "model.json") == {"label": label}

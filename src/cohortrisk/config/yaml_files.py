@@ -22,6 +22,8 @@ _SCALARS = [
     ("float", r"[-+]?(\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?", "-+.0123456789"),
     ("merge", r"<<", "<"),
 ]
+# JSON, as in a saved model, may hold U+007F to U+009F, U+FFFE and U+FFFF as they are. YAML takes them only as escapes.
+_ONLY_ESCAPED = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xef\xbf[\xbe\xbf]")
 
 
 class _Loader(yaml.CSafeLoader):
@@ -47,6 +49,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes for a settings file.")
         text = path.read_bytes()
+        if path.suffix.lower() == ".json":
+            text = _ONLY_ESCAPED.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), text)
         _check_size(text, path)
         content = yaml.load(text, _Loader)
     except OSError as error:
@@ -55,7 +59,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: this is not valid YAML: {error.problem}.") from None
     except yaml.YAMLError:
-        raise InputError(f"{path} is not plain text in UTF-8. Save it with that encoding.") from None
+        raise InputError(
+            f"{path} is not plain text in UTF-8. Save it with that encoding, and without control characters."
+        ) from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold settings written as `key: value`.")
     return content

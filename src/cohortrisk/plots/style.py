@@ -1,11 +1,13 @@
 """The one look of every figure. Series differ in shape as well as colour, for grey print and colour blindness."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import seaborn as sns
@@ -13,7 +15,8 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from cohortrisk.files.tsv import on_one_line
+from cohortrisk.files.xml_text import for_xml
+from cohortrisk.plots.fonts import add_fallback_fonts, with_numbers
 
 INK, MUTED, WARNING, RULE, WASH = "#1c2530", "#566270", "#a3330b", "#98a2ad", "#f1f4f6"
 ONE_COLUMN, COLUMN_AND_A_HALF, TWO_COLUMNS = 3.5, 5.5, 7.2
@@ -48,20 +51,38 @@ _SETTINGS: dict[str, Any] = {
     "figure.constrained_layout.use": False,
 }
 _chosen: ContextVar[Mapping[str, Any] | None] = ContextVar("theme", default=None)
+_P = ParamSpec("_P")
+_Result = TypeVar("_Result")
 
 
-@contextmanager
-def theme(rc: Mapping[str, Any] | None = None, *, palette: Any = None) -> Iterator[None]:
-    """Figures made within it take these matplotlib settings, and any seaborn palette, in place of ours."""
-    own = {**(_chosen.get() or {}), **(rc or {})}
-    if palette is not None:
-        own["axes.prop_cycle"] = cycler(color=sns.color_palette(palette).as_hex())
-    token = _chosen.set(own)
-    try:
-        with mpl.rc_context(_SETTINGS | own):  # type: ignore[arg-type]
-            yield
-    finally:
-        _chosen.reset(token)
+class theme:
+    """Figures made within it take these matplotlib settings, and any seaborn palette, in place of ours.
+
+    On a function that draws a figure, it also finds fonts for the characters that the chosen one lacks.
+    """
+
+    def __init__(self, rc: Mapping[str, Any] | None = None, *, palette: Any = None) -> None:
+        self._own, self._undo = dict(rc or {}), ExitStack()
+        if palette is not None:
+            self._own["axes.prop_cycle"] = cycler(color=sns.color_palette(palette).as_hex())
+
+    def __enter__(self) -> None:
+        own = {**(_chosen.get() or {}), **self._own}
+        self._undo.enter_context(mpl.rc_context(_SETTINGS | own))  # type: ignore[arg-type]
+        self._undo.callback(_chosen.reset, _chosen.set(own))
+
+    def __exit__(self, *_: object) -> None:
+        self._undo.close()
+
+    def __call__(self, draw: Callable[_P, _Result]) -> Callable[_P, _Result]:
+        @wraps(draw)
+        def themed(*arguments: _P.args, **options: _P.kwargs) -> _Result:
+            with theme(self._own):
+                if isinstance(drawn := draw(*arguments, **options), Figure):
+                    add_fallback_fonts(drawn)
+                return drawn
+
+        return themed
 
 
 @dataclass(frozen=True)
@@ -107,9 +128,16 @@ def character_width(*, bold: bool = False) -> float:
     return (0.66 if bold else 0.57) * mpl.rcParams["font.size"] / 72
 
 
+def text_width(line: str, *, bold: bool = False) -> float:
+    """In inches. Chinese, Japanese and Korean characters count twice."""
+    return sum(1 + (east_asian_width(letter) in "WF") for letter in line) * character_width(bold=bold)
+
+
 def plain(text: str, inches: float = 100, *, bold: bool = False) -> str:
     """Wrapped to a width, and never read as mathematics."""
-    lines = textwrap.wrap(on_one_line(text), max(int(inches / character_width(bold=bold)), 4))
+    text = with_numbers(for_xml(text))
+    mean_width = character_width(bold=bold) if text.isascii() else text_width(text, bold=bold) / len(text)
+    lines = textwrap.wrap(text, max(int(inches / mean_width), 4))
     return "\n".join(lines).replace("$", r"\$")
 
 

@@ -16,7 +16,7 @@ from docx.shared import Inches, Pt, RGBColor
 from docx.table import _Cell
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.files.tsv import on_one_line
+from cohortrisk.files.xml_text import for_xml
 from cohortrisk.phrases import SIMULATED_WARNING, plural
 from cohortrisk.plots.style import WARNING
 from cohortrisk.report import grid
@@ -89,7 +89,7 @@ class _Draft:
             margin.set(qn("w:w"), "30")  # Twentieths of a point.
         self._cell_style = styles["Table Text"].style_id
         properties = self.document.core_properties
-        properties.title, properties.author, properties.comments = on_one_line(results.title)[:255], "", ""
+        properties.title, properties.author, properties.comments = for_xml(results.title)[:255], "", ""
         if results.is_simulated:
             run = page.header.paragraphs[0].add_run(SIMULATED_WARNING)
             run.bold, run.font.size, run.font.color.rgb = True, Pt(9), RGBColor.from_string(WARNING[1:])
@@ -99,8 +99,7 @@ class _Draft:
         self.write(f"SIMULATED: {results.title}" if results.is_simulated else results.title, "Title")
 
     def write(self, text: str, style: str | None = None, *, keep_with_next: bool = False) -> None:
-        # Word refuses control characters.
-        self.document.add_paragraph(on_one_line(text), style).paragraph_format.keep_with_next = keep_with_next or None
+        self.document.add_paragraph(for_xml(text), style).paragraph_format.keep_with_next = keep_with_next or None
 
     def add(self, block: Exhibit, *, is_titled: bool = True) -> None:
         if isinstance(block, Text):
@@ -137,7 +136,7 @@ class _Draft:
         file, scale = self.painter.folder / f"{picture.stem}.png", min(1, _WIDTH / width, _TALLEST / height)
         paragraph.add_run().add_picture(str(file), Inches(width * scale))
         self.write(self._heading("Figure", figure), "Caption", keep_with_next=True)
-        self.write(figure.caption, "Table Note")
+        self.write(self.painter.caption(figure), "Table Note")
 
     def _table(self, table: ReportTable) -> None:
         letters = grid.footnotes(table.rows)
@@ -181,7 +180,7 @@ class _Draft:
         paragraph = cell.paragraphs[0]
         paragraph._p.style = self._cell_style  # By its id, since finding a style by name is slow.
         paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if is_number else None
-        text = f"{value:,}" if isinstance(value, int) else on_one_line(str(value))
+        text = f"{value:,}" if isinstance(value, int) else for_xml(str(value))
         run = paragraph.add_run(
             text.replace(" (", "\n(") if is_number and cell.width and cell.width < Inches(1.3) else text
         )

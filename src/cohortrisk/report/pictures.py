@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.tsv import on_one_line
 from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.plots.fonts import add_fallback_fonts, numbers_in_place_of
 from cohortrisk.plots.style import BAND_TAG, MODEL_TAG, mark_simulated, theme
 from cohortrisk.report.blocks import Drawing, Figure, Section
 from cohortrisk.report.results import Results
@@ -27,7 +28,8 @@ _LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 _SVG, _LINK = "http://www.w3.org/2000/svg", "{http://www.w3.org/1999/xlink}href"
 _EXTRA_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 _NEEDLESS_SPACE = re.compile(r" ?([MLCz]) ?")
-_FONT = "font-family: 'DejaVu Sans'; "
+_FONT = re.compile(r"font-family: 'DejaVu Sans'[^;]*; ")
+"""With any fallback, which the reader's browser finds for itself."""
 # Text stays text, which journals ask for and illustrators can edit.
 _SAVING: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -44,6 +46,8 @@ class Picture(NamedTuple):
     inches: tuple[float, float]
     label_inches: float
     """The width of a forest plot's row labels, or zero."""
+    key: str
+    """What the numbers in the PNG and PDF files stand for, where no font could draw a name. Else empty."""
 
 
 class Painter:
@@ -72,12 +76,16 @@ class Painter:
         lines = [SIMULATED_WARNING] * self.results.is_simulated
         for figure in (block for section in sections for block in section.blocks):
             if isinstance(figure, Figure) and figure.saved:
-                parts = filter(None, [figure.title, self.results.scope(figure.view), figure.caption])
+                parts = filter(None, [figure.title, self.results.scope(figure.view), self.caption(figure)])
                 lines.append(f"{self.picture(figure).stem}\n{on_one_line(' '.join(map(sentence, parts)))}")
         (self.folder / "captions.txt").write_text("\n\n".join(lines) + "\n", encoding="utf-8")
 
     def picture(self, figure: Figure) -> Picture:
         return self._pictures[id(figure)].result()
+
+    def caption(self, figure: Figure) -> str:
+        """For its PNG and PDF files."""
+        return " ".join(filter(None, [figure.caption, self.picture(figure).key]))
 
     def _stem(self, figure: Figure) -> str:
         view, results = figure.view, self.results
@@ -107,9 +115,13 @@ def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) ->
     with theme(_SAVING | {"svg.hashsalt": stem}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG leaves those to the reader's fonts.
         figure = mark_simulated(draw()) if is_simulated else draw()
+        printed, key = figure, dict[str, str]()
+        if folder and (undrawable := add_fallback_fonts(figure)):
+            with numbers_in_place_of(undrawable) as key:
+                printed = mark_simulated(draw()) if is_simulated else draw()
         if folder:
-            figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
-            figure.savefig(folder / f"{stem}.png", dpi=_DPI, pil_kwargs=_PNG)
+            printed.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
+            printed.savefig(folder / f"{stem}.png", dpi=_DPI, pil_kwargs=_PNG)
         for band in (one for axes in figure.axes for one in axes.collections):
             band.set_visible(True)
         text = io.StringIO()
@@ -119,7 +131,13 @@ def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) ->
         (folder / f"{stem}.svg").write_text(svg, encoding="utf-8")
     width, height = figure.get_size_inches()
     has_labels = any(text.get_gid() != "simulated" for text in figure.texts)
-    return Picture(svg, stem, (width, height), width * figure.axes[0].get_position().x0 if has_labels else 0)
+    label_inches = width * figure.axes[0].get_position().x0 if has_labels else 0
+    return Picture(svg, stem, (width, height), label_inches, _key_in_words(key))
+
+
+def _key_in_words(key: dict[str, str]) -> str:
+    names = "; ".join(f"{number} is {name}" for name, number in key.items())
+    return names and f"{names}. No installed font could draw these: install one, such as a Noto Sans, and draw again."
 
 
 def _for_the_page(svg: str) -> str:
@@ -138,7 +156,7 @@ def _for_the_page(svg: str) -> str:
         if "d" in attributes:
             attributes["d"] = _NEEDLESS_SPACE.sub(r"\1", attributes["d"])
         if "style" in attributes:
-            attributes["style"] = attributes["style"].replace(_FONT, "").replace(": ", ":").replace("; ", ";")
+            attributes["style"] = _FONT.sub("", attributes["style"]).replace(": ", ":").replace("; ", ";")
         if element.tag == "g" and (name := attributes.pop("id", "")).startswith((MODEL_TAG, BAND_TAG)):
             attributes["data-model"] = name.partition(":")[2]
             attributes |= {"data-band": "", "display": "none"} if name.startswith(BAND_TAG) else {}

@@ -8,6 +8,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
+from cohortrisk.files.xml_text import for_xml
 from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.plots.style import MUTED, WARNING
 from cohortrisk.report import grid
@@ -35,7 +36,9 @@ def write_workbook(results: Results, sections: list[Section], file: Path) -> Non
     for block in (block for section in sections for block in section.blocks if isinstance(block, ReportTable)):
         tables.setdefault(block.name, []).append(block)
     with Workbook(file, {"in_memory": True}) as book:
-        book.set_properties({"title": results.title[:255], "created": datetime(2000, 1, 1)})  # Same bytes each run.
+        book.set_properties(
+            {"title": for_xml(results.title)[:255], "created": datetime(2000, 1, 1)}
+        )  # Same bytes each run.
         styles = {name: book.add_format({"valign": "top", **style}) for name, style in _STYLES.items()}
         contents = _Sheet(book, "Contents", results.title, results, styles)
         contents.sheet.set_column(0, 0, 110)
@@ -115,7 +118,7 @@ class _Sheet:
                 if isinstance(cell, int):
                     self.sheet.write_number(self.line, place, cell, style)
                 elif marks := grid.marks_of(cell, letters):
-                    self.sheet.write_rich_string(self.line, place, str(cell), styles["mark"], marks, style)
+                    self.sheet.write_rich_string(self.line, place, for_xml(str(cell)), styles["mark"], marks, style)
                 else:
                     self.sheet.write_string(self.line, place, _literal(str(cell)), style)
             self.line += 1
@@ -123,6 +126,7 @@ class _Sheet:
 
 def _literal(text: str) -> str:
     """XlsxWriter takes a string within <r> tags for its own markup."""
+    text = for_xml(text)
     return f"{text} " if text.endswith("</r>") else text
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from xlsxwriter import Workbook
 
 from cohortrisk.config.vocabulary import vocabulary
+from cohortrisk.files.xml_text import for_xml
 from cohortrisk.models.equations.categories import category_labels
 from cohortrisk.models.equations.format import Equation, Input, load_equation
 from cohortrisk.models.equations.formulas import PRETEST
@@ -40,7 +41,9 @@ def write_calculator(equation: Equation, file: Path, remark: str = "") -> None:
     pretest = load_equation(update.usual_pretest) if update.usual_pretest and not update.pretest else None
     whole = with_pretest(equation, pretest) if pretest else equation
     book = Workbook(file, {"in_memory": True})
-    book.set_properties({"title": equation.label, "created": datetime(2000, 1, 1)})  # Reruns give the same bytes.
+    book.set_properties(
+        {"title": for_xml(equation.label), "created": datetime(2000, 1, 1)}
+    )  # Reruns give the same bytes.
     page = _Page(book)
     workings = Workings(book.add_worksheet("Workings"), page.styles["bold"])
     page.row((equation.label, "title"))
@@ -125,7 +128,7 @@ class _Page:
         """Add its row, and return a formula for its value as the equation reads it."""
         entry, levels = self.entry, _levels(name, equation)
         if levels:
-            self.sheet.data_validation(entry, {"validate": "list", "source": levels})
+            self.sheet.data_validation(entry, {"validate": "list", "source": list(map(for_xml, levels))})
         unit = "%" if name == PRETEST else getattr(vocabulary().get(name), "unit", None)
         label = label_of(name) + (f" ({unit})" if unit else "") + (", optional" if is_optional else "")
         self.row((label, "plain"), ("", "percent_entry" if name == PRETEST else "entry"), ("", "check", check))
@@ -151,7 +154,7 @@ def _check(entry: str, name: str, equation: Equation, extrapolate: str, is_optio
             possible = "0% to 100%" if name == PRETEST else Input(range=plausible).validated_for()
             faults[_is_outside(entry, plausible)] = f"Must be {possible}; check the unit"
         if given.range:
-            is_refused = f'AND({extrapolate}<>"yes",{_is_outside(entry, given.range)})'
+            is_refused = f'AND({extrapolate}<>"yes",{_is_outside(entry, (given.range[0], given.highest))})'
             faults[is_refused] = f"Validated only for {given.validated_for()}"
     return "".join(f"IF({fault},{quoted(text)}," for fault, text in faults.items()) + '""' + ")" * len(faults)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from cohortrisk import sql
 from cohortrisk.errors import InputError
+from cohortrisk.files.xml_text import for_xml
 
 _OPERATORS = {"+": "+", "-": "-", "*": "*", "/": "/", "^": "^", "**": "^", "pow": "^", "power": "^", "concat": "&"}
 _FUNCTIONS = {"abs": "ABS", "exp": "EXP", "greatest": "MAX", "least": "MIN", "ln": "LN", "sqrt": "SQRT"}
@@ -19,7 +20,7 @@ _COMPARISONS = {
 
 
 def quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+    return '"' + for_xml(text).replace('"', '""') + '"'
 
 
 def formula_of(expression: str, cells: Mapping[str, str]) -> str:
