@@ -8,39 +8,82 @@ tables:
     {find: observation_period, rows: many, date: observation_period_start_date, until: observation_period_end_date}
   cohort: {find: cohort, id: subject_id, rows: many, concept: cohort_definition_id}
   measurement:
-    {find: measurement, rows: many, date: measurement_date, concept: measurement_concept_id, unit: unit_concept_id}
-  observation: {find: observation, rows: many, date: observation_date, concept: observation_concept_id}
+    find: measurement
+    rows: many
+    date: measurement_date
+    datetime: measurement_datetime
+    concept: measurement_concept_id
+    unit: unit_concept_id
+    limits: {of: value_as_number, operator: operator_concept_id, below: [4171756, 4171754], above: 4172704} # <, <=, >.
+    may_lack: [measurement_datetime, operator_concept_id]
+  observation:
+    find: observation
+    rows: many
+    date: observation_date
+    datetime: observation_datetime
+    concept: observation_concept_id
+    history: {concepts: [1340204, 4214956], value: value_as_concept_id} # Since August 2022, and before.
+    may_lack: [observation_datetime]
   condition_occurrence:
-    {find: condition_occurrence, rows: many, date: condition_start_date, concept: condition_concept_id}
-  procedure_occurrence: {find: procedure_occurrence, rows: many, date: procedure_date, concept: procedure_concept_id}
+    find: condition_occurrence
+    rows: many
+    date: condition_start_date
+    datetime: condition_start_datetime
+    concept: condition_concept_id
+    keep: coalesce(condition_status_concept_id, 0) not in (32899, 4033240) # Preliminary diagnoses.
+    may_lack: [condition_start_datetime, condition_status_concept_id]
+  procedure_occurrence:
+    find: procedure_occurrence
+    rows: many
+    date: procedure_date
+    datetime: procedure_datetime
+    concept: procedure_concept_id
+    may_lack: [procedure_datetime]
   drug_exposure:
     find: drug_exposure
     rows: many
     date: drug_exposure_start_date
+    datetime: drug_exposure_start_datetime
     until: drug_exposure_end_date
+    days: days_supply
     concept: drug_concept_id
+    may_lack: [drug_exposure_start_datetime, days_supply]
   # Merged sources often give a person several rows. Extracts often leave the table empty, which is no sign of life.
   death:
-    {find: death, rows: many, date: death_date, concept: cause_concept_id, may_lack: cause_concept_id, may_be_empty: false}
+    find: death
+    rows: many
+    date: death_date
+    datetime: death_datetime
+    concept: cause_concept_id
+    may_lack: [death_datetime, cause_concept_id]
+    may_be_empty: false
   visit_occurrence: {find: visit_occurrence, id: visit_occurrence_id, describes: condition_occurrence.visit_occurrence_id}
 hierarchy: {find: concept_ancestor, id: ancestor_concept_id, descendant: descendant_concept_id}
+concept_names: {find: concept, id: concept_id, name: concept_name}
 release: {find: cdm_source, version: vocabulary_version}
 # Having no record means something only while a person is observed.
 observed: {table: observation_period, lookback: 365 days}
 
 concept_sets:
   # Measurements are listed one by one: their descendants include targets and other specimens.
-  sbp: [3004249, 4152194, 21492239, 3028737]
-  total_cholesterol: [3027114, 3019900, 4008265, 4198448]
-  hdl: [3007070, 4011133, 4101713]
-  creatinine: [3016723, 3051825]
-  hba1c: [3004410, 3003309, 3005673, 3007263, 40762352, 4197971]
-  uacr: [3001802]
+  sbp: [3004249, 4152194, 21492239, 3028737, 3018586]
+  total_cholesterol: [3027114, 3019900, 4008265, 4198448, 37397989, 37393449, 44809580]
+  hdl: [3007070, 4011133, 4101713, 3023602, 4076704, 37392562, 37392938]
+  creatinine: [3016723, 3051825, 3020564, 37392176]
+  hba1c: [3004410, 3003309, 3005673, 3007263, 40762352, 4197971, 4184637]
+  uacr: [3001802, 3034485]
   bmi: [3038553]
   weight: [3025315]
   height: [3036277]
-  # The question on smoking status, and findings that some sites record in its place.
-  smoker: [43054909, 42709996, 4310250, 4222303, 4144272, 4052464]
+  # The rows that tell of smoking: three questions, "history of", and the findings of the next two sets.
+  smoker:
+    ids: [43054909, 40766945, 1340204]
+    with_descendants: [4275495, 4298794, 903657, 42709996, 4310250, 4222303, 4144272, 4052464, 903651, 903653]
+    # Other people's smoke, and smokeless tobacco. From memory: 4184633, passive smoker; 4141786, consumption unknown.
+    without: &not_a_status [37017812, 37017610, 4184633, 4141786]
+    needs_hierarchy: false
+  smoking: {with_descendants: [4275495, 4298794, 903657, 42709996], without: *not_a_status, needs_hierarchy: false}
+  not_smoking: {with_descendants: [4310250, 4222303, 4144272, 4052464, 903651, 903653], needs_hierarchy: false}
 
   statin: {with_descendants: [1545958, 1592180, 1549686, 1592085, 40165636, 1551860, 1510813, 1539403]}
   lipid_treatment: {with_descendants: [21601853]} # ATC class C10.
@@ -52,14 +95,21 @@ concept_sets:
        1341927, 1342439, 1344965, 1345858, 1346686, 1346823, 1347384, 1350489, 1351557, 1353766, 1353776, 1363053,
        1363749, 1367500, 1373225, 1373928, 1386957, 1395058, 1398937, 40226742, 40235485]
 
-  diabetes: {with_descendants: [201820, 442793], without: [4058243]} # Of any type, but not in pregnancy.
+  # Of any type, but not in pregnancy. 43021173 is a history of type 2.
+  diabetes: {ids: [43021173], with_descendants: [201820, 442793], without: [4058243]}
   atrial_fibrillation: {with_descendants: [313217]}
   heart_failure: {with_descendants: [316139], without: [315295]}
   mi: {with_descendants: [4329847], without: [314666]} # An old infarction is history, and no new event.
   old_mi: {with_descendants: [314666, 4163874]}
-  stroke: # Ischaemic, haemorrhagic, or of no stated type.
-    ids: [372924, 375557, 441874, 376713, 432923, 43530727, 4148906, 381316]
-    with_descendants: [443454, 439847]
+  # Ischaemic, haemorrhagic, or of no stated type. Bleeds are listed, as in OHDSI's phenotype 1087, and with the
+  # concepts that ICD-10's I60 to I62 map to: the descendants of 439847 include those from injuries.
+  stroke:
+    ids: [372924, 375557, 441874, 439847, 376713, 432923, 4144154, 4111709, 42535426, 43530728, 43530674, 4108952,
+          4111708, 4049659, 4176892, 4218781, 4319328, 4326561, 4110185, 436430,
+          4110186] # The last is from memory.
+    with_descendants: [381316, 443454, 4310996, 35609033, 43530727, 4148906]
+    without: [379778] # Multi-infarct dementia.
+  old_stroke: {with_descendants: [4077982]}
   tia: {with_descendants: [373503]}
   coronary_death: {with_descendants: [4185932, 4317150, 4132309, 321042]} # Ischaemic heart disease; sudden death.
 
@@ -82,10 +132,11 @@ helpers:
   height_cm:
     <<: *latest
     concepts: height
-    units: {8582: {times: 1}, 9330: {times: 2.54}, 9326: {times: 2.54}}
+    units: {8582: {times: 1}, 9330: {times: 2.54}, 9326: {times: 2.54}, 9327: {times: 2.54}, 9546: {times: 100}}
     missing_outside: [100, 250]
 
-  diagnosed_mi: {<<: &ever {table: condition_occurrence, when: before, take: any}, concepts: [mi, old_mi]}
+  diagnosed_mi:
+    {<<: &ever {table: condition_occurrence, when: before, take: any, history: observation}, concepts: [mi, old_mi]}
   reported_mi: {table: observation, concepts: old_mi, when: before, take: any}
 
   next_mi:
@@ -110,7 +161,7 @@ variables:
       when race_concept_id between 38003614 and 38003616 then 8527
       else race_concept_id end
     map: {38003563: hispanic, 8527: white, 8516: black, 8515: asian, 8557: other, 8657: other, 38003572: other,
-          38003573: other, 8522: other, 8552: null, 0: null}
+          38003573: other, 8522: other, 1546847: other, 8552: null, 0: null}
 
   # `missing_outside` passes over typing errors, so the value before them counts.
   sbp: {<<: *latest, concepts: sbp, units: {8876: mmHg}, missing_outside: [50, 300]}
@@ -125,12 +176,12 @@ variables:
   hba1c:
     <<: *latest
     concepts: hba1c
-    units: {8554: "%", 9579: mmol/mol}
+    units: {8554: "%", 9225: "%", 8737: "%", 9579: mmol/mol}
     missing_outside: [2, 20]
   uacr:
     <<: *latest
     concepts: uacr
-    units: {8723: mg/g, 9017: mg/g, 8838: mg/g, 9075: mg/mmol}
+    units: {8723: mg/g, 9017: mg/g, 8838: mg/g, 9072: mg/g, 9075: mg/mmol}
     missing_outside: [0, 50000]
   bmi: {sql: "coalesce(recorded_bmi, weight_kg / (height_cm / 100) ^ 2)", missing_outside: [10, 135]}
   smoker:
@@ -138,9 +189,16 @@ variables:
     concepts: smoker
     when: before
     take: last
-    sql: case when observation_concept_id = 43054909 then value_as_concept_id else observation_concept_id end
-    map: {45881517: yes, 45884037: yes, 45881518: yes, 45884038: yes, 45878118: yes, 42709996: yes,
-          45883458: no, 45879404: no, 4310250: no, 4222303: no, 4144272: no, 4052464: no, 45885135: null, 0: null}
+    # A question's answer, or else the finding. Ex-smokers map to "history of", with the value 903651.
+    sql: >-
+      case when observation_concept_id in (43054909, 40766945, 4275495) then value_as_concept_id
+      when observation_concept_id = 1340204 then case when value_as_concept_id in (903651, 903653) then 903651 end
+      when observation_concept_id in (4298794, 903657, 42709996) and value_as_concept_id in (4188540, 45878245)
+      then value_as_concept_id else observation_concept_id end
+    map_concepts: {smoking: yes, not_smoking: no}
+    # From memory: the plain answers 4188539 and 45877994 (yes), and 4188540 and 45878245 (no).
+    map: {45881517: yes, 45884037: yes, 45881518: yes, 45884038: yes, 45878118: yes, 36309332: yes, 4188539: yes,
+          45877994: yes, 45883458: no, 45879404: no, 4188540: no, 45878245: no, 45885135: null, 4141786: null, 0: null}
 
   statin: {<<: &taking {table: drug_exposure, when: before, within: 365 days, take: any}, concepts: statin}
   lipid_treatment: {<<: *taking, concepts: [statin, lipid_treatment]}
@@ -149,7 +207,7 @@ variables:
   diabetes: {<<: *ever, concepts: diabetes}
   atrial_fibrillation: {<<: *ever, concepts: atrial_fibrillation}
   heart_failure: {<<: *ever, concepts: heart_failure}
-  prior_stroke: {<<: *ever, concepts: [stroke, tia]}
+  prior_stroke: {<<: *ever, concepts: [stroke, old_stroke, tia]}
   prior_mi: {sql: diagnosed_mi = 1 or reported_mi = 1}
   prior_cvd: {sql: prior_mi = 1 or prior_stroke = 1 or heart_failure = 1}
 

@@ -3,10 +3,15 @@
 import duckdb
 import numpy as np
 import pandas as pd
+import yaml
+
+from cohortrisk.cohorts.harmonize import harmonize
+from cohortrisk.workflow.plan import make_plan
 
 INDEX = pd.Timestamp("2010-01-01")
 SIMVASTATIN_10, LISINOPRIL_10, AMOXICILLIN = 1539463, 19080128, 19073183
 TYPE_2, GESTATIONAL, ACUTE_MI, OLD_MI, INFARCT_OF_BRAIN, SINUSITIS = 201826, 4024659, 312327, 314666, 4110192, 257012
+SBP, CHOLESTEROL, MMHG = 3004249, 3027114, 8876
 HIERARCHY = {
     1539403: [SIMVASTATIN_10],
     1308216: [LISINOPRIL_10],
@@ -151,3 +156,36 @@ def save(tables, folder, kind="csv"):
             for part in range(2):
                 table.iloc[part::2].to_parquet(folder / f"{name}.parquet" / f"part-{part}.parquet", index=False)
     return folder
+
+
+def mapping_for(source, uses, outcome="death", **keys):
+    """The mapping as a study that uses these variables has it."""
+    study = {
+        "cohorts": {"hospital": {"omop": str(source), "index": "2010-01-01"} | keys},
+        "outcome": outcome,
+        "horizon": 1,
+        "models": {"age": {"kind": "column", "column": "age", "scale": "score"}},
+        "subgroups": uses,
+    }
+    file = source.parent / "study.yaml"
+    file.write_text(yaml.safe_dump(study, sort_keys=False))
+    (cohort,) = make_plan({"studies": str(file)}).cohorts.values()
+    return cohort.mapping
+
+
+def people(count=2, **rows):
+    """People numbered from 1, born in 1950 and observed for 1000 days on either side of the index date.
+
+    The first dies long after that.
+    """
+    numbers = range(1, count + 1)
+    usual = {
+        "person": [[number, 8507, 1950, 1, 1, 8527, 0] for number in numbers],
+        "observation_period": [[number, day(-1000), day(1000)] for number in numbers],
+        "death": [[1, day(5000), 0]],
+    }
+    return as_tables(**usual | rows)
+
+
+def read(folder, tables, /, uses=(), outcome="death", kind="csv", **keys):
+    return harmonize(mapping_for(save(tables, folder / "cdm", kind), list(uses), outcome, **keys))

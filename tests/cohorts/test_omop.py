@@ -11,13 +11,18 @@ from docs_helpers import example
 from omop_helpers import (
     ACUTE_MI,
     AMOXICILLIN,
+    CHOLESTEROL,
     INFARCT_OF_BRAIN,
+    MMHG,
+    SBP,
     SIMVASTATIN_10,
     TYPE_2,
-    as_tables,
     day,
     flat_people,
+    mapping_for,
     omop_tables,
+    people,
+    read,
     save,
 )
 from workflow_helpers import REPOSITORY
@@ -26,43 +31,8 @@ from cohortrisk.cohorts.concepts import release_of
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.errors import InputError
 from cohortrisk.files import sifting
-from cohortrisk.workflow.plan import make_plan
 
 SYNTHEA = REPOSITORY.parent / "shared/data/omop/eunomia_synthea27nj_5.4_csv.zip"
-SBP, CHOLESTEROL, MMHG = 3004249, 3027114, 8876
-
-
-def mapping_for(source, uses, outcome="death", **keys):
-    """The mapping as a study that uses these variables has it."""
-    study = {
-        "cohorts": {"hospital": {"omop": str(source), "index": "2010-01-01"} | keys},
-        "outcome": outcome,
-        "horizon": 1,
-        "models": {"age": {"kind": "column", "column": "age", "scale": "score"}},
-        "subgroups": uses,
-    }
-    file = source.parent / "study.yaml"
-    file.write_text(yaml.safe_dump(study, sort_keys=False))
-    (cohort,) = make_plan({"studies": str(file)}).cohorts.values()
-    return cohort.mapping
-
-
-def people(count=2, **rows):
-    """People numbered from 1, born in 1950 and observed for 1000 days on either side of the index date.
-
-    The first dies long after that.
-    """
-    numbers = range(1, count + 1)
-    usual = {
-        "person": [[number, 8507, 1950, 1, 1, 8527, 0] for number in numbers],
-        "observation_period": [[number, day(-1000), day(1000)] for number in numbers],
-        "death": [[1, day(5000), 0]],
-    }
-    return as_tables(**usual | rows)
-
-
-def read(folder, tables, /, uses=(), outcome="death", kind="csv", **keys):
-    return harmonize(mapping_for(save(tables, folder / "cdm", kind), list(uses), outcome, **keys))
 
 
 def refusal(*arguments, **keys):

@@ -63,6 +63,8 @@ class Value(Settings):
     """Which of a person's rows in `table` count."""
     concepts: OneOrMore[Name] = []
     """Only rows whose concept is in one of these `concept_sets` count."""
+    history: Name | None = None
+    """With `take: any` and `concepts`: a table in which those concepts, or a `history` of them, also give a yes."""
     when: Literal["before", "after"] | None = None
     """Only rows dated up to baseline count, or only later ones. `after` implies `after_baseline`."""
     within: Annotated[Years, Field(ge=0)] | None = None
@@ -73,6 +75,8 @@ class Value(Settings):
     """Codes that mean missing."""
     map: dict[Code, Code | None] = {}
     """What each code stands for; `null` is missing."""
+    map_concepts: dict[Name, Code | None] = {}
+    """With `concepts`: what the codes of each of these `concept_sets` stand for, unless `map` names them."""
     type: ValueType | None = None
     """For a name outside the vocabulary; by default it is told from the values."""
     unit: str | None = None
@@ -101,6 +105,10 @@ class Value(Settings):
             raise InputError("To search a table, give both `table` and `take`.")
         if not self.table and (self.concepts or self.when or self.units or self.within is not None):
             raise InputError("`concepts`, `when`, `within` and `units` go with `table`, on the value that searches it.")
+        if (self.history or self.map_concepts) and not self.concepts:
+            raise InputError("`history` and `map_concepts` go with `concepts`.")
+        if self.history and self.take != "any":
+            raise InputError("`history` gives a yes or no, so it goes with `take: any`. Say `history: null`.")
         if self.within is not None and not self.when:
             raise InputError("`within` needs `when: before` or `when: after`.")
         if self.units and (self.unit or self.map or self.mean or self.take in ("any", "count")):
@@ -114,6 +122,14 @@ class Value(Settings):
             if bounds and bounds[0] > bounds[1]:
                 raise InputError("Write bounds as [lowest, highest].")
         return self
+
+    @property
+    def concept_sets(self) -> list[str]:
+        return [*self.concepts, *self.map_concepts]
+
+    @property
+    def search_of_history(self) -> "Value":
+        return Value.model_construct(table=self.history, concepts=self.concepts, when=self.when, within=self.within)
 
 
 class Outcome(Settings):

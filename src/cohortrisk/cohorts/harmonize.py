@@ -20,12 +20,13 @@ from cohortrisk.cohorts.levels import shared_spellings
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.moments import Moments
 from cohortrisk.cohorts.periods import period_at
-from cohortrisk.cohorts.problems import ProblemList
+from cohortrisk.cohorts.problems import PassedOver, ProblemList
+from cohortrisk.cohorts.qualifiers import with_times
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
 from cohortrisk.cohorts.sources import HIERARCHY, table_files
 from cohortrisk.cohorts.table_settings import Observed, Table
-from cohortrisk.cohorts.tables import Loaded, cohort_rows, load
+from cohortrisk.cohorts.tables import Loaded, Sought, cohort_rows, load
 from cohortrisk.cohorts.windows import in_days
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
@@ -52,10 +53,12 @@ class PartlyHarmonized(InputError):
         self.table = table
 
 
-def harmonize(mapping: Mapping, folder: Path | None = None, threads: int = 1) -> Harmonized:
-    """Read and check the files, raising one InputError with every problem found."""
+def harmonize(
+    mapping: Mapping, folder: Path | None = None, threads: int = 1, passed_over: PassedOver | None = None
+) -> Harmonized:
+    """Read and check the files, raising one InputError with every problem found. `passed_over` is filled, if given."""
     pa.set_cpu_count(threads)
-    findings = ProblemList()
+    findings = ProblemList(passed_over=passed_over)
     if mapping.copies:
         table = _from_copies(mapping, mapping.copies, _load(mapping, folder, findings), findings)
     else:
@@ -127,28 +130,40 @@ def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[
     for name, paths in files.items():
         with findings.collecting():
             names, sought = [column for owner, column in read if owner == name], sought_in.get(name)
+            if sought:
+                sought.is_tallied = findings.passed_over is not None
             tables[name] = load(specs[name], paths, names, sought.keeps if sought else None)
     with findings.collecting():
         put_on_one_clock(tables, mapping.time_zone)
     for name in list(tables):
         with findings.collecting():
             table, sought = specs[name], sought_in.get(name)
-            mark_doubtful_midnights(tables[name], list(tables[name].columns))
+            mark_doubtful_midnights(tables[name], [title for title in tables[name].columns if title != table.datetime])
             if not (mapping.copies and name == next(iter(specs))):  # Copies are told apart first.
                 tables[name] = cohort_rows(name, table, tables.pop(name), findings)
             tables[name].sought = sought
             if not table.may_be_empty:
                 _check_has_rows(name, table, tables[name])
             if sought:
-                findings.count(None, name, f"Rows whose {table.concept} is 0 or empty", sought.unmapped_rows)
-                for unknown in sorted(sought.not_in_hierarchy & sought.sets.keys()):
-                    step = f"Concepts of {unknown} taken without descendants: the hierarchy lists none"
-                    findings.count(None, name, step, len(sought.sets[unknown]))
+                _count_concepts(name, table, tables[name], sought, findings)
     if len(tables) < len(specs):
         for loaded in tables.values():
             findings.problems += (str(c) for c in loaded.columns.values() if isinstance(c, InputError))
         findings.stop_if_any()
     return tables
+
+
+def _count_concepts(name: str, table: Table, loaded: Loaded, sought: Sought, findings: ProblemList) -> None:
+    findings.count(None, name, f"Rows whose {table.concept} is 0 or empty", sought.unmapped_rows)
+    for unknown in sorted(sought.not_in_hierarchy & sought.sets.keys()):
+        step = f"Concepts of {unknown} taken without descendants: the hierarchy lists none"
+        findings.count(None, name, step, len(sought.sets[unknown]))
+    if findings.passed_over is not None:
+        findings.passed_over[name] = sought.passed_over
+        if table.history and sought.history_of:
+            is_history = np.isin(loaded.column(str(table.concept)).floats(), sought.history_of)
+            diseases = loaded.column(table.history.value).take(np.flatnonzero(is_history)).as_numbers()
+            findings.passed_over[f"{name}, as a history"] = sought.others_among(diseases)
 
 
 def _check_has_rows(name: str, table: Table, loaded: Loaded) -> None:
@@ -191,9 +206,14 @@ def _linked(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) 
 def _records(mapping: Mapping, exam: str, tables: dict[str, Loaded], findings: ProblemList) -> MappedRecords:
     names = mapping.names[exam]
     rows = np.argsort(tables[names.first_table].people[1], kind="stable")
+    everyone = MappedRecords(exam, names, tables, rows, ProblemList())
+    timed = {name: table for name, table in names.tables.items() if table.datetime}
+    if timed and BASELINE in names.values and everyone.variable(BASELINE).values.has_time.any():
+        for name, table in timed.items():
+            date, datetime = (tables[name].column(str(column)) for column in (table.date, table.datetime))
+            tables[name].columns[str(table.date)] = with_times(date, datetime)
     if not (mapping.exams or mapping.observed):
         return MappedRecords(exam, names, tables, rows, findings)
-    everyone = MappedRecords(exam, names, tables, rows, ProblemList())
     baseline = everyone.variable(BASELINE)
     step = "People who did not attend" if mapping.exams else "People left out: no index date"
     findings.count(exam, BASELINE, step, baseline.is_missing.sum())

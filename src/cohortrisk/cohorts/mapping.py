@@ -12,7 +12,15 @@ from cohortrisk import columns
 from cohortrisk.cohorts import omop as omop_mapping
 from cohortrisk.cohorts.definitions import Outcome, Value
 from cohortrisk.cohorts.references import BASELINE, VARIABLES, Names, Reference
-from cohortrisk.cohorts.table_settings import ConceptSet, Hierarchy, Observed, Release, Table, TableDefaults
+from cohortrisk.cohorts.table_settings import (
+    ConceptNames,
+    ConceptSet,
+    Hierarchy,
+    Observed,
+    Release,
+    Table,
+    TableDefaults,
+)
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError, suggest
@@ -61,13 +69,15 @@ class Mapping(TableDefaults):
     """In place of `file` and `tables`: a folder or DuckDB file of OMOP tables, read by the shipped mapping. The other
     keys change that mapping or add to it."""
     index: date | datetime | omop_mapping.FromCohort | None = None
-    """With `omop`, the day from which risk is predicted: a date, or `{cohort: ID}`."""
+    """With `omop`, when risk is predicted from: a date, with or without a time, or `{cohort: ID}`."""
     concept_sets: dict[Name, ConceptSet] = {}
     """Sets that values name under `concepts`. With `omop`, one replaces the shipped set of its name."""
     add_to_concept_sets: dict[Name, ConceptSet] = {}
     """With `omop`, concepts to add to shipped sets."""
     hierarchy: Hierarchy | None = None
     """Where to look up descendants."""
+    concept_names: ConceptNames | None = None
+    """Where to look up the names of concepts that were passed over."""
     release: Release | None = None
     """Where the concepts' release is named."""
     observed: Observed | None = None
@@ -155,7 +165,7 @@ class Mapping(TableDefaults):
             yield "`formula: end_of_observation` needs the key `observed`."
 
     def _concept_problems(self) -> Iterator[str]:
-        named = dict.fromkeys(name for value in self.all_values for name in value.concepts)
+        named = dict.fromkeys(name for value in self.all_values for name in value.concept_sets)
         for name in named:
             if name not in self.concept_sets:
                 yield f"Unknown concept set '{name}'. {suggest(name, self.concept_sets)}"
@@ -177,7 +187,7 @@ class Mapping(TableDefaults):
 
     @property
     def used_concept_sets(self) -> dict[str, ConceptSet]:
-        return {name: self.concept_sets[name] for value in self.all_values for name in value.concepts}
+        return {name: self.concept_sets[name] for value in self.all_values for name in value.concept_sets}
 
     def inheriting(self, table: Table) -> Table:
         """With the keys that the mapping gives for all of its tables."""

@@ -98,7 +98,7 @@ def _only(mapping: Mapping, variables: list[str], outcomes: dict[str, Outcome]) 
             read += names.read_by(names.values[name], name)
         tables |= {owner for table, _ in read for owner in (table, names.owner(table))}
     tables |= {value.table for value in values if value.table}
-    sets = {name for value in values for name in value.concepts}
+    sets = {name for value in values for name in value.concept_sets}
 
     def among(named: dict, wanted: Collection[str]) -> dict:
         return {name: one for name, one in named.items() if name in wanted}

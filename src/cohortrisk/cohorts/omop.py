@@ -1,6 +1,6 @@
 """From `{omop: FOLDER, index: ...}` and a site's changes to a whole mapping."""
 
-from datetime import date
+from datetime import datetime, time
 from typing import Any
 
 from pydantic import ValidationError
@@ -34,7 +34,7 @@ def expanded(given: Content) -> Content:
             raise InputError(f"Write `{key}` as `name: settings`.")
     shipped = read_yaml(SHIPPED)
     mapping = shipped | {key: value for key, value in given.items() if key not in _OWN_KEYS}
-    for key in ("hierarchy", "release", "observed"):
+    for key in ("hierarchy", "concept_names", "release", "observed"):
         mapping[key] = _merged(shipped[key], given.get(key, {}))
     for key in _CHANGED_BY_NAME:
         own = {name: _changed(shipped[key].get(name), change) for name, change in given.get(key, {}).items()}
@@ -43,6 +43,8 @@ def expanded(given: Content) -> Content:
             own = {name: _looking_back(value, shipped[key].get(name)) for name, value in own.items()}
         mapping[key] = {name: one for name, one in (shipped[key] | own).items() if one is not None}
     mapping["baseline"], index_sets = _baseline(given.get("index"))
+    if ":" not in mapping["baseline"].get("value", ":"):  # Beside a plain date, times would be read for nothing.
+        mapping["tables"] = {name: _merged(table, {"datetime": None}) for name, table in mapping["tables"].items()}
     mapping["concept_sets"] = _concept_sets(shipped["concept_sets"], given) | index_sets
     return mapping | {"folder": given["omop"], "on_demand": [*shipped["variables"], *mapping["outcomes"]]}
 
@@ -53,10 +55,12 @@ def _changed(shipped: Any, change: Any) -> Any:
 
 
 def _merged(shipped: Any, change: Any) -> Any:
-    """Keys are changed one by one, as are the codes of `map` and `units`."""
+    """Keys are changed one by one, as are the codes of `map` and `units`. `may_lack` is added to."""
     if not (isinstance(shipped, dict) and isinstance(change, dict)):
         return change
     codes = {key: shipped.get(key, {}) | change[key] for key in ("map", "units") if isinstance(change.get(key), dict)}
+    if isinstance(lacking := change.get("may_lack"), list | str) and "may_lack" in shipped:
+        codes["may_lack"] = [*shipped["may_lack"], *([lacking] if isinstance(lacking, str) else lacking)]
     replaced = {"find"} if "file" in change else set()
     return {key: value for key, value in (shipped | change | codes).items() if key not in replaced}
 
@@ -86,7 +90,8 @@ def _baseline(index: Any) -> tuple[Content, Content]:
         if isinstance(index, dict):
             entry = {"table": "cohort", "concepts": "index_cohort", "take": "min", "from": "cohort_start_date"}
             return entry, {"index_cohort": [FromCohort.model_validate(index).cohort]}
-        return {"value": date.fromisoformat(str(index)).isoformat()}, {}
+        moment = datetime.fromisoformat(str(index))
+        return {"value": (moment.date() if moment.time() == time() else moment).isoformat()}, {}
     except ValueError:
         raise InputError(
             "With `omop`, give `index` as a date such as 2010-01-01, or as `{cohort: 7}` for the table `cohort`."
@@ -109,7 +114,7 @@ def _concept_sets(shipped: Content, given: Content) -> Content:
             raise InputError(
                 f"add_to_concept_sets > {name}: List whole numbers under `ids`, `with_descendants` or `without`."
             ) from None
-        sets[name] = {key: [*ids, *getattr(new, key)] for key, ids in old}
+        sets[name] = {key: own + getattr(new, key) if isinstance(own, list) else own for key, own in old}
         sets[name]["without"] = [one for one in sets[name]["without"] if one not in {*new.ids, *new.with_descendants}]
     return sets
 
@@ -120,4 +125,6 @@ def _sets_named_in(content: Any) -> list[str]:
     if not isinstance(content, dict):
         return []
     named = content.get("concepts", [])
+    if isinstance(mapped := content.get("map_concepts"), dict):
+        named = [*(named if isinstance(named, list) else [named]), *mapped]
     return [*map(str, named if isinstance(named, list) else [named]), *_sets_named_in(list(content.values()))]

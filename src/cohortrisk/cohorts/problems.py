@@ -1,5 +1,6 @@
 """Collect what is wrong with a cohort's files, and what was dropped or changed on the way."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,12 +8,16 @@ from typing import SupportsInt
 
 from cohortrisk.errors import InputError
 
+PassedOver = dict[str, Counter[int]]
+"""By table, the rows of each concept that no search wanted. A rare one may tell of a person, so none is published."""
+
 
 @dataclass
 class ProblemList:
     problems: list[str] = field(default_factory=list)
     counts: list[tuple[str | None, str, str, int]] = field(default_factory=list)
     """Exam (None for a table's rows), variable or table, step and count."""
+    passed_over: PassedOver | None = None
 
     def count(self, exam: str | None, subject: str, step: str, count: SupportsInt) -> None:
         if int(count):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from cohortrisk import sql
-from cohortrisk.cohorts import expressions, unknowns
+from cohortrisk.cohorts import expressions, qualifiers, unknowns
 from cohortrisk.cohorts.definitions import Value
 from cohortrisk.cohorts.kidney import ckd_epi_2021
 from cohortrisk.cohorts.moments import SAME_DAY, Moments, check_same_clock
@@ -88,7 +88,12 @@ class MappedRecords:
         if scope.is_same_day is not None:
             count(f"Rows let in with {SAME_DAY}", scope.is_same_day.sum())
         if value.take in ("any", "count"):
-            column = Column.of_numbers(self._rows_found(value, scope), source)
+            found = self._rows_found(value, scope)
+            if value.history:
+                reported = self._rows_found(value, self._in_history(value, count))
+                count(f"Yes only by a history in {value.history}", ((reported > 0) & (found == 0)).sum())
+                found = np.maximum(found, reported)
+            column = Column.of_numbers(found, source)
             # Otherwise a count of 99 would be taken for a code.
             is_recoded = known or any([value.map, value.type, value.missing, value.missing_outside, value.plausible])
             column = recode(column, value, known, expected, count) if is_recoded else column
@@ -98,6 +103,9 @@ class MappedRecords:
             parts = [self._calculated(value, scope, own_name, source, expected, count)]
         else:
             parts = self._sources(value, scope, source)
+        self._count_limits(value, scope, own_name, count)
+        if value.map_concepts:
+            value = self._with_concepts_mapped(value, parts[0])
         if value.units:
             parts = [in_one_unit(parts[0], self._of_searched(scope, "unit"), value, name, known, count)]
         parts = [recode(part, value, known, "number" if value.mean else expected, count) for part in parts]
@@ -117,6 +125,38 @@ class MappedRecords:
         if value.when:
             found[self.variable(BASELINE).is_missing] = np.nan
         return np.minimum(found, 1) if value.take == "any" else found
+
+    def _in_history(self, value: Value, count: Count) -> Scope:
+        """The rows of the table `value.history` that have the concepts, or record a history of them."""
+        search, name = value.search_of_history, str(value.history)
+        loaded, table = self.tables[name], self.names.tables[name]
+        assert loaded.sought and table.history
+        concepts = loaded.column(str(table.concept)).floats()
+        is_history = np.isin(concepts, table.history.concepts)
+        concepts[is_history] = loaded.column(table.history.value).take(np.flatnonzero(is_history)).as_numbers().floats()
+        is_found = np.isin(concepts, np.concatenate([loaded.sought.sets[one] for one in value.concepts]))
+        scope = self._paired(Scope(len(concepts), table=name).only(is_found), loaded)
+        return self._in_window(search, scope, count) if value.when else scope
+
+    def _with_concepts_mapped(self, value: Value, column: Column) -> Value:
+        """With an entry in `map` for each of the column's codes that is in a set of `map_concepts`."""
+        sought, used = self.tables[str(value.table)].sought, column.values.numbers[0][column.counts > 0]
+        assert sought
+        by_set = {
+            f"{code:.0f}": meaning
+            for name, meaning in value.map_concepts.items()
+            for code in np.intersect1d(used, sought.sets[name])
+        }
+        return value.model_copy(update={"map": by_set | value.map})
+
+    def _count_limits(self, value: Value, scope: Scope, own_name: str | None, count: Count) -> None:
+        limits = self.names.tables[value.table].limits if value.table else None
+        if limits and (value.table, limits.of) in self.names.read_by(value, own_name):
+            factors = qualifiers.factors_for_limits(
+                self._column(Reference(str(value.table), limits.operator), scope), limits
+            )
+            count("Rows given as below a limit, taken as 0.71 times it", (factors < 1).sum())
+            count("Rows given as above a limit, taken as just above it", (factors > 1).sum())
 
     def _taken(self, column: Column, value: Value, scope: Scope, levels: list[str], count: Count) -> Column:
         """One value for each record, from those of its rows."""
@@ -145,7 +185,11 @@ class MappedRecords:
         is_same_day = dated.is_unordered_with(start)
         if value.when == "after":
             count(f"Rows passed over with {SAME_DAY}", is_same_day.sum())
-        return scope.only(is_in_window(value, start, dated, None if until is None else Moments.of(until)), is_same_day)
+        end = None if until is None else Moments.of(until)
+        if end and self.names.tables[str(value.table)].days:
+            by_length = qualifiers.last_days(date, self._of_searched(scope, "days"))
+            end = end._replace(days=np.where(np.isnan(end.days), by_length, end.days))
+        return scope.only(is_in_window(value, start, dated, end), is_same_day)
 
     def _report_nobody(self, value: Value, name: str, *, is_known: bool) -> None:
         """No row at any date has the concepts. That stops the run where the files, not the people, are the cause."""
@@ -238,7 +282,11 @@ class MappedRecords:
         if described := self.names.tables[table].describes:
             rows = loaded.linked[self._column(self.names.column(described), scope).codes]
         elif table == scope.table:
-            return loaded.column(name).take(scope.rows)
+            column, limits = loaded.column(name).take(scope.rows), self.names.tables[table].limits
+            if not (limits and name == limits.of):
+                return column
+            operator = loaded.column(limits.operator).take(scope.rows)
+            return qualifiers.beyond_limits(column, qualifiers.factors_for_limits(operator, limits))
         else:
             rows = self.rows if table == self.names.first_table else loaded.linked[self.person]
             rows = rows if scope.records is None else rows[scope.records]

@@ -80,6 +80,11 @@ class Names:
                     f"A person has many rows of '{'.'.join(reference)}'. "
                     f"Say which to use, with `table: {owner}` and `take`."
                 )
+        if value.history:
+            if not (value.history in self.tables and (history := self.tables[value.history].history)):
+                raise InputError(f"`history` must name a table that has the key `history`, not '{value.history}'.")
+            read += [Reference(value.history, history.value)]
+            read += self._read_by_search(value.search_of_history, value.history)
         return read
 
     def _read_by_search(self, value: Value, name: str) -> Iterator[Reference]:
@@ -90,7 +95,7 @@ class Names:
                     raise InputError(f"`{asked}` needs the key `{needed}` in the table '{name}'.")
                 yield Reference(name, getattr(table, needed))
         if table.until and value.when == "before" and value.within is not None:
-            yield Reference(name, table.until)
+            yield from (Reference(name, column) for column in (table.until, table.days) if column)
 
     def owner(self, table: str) -> str:
         """The table itself or, for a list of codes, the table whose codes it describes."""
@@ -105,8 +110,8 @@ class Names:
                 read |= {Reference(name, parts[-1]) for parts in sql.parse(table.keep).references}
                 if any(parts[:-1] not in ((), (name,)) for parts in sql.parse(table.keep).references):
                     raise InputError(f"`keep` may only read the columns of its own table, '{name}'.")
-            if table.date:
-                read.add(Reference(name, table.date))
+            qualifiers = [table.date, table.datetime, table.limits and table.limits.operator]
+            read |= {Reference(name, column) for column in qualifiers if column}
             if table.describes:
                 read.add(self.column(table.describes))
                 if self.tables[self.owner(name)].describes:

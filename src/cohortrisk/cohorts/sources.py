@@ -41,9 +41,12 @@ def source_files(mapping: Mapping, folder: Path | None) -> list[Path]:
 def table_files(mapping: Mapping, folder: Path | None) -> dict[str, list[Path]]:
     """The files to stack for each table, and for the hierarchy if a concept set needs it."""
     tables = dict[str, TableFiles](mapping.all_tables)
-    if mapping.hierarchy and any(concepts.with_descendants for concepts in mapping.used_concept_sets.values()):
-        tables[HIERARCHY] = mapping.hierarchy
-    files, problems = located(tables, folder or mapping.folder)
+    folder, sets = folder or mapping.folder, [one for one in mapping.used_concept_sets.values() if one.with_descendants]
+    if mapping.hierarchy and sets:
+        hierarchy = {HIERARCHY: mapping.hierarchy}
+        if any(one.needs_hierarchy for one in sets) or located(hierarchy, folder)[0]:
+            tables |= hierarchy
+    files, problems = located(tables, folder)
     if problems := problems or _missing_consent_groups(files):
         raise InputError(*problems)
     return files

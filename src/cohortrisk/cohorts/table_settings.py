@@ -48,6 +48,28 @@ class TableFiles(ReadingOptions):
         return Table(**{key: getattr(self, key) for key in TableFiles.model_fields}, **keys)
 
 
+class Limits(Settings):
+    """How a table says that a number is only a limit, as in a laboratory's "<30"."""
+
+    of: str
+    """The column of numbers."""
+    operator: str
+    """The column that says so."""
+    below: OneOrMore[Code] = ["<", "<="]
+    """Its codes for a value below the number, which is then divided by the square root of 2."""
+    above: OneOrMore[Code] = [">"]
+    """Its codes for a value above the number, which is then taken to be just above it."""
+
+
+class History(Settings):
+    """How a table records that someone had a disease at some earlier time."""
+
+    concepts: OneOrMore[int]
+    """The concepts that mean "history of"."""
+    value: str
+    """The column that then holds the disease's concept."""
+
+
 class Table(TableFiles, TableDefaults):
     """One table of a cohort, from one file or from several stacked. A bare path stands for `file`."""
 
@@ -55,12 +77,20 @@ class Table(TableFiles, TableDefaults):
     """How many rows a person may have."""
     date: str | None = None
     """With `rows: many`, the column of dates or days that `first`, `last` and `when` go by."""
+    datetime: str | None = None
+    """A column that repeats `date` with its time of day, where that is known. It is used if baseline has times."""
     until: str | None = None
     """For rows that last a while, such as prescriptions: the column of their last day."""
+    days: str | None = None
+    """For rows whose `until` is empty: the column of how many days they last."""
     concept: str | None = None
     """With `rows: many`, the column of concept IDs that `concepts` goes by."""
     unit: str | None = None
     """With `rows: many`, the column of unit codes that `units` goes by."""
+    limits: Limits | None = None
+    """With `rows: many`, which numbers are only limits."""
+    history: History | None = None
+    """With `concept`, which rows record a history of another concept."""
     may_lack: OneOrMore[str] = []
     """Columns that count as empty if the files have none of that name."""
     may_be_empty: bool = True
@@ -76,6 +106,11 @@ class Table(TableFiles, TableDefaults):
     def _check_keys(self) -> Self:
         if (self.until or self.concept or self.unit) and self.rows != "many":
             raise InputError("`until`, `concept` and `unit` need `rows: many`.")
+        for key, needed in {"datetime": "date", "days": "until", "history": "concept"}.items():
+            if getattr(self, key) and not getattr(self, needed):
+                raise InputError(f"`{key}` needs the key `{needed}`.")
+        if self.limits and self.rows != "many":
+            raise InputError("`limits` needs `rows: many`.")
         return self
 
     @property
@@ -100,6 +135,15 @@ class Release(TableFiles):
     """The column whose text is recorded in provenance.json."""
 
 
+class ConceptNames(TableFiles):
+    """A table that names the concepts, for `check` to show. It need not exist."""
+
+    id: str
+    """The column of concepts."""
+    name: str
+    """The column of their names."""
+
+
 class ConceptSet(Settings):
     """The concepts that mean one thing. A bare list stands for `ids`."""
 
@@ -109,6 +153,8 @@ class ConceptSet(Settings):
     """Concepts that count with all that `hierarchy` puts below them."""
     without: OneOrMore[int] = []
     """Concepts that are taken out again, with their descendants if the set has `with_descendants`."""
+    needs_hierarchy: bool = True
+    """If false, the listed concepts serve alone where the hierarchy is absent or empty."""
 
     bare_key = "ids"
 

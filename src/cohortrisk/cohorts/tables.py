@@ -1,5 +1,6 @@
 """Load one of a mapping's tables, from the files that it stacks."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -36,14 +37,32 @@ class Sought:
     """Sets with descendants, none of whose concepts the hierarchy knows."""
     takes_all: bool
     """Some search names no concepts."""
+    history_of: list[int] = field(default_factory=list)
+    """Concepts whose rows are searched by their value."""
+    is_tallied: bool = False
+    """Whether to fill `passed_over`, which takes time."""
     rows: int = 0
     unmapped_rows: int = 0
+    passed_over: Counter[int] = field(default_factory=Counter)
+    """How many rows have each concept that is in no set."""
+
+    def is_sought(self, concepts: Column) -> np.ndarray:
+        """For each value of a column of numbers."""
+        return np.isin(concepts.values.numbers[0], np.concatenate([self.history_of, *self.sets.values()]))
+
+    def others_among(self, concepts: Column) -> Counter[int]:
+        """The rows of each concept that is not sought, other than 0."""
+        ids, found = concepts.values.numbers[0], Counter[int]()
+        for place in np.flatnonzero(~self.is_sought(concepts) & (concepts.counts > 0) & (ids != 0)):
+            found[int(ids[place])] += int(concepts.counts[place])
+        return found
 
     def keeps(self, concepts: Column) -> np.ndarray:
         numbers = concepts.as_numbers()
         self.rows += len(numbers)
         self.unmapped_rows += len(numbers) - int(numbers.counts[numbers.values.numbers[0] != 0].sum())
-        return np.isin(numbers.values.numbers[0], np.concatenate([[], *self.sets.values()])) | self.takes_all
+        self.passed_over.update(self.others_among(numbers) if self.is_tallied else {})
+        return self.is_sought(numbers) | self.takes_all
 
 
 @dataclass

@@ -7,13 +7,14 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.cohorts.concepts import names_of
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
-from cohortrisk.cohorts.problems import ProblemList
+from cohortrisk.cohorts.problems import PassedOver, ProblemList
 from cohortrisk.errors import InputError
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.observed import reverse_kaplan_meier
 from cohortrisk.metrics.states import COMPETING, EVENT
-from cohortrisk.phrases import SIMULATED_WARNING, listed
+from cohortrisk.phrases import SIMULATED_WARNING, listed, plural
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models, scale_problems
@@ -25,6 +26,8 @@ from cohortrisk.workflow.job_inputs import with_checked_groups
 from cohortrisk.workflow.job_settings import CheckJob
 from cohortrisk.workflow.plan import Cohort, PlannedStudy, make_plan
 from cohortrisk.workflow.terminal import aligned
+
+_MOST_CONCEPTS_SHOWN = 10
 
 
 def check(study: str, data: list[str]) -> None:
@@ -54,14 +57,16 @@ def _assemble(planned: PlannedStudy, checks: CheckJob) -> tuple[pd.DataFrame, st
     tables, changes = {}, []
     for name, cohort in planned.cohorts.items():
         with findings.collecting():
+            passed_over: PassedOver = {}
             try:
-                tables[name], counts = _harmonize(cohort)
+                tables[name], counts = _harmonize(cohort, passed_over)
             except PartlyHarmonized as error:
                 tables[name] = error.table
                 raise
             counts = counts[~counts["variable"].isin(cohort.mapping.other_outcomes(planned.study.outcome))]
             totals = counts.groupby(["variable", "step"], sort=False)["count"].sum()
             changes += [f"{name}: {step} ({variable}): {count:,}" for (variable, step), count in totals.items()]
+            changes += _commonest_concepts(name, cohort, passed_over)
     if not findings.problems:
         with findings.collecting():
             # Deaths are not losses to follow-up, even where the study censors them.
@@ -76,7 +81,26 @@ def _assemble(planned: PlannedStudy, checks: CheckJob) -> tuple[pd.DataFrame, st
     return assembled.records, "\n".join([*changes, "", flow]) if changes else flow
 
 
-def _harmonize(cohort: Cohort) -> Harmonized:
+def _commonest_concepts(name: str, cohort: Cohort, passed_over: PassedOver) -> list[str]:
+    """No concept set is complete, and someone who knows the site may see what one lacks."""
+    index_table = cohort.mapping.baseline and cohort.mapping.baseline.table
+    shown = {
+        table: sorted(rows.items(), key=lambda item: (-item[1], item[0]))[:_MOST_CONCEPTS_SHOWN]
+        for table, rows in passed_over.items()
+        if rows and table != index_table
+    }
+    names = names_of({concept for found in shown.values() for concept, _ in found}, cohort.mapping, cohort.folder)
+    lines = []
+    for table, found in shown.items():
+        lines.append(f"{name}: Commonest of the {len(passed_over[table]):,} concepts passed over in {table}:")
+        lines += [
+            f"  {concept:>10}  {plural(rows, 'row'):>16}  {' '.join(names.get(concept, '').split())}".rstrip()
+            for concept, rows in found
+        ]
+    return [*lines, "If one belongs to a variable or an outcome, add it to that concept set."] if lines else []
+
+
+def _harmonize(cohort: Cohort, passed_over: PassedOver) -> Harmonized:
     if cohort.standin:
         with TemporaryDirectory() as folder:
             write_standin(cohort.standin, Path(folder))
@@ -85,7 +109,7 @@ def _harmonize(cohort: Cohort) -> Harmonized:
         from cohortrisk.cohorts.download import download_to_cache
 
         return harmonize(cohort.mapping, download_to_cache(cohort.to_download))
-    return harmonize(cohort.mapping, cohort.folder)
+    return harmonize(cohort.mapping, cohort.folder, passed_over=passed_over)
 
 
 def _by_subgroup(records: pd.DataFrame, study: Study) -> str:

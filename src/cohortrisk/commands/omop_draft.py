@@ -17,7 +17,7 @@ _NEEDED_FOR = {
     "death": "every outcome",
     "measurement": "blood pressure and laboratory values",
     "drug_exposure": "treatment",
-    "observation": "smoking and a history of infarction",
+    "observation": "smoking, and a history of disease",
 }
 _MOST_COHORTS_LISTED = 12
 
