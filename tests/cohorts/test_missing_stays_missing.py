@@ -104,7 +104,10 @@ YES_IS_ONE = {
 }
 
 
-@pytest.mark.parametrize("expression", YES_IS_ONE)
+YES_IS_ONE["+".join(["(A > 130)"] * 180)] = [180, 0]
+
+
+@pytest.mark.parametrize("expression", YES_IS_ONE, ids=lambda text: text[:40])
 def test_yes_is_one_in_a_mapping_and_in_a_study(tmp_path, expression):
     in_mapping = run(tmp_path, TWO_COLUMNS % expression, d="ID,A,B\na,150,Yes\nb,120,No").table["x"]
     in_study = sql.calculate(pd.DataFrame({"A": [150.0, 120.0], "B": [1.0, 0.0]}), {"x": expression})["x"]

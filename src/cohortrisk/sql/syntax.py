@@ -157,15 +157,20 @@ def nodes(tree: Any) -> Iterator[Node]:
 
 def with_children(node: Node, change: Callable[[Node], Node]) -> Node:
     """A copy in which each expression directly below the node is changed."""
+    copy = dict(node)
+    for holder, key in _places_of_children(copy):
+        holder[key] = change(holder[key])
+    return copy
 
-    def changed(item: Any) -> Any:
-        if isinstance(item, list):
-            return [changed(one) for one in item]
-        if isinstance(item, dict):
-            return change(item) if "class" in item else {key: changed(one) for key, one in item.items()}
-        return item
 
-    return {key: changed(item) for key, item in node.items()}
+def _places_of_children(holder: Any) -> Iterator[tuple[Any, Any]]:
+    """Lists and branches on the way are replaced by copies. Yielding keeps the stack short for long sums."""
+    for key, item in list(holder.items() if isinstance(holder, dict) else enumerate(holder)):
+        if isinstance(item, dict) and "class" in item:
+            yield holder, key
+        elif isinstance(item, dict | list):
+            holder[key] = item.copy()
+            yield from _places_of_children(holder[key])
 
 
 def filled(template: str, **parts: Node) -> Node:
