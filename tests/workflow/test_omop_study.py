@@ -30,11 +30,11 @@ def test_the_same_people_give_the_same_metrics_and_a_changed_table_reruns(tmp_pa
     targets = [f"work/{name}/shareable/.finished" for name in ("flat", "omop")]
     snakemake(tmp_path, "[flat.yaml,omop.yaml]", *targets)
 
-    from_flat, from_omop = (pd.read_csv(tmp_path / folder / "metrics.tsv", sep="\t") for folder in targets)
+    from_flat, from_omop = (pd.read_csv((tmp_path / one).with_name("metrics.tsv"), sep="\t") for one in targets)
     pd.testing.assert_frame_equal(from_omop, from_flat, rtol=1e-9)
     row = one_row(from_omop, model="prevent", metric="oe_ratio")
     assert row.n == (people["prior_cvd"] == 0).sum() and row.lower < row.estimate < row.upper
-    shared = tmp_path / targets[1]
+    shared = (tmp_path / targets[1]).parent
     assert "unknown unit 8713" in (shared / "tables/flow.tsv").read_text()
     inputs = json.loads((shared / "provenance.json").read_text())["inputs"]["hospital"]
     assert "v5.0 31-AUG-23" in [file.get("vocabulary_version") for file in inputs]
