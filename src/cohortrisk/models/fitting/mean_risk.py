@@ -26,8 +26,8 @@ def check_mean_risk(risk_of: RiskOf, training: Sample, horizon: Horizon, seed: i
     if np.isnan(risk).any():
         raise CannotFit("it gives no risk for some of its own training rows")
     # Drop-out that follows the risk biases the overall comparison, and overfitting the one within risk groups.
-    sides = {_side(*expected_and_observed(risk, training, horizon, groups)) for groups in (1, _RISK_GROUPS)}
-    if len(sides) == 1 and (side := sides.pop()):
+    side = _side(*expected_and_observed(risk, training, horizon, groups=1))
+    if side and side == _side(*expected_and_observed(risk, training, horizon, _RISK_GROUPS)):
         raise CannotFit(
             f"its mean risk in its own training rows is far {side} their observed risk "
             "(`check_calibration: false` keeps such a fit)"
@@ -45,7 +45,7 @@ def expected_and_observed(risk: np.ndarray, rows: Sample, horizon: Horizon, grou
     """Weighted numbers of events, and the observed one's standard error, in the risk groups that reach the horizon."""
     if isinstance(rows, TimedSample) and horizon:
         time, state = cut_at_horizon(rows.time, rows.status, horizon)
-        group = np.ceil(groups * pd.Series(risk).rank(pct=True).to_numpy())
+        group = np.ceil(groups * pd.Series(risk).rank(pct=True).to_numpy()) if groups > 1 else np.ones(len(rows))
     else:
         horizon, group = 1, np.zeros(len(rows))
         time, state = cut_at_horizon(np.ones(len(rows)), rows.event.astype(int), horizon)
