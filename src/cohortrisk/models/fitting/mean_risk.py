@@ -13,7 +13,7 @@ from cohortrisk.target import Horizon
 
 # `benchmarks/estimator_evidence.py` shows what these refuse, and what they let through.
 WIDEST_RATIO, STANDARD_ERRORS = 1.5, 3
-_RISK_GROUPS, _MOST_ROWS = 5, 20_000
+_RISK_GROUPS, _MOST_ROWS = 5, 10_000
 
 RiskOf = Callable[[np.ndarray], np.ndarray]
 """From predictors to risks."""
