@@ -159,8 +159,8 @@ def _why_unscored(model: Model, train: pd.DataFrame, unscored: pd.DataFrame) -> 
         notes.append(f"People with a level of {listed_labels(unseen)} unseen in training are not scored.")
     elif len(complete):
         notes.append(
-            "Some people are not scored, because the model does not cover their group or a term, "
-            "such as the logarithm of zero, has no value for them."
+            "Some people are not scored, because the model does not cover their group or their values, such as an "
+            "HDL above the total cholesterol, or a term, such as the logarithm of zero, has no value for them."
         )
     return notes
 

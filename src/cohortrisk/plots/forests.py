@@ -96,7 +96,7 @@ def draw_forests(plots: Sequence[ForestPlot]) -> Figure:
     width = style.TWO_COLUMNS if len(bands) < len(plots) else style.COLUMN_AND_A_HALF
     labels = [_labels(band[0]) for band in bands]
     longest = max(
-        len(line) * style.character_width(bold=not label.key)
+        style.text_width(line, bold=not label.key)
         for band in labels
         for label in band
         for line in label.text.split("\n")

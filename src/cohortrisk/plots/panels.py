@@ -85,7 +85,7 @@ def draw_panels(plots: Sequence[Plot], columns: int | None = None) -> Figure:
     below = _BELOW + (extra - 1) * line_height()
     row = above + height + below
 
-    longest = max((len(series.label) for series in legend), default=0) * style.character_width() + _KEY + 0.1
+    longest = max((style.text_width(series.label) for series in legend), default=0) + _KEY + 0.1
     key_columns = 1 if is_beside else max(min(int(width / longest), len(legend)), 1)
     room = (width - grid_width if is_beside else width / key_columns) - _KEY
     labels = [plain(series.label, room) for series in legend]

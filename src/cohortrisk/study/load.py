@@ -16,6 +16,7 @@ from cohortrisk.study.schema import Study
 INHERIT = "inherit"
 MAX_DEPTH = 8
 """Of studies that extend one another, and of models that wrap one another."""
+_MOST_ENTRIES = {"cohorts": 100, "models": 50}
 _MERGED_BY_NAME = ("variables", "labels")
 
 
@@ -39,6 +40,10 @@ def load_study(path: Path) -> StudyFile:
     if path.stem.startswith(("_", ".")) or not {"{", "}"}.isdisjoint(path.stem) or not path.stem.isprintable():
         raise InputError(f"{path}: a study's file name cannot start with _ or . or hold braces. Rename it.")
     content = _with_inherited_keys(path, depth=0)
+    # Before each entry's file is read, or its wrapped model copied.
+    for key, most in _MOST_ENTRIES.items():
+        if isinstance(content.get(key), dict) and len(content[key]) > most:
+            raise InputError(f"{path}: {key}: It should have at most {most} items, not {len(content[key]):,}.")
     if unfilled := list(_places_to_fill_in(content)):
         raise InputError(*(f"{path}: {place}: Replace {TO_FILL_IN} with your choice." for place in unfilled))
     try:
