@@ -69,11 +69,10 @@ def harmonize(
 def _from_copies(mapping: Mapping, column: str, tables: dict[str, Loaded], findings: ProblemList) -> pd.DataFrame:
     """Each copy is mapped as a cohort of its own. Only the first adds to the counts, which are then of people."""
     (name, first), *_ = tables.items()
-    numbers = imputed_copies.numbers_in(first.column(column), has_id=~first.ids.is_missing)
     by_number: dict[int, pd.DataFrame] = {}
-    for number in np.unique(numbers):
+    for number, rows in imputed_copies.each_copy(mapping, column, first):
         own = ProblemList() if by_number else findings
-        copy = tables | {name: cohort_rows(name, mapping.all_tables[name], first.only(numbers == number), own)}
+        copy = tables | {name: cohort_rows(name, mapping.all_tables[name], rows, own)}
         by_number[number] = _table(*_build(mapping, _linked(mapping, copy, own), own))
     return imputed_copies.merged(by_number, mapping.variable_names, first.column(column).source)
 
@@ -132,6 +131,8 @@ def _load(mapping: Mapping, folder: Path | None, findings: ProblemList) -> dict[
             names, sought = [column for owner, column in read if owner == name], sought_in.get(name)
             if sought:
                 sought.is_tallied = findings.passed_over is not None
+            if mapping.copies and name == next(iter(specs)):
+                names += imputed_copies.wide_columns(specs[name], mapping.copies, paths, names)
             tables[name] = load(specs[name], paths, names, sought.keeps if sought else None)
     with findings.collecting():
         put_on_one_clock(tables, mapping.time_zone)
