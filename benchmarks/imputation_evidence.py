@@ -5,6 +5,7 @@ python -m benchmarks.imputation_evidence [PART ...] [--data-sets 200]
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from scipy.special import expit
 
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.models.equations.formulas import Expression
+from cohortrisk.models.equations.formulas import Expression, names_in
+from cohortrisk.models.equations.risks import risk_of
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.kinds.equation import EquationModel
 from cohortrisk.models.missing.drawn import with_shared_copies
@@ -151,7 +153,7 @@ def gaps(count: int) -> pd.DataFrame:
 
 
 def by_copy(predictions: pd.DataFrame) -> pd.DataFrame:
-    if "copies" not in predictions:
+    if "copies" not in predictions or predictions["copies"].isna().all():
         return predictions[["risk"]]
     drawn = predictions["copies"].dropna()
     risks = np.tile(predictions[["risk"]], len(drawn.iloc[0]))
@@ -159,5 +161,118 @@ def by_copy(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(risks).add_prefix("risk")
 
 
+U_SHAPE = {"pressure^2": 0.5}
+SHAPES = {
+    "U shape": U_SHAPE,
+    "Logarithm": {"ln(marker)": 0.7},
+    "Cut point": {"(pressure > 0.5)::double": 1.2},
+    "Interaction": {"pressure": 0.3, "years * pressure": 0.6},
+    "Cut point of a ratio": {"(marker / exp(pressure) > 2)::double": 1.2},
+}
+# The true effects, and those of the equation that is validated.
+WRONG = {
+    "Too steep a U": (U_SHAPE, {"pressure^2": 0.8}),
+    "A U where there is none": ({}, U_SHAPE),
+    "A line for a U": (U_SHAPE | {"pressure": 0.3}, {"pressure": 0.3}),
+    "An interaction where there is none": ({"pressure": 0.3}, SHAPES["Interaction"]),
+}
+OUTCOMES = {"timed": TARGET, "yes/no": Target("the outcome", is_timed=False)}
+
+
+def equation_of(effects: dict[str, float], target: Target) -> EquationModel:
+    base = {"form": "cox", "baseline_survival": 0.9} if target.is_timed else {"form": "logistic", "intercept": -2.2}
+    formula = base | {"coefficients": {"years": 0.5} | effects}
+    inputs = {name: {} for name in names_in(["years", *effects])}
+    about = {"format": 2, "label": "Equation", "citation": "", "outcome": "", "verification": ""}
+    equation = about | {"horizon": target.main_horizon, "inputs": inputs, "formula": formula}
+    return EquationModel.model_validate({"kind": "equation", "equation": equation})
+
+
+def shaped(
+    effects: dict[str, float], target: Target, random: np.random.Generator, size: int = SIZE
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Complete rows, and the same with about 40% of two inputs missing: more in the young and those with no event."""
+    years = random.normal(size=size)
+    pressure = 0.4 * years + 0.9 * random.normal(size=size)
+    marker = np.exp(0.3 * pressure + 0.9 * random.normal(size=size))
+    rows = pd.DataFrame({"years": years, "pressure": pressure, "marker": marker})
+    risk = risk_of(equation_of(effects, target).equation.formula, rows).clip(max=1 - 1e-12)
+    ends, censored = random.exponential(-HORIZON / np.log1p(-risk)), random.uniform(0, 40, size).clip(max=12)
+    has_event = ends <= (censored if target.is_timed else HORIZON)
+    rows = rows.assign(cohort="clinic", _person=np.arange(size), _weight=1.0, _status=has_event.astype("int8"))
+    rows = rows.assign(_time=np.minimum(ends, censored)) if target.is_timed else rows
+    chance = expit(-0.35 - 0.5 * years - 0.5 * has_event)
+    return rows, rows.assign(**{name: rows[name].mask(random.random(size) < chance) for name in ("pressure", "marker")})
+
+
+def validated(model: EquationModel, rows: pd.DataFrame, target: Target, seed: int, replicates: int) -> pd.DataFrame:
+    """Under `multiple`, by metric."""
+    task = Task(rows, None, target, seed, imputation=Imputation(method="multiple"), with_tables=False)
+    drawn = with_shared_copies([model], task)
+    risks = by_copy(fit_and_predict(model, replace(task, train=rows[:0]), drawn).predictions)
+    outcome = {"time": "_time" if target.is_timed else None, "status": "_status"}
+    settings = {"metrics": ["calibration_slope", "oe_ratio", "auc"], "replicates": replicates, "detail": False}
+    models = {"model": list(risks) if risks.shape[1] > 1 else "risk"}
+    found = evaluate(rows.assign(**risks), models, target.main_horizon, seed=seed, **outcome, **settings)
+    return found["metrics"].set_index("metric").loc[settings["metrics"]]
+
+
+def _validations(
+    cases: dict[str, tuple[dict[str, float], dict[str, float]]], count: int, size: int = SIZE
+) -> pd.DataFrame:
+    """Times 100. Intervals should cover the values in 400,000 people with nothing missing."""
+    found = []
+    for case, ((name, (truth, effects)), (outcome, target)) in enumerate(product(cases.items(), OUTCOMES.items())):
+        model = equation_of(effects, target)
+        right = validated(model, shaped(truth, target, np.random.default_rng(0), 400_000)[0], target, 0, 0)["estimate"]
+        for number in range(count):
+            both = shaped(truth, target, np.random.default_rng([3, case, number]), size)
+            for inputs, rows in zip(("complete", "imputed"), both, strict=True):
+                own = validated(model, rows, target, number, 300)
+                covers = right.between(own["lower"], own["upper"]).add_suffix(" covers")
+                is_off = not own["lower"].iloc[0] <= 1 <= own["upper"].iloc[0]
+                keys = {"Case": name, "Outcome": outcome, "Inputs": inputs}
+                found.append(keys | dict(own["estimate"]) | dict(covers) | {"slope is not 1": is_off})
+    return 100 * pd.DataFrame(found).groupby(["Case", "Outcome", "Inputs"], sort=False).mean()
+
+
+def true_equations(count: int) -> pd.DataFrame:
+    return _validations({name: (effects, effects) for name, effects in SHAPES.items()}, count // 2)
+
+
+def wrong_equations(count: int) -> pd.DataFrame:
+    return _validations(WRONG, count // 2)
+
+
+def few_events(count: int) -> pd.DataFrame:
+    return _validations({"U shape": (U_SHAPE, U_SHAPE), "Too steep a U": WRONG["Too steep a U"]}, count // 2, size=400)
+
+
+def fitted_shapes(count: int) -> pd.DataFrame:
+    """The last coefficient of the true terms, or a spline's effect at 1.5 SD below the median, which is 0."""
+    found = []
+    cases = product([*SHAPES.items(), ("Spline", U_SHAPE)], OUTCOMES.items())
+    for case, ((name, truth), (outcome, target)) in enumerate(cases):
+        terms = [{"term": "pressure", "knots": 5}] if name == "Spline" else list(truth)
+        model = TypeAdapter(AnyModel).validate_python({"kind": "cox", "predictors": ["years", *terms]})
+        for number in range(count // 2):
+            both = shaped(truth, target, np.random.default_rng([4, case, number]))
+            for inputs, rows in zip(("complete", "imputed"), both, strict=True):
+                tables = fit_and_predict(model, Task(rows, None, target, number), rows[:0]).tables
+                if name == "Spline":
+                    at = tables["effects"].query("term == 'pressure'").sort_values("value", key=lambda x: abs(x + 1.5))
+                    right = 0.5 * (at["value"].iloc[0] ** 2 - at["reference"].iloc[0] ** 2)
+                    estimate, lower, upper = np.log(at[["ratio", "lower", "upper"]].iloc[0])
+                else:
+                    *_, (term, right) = truth.items()
+                    table = tables["coefficients"].set_index("term")
+                    estimate, lower, upper = table.loc[term, ["coefficient", "lower", "upper"]]
+                found.append((name, outcome, inputs, estimate / right, lower <= right <= upper))
+    columns = ["Case", "Outcome", "Inputs", "Percent of the truth", "Coverage"]
+    return 100 * pd.DataFrame(found, columns=columns).groupby(columns[:3], sort=False).mean()
+
+
 if __name__ == "__main__":
-    print_tables(__doc__, (level, coefficients, gaps), data_sets=200)
+    print_tables(
+        __doc__, (level, coefficients, gaps, true_equations, wrong_equations, few_events, fitted_shapes), data_sets=200
+    )

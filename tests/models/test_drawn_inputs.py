@@ -9,16 +9,14 @@ from lifelines import CoxPHFitter
 from models_helpers import PCE, YES_NO, assembled, coefficients, model, people, risks, run, timed
 from pytest import approx
 from scipy import stats
-from sklearn.linear_model import Ridge
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from cohortrisk.models.folds import fit_on_resample
 from cohortrisk.models.imputation import Imputation
-from cohortrisk.models.missing.chained import Chain
-from cohortrisk.models.missing.conditionals import Amount
+from cohortrisk.models.missing.conditionals import Amount, Choice
 from cohortrisk.models.missing.copies import each_copy
 from cohortrisk.models.missing.drawn import with_draws, with_shared_copies
-from cohortrisk.models.missing.outcome_terms import OutcomeTerms
-from cohortrisk.models.missing.regressors import Regressors, Weighted
 from cohortrisk.models.run import fit_and_predict
 from cohortrisk.models.task import Task
 from cohortrisk.study.variables import Derived, with_derived
@@ -49,15 +47,16 @@ def rubin(estimates, errors):
 
 def test_a_risk_is_the_integral_over_what_is_missing():
     random = np.random.default_rng(11)
-    train = people(8000).assign(smoker=lambda rows: (random.random(8000) < (rows.age - 40) / 50) * 1.0)
+    train = people(8000).assign(smoker=lambda rows: (random.random(8000) < expit((rows.age - 65) / 10)) * 1.0)
     train["sbp"] = 70 + train.age + 8 * train.smoker + random.normal(0, 12, 8000)
     rows = train[:10].assign(sbp=np.nan, smoker=np.nan)
     grid = [(smoker, z) for smoker in (0.0, 1.0) for z in stats.norm.ppf((np.arange(50) + 0.5) / 50)]
     every = rows.drop(columns=["sbp", "smoker"]).merge(pd.DataFrame(grid, columns=["smoker", "z"]), how="cross")
     every = every.eval("sbp = 70 + age + 8 * smoker + 12 * z")
-    chance = np.where(every.smoker == 1, every.age - 40, 90 - every.age) / 50 / 50
-    exact = (risks(PCE, None, every) * chance).reshape(10, -1).sum(axis=1)
-    assert risks(PCE, train, rows, imputation=Imputation(draws=200)) == approx(exact, rel=0.04)
+    chance = expit((2 * every.smoker - 1) * (every.age - 65) / 10) / 50
+    exact = (risks(PCE, None, every) * chance.to_numpy()).reshape(10, -1).sum(axis=1)
+    found = risks(PCE, train, pd.concat([rows] * 10), imputation=Imputation(draws=200)).reshape(10, 10).mean(axis=0)
+    assert found == approx(exact, rel=0.04)
 
 
 def test_draws_are_values_that_people_have_and_keep_a_skewed_shape():
@@ -80,24 +79,23 @@ def test_copies_vary_as_much_as_the_unknown_mean_does():
     """With 200 of 1,000 known, draws from fixed parameters would show a fifth of this variance."""
     random = np.random.default_rng(3)
     rows = assembled(x=np.where(np.arange(1000) < 200, random.normal(size=1000), np.nan), _status=np.arange(1000) % 2)
-    (rows,) = Chain(rows, ["x"], random, OutcomeTerms(rows, YES_NO)).complete([rows], ["x"], 200)
+    task = Task(rows, None, YES_NO, imputation=Imputation(method="multiple", draws=200))
+    rows = with_shared_copies([model(kind="cox", predictors="x")], task)
     assert np.var([copy.x.mean() for copy in each_copy(rows)]) == approx(rows.x.var() * (1 / 200 - 1 / 1000), rel=0.25)
 
 
-def test_shared_cross_products_give_scikit_learns_ridge_after_a_draw():
+def test_the_imputers_regressions_are_scikit_learns():
     random = np.random.default_rng(5)
-    event, other, own = random.normal(size=(3, 300))
-    weight, variable = random.exponential(size=300), Amount(pd.Series(own + other, name="own").mask(event > 1))
-    scores = np.nan_to_num(variable.coded(np.where(event > 1, np.nan, own + other)))
-    factors = {"other": [event], "own": [event]}
-    rows = Weighted(Regressors(event[:, None], {"other": other[:, None], "own": scores}, factors, 1), weight)
-    variable.fit(rows)
-    other[:90] = random.normal(size=90)
-    rows.put("other", np.arange(90), other[None, :90, None])
-
-    known = event <= 1
-    ridge = Ridge().fit(np.column_stack([event, other, other * event])[known], scores[known, 0], weight[known])
-    assert variable.fit(rows)[0][:, 0] == approx([ridge.intercept_, *ridge.coef_, 0, 0])
+    others, weight = np.vstack([np.ones(300), random.normal(size=(2, 300))]), random.exponential(size=300)
+    values = others[1] + random.normal(size=300)
+    amount, choice = Amount(values), Choice((values > 0) * 1.0)
+    amount.fit(others, amount.coded(values), weight, weight > 0)
+    for _ in range(3):
+        choice.fit(others, choice.coded((values > 0) * 1.0), weight, weight > 0)
+    linear = Ridge().fit(others[1:].T, amount.coded(values)[0], weight)
+    logistic = LogisticRegression(tol=1e-8).fit(others[1:].T, values > 0, weight)
+    assert amount.slopes == approx([linear.intercept_, *linear.coef_], abs=1e-4)
+    assert choice.slopes[0] == approx([*logistic.intercept_, *logistic.coef_[0]], abs=1e-4)
 
 
 @pytest.mark.parametrize(("kind", "count"), [("cox", 5), ("forest", 1)])
@@ -208,8 +206,8 @@ def test_a_bootstrap_refit_scores_one_shared_copy():
 
 
 def test_shared_copies_let_the_outcome_matter_in_one_group_only():
-    random, rows = np.random.default_rng(4), people(6000).drop(columns="_time")
-    rows["_status"] = (random.random(6000) < 0.3).astype(int)
+    random, rows = np.random.default_rng(4), people(20_000).drop(columns="_time")
+    rows["_status"] = (random.random(20_000) < 0.3).astype(int)
     rows["sbp"] += 15 * rows._status * (rows.race == "black")
     task = Task(with_gaps(rows, ["sbp"], 0.5), None, YES_NO, imputation=MULTIPLE, subgroups=["race"])
     drawn = pd.concat(each_copy(with_shared_copies([model(**COX)], task)))
@@ -250,9 +248,9 @@ def test_the_scored_people_teach_the_imputer_where_nobody_trains():
 
 
 def test_both_stages_of_a_test_result_are_pooled_with_the_amount_in_the_imputer():
-    random, rows = np.random.default_rng(6), people(3000).drop(columns="_time")
-    rows["_status"] = (random.random(3000) < 0.6).astype(int)
-    rows["cac"] = rows._status * np.exp(0.05 * rows.sbp + random.normal(0, 0.8, 3000) - 3)
+    random, rows = np.random.default_rng(6), people(9000).drop(columns="_time")
+    rows["_status"] = (random.random(9000) < 0.6).astype(int)
+    rows["cac"] = rows._status * np.exp(0.05 * rows.sbp + random.normal(0, 0.8, 9000) - 3)
     settings = {"kind": "two_stage", "marker": "cac", "predictors": ["age", "sbp"]}
     table = run(settings, with_gaps(rows, ["sbp"], 0.4), imputation=FEW).tables["marker_coefficients"]
     assert table.set_index(["stage", "term"]).coefficient["extent", "sbp"] == approx(0.05, rel=0.06)

@@ -60,11 +60,14 @@ class Imputation(Settings):
     draws: int = Field(20, ge=2, le=200)
     """How many times `conditional` and `multiple` draw each missing value."""
     copies: str | None = None
-    """With `multiple`: the column that numbers the copies in files that you imputed, such as `.imp` from mice."""
+    """With `multiple`: the column that numbers the copies in files that you imputed, such as `.imp` from mice or
+    `_mi_m` from Stata. For Stata's wide style it is `_mi_miss`, and for a file for each copy `_file`."""
     by: OneOrMore[Sql] = []
     """The variables whose groups `term_means` works within."""
     fill: OneOrMore[Fill] = []
     """Fixed values, which come before the method."""
+    extrapolate: OneOrMore[Name] = []
+    """Variables to impute even for a group in which nobody has them. By default that stops the run."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -86,8 +89,9 @@ class Imputation(Settings):
 
     def describe(self) -> str:
         fitting = (
-            f"Models were fitted to their training rows imputed {self.draws} times with those rows' outcomes: "
-            "regressions to all the copies, and other learners and recalibrations to one."
+            f"Models were fitted to their training rows imputed {self.draws} times with those rows' outcomes, "
+            "compatibly with the model's terms (Bartlett 2015): regressions to all the copies, "
+            "and other learners and recalibrations to one."
         )
         pooling = "and results were pooled by Rubin's rules, as if every predictor had been measured."
         if self.copies:
@@ -100,8 +104,8 @@ class Imputation(Settings):
             "chained equations on that model's other predictors and no outcome, learned from the training rows or, "
             f"without any, from the scored people. {fitting}",
             "multiple": f"Missing predictors were imputed {self.draws} times by chained equations with the outcome, "
-            f"cohort and subgroup variables, {pooling} Scored outcomes reached these imputations and never a fit. "
-            + fitting,
+            f"cohort and subgroup variables and the models' terms, {pooling} Scored outcomes reached these imputations "
+            f"and never a fit. {fitting}",
             "training": "Missing predictors took the mean or commonest value of the training rows, if any.",
             "scored": "Missing predictors took the mean or commonest value of the people being scored.",
             "term_means": "A missing model term took its mean within groups of "
@@ -116,6 +120,7 @@ class Imputation(Settings):
                 "Results are as if every predictor had been measured, which may be better than in use: scored "
                 "outcomes reached the imputations, and never a fit that held those people out."
             ]
+        own += [f"Missing {name} was imputed even in groups where nobody had a value." for name in self.extrapolate]
         return own + [
             f"Missing {name} was set to {value}" + (f" where {fill.where}." if fill.where else ".")
             for fill in self.fill

@@ -6,22 +6,24 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import COPIES, PERSON, STATUS, TIME, is_added, packed
+from cohortrisk.columns import COPIES, PERSON, STATUS, TIME, copies_of, is_added, packed
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.tables import Tables
 from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
-from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import check_are_fractions, risk_of
 from cohortrisk.models.importance import importance
 from cohortrisk.models.labels import listed_labels
-from cohortrisk.models.missing.copies import has_copies, in_batches
+from cohortrisk.models.missing.copies import MEASURED, has_copies
+from cohortrisk.models.missing.derived import derived_for, sources_of
+from cohortrisk.models.missing.domain import risks_within_domain
 from cohortrisk.models.missing.drawn import with_draws
-from cohortrisk.models.missing.typical import with_typical_values
+from cohortrisk.models.missing.typical import with_fixed_values, with_typical_values
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.models.saving import as_equation
 from cohortrisk.models.task import CannotFit, Fit, Remedy, Task
+from cohortrisk.target import Horizon
 
 _PARAMETERS = ("coefficients", "recalibration", "marker_coefficients")
 
@@ -53,6 +55,10 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     if task.scored_outcomes is not None:
         outcomes = task.scored_outcomes.filter([TIME, STATUS, *model.outcome_variables()])
         task = replace(task, scored_outcomes=given.join(outcomes))
+    if model.learns and len(task.train):
+        known = with_fixed_values(task.train, task.imputation, imputable)
+        measured = {MEASURED + name: known[name] for name in imputable if known[name].hasnans}
+        task = replace(task, train=pd.DataFrame({**task.train, **measured}, copy=False))
     if task.imputation.is_drawn:
         task, filled, notes = with_draws(model, task, given)
     else:
@@ -65,15 +71,13 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         return unscored(model, task, rows, notes)
 
     predictions = unscored(model, task, rows, []).predictions
-    readable = _only_columns(filled, [name for name in filled if name.removeprefix(COPIES) in names or is_added(name)])
-    keeps_copies = task.imputation.method == "multiple"
-    risks = {horizon: _risks(formula, readable, keeps_copies) for horizon, formula in fit.formulas.items()}
+    keeps_copies, risks = task.imputation.method == "multiple", _risks(fit, model, task, given, filled)
     nobody = np.full(len(rows), np.nan), np.full(len(rows), None)
     for position, name in enumerate(["risk", "copies"] if keeps_copies else ["risk"]):
         predictions[name] = np.concatenate([risks.get(at, nobody)[position] for at in model.horizons(task.target)])
     if model.is_risk:
         check_are_fractions(predictions["risk"].to_numpy())
-    is_imputed = given[imputable].isna().any(axis=1) | has_copies(readable)
+    is_imputed = given[imputable].isna().any(axis=1) | has_copies(filled.filter(map(copies_of, names)))
     flags = {"imputed": is_imputed, "out_of_range": _is_out_of_range(model, given)}
     for name, flag in flags.items():
         predictions[name] = predictions["risk"].notna() & np.resize(flag, len(predictions))
@@ -84,17 +88,20 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     return _described(result, model, fit, task, rows_where(filled, is_scored)) if task.with_tables else result
 
 
-def _risks(formula: Form, rows: pd.DataFrame, keeps_copies: bool) -> tuple[np.ndarray, np.ndarray | None]:
+def _risks(
+    fit: Fit, model: Model, task: Task, given: pd.DataFrame, filled: pd.DataFrame
+) -> dict[Horizon, tuple[np.ndarray, np.ndarray]]:
     """Each row's risk, which is the mean over any copies, and the column of those if they are kept."""
-    risk, at = risk_of(formula, rows), np.flatnonzero(has_copies(rows))
-    by_copy = np.empty((1, 0))
-    if len(at):
-        risk = risk.copy()
-        by_copy = np.concatenate([risk_of(formula, batch) for batch in in_batches(rows.iloc[at])]).reshape(-1, len(at))
-        # A draw may fall outside what the model covers. Pooled copies must hold the same people, but a mean need not.
-        risk[at] = pd.DataFrame(by_copy).mean(skipna=not keeps_copies)
-    is_scored = ~np.isnan(risk[at])
-    return risk, packed(by_copy[:, is_scored], at[is_scored], len(rows)) if keeps_copies else None
+    derived = derived_for(model.inputs(), task.derived) if task.imputation.is_drawn else {}
+    names = {*model.inputs()}.union(*(derivation.inputs for derivation in derived.values()))
+    readable = _only_columns(filled, [name for name in filled if name.removeprefix(COPIES) in names or is_added(name)])
+    sources, risks = sources_of(model.imputable(), derived), {}
+    is_imputed = given[sources].isna() & filled[sources].notna()
+    for horizon, formula in fit.formulas.items():
+        risk, at, by_copy = risks_within_domain(formula, readable, is_imputed, derived)
+        kept = slice(None if task.imputation.method == "multiple" else 0)
+        risks[horizon] = risk, packed(by_copy[:, kept], at[kept], len(risk))
+    return risks
 
 
 def unscored(model: Model, task: Task, rows: pd.DataFrame, notes: list[str]) -> Result:

@@ -1,6 +1,6 @@
 """Checks of a study's models against its records, made before anything is fitted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,9 @@ from cohortrisk import columns
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.base import Model
+from cohortrisk.models.imputation import Imputation
+from cohortrisk.models.missing.derived import Derivation
+from cohortrisk.models.missing.not_imputable import reasons_not_to_impute
 from cohortrisk.target import Target
 
 # Below this many events or non-events, a real predictor could match the outcome by chance.
@@ -22,6 +25,23 @@ def check_models(
     problems = scale_problems(records, models, sources)
     for name, model in models.items():
         problems += (f"models > {name}: {problem}" for problem in _input_problems(records, model, target, sources))
+    if problems:
+        raise InputError(*problems)
+
+
+def check_can_be_imputed(
+    records: pd.DataFrame,
+    models: Mapping[str, Model],
+    rule: Imputation,
+    derived: Mapping[str, Derivation],
+    sources: Mapping[str, str],
+    places: Collection[str],
+) -> None:
+    """`places` are variables such as the site, which may never measure an input."""
+    problems = [
+        f"{sources[name]}: {reason}" if name in sources else reason
+        for name, reason in reasons_not_to_impute(records, models.values(), rule, derived, places)
+    ]
     if problems:
         raise InputError(*problems)
 

@@ -15,10 +15,13 @@ from cohortrisk.models.equations.risks import TERM_MEAN_GROUP, calculated, term_
 from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.sample import Sample
 from cohortrisk.models.labels import label_of_value
-from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor
+from cohortrisk.models.missing.copies import MEASURED
+from cohortrisk.models.missing.relations import combinations
+from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor, Unpenalised
 from cohortrisk.models.task import CannotFit, Task
 
 MAX_COLUMNS = 500
+_EXACT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class Design:
     notes: list[str]
     knots: dict[str, list[float]]
     """For each predictor that is a number; empty for a line."""
+    is_redundant: np.ndarray
+    """Columns that are combinations of earlier ones wherever nothing was imputed. They are given to a fit as zeros,
+    since their coefficients would rest on the imputer's errors alone."""
 
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
         """Centred columns, with products taken after centring, as a penalty should see them."""
@@ -55,6 +61,7 @@ class Design:
         centring, offsets = self.centring
         centred = values @ centring if any(column.factors for column in self.columns) else values
         centred = centred - offsets
+        centred[:, self.is_redundant] *= 0
         if self.where:
             centred[sql.calculate(rows, {"where": self.where})["where"] != 1] = np.nan
         return centred
@@ -140,7 +147,16 @@ def learn_design(model: Learner, task: Task) -> Design:
         raise InputError(f"The predictors make {len(columns):,} columns; the limit is {MAX_COLUMNS}.")
     main_values = term_values(rows, (column.expression for column in main))
     centres = np.array([_centre(main_values[text].to_numpy(), rows[WEIGHT].to_numpy()) for text in main_values])
-    return Design(columns, centres, " and ".join(conditions) or None, notes, knots_of)
+    return Design(columns, centres, " and ".join(conditions) or None, notes, knots_of, _redundant(model, columns, rows))
+
+
+def _redundant(model: Learner, columns: list[DesignColumn], rows: pd.DataFrame) -> np.ndarray:
+    is_redundant = np.zeros(len(columns), dtype=bool)
+    measured = {name: rows[MEASURED + name] for name in model.inputs() if MEASURED + name in rows}
+    if measured and len(columns) > 1 and isinstance(model, Unpenalised):
+        values = term_values(rows[model.inputs()].assign(**measured), (column.expression for column in columns))
+        is_redundant[[found.members[-1] for found in combinations(values.to_numpy().T, _EXACT)]] = True
+    return is_redundant
 
 
 def _are_usable(rows: pd.DataFrame, values: pd.DataFrame) -> pd.Series:

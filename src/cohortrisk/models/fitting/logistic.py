@@ -50,7 +50,8 @@ class Terms:
         if not len(task.train):
             raise CannotFit("there are no training rows")
         design = design or learn_design(model, task)
-        x = glm.with_ones(term_values(task.train, (column.expression for column in design.columns)).to_numpy())
+        values = term_values(task.train, (column.expression for column in design.columns)).to_numpy()
+        x = glm.with_ones(values * ~design.is_redundant)
         sample = sample_of(task.train, x, task, model.max_follow_up)
         sample.check_can_be_fitted(horizon)
         if isinstance(sample, TimedSample) and horizon:

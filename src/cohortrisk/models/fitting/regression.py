@@ -43,7 +43,7 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
     training = Training(model, task, strata)
     design, sample, x = training.design, training.first, training.first.training.x
     # Against its own size, since a predictor may be in any unit.
-    varies = np.ptp(x, axis=0) > 1e-12 * np.abs(x[0] + design.centring[1])
+    varies = (np.ptp(x, axis=0) > 1e-12 * np.abs(x[0] + design.centring[1])) | design.is_redundant
     columns = list(compress(design.columns, varies))
     notes = training.notes + [constant_note(column.label) for column in compress(design.columns, ~varies)]
 

@@ -1,135 +1,168 @@
 """Chained equations: learn each variable from the others, and draw the values that rows lack."""
 
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from cohortrisk.columns import PERSON, STATUS, TIME, WEIGHT, copies_of, packed
-from cohortrisk.models.missing.conditionals import Parameters, conditional_for
-from cohortrisk.models.missing.outcome_terms import OutcomeTerms
-from cohortrisk.models.missing.regressors import Regressors, Weighted
+from cohortrisk.models.missing.conditionals import Amount, Choice, Conditional
+from cohortrisk.models.missing.relations import Relations
 
-_BURN_IN = 5
-_SWEEPS = 15
+_SWEEPS_TO_LEARN, _SWEEPS_TO_DRAW = 5, 15
 _VALUES_AT_ONCE = 4_000_000
-# Where a share f is missing, uncertain parameters add f times the variance that the draws themselves add.
-_RARELY_MISSING, _SWEEPS_PER_RARE_FIT = 0.02, 5
+
+Uniform = Callable[[int], np.ndarray]
+"""So many random numbers between 0 and 1."""
+
+
+@dataclass(frozen=True)
+class State:
+    """Rows, which are the last axis, with a draw for each value that they lack."""
+
+    known: np.ndarray
+    """By variable, with NaN where it was not measured and does not follow from what was."""
+    values: np.ndarray
+    """By variable that is drawn."""
+    codes: np.ndarray
+    """Ones, and then those variables as terms."""
+
+    def take(self, at: np.ndarray) -> "State":
+        return State(*(array.take(at, axis=1) for array in (self.known, self.values, self.codes)))
+
+    def put(self, at: np.ndarray, other: "State") -> None:
+        self.values[:, at], self.codes[:, at] = other.values, other.codes
 
 
 class Chain:
-    """With an outcome, the imputations are proper: each copy has parameters from a Bayesian bootstrap of its own.
-
-    Without one they serve a mean, so parameters are the best estimates and each row's draws are stratified.
-    `modifiers` are the variables by which the outcome's relation to the others may differ.
-    """
+    """The variables' regressions on each other, as these rows teach them. It knows no outcome."""
 
     def __init__(
-        self,
-        rows: pd.DataFrame,
-        names: Sequence[str],
-        random: np.random.Generator,
-        outcome: OutcomeTerms | None = None,
-        modifiers: Sequence[str] = (),
+        self, rows: pd.DataFrame, names: Iterable[str], wanted: Sequence[str], random: np.random.Generator
     ) -> None:
-        self.random, self.outcome, self.modifiers = random, outcome, modifiers
-        names = [name for name in sorted(names) if rows[name].count()]
-        self.rows = rows.iloc[self._order(rows, names)]
-        self.variables = {name: conditional_for(self.rows[name]) for name in names}
+        self.names, self.random = [name for name in sorted(names) if rows[name].count()], random
+        self.is_wanted = np.isin(self.names, wanted)
+        texts = (name for name in self.names if not pd.api.types.is_numeric_dtype(rows[name]))
+        self.levels = {name: pd.Index(rows[name].dropna().drop_duplicates().sort_values().tolist()) for name in texts}
+        self.order = self._order_of(rows)
+        self.rows = rows.iloc[self.order]
+        self.weight = self.rows[WEIGHT].to_numpy(float) / self.rows[WEIGHT].mean()
 
-    def complete(self, frames: Sequence[pd.DataFrame], wanted: Sequence[str], copies: int) -> list[pd.DataFrame]:
-        """The frames with copies of the wanted variables. They teach it nothing."""
-        lacking = [name for name in self.variables if any(frame[name].hasnans for frame in [self.rows, *frames])]
-        # The sums in BLAS depend on its threads. A solver that falls back on another says so, to no purpose here.
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            fits = self._learn(lacking, copies)
-            wanted = [name for name in wanted if name in lacking]
-            return [self._with_copies(frame, wanted, fits, copies) for frame in frames]
+        values, is_number = self._as_numbers(self.rows), ~np.isin(self.names, list(self.levels))
+        self.relations = Relations(values, is_number, self.is_wanted | np.isnan(values).any(axis=1))
+        known = self.relations.deduced(values)
+        self.variables: list[Conditional] = []
+        for one in self.relations.free:
+            own = known[one][~np.isnan(known[one])]
+            self.variables.append(Amount(own) if is_number[one] and len(np.unique(own)) > 2 else Choice(own))
+        ends = np.cumsum([1, *(len(variable.codes) for variable in self.variables)])
+        self.blocks = [slice(*pair) for pair in pairwise(ends)]
+        self.state = self._started(known)
+        self.missing_share = np.isnan(known[self.relations.free]).mean(axis=1)
+        self.incomplete = np.flatnonzero(self.missing_share).tolist()
 
-    def _order(self, rows: pd.DataFrame, names: Iterable[str]) -> np.ndarray:
-        """By content, so that a row's draws do not depend on its place in a file."""
-        content = rows.filter([*names, *([TIME, STATUS] if self.outcome else [])])
-        return np.lexsort((rows[PERSON], pd.util.hash_pandas_object(content, index=False)))
+    def with_copies(self, rows: pd.DataFrame, copies: int) -> pd.DataFrame:
+        """Other rows, with copies that serve a mean: parameters are the best estimates, and draws are stratified."""
 
-    def _learn(self, lacking: list[str], copies: int) -> dict[str, Parameters]:
-        rows, random = self.rows, self.random
-        regressors, variables = self._started(rows, 1), [self.variables[name] for name in lacking]
-        person, weight = pd.factorize(rows[PERSON])[0], rows[WEIGHT].to_numpy() / rows[WEIGHT].mean()
-        # Alone, an incomplete variable is learned from complete ones, and the chain has no start to forget.
-        burn_in = _BURN_IN if any(len(one.lacking) for one in variables) and len(variables) > 1 else 0
-        kept = copies if self.outcome else max(burn_in, 1)
-        fits: dict[str, list[Parameters]] = {name: [] for name in lacking}
-        for sweep in range(burn_in + kept):
-            resampled = weight * random.exponential(size=person.max() + 1)[person] if self.outcome else weight
-            weighted = Weighted(regressors, resampled)
-            for variable in variables:
-                own, at = fits[variable.name], variable.lacking
-                is_reused = len(at) / len(rows) < _RARELY_MISSING and sweep % _SWEEPS_PER_RARE_FIT
-                own.append(own[-1] if is_reused else variable.fit(weighted))
-                fit = _stacked(own[-1:])
-                drawn = variable.draw(fit, regressors.times(fit[0], at), random.random((1, len(at))))
-                weighted.put(variable.name, at, variable.codes[drawn])
-        return {name: _stacked([own[burn_in + n % kept] for n in range(copies)]) for name, own in fits.items()}
+        def stratified(size: int) -> np.ndarray:
+            uniform = self.random.random((copies, size // copies))
+            return ((self.random.permuted(np.indices(uniform.shape)[0], axis=0) + uniform) / copies).ravel()
 
-    def _with_copies(
-        self, rows: pd.DataFrame, wanted: list[str], fits: dict[str, Parameters], copies: int
-    ) -> pd.DataFrame:
-        incomplete = np.flatnonzero(rows[wanted].isna().any(axis=1))
-        if not len(incomplete):
+        def draw(part: np.ndarray) -> np.ndarray:
+            state = self._started(np.tile(part, copies))
+            self.sweep_where_several_are_missing(state, lacking * _SWEEPS_TO_DRAW, stratified)
+            self.sweep(state, lacking, stratified)
+            return self.completed(state)[self.is_wanted].reshape(-1, copies, part.shape[1])
+
+        at = np.flatnonzero(rows[list(compress(self.names, self.is_wanted))].isna().any(axis=1))
+        if not len(at):
             return rows
-        incomplete = incomplete[self._order(rows.iloc[incomplete], self.variables)]
-        width = sum(one.codes.shape[1] for one in self.variables.values())
-        parts = np.array_split(
-            incomplete, min(1 + len(incomplete) * copies * width // _VALUES_AT_ONCE, len(incomplete))
-        )
-        drawn = [self._draw(rows.iloc[part], fits, copies) for part in parts]
+        at = at[self._order_of(rows.iloc[at])]
+        known = self.relations.deduced(self._as_numbers(rows.iloc[at]))
+        lacking = np.flatnonzero(np.isnan(known[self.relations.free]).any(axis=1)).tolist()
+        with threadpool_limits(1):  # The sums in BLAS depend on its threads.
+            self.learn_from_measured()
+            for one in lacking:
+                self.fit(one, self.weight)
+            count = min(1 + len(at) * copies * len(self.state.codes) // _VALUES_AT_ONCE, len(at))
+            drawn = np.concatenate([draw(part) for part in np.array_split(known, count, axis=1)], axis=2)
+        return self.attached(rows, at, drawn)
+
+    def learn_from_measured(self, sweeps: int = _SWEEPS_TO_LEARN) -> None:
+        # Alone, an incomplete variable is learned from complete ones, and the chain has no start to forget.
+        for _ in range(sweeps if len(self.incomplete) > 1 else 1):
+            for one in self.incomplete:
+                self.fit(one, self.weight)
+                self.sweep(self.state, [one], self.random.random)
+
+    def fit(self, one: int, weight: np.ndarray, *, with_draws: bool = False) -> None:
+        """A variable's regression, in the rows that have it or else in all."""
+        codes, is_measured = self.state.codes, ~np.isnan(self.state.known[self.relations.free[one]])
+        if not with_draws:
+            codes, weight = codes.compress(is_measured, axis=1), weight[is_measured]
+            is_measured = is_measured[is_measured]
+        own = self.blocks[one]
+        self.variables[one].fit(np.delete(codes, own, axis=0), codes[own], weight, is_measured)
+
+    def sweep(self, state: State, chosen: Iterable[int], uniform: Uniform) -> None:
+        """Draw each of these variables in turn, where it is missing."""
+        for one in chosen:
+            at = np.flatnonzero(np.isnan(state.known[self.relations.free[one]]))
+            others = np.delete(state.codes.take(at, axis=1), self.blocks[one], axis=0)
+            self._put(state, one, at, self.variables[one].draw(others, uniform(len(at))))
+
+    def sweep_where_several_are_missing(self, state: State, chosen: Iterable[int], uniform: Uniform) -> None:
+        """Only there does a draw depend on those before it."""
+        if len(at := np.flatnonzero(np.isnan(state.known[self.relations.free]).sum(axis=0) > 1)):
+            several = state.take(at)
+            self.sweep(several, chosen, uniform)
+            state.put(at, several)
+
+    def completed(self, state: State) -> np.ndarray:
+        return self.relations.completed(state.known, state.values)
+
+    def as_columns(self, values: np.ndarray) -> Mapping[str, np.ndarray | pd.Categorical]:
+        return {
+            name: pd.Categorical.from_codes(own.astype(int), self.levels[name]) if name in self.levels else own
+            for name, own in zip(self.names, values, strict=True)
+        }
+
+    def attached(self, rows: pd.DataFrame, at: np.ndarray, drawn: np.ndarray) -> pd.DataFrame:
+        """The rows with their copies. `drawn` is by wanted variable, copy and row `at` these places."""
         added = {}
-        for name in wanted:
-            at = incomplete[rows[name].isna().to_numpy()[incomplete]]
-            values = self.variables[name].levels[np.concatenate([part[name] for part in drawn], axis=1)]
-            added[copies_of(name)] = packed(values, at, len(rows))
+        for name, own in zip(compress(self.names, self.is_wanted), drawn, strict=True):
+            if (lacks := rows[name].isna().to_numpy()[at]).any():
+                values = own[:, lacks]
+                values = self.levels[name].to_numpy()[values.astype(int)] if name in self.levels else values
+                added[copies_of(name)] = packed(values, at[lacks], len(rows))
         return rows.assign(**added)
 
-    def _draw(self, rows: pd.DataFrame, fits: dict[str, Parameters], copies: int) -> dict[str, np.ndarray]:
-        """For each variable, positions among its levels, by copy and row that lacks it. All copies move at once."""
-        regressors = self._started(rows, copies)
-        missing = {name: rows[name].isna().to_numpy() for name in fits}
-        lacks_several = np.sum(list(missing.values()), axis=0) > 1
-        drawn = {}
-        for chosen in [lacks_several] * (_SWEEPS if lacks_several.any() else 0) + [True]:
-            for name, fit in fits.items():
-                variable, at = self.variables[name], np.flatnonzero(missing[name] & chosen)
-                drawn[name] = variable.draw(fit, regressors.times(fit[0], at), self._uniform(copies, len(at)))
-                regressors.put(name, at, variable.codes[drawn[name]])
-        return drawn
+    def _order_of(self, rows: pd.DataFrame) -> np.ndarray:
+        """By content, so that a row's draws do not depend on its place in a file."""
+        content = rows.filter([*self.names, TIME, STATUS])
+        return np.lexsort((rows[PERSON], pd.util.hash_pandas_object(content, index=False)))
 
-    def _uniform(self, copies: int, size: int) -> np.ndarray:
-        uniform = self.random.random((copies, size))
-        if self.outcome:
-            return uniform
-        return (self.random.permuted(np.indices(uniform.shape)[0], axis=0) + uniform) / copies
+    def _as_numbers(self, rows: pd.DataFrame) -> np.ndarray:
+        values = np.empty((len(self.names), len(rows)))
+        for own, name in zip(values, self.names, strict=True):
+            own[:] = self.levels[name].get_indexer(pd.Index(rows[name])) if name in self.levels else rows[name]
+            own[rows[name].isna()] = np.nan
+        return values
 
-    def _started(self, rows: pd.DataFrame, copies: int) -> Regressors:
+    def _started(self, known: np.ndarray) -> State:
         """With anybody's value for a missing one."""
-        # A learner needs a column, even for a model of one input.
-        terms = self.outcome.of(rows) if self.outcome else np.zeros((len(rows), 1))
-        coded = {name: variable.coded(rows[name].to_numpy()) for name, variable in self.variables.items()}
-        regressors = Regressors(terms, coded, {name: self._factors(name, terms) for name in coded}, copies)
-        for name, variable in self.variables.items():
-            at = np.flatnonzero(rows[name].isna())
-            regressors.put(name, at, variable.codes[variable.draw_blindly(self.random.random((copies, len(at))))])
-        return regressors
+        values = known[self.relations.free]
+        codes = (variable.coded(own) for variable, own in zip(self.variables, values, strict=True))
+        state = State(known, values, np.vstack([np.ones(known.shape[1]), *codes]))
+        for one, variable in enumerate(self.variables):
+            at = np.flatnonzero(np.isnan(values[one]))
+            self._put(state, one, at, variable.draw_blindly(self.random.random(len(at))))
+        return state
 
-    def _factors(self, name: str, terms: np.ndarray) -> list[np.ndarray]:
-        """The outcome's terms that a variable interacts with."""
-        if not self.outcome:
-            return []
-        event = [terms[:, 0]] if name in self.modifiers else []
-        # What surviving says about an input depends on how high the hazard was, and so on all the others.
-        return [*event, terms[:, 1]] if self.outcome.target.is_timed else event
-
-
-def _stacked(fits: list[Parameters]) -> Parameters:
-    return tuple(map(np.stack, zip(*fits, strict=True)))
+    def _put(self, state: State, one: int, at: np.ndarray, positions: np.ndarray) -> None:
+        variable = self.variables[one]
+        state.values[one, at] = variable.levels[positions]
+        state.codes[self.blocks[one], at] = variable.codes[:, positions]

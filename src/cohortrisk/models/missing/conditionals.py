@@ -1,47 +1,36 @@
 """One variable given the others: how it is coded, learned and drawn. Draws are always values that somebody has."""
 
-from functools import cached_property
-from typing import Any
+from functools import partial
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
-from cohortrisk.models.missing.regressors import Weighted
-
-Parameters = tuple[np.ndarray, ...]
-"""Of one fit. First come its slopes, by column of the regressors and regression, which are zero for its own columns.
-
-For drawing, each array has a further first axis, with a fit for each copy."""
+from cohortrisk.models.missing.ridge import chance_of, logistic_derivatives, penalties, refit
 
 _MOST_BANDS, _ROWS_IN_A_BAND = 20, 200
 _QUANTILES = (np.arange(1000) + 0.5) / 1000
-_RIDGE = 1.0  # As much as one row says of a standardised column, which gives collinear columns a fit.
 
 
 class Conditional:
-    codes: np.ndarray
-    """Each level as predictors of the other variables."""
+    """Arrays are by term and row. The others' terms start with ones. A category's levels are numbers."""
 
-    def __init__(self, column: pd.Series) -> None:
-        self.name = str(column.name)
-        self.known, self.lacking = np.flatnonzero(column.notna()), np.flatnonzero(column.isna())
-        counts = column.value_counts(sort=False).sort_index().loc[lambda count: count > 0]
-        self.levels, self.shares = np.asarray(counts.index), counts.to_numpy() / counts.sum()
+    codes: np.ndarray
+    """Each level as terms, for predicting the other variables."""
+
+    def __init__(self, known: np.ndarray) -> None:
+        self.levels, counts = np.unique(known, return_counts=True)
+        self.shares = counts / counts.sum()
 
     def coded(self, values: np.ndarray) -> np.ndarray:
         """As `codes`, for values that need not be levels."""
         raise NotImplementedError
 
-    def fit(self, rows: Weighted) -> Parameters:
-        """`rows` are those of the column that it was made from."""
+    def fit(self, others: np.ndarray, own: np.ndarray, weight: np.ndarray, is_measured: np.ndarray) -> None:
+        """`own` is the variable as it is coded."""
         raise NotImplementedError
 
-    def draw(self, fits: Parameters, linear: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-        """Positions among the levels, by copy and row, where `linear` is the regressors times the slopes.
-
-        They rise with `uniform`, so that it can be stratified.
-        """
+    def draw(self, others: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+        """Positions among the levels. They rise with `uniform`, so that it can be stratified."""
         raise NotImplementedError
 
     def draw_blindly(self, uniform: np.ndarray) -> np.ndarray:
@@ -52,80 +41,69 @@ class Conditional:
 class Amount(Conditional):
     """Linear regression, plus the residual of someone with a like prediction (Schenker and Taylor 1996)."""
 
-    def __init__(self, column: pd.Series) -> None:
-        super().__init__(column)
-        self.mean, self.sd = column.mean(), column.std()
+    def __init__(self, known: np.ndarray) -> None:
+        super().__init__(known)
+        self.mean, self.sd = known.mean(), known.std()
+        skewness = self.shares @ ((self.levels - self.mean) / self.sd) ** 3
         # A few huge values, as of a calcium score, would otherwise decide every regression.
-        self.normal_scores = ndtri(self.shares.cumsum() - self.shares / 2) if abs(column.skew()) > 1 else None
+        self.normal_scores = ndtri(self.shares.cumsum() - self.shares / 2) if abs(skewness) > 1 else None
         self.codes = self.coded(self.levels)
-        self.halfway = (self.codes[1:, 0] + self.codes[:-1, 0]) / 2
+        self.halfway = (self.codes[0, 1:] + self.codes[0, :-1]) / 2
 
     def coded(self, values: np.ndarray) -> np.ndarray:
         if self.normal_scores is None:
-            return (values[..., None] - self.mean) / self.sd
-        return np.interp(values, self.levels, self.normal_scores)[..., None]
+            return (values[None] - self.mean) / self.sd
+        return np.interp(values, self.levels, self.normal_scores)[None]
 
-    def fit(self, rows: Weighted) -> Parameters:
-        own, others, products = (
-            rows.blocks[self.name].start,
-            rows.others(self.name),
-            rows.products_without(self.lacking),
-        )
-        slopes, penalty = np.zeros(len(products)), np.diag(_RIDGE * (others > 0))
-        slopes[others] = np.linalg.solve(products[np.ix_(others, others)] + penalty, products[others, own])
-        fitted, weight = (rows.values @ slopes)[self.known], rows.weight[self.known]
+    def fit(self, others: np.ndarray, own: np.ndarray, weight: np.ndarray, is_measured: np.ndarray) -> None:
+        scaled = others * np.sqrt(weight)
+        self.slopes = np.linalg.solve(scaled @ scaled.T + np.diag(penalties(len(others))), others @ (weight * own[0]))
+        fitted = self.slopes @ others
         # Residuals are smaller than new errors, and doubly so under bootstrap weights.
-        residuals = (rows.values[self.known, own] - fitted) / np.sqrt(max(1 - 2 * (len(others) - 1) / len(fitted), 0.5))
-        bands = np.array_split(np.argsort(fitted), np.clip(len(fitted) // _ROWS_IN_A_BAND, 1, _MOST_BANDS))
-        quantiles = [_quantiles(residuals[band], weight[band]) for band in bands]
-        return slopes[:, None], fitted[[band[0] for band in bands[1:]]], np.array(quantiles)
+        residuals = (own[0] - fitted) / np.sqrt(max(1 - 2 * (len(others) - 1) / len(fitted), 0.5))
+        # A band that held only draws would wander, so each has its share of measured values.
+        anchors = np.sort(fitted[is_measured & (weight > 0)])
+        count = np.clip(len(anchors) // _ROWS_IN_A_BAND, 1, _MOST_BANDS)
+        self.starts = np.unique(anchors[np.arange(count) * len(anchors) // count])[1:]
+        band = self._band_of(fitted)
+        order = np.argsort(residuals)
+        order = order[np.argsort(band[order], kind="stable")]
+        sizes = np.bincount(band, weight)[:, None]
+        shares = sizes.cumsum(axis=0) - sizes * (1 - _QUANTILES)
+        self.quantiles = residuals[order[np.searchsorted(weight[order].cumsum()[:-1], shares)]]
 
-    def draw(self, fits: Parameters, linear: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-        (_, starts, quantiles), expected = fits, linear[..., 0]
-        band = np.array([np.searchsorted(*of_copy, side="right") for of_copy in zip(starts, expected, strict=True)])
-        residual = quantiles[np.arange(len(band))[:, None], band, (uniform * len(_QUANTILES)).astype(int)]
-        return np.searchsorted(self.halfway, expected + residual)
+    def _band_of(self, expected: np.ndarray) -> np.ndarray:
+        return (expected >= self.starts[:, None]).sum(axis=0, dtype=np.int8)
 
-
-def _quantiles(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    order = np.argsort(values)
-    so_far = weight[order].cumsum()
-    return values[order[np.searchsorted(so_far / (so_far[-1] or 1), _QUANTILES).clip(max=len(order) - 1)]]
+    def draw(self, others: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+        expected = self.slopes @ others
+        drawn = expected + self.quantiles[self._band_of(expected), (uniform * len(_QUANTILES)).astype(int)]
+        # Values in order are found three times as fast, with the sorting.
+        order, positions = np.argsort(drawn), np.empty(len(drawn), dtype=int)
+        positions[order] = np.searchsorted(self.halfway, drawn[order])
+        return positions
 
 
 class Choice(Conditional):
     """A yes/no or category: for each level in turn, logistic regression for being in a later one."""
 
-    def __init__(self, column: pd.Series) -> None:
-        super().__init__(column)
-        self.codes = np.eye(len(self.levels))[:, 1:] - self.shares[1:]
-        self.position = pd.Index(self.levels).get_indexer(column.to_numpy())
-
-    @cached_property
-    def learners(self) -> list[Any]:
-        """Each starts from its last fit. The weak default penalty keeps a rare level's coefficients finite."""
-        from sklearn.linear_model import LogisticRegression  # Slow to import, and numbers do not need it.
-
-        return [LogisticRegression(solver="newton-cholesky", warm_start=True) for _ in self.levels[1:]]
+    def __init__(self, known: np.ndarray) -> None:
+        super().__init__(known)
+        self.codes = self.coded(self.levels)
+        self.slopes = np.empty((0, 0))
 
     def coded(self, values: np.ndarray) -> np.ndarray:
         """A level that it never learned from counts as the first."""
-        return self.codes[pd.Index(self.levels).get_indexer(values).clip(min=0)]
+        return (values == self.levels[1:, None]) - self.shares[1:, None]
 
-    def fit(self, rows: Weighted) -> Parameters:
-        import sklearn
+    def fit(self, others: np.ndarray, own: np.ndarray, weight: np.ndarray, is_measured: np.ndarray) -> None:
+        if not self.slopes.size:
+            self.slopes = np.zeros((len(own), len(others)))
+        for level, start in enumerate(self.slopes):
+            is_later = own[level:].max(axis=0) > 0
+            derivatives = partial(logistic_derivatives, is_later)
+            self.slopes[level] = refit(start, others, weight, derivatives, penalties(len(others)))
+            weight = weight * is_later
 
-        slopes, others = np.zeros((rows.values.shape[1], len(self.learners))), rows.others(self.name)
-        for level, learner in enumerate(self.learners):
-            reached = np.flatnonzero(self.position >= level)
-            with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-                learner.fit(rows.of_others(self.name, reached), self.position[reached] > level, rows.weight[reached])
-            slopes[others, level] = np.append(learner.intercept_, learner.coef_)
-        return (slopes,)
-
-    def draw(self, fits: Parameters, linear: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-        return (1 - uniform[..., None] < expit(linear).cumprod(axis=2)).sum(axis=2)
-
-
-def conditional_for(column: pd.Series) -> Conditional:
-    return Amount(column) if pd.api.types.is_numeric_dtype(column) and column.nunique() > 2 else Choice(column)
+    def draw(self, others: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+        return (1 - uniform < chance_of(self.slopes @ others).cumprod(axis=0)).sum(axis=0)

@@ -11,6 +11,8 @@ import pandas as pd
 
 from cohortrisk.columns import COPIES, WEIGHT
 
+MEASURED = "_measured:"
+"""Before an incomplete variable's name: in training rows, the column that keeps it as it was before imputation."""
 _ROWS_AT_ONCE = 250_000
 
 

@@ -12,6 +12,9 @@ from cohortrisk.models.missing.copies import has_copies, in_batches
 
 class Derivation(Protocol):
     @property
+    def inputs(self) -> tuple[str, ...]: ...
+
+    @property
     def required(self) -> tuple[str, ...]:
         """The inputs without which it is missing. None, if it deals with missing values itself."""
 
@@ -24,6 +27,20 @@ def sources_of(names: Iterable[str], derived: Mapping[str, Derivation]) -> list[
     for name in names:
         found += sources_of(derived[name].required, derived) if name in derived and derived[name].required else [name]
     return list(dict.fromkeys(found))
+
+
+def derived_for(names: Iterable[str], derived: Mapping[str, Derivation]) -> dict[str, Derivation]:
+    """Those between these variables and their sources, in order."""
+    wanted = set(names)
+    for name in reversed(list(derived)):
+        wanted.update(derived[name].required if name in wanted else ())
+    return {name: derivation for name, derivation in derived.items() if name in wanted and derivation.required}
+
+
+def derived_again(rows: pd.DataFrame, derived: Mapping[str, Derivation]) -> pd.DataFrame:
+    for name, derivation in derived.items():
+        rows = rows.assign(**{name: derivation.column(rows)})
+    return rows
 
 
 def with_derived_copies(rows: pd.DataFrame, derived: Mapping[str, Derivation]) -> pd.DataFrame:

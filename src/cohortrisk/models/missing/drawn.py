@@ -2,22 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import COHORT, EXAM, PERSON, copies_of
+from cohortrisk.columns import COHORT, EXAM, PERSON, WEIGHT, copies_of
 from cohortrisk.models.base import Model
 from cohortrisk.models.labels import label_of
 from cohortrisk.models.missing.copies import with_first_copy, without_copies
 from cohortrisk.models.missing.derived import sources_of, with_derived_copies
-from cohortrisk.models.missing.outcome_terms import OutcomeTerms
 from cohortrisk.models.missing.typical import unmeasured_note, with_fixed_values
 from cohortrisk.models.task import SMALLEST_GROUP, Task
-
-if TYPE_CHECKING:
-    from cohortrisk.models.missing.chained import Chain  # Only steps that impute have its libraries.
 
 # Separate streams of random numbers, so that no draws depend on how many others were made.
 _FOR_FITTING, _FOR_SCORING, _SHARED = range(3)
@@ -42,13 +37,11 @@ def with_draws(model: Model, task: Task, rows: pd.DataFrame) -> tuple[Task, pd.D
 
     unmeasured = Unmeasured([rows, *frames.values()], [] if supplied else names)
     if rule.method == "conditional":
-        # Nothing but the model's own inputs: no outcome, cohort or subgroup.
-        source = train[~unmeasured.among(train)] if len(train) and not unmeasured.among(train).all() else rows
-        (rows,) = _completed([rows], source, names, unmeasured, task, None)
+        rows = _joined(rows, _for_scoring(unmeasured.without(rows), unmeasured.without(train), names, task))
     for keys in [] if keeps_copies else [["train", "tune"] if model.learns else [], ["scored_outcomes"]]:
         if keys := [key for key in keys if key in frames and len(frames[key])]:
-            own = [frames[key] for key in keys]
-            frames |= zip(keys, _completed(own, own[0], names, unmeasured, task, model), strict=True)
+            drawn = _for_fitting([unmeasured.without(frames[key]) for key in keys], names, model, task)
+            frames |= {key: _joined(frames[key], own) for key, own in zip(keys, drawn, strict=True)}
 
     def finished(frame: pd.DataFrame) -> pd.DataFrame:
         return with_first_copy(with_derived_copies(frame, task.derived))
@@ -64,7 +57,7 @@ def with_shared_copies(models: Sequence[Model], task: Task) -> pd.DataFrame:
     if not (wanted := [name for name in names if rows[name].hasnans]):
         return task.train
     known = [name for name in inputs if name in names or not rows[name].hasnans]
-    (rows,) = _chain_with_outcomes(rows, known, models, task, _SHARED).complete([rows], wanted, task.imputation.draws)
+    rows = _with_outcomes(rows, known, wanted, models, task, _SHARED, task.imputation.draws)
     unmeasured = Unmeasured([rows], wanted)
     drawn = (name for name in wanted if copies_of(name) in rows)
     return task.train.assign(**{copies_of(n): rows[copies_of(n)].mask(unmeasured.among(rows, n), None) for n in drawn})
@@ -88,6 +81,9 @@ class Unmeasured:
         lacks = (self.lacking[list(names)] if names else self.lacking).any(axis=1)
         return rows.set_index(self.keys).index.isin(lacks.index[lacks]) if lacks.any() else np.zeros(len(rows), bool)
 
+    def without(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[~self.among(rows)] if len(rows) else rows
+
     def notes(self) -> list[str]:
         return [
             unmeasured_note(name, cohort)
@@ -98,40 +94,51 @@ class Unmeasured:
         ]
 
 
-def _completed(
-    frames: list[pd.DataFrame],
-    source: pd.DataFrame,
+def _for_scoring(rows: pd.DataFrame, train: pd.DataFrame, names: list[str], task: Task) -> pd.DataFrame:
+    """With copies from nothing but the model's own inputs: no outcome, cohort or subgroup."""
+    from cohortrisk.models.missing.chained import Chain  # Only steps that impute have its libraries.
+
+    if not (wanted := [name for name in names if rows[name].hasnans]):
+        return rows
+    source = train if len(train) else rows
+    # Training rows with one value of a yes/no would give it to everyone.
+    if constant := [name for name in wanted if source[name].nunique() < 2 <= rows[name].nunique()]:
+        source = pd.concat([train.drop(columns=constant), rows])
+    chain = Chain(source[[*names, PERSON, WEIGHT]], names, wanted, np.random.default_rng([task.seed, _FOR_SCORING]))
+    return chain.with_copies(rows, task.imputation.draws)
+
+
+def _with_outcomes(
+    rows: pd.DataFrame,
     names: list[str],
-    unmeasured: Unmeasured,
+    wanted: list[str],
+    models: Sequence[Model],
     task: Task,
-    fitted: Model | None,
-) -> list[pd.DataFrame]:
-    """With copies from what `source` teaches, with outcomes only if they are for a model to be `fitted`."""
+    stream: int,
+    copies: int,
+) -> pd.DataFrame:
+    """With copies that agree with the outcome and these models' terms."""
     from cohortrisk.models.missing.chained import Chain
-
-    source, usable = source[~unmeasured.among(source)], [frame[~unmeasured.among(frame)] for frame in frames]
-    if not (len(source) and any(frame[name].hasnans for frame in usable for name in names)):
-        return frames
-    if fitted:
-        chain = _chain_with_outcomes(source, names, [fitted], task, _FOR_FITTING)
-    else:
-        chain = Chain(source, names, np.random.default_rng([task.seed, _FOR_SCORING]))
-    completed = chain.complete(usable, names, 1 if fitted and not fitted.fits_every_copy else task.imputation.draws)
-    return [
-        frame.join(own[own.columns.difference(frame.columns)]) for frame, own in zip(frames, completed, strict=True)
-    ]
-
-
-def _chain_with_outcomes(
-    rows: pd.DataFrame, names: list[str], models: Sequence[Model], task: Task, stream: int
-) -> "Chain":
-    from cohortrisk.models.missing.chained import Chain
+    from cohortrisk.models.missing.compatible import compatible_draws
 
     groups = [COHORT]
     for name in task.subgroups:
         # A group made from an incomplete variable would give that variable away where known, and say nothing where not.
         groups += sources_of([name], task.derived) if rows[name].hasnans else [name]
-    modifiers = sources_of((name for model in models for name in model.modifiers()), task.derived)
-    outcome = OutcomeTerms(rows, task.target, sorted({name for model in models for name in model.outcome_variables()}))
-    random = np.random.default_rng([task.seed, stream])
-    return Chain(rows, list({*names, *groups}), random, outcome, sorted({*groups, *modifiers}))
+    chain = Chain(rows, {*names, *groups}, wanted, np.random.default_rng([task.seed, stream]))
+    return chain.attached(rows, *compatible_draws(chain, models, task, groups, copies))
+
+
+def _for_fitting(frames: list[pd.DataFrame], names: list[str], model: Model, task: Task) -> list[pd.DataFrame]:
+    """Only the first frame teaches the imputer."""
+    wanted = [name for name in names if any(frame[name].hasnans for frame in frames)]
+    if not (wanted and len(frames[0])):
+        return frames
+    rows = pd.concat([frames[0], *(frame.assign(**{WEIGHT: 0.0}) for frame in frames[1:])], keys=range(len(frames)))
+    copies = task.imputation.draws if model.fits_every_copy else 1
+    rows = _with_outcomes(rows, names, wanted, [model], task, _FOR_FITTING, copies)
+    return [rows[rows.index.get_level_values(0) == number].droplevel(0) for number in range(len(frames))]
+
+
+def _joined(frame: pd.DataFrame, with_copies: pd.DataFrame) -> pd.DataFrame:
+    return frame.join(with_copies[with_copies.columns.difference(frame.columns)])

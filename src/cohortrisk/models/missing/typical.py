@@ -11,6 +11,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.models.equations.risks import TERM_MEAN_GROUP
 from cohortrisk.models.imputation import Imputation, number_in
 from cohortrisk.models.labels import label_of
+from cohortrisk.models.missing.derived import sources_of
 from cohortrisk.models.task import Task
 
 
@@ -25,7 +26,7 @@ def with_typical_values(task: Task, rows: pd.DataFrame, names: list[str]) -> tup
     tune = None if task.tune is None else with_fixed_values(task.tune, rule, names)
     frames = [frame for frame in (train, rows, tune) if frame is not None and len(frame)]
     source = rows if rule.method == "scored" else train
-    notes = []
+    notes, missing = [], [frame[sources_of(names, task.derived)].isna() for frame in frames]
     if rule.method == "term_means":
         for frame in frames:
             frame[TERM_MEAN_GROUP] = _group_numbers(frame, rule.by or ["0"])
@@ -34,12 +35,13 @@ def with_typical_values(task: Task, rows: pd.DataFrame, names: list[str]) -> tup
     for name in (name for name in names if any(frame[name].hasnans for frame in frames)):
         measured = {cohort for frame in frames for cohort in frame[COHORT][frame[name].notna()].unique()}
         typical = _typical_value(source[name], source[WEIGHT]) if rule.method != "term_means" else None
-        for frame in frames:
+        for frame, is_missing in zip(frames, missing, strict=True):
             is_measured = frame[COHORT].isin(measured)
             if rule.method == "term_means":
                 frame[TERM_MEAN_GROUP] = frame[TERM_MEAN_GROUP].where(is_measured)
             elif typical is not None:
-                _fill(frame, name, typical, is_measured)
+                # What was measured and has no result, as the logarithm of zero has none, is not missing.
+                _fill(frame, name, typical, is_measured & is_missing[sources_of([name], task.derived)].any(axis=1))
             notes += [unmeasured_note(name, cohort) for cohort in sorted(frame[COHORT][~is_measured].unique())]
     outcomes = None if task.scored_outcomes is None else task.scored_outcomes.assign(**rows)
     return replace(task, train=train, tune=tune, scored_outcomes=outcomes), rows, notes
