@@ -37,6 +37,12 @@ class Target:
         return f"{what or self.label} within {duration(years)}" if years else what or self.label
 
     @property
+    def time_unit(self) -> str:
+        """The one of `PER_YEAR` in which readers are told of follow-up."""
+        days = self.years[0] * DAYS_PER_YEAR if self.years else DAYS_PER_YEAR
+        return "years" if days >= 365 else "days" if days > 3 else "hours"
+
+    @property
     def within_each(self) -> str:
         """Such as "stroke within 10 years and 5 years"."""
         first, *others = self.horizons

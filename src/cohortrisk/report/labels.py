@@ -29,7 +29,7 @@ class Labels:
 
     def described(self, name: str, levels: Iterable[str]) -> VariableWords:
         known = vocabulary().get(name)
-        unit = "years" if name == YEARS_FOLLOWED else known and known.unit
+        unit = known and known.unit
         return VariableWords(
             label=self.variable(name), unit=unit, levels={one: self.level(name, one) for one in levels}
         )

@@ -18,6 +18,7 @@ from cohortrisk.plots.style import BAND_TAG, MODEL_TAG, mark_simulated, theme
 from cohortrisk.report.blocks import Drawing, Figure, Section
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import sentence, unused
+from cohortrisk.target import duration
 
 _PROCESSES = 2
 """The threads of the rule `write_report`."""
@@ -94,7 +95,7 @@ class Painter:
             view.population != results.main_population and view.population,
             view.subgroup != EVERYONE and view.subgroup,
             view.model,
-            view.horizon not in (None, results.horizon) and f"{view.horizon:g} years",
+            view.horizon not in (None, results.horizon) and duration(view.horizon or 0),
         ]
         return "-".join(re.sub(r"[^a-z0-9]+", "_", part.lower()).strip("_")[:60] for part in parts if part)
 

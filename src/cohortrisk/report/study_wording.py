@@ -226,4 +226,6 @@ def _variables(study: Study, people: People, words: Words, labels: Labels) -> di
         is_shown = len(levels) <= MOST_DETAILED_GROUPS + 1 or name in {*inputs, *study.subgroup_variables}
         shown = [on_one_line(level) for level in levels if is_shown and level not in words.rare[name]]
         variables[name] = labels.described(name, shown)
+    if study.target.is_timed:
+        variables[columns.YEARS_FOLLOWED].unit = study.target.time_unit
     return variables

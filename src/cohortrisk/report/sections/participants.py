@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cohortrisk.columns import DAYS_PER_YEAR, EVERYONE
+from cohortrisk.columns import EVERYONE, YEARS_FOLLOWED
 from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.phrases import ROUNDED_COUNTS, capitalized, count_text, in_sentence, listed
 from cohortrisk.plots.axis import Axis
@@ -22,6 +22,7 @@ from cohortrisk.report.estimates import columns_of, panels_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import detailed, groups_of
 from cohortrisk.report.wording import count_cell, count_of, unused
+from cohortrisk.target import PER_YEAR
 
 ORDER, TITLE = 20, "Participants"
 SUITS_ANY_HORIZON = True
@@ -171,8 +172,9 @@ def _characteristics(
             return _with_share(row, "count")._replace(detail="")
         if row.level:
             return _with_share(row, "count")
-        quartiles = f"{significant(row.q1)}\N{EN DASH}{significant(row.q3)}" if isfinite(row.q1 + row.q3) else ""
-        return TableCell(significant(row.median), quartiles, row.note)
+        scale = PER_YEAR[results.study.target.time_unit] if row.variable == YEARS_FOLLOWED else 1
+        q1, median, q3 = (significant(value * scale) for value in (row.q1, row.median, row.q3))
+        return TableCell(median, f"{q1}\N{EN DASH}{q3}" if isfinite(row.q1 + row.q3) else "", row.note)
 
     lines = _pivot(results, "characteristics", columns, lambda row: (row.variable, row.level))
     lines = {key: rows for key, rows in lines.items() if key[0] not in left_out}
@@ -224,12 +226,13 @@ def _scoring(results: Results, population: str) -> ReportTable:
 
 
 def _follow_up(results: Results, population: str) -> ReportTable:
+    unit = results.study.target.time_unit
     rows = [
         Row(
             [
                 results.subgroup_label(key),
                 count_cell(row, "n"),
-                significant(row.median),
+                significant(row.median * PER_YEAR[unit], 2),
                 TableCell(share_text(row.lost, row), note=row.note),
                 "Yes" if row.is_assessed == 1 else "No" if row.is_assessed == 0 else EMPTY,
             ],
@@ -238,7 +241,7 @@ def _follow_up(results: Results, population: str) -> ReportTable:
         for key in groups_of(results, population)
         for row in results.rows("follow_up", population=population, subgroup=key)
     ]
-    columns = ["Subgroup", "Records", "Median follow-up, years", "Lost before the horizon", "Can be assessed"]
+    columns = ["Subgroup", "Records", f"Median follow-up, {unit}", "Lost before the horizon", "Can be assessed"]
     caption = "The median is by reverse Kaplan-Meier. A group whose follow-up ends before the horizon is not assessed."
     view = View(population, horizon=results.horizon)
     return ReportTable("follow_up", "Follow-up", columns, rows, caption=caption, view=view, folded=True)
@@ -257,8 +260,9 @@ def _event_types(results: Results, subgroups: list[str]) -> ReportTable:
 
 def _incidence(results: Results, population: str) -> Figure:
     assert results.horizon
-    per_year, unit = (1.0, "Years") if results.horizon >= 1 else (DAYS_PER_YEAR, "Days")
-    across = Axis(f"{unit} since baseline", 0, results.horizon * per_year)
+    unit = results.study.target.time_unit
+    per_year = PER_YEAR[unit]
+    across = Axis(f"{unit.capitalize()} since baseline", 0, results.horizon * per_year)
     few = {one.label: results.subgroups_in(population, one) for one in results.subgroupings if len(one.subgroups) <= 7}
     panels = []
     for title, subgroups in (few or {results.subgroup_label(EVERYONE): [EVERYONE]}).items():
