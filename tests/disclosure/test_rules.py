@@ -188,3 +188,24 @@ def test_the_findings_say_that_a_coefficient_and_its_model_are_withheld(tmp_path
     cautions = rows(run["findings"], kind="caution", model="cox")
     assert {"model_withheld", "coefficient_withheld"} <= set(cautions.reason)
     assert "Cox was not saved" in " ".join(cautions.text)
+
+
+@pytest.mark.parametrize(
+    ("model", "competes"),
+    [
+        ({"kind": "cox", "predictors": [{"term": "risk_a", "knots": 5}]}, False),
+        ({"kind": "cox", "predictors": ["risk_a"]}, True),
+        ({"kind": "boosted", "model": {"kind": "column", "column": "risk_a"}, "predictors": ["risk_b"]}, False),
+    ],
+    ids=["knots", "steps", "cut points"],
+)
+def test_a_model_whose_parts_rest_on_fewer_than_min_cell_is_fitted_alike_and_not_saved(tmp_path, model, competes):
+    people = patients(1500).assign(status=lambda rows: rows.status.mask(competes & (rows.index % 9 == 0), 2))
+    people.loc[people.status == 2, "time"] = 4.0
+    outcome = {"time": "time", "unit": "years", "status": "status", "event": [1], "competing": [2]}
+    shown, held = (
+        Run(tmp_path / str(n), people, {"outcomes": {"stroke": outcome}}, models={"own": model}, min_cell=n, **SPLIT)
+        for n in (11, 100)
+    )
+    pd.testing.assert_frame_equal(shown.predictions, held.predictions)
+    assert [(run.folder / "models/own.json").exists() for run in (shown, held)] == [True, False]

@@ -13,6 +13,7 @@ from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
 from cohortrisk.models.equations.risks import check_are_fractions, risk_of
+from cohortrisk.models.fitting.support import SUPPORT
 from cohortrisk.models.importance import importance
 from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.missing.copies import MEASURED, has_copies
@@ -25,7 +26,7 @@ from cohortrisk.models.saving import as_equation
 from cohortrisk.models.task import CannotFit, Fit, Remedy, Task
 from cohortrisk.target import Horizon
 
-_PARAMETERS = ("coefficients", "recalibration", "marker_coefficients")
+_PARAMETERS = ("coefficients", "recalibration", "marker_coefficients", SUPPORT)
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.Da
     learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
     events = learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() if model.is_fitted else 0
     support = int(min([events, *(n for name in tables.keys() & _PARAMETERS for n in tables[name]["people"] if n)]))
+    tables.pop(SUPPORT, None)
     tables = {name: table if "people" in table else table.assign(people=events) for name, table in tables.items()}
 
     if model.is_risk and len(names) > 1 and len(scored):

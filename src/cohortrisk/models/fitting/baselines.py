@@ -7,10 +7,11 @@ import numpy as np
 from cohortrisk.metrics.states import COMPETING, EVENT
 from cohortrisk.models.equations.formulas import CauseSpecific, Form, Logistic, Score, Strata
 from cohortrisk.models.fitting import glm
-from cohortrisk.models.fitting.causes import baseline_steps, hazard_by_horizon, with_baseline
+from cohortrisk.models.fitting.causes import baseline_steps, hazard_by_horizon, people_in_smallest_step, with_baseline
 from cohortrisk.models.fitting.design import Design
 from cohortrisk.models.fitting.groups import Group
 from cohortrisk.models.fitting.sample import Sample, StratifiedSample, TimedSample
+from cohortrisk.models.fitting.support import support_table
 from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Fit
 from cohortrisk.target import Horizon
 
@@ -20,17 +21,25 @@ def with_baselines(
 ) -> Fit:
     """`causes` has the coefficients of the event, and of any competing events."""
     if not strata:
-        return Fit({horizon: _formula(design, causes, training, horizon)})
-    formulas, notes = [], []
+        formula = _formula(design, causes, training, horizon)
+        return Fit({horizon: formula}, support_table(_people_in_steps(formula, training, horizon)))
+    formulas, notes, people = [], [], []
     for group, own in each_stratum(training, strata):
         if reason := why_no_baseline(own, horizon):
             notes.append(f"The stratum ({group.label}) is not scored, because {reason}.")
             continue
         formula = _formula(design, causes if own.people_with(COMPETING, horizon) else causes[:1], own, horizon)
         formulas.append(formula.model_copy(update={"where": group.where}))
+        people += _people_in_steps(formula, own, horizon)
     if not formulas:
         raise CannotFit("no stratum has enough events and follow-up for a baseline of its own")
-    return Fit({horizon: Strata(form="strata", where=design.where, strata=formulas)}, notes=notes)
+    return Fit({horizon: Strata(form="strata", where=design.where, strata=formulas)}, support_table(people), notes)
+
+
+def _people_in_steps(formula: Form, training: Sample, horizon: Horizon) -> list[int]:
+    if isinstance(formula, CauseSpecific) and isinstance(training, TimedSample) and horizon:
+        return [people_in_smallest_step(training, horizon)]
+    return []
 
 
 def each_stratum(sample: Sample, strata: list[Group]) -> Iterator[tuple[Group, StratifiedSample]]:

@@ -101,6 +101,13 @@ def baseline_steps(
     return [Step(event=end, competing=mean) for end, mean in zip(rise.cumsum(), competing, strict=True)]
 
 
+def people_in_smallest_step(sample: TimedSample, horizon: float) -> int:
+    """With the event, in the steps of `baseline_steps`."""
+    by_horizon = sample.event & (sample.time <= horizon)
+    step = step_of_times(sample, horizon, sample.time[by_horizon], MOST_STEPS, SMALLEST_GROUP)
+    return int(pd.Series(sample.person[by_horizon]).groupby(step).nunique().min())
+
+
 def kaplan_meier(ends: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The share without such an end after each row, for rows in the order in which they leave."""
     return np.cumprod(1 - ends * weight / weight[::-1].cumsum()[::-1])

@@ -18,7 +18,7 @@ from cohortrisk.models.labels import label_of_value
 from cohortrisk.models.missing.copies import MEASURED
 from cohortrisk.models.missing.relations import combinations
 from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor, Unpenalised
-from cohortrisk.models.task import CannotFit, Task
+from cohortrisk.models.task import SMALLEST_GROUP, CannotFit, Task
 
 MAX_COLUMNS = 500
 _EXACT = 1e-9
@@ -35,6 +35,8 @@ class DesignColumn:
     """The positions of the two columns whose product it is."""
     reference: str = ""
     """For a category's level, the one that it is compared with."""
+    beyond_knots: int = 0
+    """For a spline whose knots come from the data, the fewest people at or beyond an outer one."""
 
     @property
     def full_label(self) -> str:
@@ -70,13 +72,13 @@ class Design:
         """For each column, the fewest people with or without the event on either side of what it compares."""
         terms = np.array([column.term for column in self.columns])
         counts = []
-        for values, term in zip(sample.x.T, terms, strict=True):
+        for values, column in zip(sample.x.T, self.columns, strict=True):
             # The commonest value is the only one that could leave few people on the other side.
             is_usual = values == np.median(values)
             sides = [~is_usual]
-            if np.isin(block := sample.x[:, terms == term], (0, 1)).all():
+            if np.isin(block := sample.x[:, terms == column.term], (0, 1)).all():
                 sides = [values == 1, ~block.any(axis=1)]
-            counts.append(min(filter(None, map(sample.support, sides)), default=0))
+            counts.append(min(filter(None, [*map(sample.support, sides), column.beyond_knots]), default=0))
         return counts
 
     @cached_property
@@ -118,7 +120,7 @@ def learn_design(model: Learner, task: Task) -> Design:
         if (known == known.iloc[0]).all():
             notes.append(constant_note(predictor.shown()))
             continue
-        reference = ""
+        reference, beyond = "", 0
         if known.dtype == object:
             levels = _levels(predictor, known, rows)
             reference = label_of_value(predictor.term, levels[0])
@@ -129,16 +131,26 @@ def learn_design(model: Learner, task: Task) -> Design:
             listed = ", ".join(map(sql.literal, levels))
             conditions.append(f"coalesce({operand(predictor.term)} in ({listed}), true)")
         else:
-            knots = knots_of[predictor.term] = _knots(
-                predictor, known.to_numpy(), person[values[predictor.term].notna()]
-            )
+            numbers, whose = known.to_numpy(), person[values[predictor.term].notna()]
+            knots = knots_of[predictor.term] = _knots(predictor, numbers, whose)
+            if knots and isinstance(predictor.knots, int):
+                tails = (len(pd.unique(whose[tail])) for tail in (numbers <= knots[0], numbers >= knots[-1]))
+                beyond = max(min(tails), SMALLEST_GROUP)  # That many lay beyond it before it was rounded.
             if predictor.knots and not knots:
                 notes.append(f"{predictor.shown()} has too few values for a spline, so it is linear.")
             curves = enumerate(spline_terms(operand(predictor.term), knots), start=1)
             parts = {predictor.term: ""} | {text: f" (spline {number})" for number, text in curves}
         shown = predictor.shown()
         candidates += [
-            DesignColumn(text, shown + part, predictor.term, shown, reference=reference) for text, part in parts.items()
+            DesignColumn(
+                text,
+                shown + part,
+                predictor.term,
+                shown,
+                reference=reference,
+                beyond_knots=beyond * (text != predictor.term),
+            )
+            for text, part in parts.items()
         ]
 
     main = list({column.expression: column for column in candidates}.values())

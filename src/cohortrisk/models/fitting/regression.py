@@ -90,7 +90,7 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
         return with_baselines(design, learned.value[horizon], training.stacked, training.groups, horizon)
 
     fit = at_each(task.target.horizons, fit_at)
-    return Fit(fit.formulas, stacked([learned.tables]), notes + learned.notes + fit.notes, learned.remedies)
+    return Fit(fit.formulas, stacked([learned.tables, fit.tables]), notes + learned.notes + fit.notes, learned.remedies)
 
 
 def _for_all_columns(fitted: Coefficients, is_fitted: np.ndarray) -> Coefficients:

@@ -25,6 +25,7 @@ from cohortrisk.models.fitting.sample import (
     training_and_tuning_rows,
     tuning_table,
 )
+from cohortrisk.models.fitting.support import people_between_cuts, support_table
 from cohortrisk.models.fitting.wrapping import adjusted, honest_risks
 from cohortrisk.models.labels import listed_labels
 from cohortrisk.models.predictors import Learner, likelihood_of
@@ -110,6 +111,10 @@ class Boosted(Wrapper, Learner):
         tables = {"tuning": tuning_table("boosting", "trees", np.arange(len(scores)) + 1, "likelihood", scores)}
         if task.with_tables:
             tables["shap"] = _shap_table(sample.training, contributions(booster, binned.training.x), columns)
+            between_cuts = people_between_cuts(
+                trees, pd.DataFrame(sample.training.x, columns=terms), sample.training.person
+            )
+            tables |= support_table([sample.training.support(), *between_cuts])
         notes = [] if trees else ["There are too few events for any tree to split, so everyone gets the same risk."]
         return Fit({horizon: _formula(trees, terms, sample.training, horizon, design.where)}, tables, notes)
 
