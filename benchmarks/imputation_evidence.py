@@ -14,8 +14,8 @@ from scipy.special import expit
 
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.models.equations.formulas import Expression, names_in
-from cohortrisk.models.equations.risks import risk_of
+from cohortrisk.models.equations.formulas import Expression, Score, names_in
+from cohortrisk.models.equations.risks import score_of
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.kinds.equation import EquationModel
 from cohortrisk.models.missing.drawn import with_shared_copies
@@ -161,6 +161,7 @@ def by_copy(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(risks).add_prefix("risk")
 
 
+_SURVIVAL, _LOG_ODDS = 0.9, -2.2
 U_SHAPE = {"pressure^2": 0.5}
 SHAPES = {
     "U shape": U_SHAPE,
@@ -180,8 +181,8 @@ OUTCOMES = {"timed": TARGET, "yes/no": Target("the outcome", is_timed=False)}
 
 
 def equation_of(effects: dict[str, float], target: Target) -> EquationModel:
-    base = {"form": "cox", "baseline_survival": 0.9} if target.is_timed else {"form": "logistic", "intercept": -2.2}
-    formula = base | {"coefficients": {"years": 0.5} | effects}
+    cox, logistic = {"form": "cox", "baseline_survival": _SURVIVAL}, {"form": "logistic", "intercept": _LOG_ODDS}
+    formula = (cox if target.is_timed else logistic) | {"coefficients": {"years": 0.5} | effects}
     inputs = {name: {} for name in names_in(["years", *effects])}
     about = {"format": 2, "label": "Equation", "citation": "", "outcome": "", "verification": ""}
     equation = about | {"horizon": target.main_horizon, "inputs": inputs, "formula": formula}
@@ -196,8 +197,9 @@ def shaped(
     pressure = 0.4 * years + 0.9 * random.normal(size=size)
     marker = np.exp(0.3 * pressure + 0.9 * random.normal(size=size))
     rows = pd.DataFrame({"years": years, "pressure": pressure, "marker": marker})
-    risk = risk_of(equation_of(effects, target).equation.formula, rows).clip(max=1 - 1e-12)
-    ends, censored = random.exponential(-HORIZON / np.log1p(-risk)), random.uniform(0, 40, size).clip(max=12)
+    score = score_of(Score(coefficients={"years": 0.5} | effects), rows)
+    hazard = -np.log(_SURVIVAL) * np.exp(score) if target.is_timed else np.logaddexp(0, _LOG_ODDS + score)
+    ends, censored = random.exponential(HORIZON / hazard), random.uniform(0, 40, size).clip(max=12)
     has_event = ends <= (censored if target.is_timed else HORIZON)
     rows = rows.assign(cohort="clinic", _person=np.arange(size), _weight=1.0, _status=has_event.astype("int8"))
     rows = rows.assign(_time=np.minimum(ends, censored)) if target.is_timed else rows
