@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from cohortrisk.study.assemble import assemble
-from cohortrisk.study.checks import check_models
+from cohortrisk.study.checks import check_can_be_imputed, check_models
 from cohortrisk.study.predictions import read_by_column
 from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import with_derived
@@ -18,6 +18,7 @@ def assemble_study(
     wanted = CheckJob.model_validate_json(checks.read_text())
     readable = with_derived(assembled.records, wanted.variables)
     check_models(readable, wanted.models, wanted.target, wanted.sources)
+    check_can_be_imputed(readable, wanted.models, wanted.imputation, wanted.variables, wanted.sources, wanted.places)
     with_checked_groups(wanted, readable)
     rows = with_imputed_copies(wanted.shared_copies, assembled.records) if wanted.shared_copies else assembled.records
     rows.to_parquet(records, index=False)

@@ -8,6 +8,7 @@ from docs_helpers import example
 from publish_helpers import Run, patients, row
 from pytest import approx
 
+from cohortrisk.commands.check import check
 from cohortrisk.errors import InputError
 
 COPIES = {"method": "multiple", "copies": ".imp"}
@@ -67,6 +68,24 @@ def test_supplied_copies_are_pooled_and_count_each_person_once(tmp_path, with_or
     flow = run.true["flow"]
     assert flow.remaining.max() == len(kept)
     assert flow["count"][flow.step.str.startswith("Rows left out")].tolist() == [900 - len(kept)]
+
+
+def test_statas_default_style_gives_the_results_of_the_long_form(tmp_path):
+    people = incomplete()
+    long = long_format(people)
+    mlong = long[(long[".imp"] == 0) | np.tile(people.isna().any(axis=1), 4)]
+    run, copies = Run(tmp_path, mlong, models=VENDOR, imputation=COPIES), long[long[".imp"] > 0]
+    assert estimate(run, "a", "brier") == approx(((copies.risk_a - copies.status) ** 2).mean())
+
+
+def test_a_skipped_question_stops_the_run_and_the_check(tmp_path):
+    people = patients(900).assign(risk_c=lambda rows: rows.risk_b.where(rows.smoker == 1))
+    settings = {"models": {"cox": {"kind": "cox", "predictors": ["age", "risk_c"]}}, "design": {"kind": "split"}}
+    message = "north.csv, column 'risk_c': 'risk_c' is missing in all .* rows where smoker = 0.*`if_missing: 0`"
+    with pytest.raises(InputError, match=message):
+        Run(tmp_path, people, **settings)
+    with pytest.raises(InputError, match=message):
+        check(str(tmp_path / "study.yaml"), [])
 
 
 def test_supplied_copies_serve_only_a_fit_that_holds_nobody_out(tmp_path):

@@ -17,7 +17,7 @@ from cohortrisk.metrics.states import COMPETING, EVENT
 from cohortrisk.phrases import SIMULATED_WARNING, listed, plural
 from cohortrisk.simulate.write import write_standin
 from cohortrisk.study.assemble import assemble
-from cohortrisk.study.checks import check_models, scale_problems
+from cohortrisk.study.checks import check_can_be_imputed, check_models, scale_problems
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import with_derived
 from cohortrisk.target import PER_YEAR, Horizon
@@ -43,6 +43,8 @@ def check(study: str, data: list[str]) -> None:
     findings = ProblemList()
     with findings.collecting():
         check_models(records, checks.models, checks.target, checks.sources)
+    with findings.collecting():
+        check_can_be_imputed(records, checks.models, checks.imputation, checks.variables, checks.sources, checks.places)
     with findings.collecting():
         summary = _by_subgroup(with_checked_groups(checks, records), planned.study)
         print(*([SIMULATED_WARNING] if planned.is_simulated else []), flow, f"{summary}\n", sep="\n\n")

@@ -39,6 +39,8 @@ class ImputeJob(ModelsJob):
 
 
 class CheckJob(ModelsJob):
+    imputation: Imputation
+    places: list[str]
     subgroups: list[list[str]]
     sites: str | None
     monitor: Monitor | None

@@ -111,9 +111,17 @@ def check(study: Study) -> CheckJob:
     if study.imputation.method == "multiple" and not study.imputation.copies:
         usable = {name: model for name, model in study.all_models.items() if not study.unmapped_inputs(model)}
         shared = _impute(study, usable, [])
-    needed = _models(study, study.usable_models, [*study.subgroup_variables, *study.breakdown_variables])
+    needed = _models(
+        study, study.usable_models, [*study.subgroup_variables, *study.breakdown_variables, *study.imputation.inputs()]
+    )
     return CheckJob(
-        **dict(needed), subgroups=study.subgroups, sites=study.sites, monitor=study.monitor, shared_copies=shared
+        **dict(needed),
+        imputation=study.imputation,
+        places=study.breakdown_variables,
+        subgroups=study.subgroups,
+        sites=study.sites,
+        monitor=study.monitor,
+        shared_copies=shared,
     )
 
 
