@@ -34,6 +34,10 @@ rule all:
         steps=[path for study in PLAN.studies for path in outputs_of_every_step(study)],
 
 
+onstart:
+    workspace.make_folders(PLAN)
+
+
 onsuccess:
     print(terminal.summaries(PLAN))
 

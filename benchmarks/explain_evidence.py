@@ -11,8 +11,10 @@ import pandas as pd
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.case_mix import split_gaps
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.evaluate.pooling import random_effects
 from cohortrisk.evaluate.precision import detectable_gaps, events_needed
+from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification
+from cohortrisk.metrics.random_effects import random_effects
 
 HORIZON, STRATA, TRUTH_SIZE = 10, 30, 2_000_000
 PREDICTORS = ["age", "pressure", "lipids", "smoker"]
@@ -78,8 +80,12 @@ class Groups:
         return {"subgroups": [["group"]], "reference_groups": {"group": "a"}, **survey}
 
     def split(self, records: pd.DataFrame, **settings: object) -> pd.DataFrame:
-        settings = {"predictors": {"risk": PREDICTORS}, "age": "age", **self.design, **settings}
-        return split_gaps(records, {"risk": "risk"}, HORIZON, **settings).set_index("part")
+        predictors, age = settings.pop("predictors", {"risk": PREDICTORS}), settings.pop("age", "age")
+        populations, given = settings.pop("populations", None), self.design | settings
+        given["censoring"] = None if given.get("censoring") == "marginal" else []
+        spec = Specification(models=["risk"], scores={"risk": []}, **given)
+        data = Records(records, spec, {"risk": ["risk"]}, populations, HORIZON)
+        return split_gaps(records, data, spec, predictors, age).set_index("part")
 
     def evaluate(self, records: pd.DataFrame, **settings: object) -> dict[str, pd.DataFrame]:
         return evaluate(

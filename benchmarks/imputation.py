@@ -7,6 +7,8 @@ import json
 import os
 import sys
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -14,24 +16,23 @@ import pandas as pd
 from benchmarks.evaluation import THREE
 from benchmarks.timing import CORES
 from cohortrisk.columns import COPIES
-from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.study.predictions import copy_columns
+from cohortrisk.evaluate.evaluator import evaluate_horizons
 from cohortrisk.workflow import jobs
-from cohortrisk.workflow.job_inputs import scored_records, with_imputed_copies
+from cohortrisk.workflow.evaluating import load
+from cohortrisk.workflow.job_inputs import with_imputed_copies
 from cohortrisk.workflow.plan import PlannedStudy, make_plan
 from scripts.predict import predict
 
 
 def pooled_metrics(planned: PlannedStudy, incomplete: pd.DataFrame) -> pd.DataFrame:
     study, records, predictions = planned.study, Path("drawn.parquet"), Path("scored.parquet")
-    imputing = jobs.check(study).shared_copies
+    imputing = jobs.assemble(study).shared_copies
     assert imputing
-    with_imputed_copies(imputing, incomplete).to_parquet(records, index=False)
+    with_imputed_copies(imputing[1], incomplete).to_parquet(records, index=False)
     predict(jobs.collect(planned), records, Path("work", planned.name, "folds.parquet"), [], predictions, Path("fits"))
-    rows, arguments = scored_records(jobs.evaluate(study), records, predictions)
-    horizon = study.target.main_horizon
-    models = {name: copy_columns(rows, name, horizon) for name in study.models}
-    return evaluate(rows, models, horizon, **arguments, metrics=THREE, detail=False, threads=CORES)["metrics"]
+    job = jobs.evaluate(planned)
+    spec = replace(job.specification, metrics=THREE, detail=False, threads=CORES)
+    return evaluate_horizons(spec, partial(load, job, records, predictions, []))["metrics"]
 
 
 def main(study_file: Path) -> None:

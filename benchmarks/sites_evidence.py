@@ -9,8 +9,7 @@ from scipy.special import expit, logit
 
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.evaluate.pooling import summarize_cohorts
-from cohortrisk.evaluate.sites import pool_sites
+from cohortrisk.evaluate.pooling import pool_cohorts, pool_sites
 from cohortrisk.metrics.estimates import auc
 
 RISK = 0.05
@@ -32,7 +31,7 @@ def both_ways(records: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
     settings = {"metrics": [*METRICS, "expected"], "replicates": 96, "detail": False, "seed": seed}
     metrics = evaluate(records, ["risk"], time=None, sites="site", **settings)["metrics"].query("subgroup != 'all'")
     rows = metrics.assign(site=metrics.subgroup, population=metrics.subgroup, subgroup="all")
-    return {"`sites`": pool_sites(rows), "usual": summarize_cohorts(rows, set(rows.site))}
+    return {"`sites`": pool_sites(rows), "usual": pool_cohorts(rows, set(rows.site))}
 
 
 def thin_sites(count: int) -> pd.DataFrame:

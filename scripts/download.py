@@ -1,13 +1,16 @@
 import shutil
+import sys
+from contextlib import redirect_stderr
 
 from cohortrisk.cohorts.download import download_to_cache
-from cohortrisk.workflow.job_settings import CohortJob
+from cohortrisk.workflow.cohort_job import CohortJob
 from cohortrisk.workflow.script import Output, run
 
 
 def download(settings: CohortJob, folder: Output) -> None:
     """Fetch a public cohort's files into the user's cache, and copy them to where cluster jobs can read."""
-    shutil.copytree(download_to_cache(settings.mapping), folder)
+    with redirect_stderr(sys.stdout):  # Progress is for the terminal, and not for the log.
+        shutil.copytree(download_to_cache(settings.mapping), folder)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from cohortrisk.evaluate.pieces import Gather
+from cohortrisk.evaluate.evaluator import evaluate_horizons
 from cohortrisk.files.tables import write_tables
-from cohortrisk.workflow.evaluating import evaluate_study
+from cohortrisk.workflow.evaluating import load
 from cohortrisk.workflow.job_settings import EvaluateJob
 from cohortrisk.workflow.script import Output, run
 
@@ -17,8 +19,8 @@ def evaluate_models(
     tables: Output,
 ) -> None:
     """Estimate every metric and contrast from the predictions, exactly, or gather them from the shares."""
-    role = Gather(shares) if shares else None
-    write_tables(evaluate_study(settings, records, predictions, refits, threads, role), tables)
+    spec = replace(settings.specification, threads=threads)
+    write_tables(evaluate_horizons(spec, partial(load, settings, records, predictions, refits), shares), tables)
 
 
 if __name__ == "__main__":

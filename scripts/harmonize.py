@@ -4,7 +4,7 @@ from cohortrisk.cohorts.concepts import release_of
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.cohorts.sources import source_files
 from cohortrisk.files.unchanged import unchanged
-from cohortrisk.workflow.job_settings import CohortJob
+from cohortrisk.workflow.cohort_job import CohortJob
 from cohortrisk.workflow.script import Output, run
 
 

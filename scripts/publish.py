@@ -18,9 +18,11 @@ def publish_results(
     flow: Path,
     counts: list[Path],
     hashes: list[Path],
+    equations: Path,
     fits: list[Path],
     predictions: Path,
-    stages: list[Path],
+    evaluation: Path,
+    case_mix: list[Path],
     shareable: Output,
     description: Output,
 ) -> None:
@@ -29,9 +31,9 @@ def publish_results(
     changes = dict(zip(names, map(pd.read_parquet, counts), strict=True))
     inputs = {name: json.loads(file.read_text()) for name, file in zip(names, hashes, strict=True)}
     publication = Publication(settings, records, predictions, pd.read_parquet(flow))
-    made, described = publication.exact_tables(read_tables([*fits, *stages]), changes)
+    made, described = publication.exact_tables(read_tables([equations, *fits, evaluation, *case_mix]), changes)
     write_tables(described, description)
-    publication.write(made | described, read_saved(fits), inputs, shareable)
+    publication.write(made | described, read_saved([equations, *fits]), inputs, shareable)
     if not settings.is_exact:
         withdraw(shareable.with_name(EXACT))  # It is of the earlier results.
 

@@ -76,6 +76,7 @@ def run(settings, train, rows=None, runner=fit_and_predict, **task):
     rows = (train if rows is None else rows).drop(columns=["_time", "_status"], errors="ignore")
     is_timed = train is None or "_time" in train
     task = {"tune": None, "target": timed(task.pop("horizon", HORIZON)) if is_timed else YES_NO} | task
+    task.setdefault("censoring_groups", [name for name in task.get("censoring") or [] if name == "cohort"])
     return runner(model(**settings), Task(rows.head(0) if train is None else train, **task), rows)
 
 

@@ -12,7 +12,7 @@ from cohortrisk.files.schemas import file_of
 from cohortrisk.files.tables import read_tables
 from cohortrisk.files.tsv import read_tsv
 from cohortrisk.workflow import jobs
-from cohortrisk.workflow.job_settings import CohortJob
+from cohortrisk.workflow.cohort_job import CohortJob
 from cohortrisk.workflow.plan import make_plan
 
 HORIZON = 10
@@ -82,22 +82,24 @@ class Run:
         tables, counts, hashes = ([folder / f"{name}.{kind}" for name in study.cohorts] for kind in "tch")
         for mapping, *outputs in zip(study.cohorts.values(), tables, counts, hashes, strict=True):
             step("harmonize", "harmonize_cohort")(CohortJob(mapping=mapping, folder=None, contents=[]), 1, *outputs)
-        names = "checks records folds flow predictions equations evaluation description"
-        checks, records, folds, flow, predictions, equations, evaluation, description = map(
-            folder.joinpath, names.split()
-        )
-        checks.write_text(jobs.check(study).model_dump_json())
-        step("assemble", "assemble_study")(jobs.assemble(study), checks, tables, records, folds, flow)
+        names = "records folds flow predictions equations evaluation description"
+        records, folds, flow, predictions, equations, evaluation, description = map(folder.joinpath, names.split())
+        step("assemble", "assemble_study")(jobs.assemble(study), tables, records, folds, flow)
+        step("check", "check_study")(jobs.check(study), records)
         fits, (batch,) = [folder / f"fit_{name}" for name in jobs.learners(study)], jobs.fold_batches(planned).values()
         for name, fit in zip(jobs.learners(study), fits, strict=True):
             step("fit", "fit")(jobs.fit(planned, [name], batch), records, folds, 1, fit)
         step("predict", "predict")(jobs.collect(planned), records, folds, fits, predictions, equations)
         batches = range(len(study.design.refits.batches) if study.design.refits else 0)
-        refits = {folder / f"{name}_{batch}.npy": (name, batch) for name in jobs.learners(study) for batch in batches}
+        refits = {
+            folder / f"{name}_{batch}.parquet": (name, batch) for name in jobs.learners(study) for batch in batches
+        }
         for file, which in refits.items():
             step("refit", "refit")(jobs.refit(planned, *which), records, folds, file)
-        step("evaluate", "evaluate_models")(jobs.evaluate(study), records, predictions, list(refits), [], 1, evaluation)
-        made = [equations, *fits], predictions, [evaluation]
+        step("evaluate", "evaluate_models")(
+            jobs.evaluate(planned), records, predictions, list(refits), [], 1, evaluation
+        )
+        made = equations, fits, predictions, evaluation, []
         step("publish", "publish_results")(
             jobs.publish(planned), records, flow, counts, hashes, *made, self.folder, description
         )

@@ -6,11 +6,16 @@ import sys
 import pytest
 
 SCRIPT = """
-import os, signal
+import os, signal, sys
+from types import SimpleNamespace
 from cohortrisk.errors import InputError
 from cohortrisk.workflow.script import Output, run
 
-def step(ending: str, table: Output):
+ending, table, log = sys.argv[1:]
+snakemake = SimpleNamespace(wildcards={}, params={}, input={}, output={"table": table}, log=[log], threads=1)
+__file__ = "simulate.py"
+
+def step(table: Output):
     table.write_text("the first half")
     if ending == "killed":
         os.kill(os.getpid(), signal.SIGKILL)
@@ -27,12 +32,11 @@ run(step)
 )
 def test_a_step_that_stops_while_writing_leaves_no_output_and_can_be_run_again(tmp_path, ending, log):
     def run(ending):
-        command = [sys.executable, "-c", SCRIPT, "--ending", ending, "--table", tmp_path / "table.tsv"]
-        return subprocess.run(command, capture_output=True, text=True)
+        command = [sys.executable, "-c", SCRIPT, ending, tmp_path / "table.tsv", tmp_path / "log"]
+        return subprocess.run(command).returncode
 
-    stopped = run(ending)
-    assert stopped.returncode != 0
-    assert stopped.stderr.startswith(log)
+    assert run(ending) != 0
+    assert (tmp_path / "log").read_text().startswith(log)
     assert not (tmp_path / "table.tsv").exists()
-    assert run("finished").returncode == 0
-    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"table.tsv": "whole"}
+    assert run("finished") == 0
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"table.tsv": "whole", "log": ""}

@@ -14,9 +14,27 @@ rule assemble_study:
         mem_mb=scaled(1000, 40),
         runtime=scaled(5, 0.02),
     params:
-        settings=study_settings("assemble", jobs.assemble),
-        checks=check_settings,
-    shell:
-        "step assemble --cohorts {input.cohorts:q} --records {output.records:q}"
-        " --folds {output.folds:q} --flow {output.flow:q} --checks {params.checks:q}"
-        " < {params.settings:q} 2> {log:q}"
+        settings=study_settings("assemble", lambda planned: jobs.assemble(planned.study)),
+    script:
+        "../scripts/assemble.py"
+
+
+# It starts first, but fits do not name it as an input: a check of one model would then repeat every fit.
+rule check_study:
+    input:
+        records=rules.assemble_study.output.records,
+    output:
+        touch("work/{study}/.checked"),
+    log:
+        "work/{study}/logs/check.log",
+    priority: 1000
+    conda:
+        "../envs/models.yaml"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 40),
+        runtime=scaled(5, 0.02),
+    params:
+        settings=study_settings("check", lambda planned: jobs.check(planned.study)),
+    script:
+        "../scripts/check.py"

@@ -1,16 +1,13 @@
 import gc
 import logging
 import re
-import shlex
 import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
 
 from snakemake.io import is_flagged
-from snakemake.settings.types import DeploymentMethod
 
-from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import problems_as_messages
 from cohortrisk.models.predictors import Learner
 from cohortrisk.workflow import jobs, terminal, workspace
@@ -24,25 +21,13 @@ logging.raiseExceptions = False
 with problems_as_messages():
     PLAN = make_plan(config, workflow.overwrite_configfiles or [])
     if workflow.is_main_process:
-        workspace.prepare(PLAN)
+        workspace.inspect(PLAN)
     COHORTS = PLAN.cohorts
     DELIVERED = {key: cohort.delivered_files() for key, cohort in COHORTS.items()}
     PUBLISHING = {name: jobs.publish(planned) for name, planned in PLAN.studies.items()}
 
 STUDIES = {name: planned.study for name, planned in PLAN.studies.items()}
 MADE = {cohort.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
-
-# Jobs run in their conda environment if there is one, and else in Snakemake's own, active or not.
-USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-if USES_CONDA:
-    INTERPRETER = f"PYTHONPATH={shlex.quote(str(workspace.library_for_conda()))}"
-else:
-    INTERPRETER = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH"
-VARIABLES = " ".join(f"{name}={value}" for name, value in jobs.ENVIRONMENT.items())
-SCRIPTS = ROOT / "scripts"
-shell.prefix(
-    "set -euo pipefail; export {INTERPRETER} {VARIABLES}; " 'step() {{ python {SCRIPTS:q}/"$1".py "${{@:2}}"; }}; '
-)
 
 
 wildcard_constraints:
@@ -55,23 +40,23 @@ wildcard_constraints:
     jobs=r"\d+",
 
 
-def study_settings(script, settings_of):
-    """A rule's parameter: the file that holds a script's settings for a study."""
-    return lambda wildcards: jobs.settings_file(script, settings_of(STUDIES[wildcards.study]))
+def study_settings(script, make):
+    """A rule's parameter: a script's settings for a study."""
+    return lambda wildcards: jobs.settings_of(script, make(PLAN.studies[wildcards.study]))
 
 
-def cohort_settings(script, settings_of, cohorts):
-    return lambda wildcards: jobs.settings_file(script, settings_of(cohorts[wildcards.cohort]))
+def cohort_settings(script, make, cohorts):
+    return lambda wildcards: jobs.settings_of(script, make(cohorts[wildcards.cohort]))
 
 
 def fit_settings(wildcards):
     planned = PLAN.studies[wildcards.study]
-    return jobs.settings_file("fit", jobs.fit(planned, [wildcards.model], jobs.fold_batches(planned)[wildcards.fold]))
+    return jobs.settings_of("fit", jobs.fit(planned, [wildcards.model], jobs.fold_batches(planned)[wildcards.fold]))
 
 
 def refit_settings(wildcards):
     study = PLAN.studies[wildcards.study]
-    return jobs.settings_file("refit", jobs.refit(study, wildcards.model, int(wildcards.batch)))
+    return jobs.settings_of("refit", jobs.refit(study, wildcards.model, int(wildcards.batch)))
 
 
 def cohort_files(wildcards):
@@ -116,22 +101,21 @@ def evaluation_shares(wildcards):
 def outputs_of_every_step(study):
     """Each output of each job behind a study's report."""
     wildcards = SimpleNamespace(study=study)
-    once = [rules.assemble_study, rules.collect_predictions, rules.evaluate_models, rules.publish_results]
-    once += [rules.write_exact_tables, rules.write_exact_report, rules.deliver_exact_report] if PLAN.exact_report else []
+    once = [
+        rules.assemble_study,
+        rules.check_study,
+        rules.collect_predictions,
+        rules.evaluate_models,
+        rules.publish_results,
+    ]
+    once += (
+        [rules.write_exact_tables, rules.write_exact_report, rules.deliver_exact_report] if PLAN.exact_report else []
+    )
     paths = expand([path for rule in once for path in rule.output if not is_flagged(path, "temp")], study=study)
     for pattern in rules.harmonize_cohort.output:
         paths += of_each_cohort(pattern)(wildcards)
     made = [str(cohort.folder) for cohort in PLAN.studies[study].cohorts.values() if cohort.is_made_by_the_run]
     return [*paths, *made, *each_fit(wildcards), *refitted_risks(wildcards), *case_mix_if_asked(wildcards)]
-
-
-def check_settings(wildcards, input):
-    """Assembly checks every model against the records, so that bad data stops a run before any fit.
-
-    A changed model checks itself, and must not cause the others to be refitted. Snakemake does not rerun a job for
-    a parameter that takes `input`.
-    """
-    return jobs.settings_file("assemble", jobs.check(STUDIES[wildcards.study]))
 
 
 def fit_threads(wildcards, input):

@@ -13,11 +13,9 @@ rule evaluate_share:
         mem_mb=scaled(2000, 25),
         runtime=scaled(15, 0.5),
     params:
-        settings=study_settings("evaluate", jobs.evaluate),
-    shell:
-        "step evaluate_share --records {input.records:q} --predictions {input.predictions:q}"
-        " --number {wildcards.number} --jobs {wildcards.jobs} --threads {threads} --share {output.share:q}"
-        " < {params.settings:q} 2> {log:q}"
+        settings=study_settings("evaluate_share", jobs.evaluate),
+    script:
+        "../scripts/evaluate_share.py"
 
 
 rule evaluate_models:
@@ -26,6 +24,7 @@ rule evaluate_models:
         predictions=rules.collect_predictions.output.predictions,
         refits=refitted_risks,
         shares=evaluation_shares,
+        checked=rules.check_study.output,
     output:
         tables="work/{study}/evaluation/.finished",
     log:
@@ -38,10 +37,8 @@ rule evaluate_models:
         runtime=scaled(15, 0.5),
     params:
         settings=study_settings("evaluate", jobs.evaluate),
-    shell:
-        "step evaluate --records {input.records:q} --predictions {input.predictions:q}"
-        " --refits {input.refits:q} --shares {input.shares:q} --threads {threads} --tables {output.tables:q}"
-        " < {params.settings:q} 2> {log:q}"
+    script:
+        "../scripts/evaluate.py"
 
 
 rule split_gaps:
@@ -60,6 +57,5 @@ rule split_gaps:
         runtime=scaled(15, 0.5),
     params:
         settings=study_settings("case_mix", jobs.case_mix),
-    shell:
-        "step case_mix --records {input.records:q} --predictions {input.predictions:q}"
-        " --threads {threads} --tables {output.tables:q} < {params.settings:q} 2> {log:q}"
+    script:
+        "../scripts/case_mix.py"

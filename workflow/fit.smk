@@ -15,9 +15,8 @@ rule fit_model:
         runtime=scaled(10, 1),
     params:
         settings=fit_settings,
-    shell:
-        "step fit --records {input.records:q} --folds {input.folds:q} --threads {threads}"
-        " --folder {output.folder:q} < {params.settings:q} 2> {log:q}"
+    script:
+        "../scripts/fit.py"
 
 
 rule refit_model:
@@ -25,7 +24,7 @@ rule refit_model:
         records=rules.assemble_study.output.records,
         folds=rules.assemble_study.output.folds,
     output:
-        risks="work/{study}/refits/{model}/{batch}.npy",
+        risks="work/{study}/refits/{model}/{batch}.parquet",
     log:
         "work/{study}/logs/refit/{model}/{batch}.log",
     conda:
@@ -36,9 +35,8 @@ rule refit_model:
         runtime=scaled(30, 20),
     params:
         settings=refit_settings,
-    shell:
-        "step refit --records {input.records:q} --folds {input.folds:q} --risks {output.risks:q}"
-        " < {params.settings:q} 2> {log:q}"
+    script:
+        "../scripts/refit.py"
 
 
 rule collect_predictions:
@@ -58,7 +56,6 @@ rule collect_predictions:
         mem_mb=scaled(2000, 60),
         runtime=scaled(10, 0.1),
     params:
-        settings=lambda wildcards: jobs.settings_file("predict", jobs.collect(PLAN.studies[wildcards.study])),
-    shell:
-        "step predict --records {input.records:q} --folds {input.folds:q} --fits {input.fits:q}"
-        " --predictions {output.predictions:q} --folder {output.folder:q} < {params.settings:q} 2> {log:q}"
+        settings=study_settings("predict", jobs.collect),
+    script:
+        "../scripts/predict.py"

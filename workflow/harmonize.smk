@@ -14,8 +14,8 @@ rule simulate_cohort:
         runtime=scaled(10, 0),
     params:
         settings=cohort_settings("simulate", jobs.simulate, MADE),
-    shell:
-        "step simulate --definition {input.definition:q} --folder {output.folder:q} 2> {log:q}"
+    script:
+        "../scripts/simulate.py"
 
 
 # The files go to a cache that outlives the job, so that a broken download resumes where it stopped.
@@ -32,8 +32,8 @@ rule download_cohort:
         runtime=scaled(60, 0),
     params:
         settings=cohort_settings("download", jobs.download, MADE),
-    shell:
-        "step download --folder {output.folder:q} < {params.settings:q} 2>&1 | tee {log:q} >&2"
+    script:
+        "../scripts/download.py"
 
 
 rule harmonize_cohort:
@@ -54,6 +54,5 @@ rule harmonize_cohort:
         runtime=scaled(10, 0.02),
     params:
         settings=cohort_settings("harmonize", jobs.cohort, COHORTS),
-    shell:
-        "step harmonize --threads {threads} --table {output.table:q} --counts {output.counts:q}"
-        " --hashes {output.hashes:q} < {params.settings:q} 2> {log:q}"
+    script:
+        "../scripts/harmonize.py"

@@ -21,12 +21,9 @@ rule publish_results:
         mem_mb=scaled(1000, 15),
         runtime=scaled(10, 0.05),
     params:
-        settings=lambda wildcards: jobs.settings_file("publish", PUBLISHING[wildcards.study]),
-    shell:
-        "step publish --records {input.records:q} --flow {input.flow:q} --counts {input.counts:q}"
-        " --hashes {input.hashes:q} --fits {input.equations:q} {input.fits:q} --predictions {input.predictions:q}"
-        " --stages {input.evaluation:q} {input.case_mix:q} --shareable {output.shareable:q}"
-        " --description {output.description:q} < {params.settings:q} 2> {log:q}"
+        settings=lambda wildcards: jobs.settings_of("publish", PUBLISHING[wildcards.study]),
+    script:
+        "../scripts/publish.py"
 
 
 use rule publish_results as write_exact_tables with:
@@ -36,6 +33,4 @@ use rule publish_results as write_exact_tables with:
     log:
         "work/{study}/logs/exact_tables.log",
     params:
-        settings=lambda wildcards: jobs.settings_file(
-            "publish", jobs.publish(PLAN.studies[wildcards.study], exact=True)
-        ),
+        settings=lambda wildcards: jobs.settings_of("publish", jobs.publish(PLAN.studies[wildcards.study], exact=True)),

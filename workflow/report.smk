@@ -5,10 +5,6 @@ def simulated_warning(wildcards):
     return SIMULATED_WARNING if PLAN.studies[wildcards.study].is_simulated else ""
 
 
-def owner_settings(wildcards):
-    return jobs.settings_file("deliver", jobs.owner(PLAN.studies[wildcards.study]))
-
-
 rule write_report:
     input:
         shareable=rules.publish_results.output.shareable,
@@ -29,10 +25,10 @@ rule write_report:
         mem_mb=scaled(2000, 0),
         runtime=scaled(10, 0),
     params:
-        code=lambda wildcards: jobs.settings_file("report", None),
+        code=lambda wildcards: jobs.settings_of("report", None),
         data=simulated_warning,
-    shell:
-        "step report --shareable {input.shareable:q} --folder {output.folder:q} 2> {log:q}"
+    script:
+        "../scripts/report.py"
 
 
 use rule write_report as write_exact_report with:
@@ -61,11 +57,11 @@ rule deliver_report:
         runtime=scaled(5, 0),
         results_folder=1,
     params:
-        settings=owner_settings,
+        settings=study_settings("deliver", jobs.owner),
         results=subpath(output[0], parent=True),
         data=simulated_warning,
-    shell:
-        "step deliver --sources {input.sources:q} --results {params.results:q} < {params.settings:q} 2> {log:q}"
+    script:
+        "../scripts/deliver.py"
 
 
 # Only for a run that asks for a table, and not for the report.

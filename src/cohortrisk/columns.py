@@ -24,6 +24,7 @@ POPULATION = "_population"
 TIME = "_time"
 STATUS = "_status"
 EVENT_TYPE = "_event_type"
+FOLD = "_fold"
 
 COPIES = "_copies:"
 """Before a variable's name: the column with an array of imputed values for each row that lacks it."""
@@ -68,6 +69,10 @@ def is_added(column: str) -> bool:
     return column.startswith("_") and not column.startswith(COPIES)
 
 
+def imputed_by(model: str) -> str:
+    return f"_imputed:{model}"
+
+
 def copies_of(variable: str) -> str:
     return COPIES + variable
 
@@ -84,3 +89,8 @@ def packed(values: Any, at: Any, size: int) -> Any:
 def after_baseline(variable: str) -> str:
     """Where a harmonized table keeps values measured after baseline, away from the predictor."""
     return f"_after_baseline:{variable}"
+
+
+def in_any_case(word: str, names: Any) -> list[str]:
+    """The first of these names that spells a word of the vocabulary, if any does."""
+    return sorted((name for name in names if str(name).lower() == word), key=lambda name: name != word)[:1]

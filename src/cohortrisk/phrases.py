@@ -43,3 +43,12 @@ def count_text(count: float, *, is_rounded: bool) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' if count != 1 else ''}"
+
+
+def quoted(name: str) -> str:
+    """Sets a name off within a sentence. The page shows it in bold instead."""
+    return f"“{name}”"
+
+
+def sentence(text: str) -> str:
+    return capitalized(text) + ("." if not text.endswith((".", "?", "!")) else "")

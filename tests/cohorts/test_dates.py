@@ -10,7 +10,7 @@ import pytest
 from cohorts_helpers import cells, days, one_column, refusal, run
 
 from cohortrisk import sql
-from cohortrisk.cohorts.levels import Coded
+from cohortrisk.groups.levels import Coded
 
 CASES = Path(__file__).with_name("cases")
 BETWEEN = "{file: %s, id: id, outcomes: {o: {start: start, end: end, status: event, %s}}}"

@@ -6,7 +6,7 @@ import pytest
 from cohorts_helpers import cells, counted, one_column, refusal, run
 
 from cohortrisk import sql
-from cohortrisk.cohorts.levels import shared_spellings
+from cohortrisk.cohorts.spellings import shared_spellings
 
 COUNT = [*range(8)] * 10
 TWO_COLUMNS = '{file: d.csv, id: ID, variables: {x: {sql: "%s"}}}'

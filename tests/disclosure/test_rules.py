@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from publish_helpers import Run, patients, row, rows, with_group
 
-from cohortrisk.disclosure.door import disclose
+from cohortrisk.disclosure.tables import disclose
 from cohortrisk.files.schemas import counts_in
 
 COX = {"kind": "cox", "predictors": ["age", "site"]}
@@ -149,7 +149,7 @@ def test_every_group_that_is_not_small_has_its_headline_metrics(tmp_path, censor
 
 
 def test_a_table_without_a_rule_does_not_pass():
-    judge = type("Judge", (), {"min_cell": 1})
+    judge = type("Auditor", (), {"min_cell": 1})
     with pytest.raises(KeyError, match="secrets"):
         disclose({"secrets": pd.DataFrame({"status": ["ok"]})}, judge, None)
 

@@ -147,9 +147,9 @@ def test_populations_stand_for_cohorts_in_a_notebook():
 def test_recent_years_and_a_group_of_only_events_stay_in():
     records = with_short_group([2021, 2011])
     records["fate"] = np.where((records.status == 1) & (records.time < 5), "died", "other")
-    tables = evaluate(records.assign(year=records.site), ["true"], 10, subgroups=["year", "fate"], replicates=0)
+    tables = evaluate(records, ["true"], 10, subgroups=["fate"], periods="site", replicates=0)
     assert set(estimates(tables, column="n")) == {6000}
-    # A site's code only looks like a year.
+    # Without that role, they only look like years.
     assert set(estimates(evaluate(records, ["true"], 10, subgroups=["site"], replicates=0), column="n")) == {3000}
 
 

@@ -6,7 +6,7 @@ from metrics_helpers import estimates, simulate
 from cohortrisk.evaluate.evaluation import evaluate
 
 RECORDS = simulate(4000, rate=0.03)
-SETTINGS = {"metrics": ["uno_c"], "replicates": 300, "person": "person", "detail": False}
+SETTINGS = {"contrasts": "all", "metrics": ["uno_c"], "replicates": 300, "person": "person", "detail": False}
 
 
 def contrasts(tables, kind):
@@ -110,7 +110,9 @@ def test_spearmans_one_step_error_matches_resampling():
 
 def test_many_groups_get_no_curves_and_only_the_reference_model_as_a_comparator():
     records = RECORDS.assign(clinic=RECORDS.person % 61, third=RECORDS.true / 2)
-    tables = evaluate(records, ["true", "noisy", "third"], 10, subgroups=["clinic"], metrics=["auc"], replicates=10)
+    tables = evaluate(
+        records, ["true", "noisy", "third"], 10, subgroups=["clinic"], metrics=["auc"], contrasts="all", replicates=10
+    )
     assert tables["metrics"].subgroup.nunique() == 62
     assert set(tables["calibration_groups"].subgroup) == {"all"}
     assert set(contrasts(tables, "model").query("subgroup != 'all'").versus_model) == {"true"}

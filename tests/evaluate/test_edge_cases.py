@@ -55,7 +55,7 @@ def test_higher_risk_means_an_earlier_event_and_failed_replicates_are_counted():
     failed = estimates(tables, column="failed_replicates").harrell_c
     assert estimates(tables).harrell_c == 1
     assert failed == pytest.approx(1000 * (1 - (1 - np.exp(-1)) ** 2), abs=50)
-    assert estimates(tables, column="note").harrell_c == f"unreliable: few events; {failed} of 1000 replicates failed"
+    assert estimates(tables, column="note").harrell_c == "unreliable: few events; some replicates failed"
 
 
 def test_competing_events_compete():

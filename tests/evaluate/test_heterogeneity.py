@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortrisk.evaluate.pooling import random_effects, summarize_cohorts
+from cohortrisk.evaluate.pooling import pool_cohorts
+from cohortrisk.metrics.random_effects import random_effects
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "meta_analysis.json").read_text())["cases"]
 
@@ -13,8 +14,11 @@ CASES = json.loads((Path(__file__).parents[1] / "reference" / "meta_analysis.jso
 def summary_of(metric, estimate, se, **_):
     cohorts = [f"cohort{number}" for number in range(len(se))]
     keys = {"subgroup": "all", "model": "m", "metric": metric, "note": "", "status": "ok", "horizon": 10}
+    keys |= {"threshold": np.nan, "n": 5000, "events": 500, "at_least": np.nan, "at_most": np.nan}
     metrics = pd.DataFrame({"population": [*cohorts, "all"], "estimate": [*estimate, 0.5], "se": [*se, 0.01], **keys})
-    return summarize_cohorts(metrics, cohorts).iloc[0]
+    return pool_cohorts(
+        pd.concat([metrics, metrics.assign(metric="expected", estimate=0.1)], ignore_index=True), cohorts
+    ).iloc[0]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["metric"])
@@ -30,9 +34,9 @@ def test_equal_variances_give_the_t_interval_worked_by_hand():
 
 
 def test_too_few_cohorts_leave_cells_empty_with_the_reason():
-    two = summary_of("oe_ratio", [0.9, 1.1, 0.0], [0.1, 0.1, np.nan])
+    two = summary_of("oe_ratio", [0.9, 1.1, np.nan], [0.1, 0.1, np.nan])
     assert (two.cohorts, np.isnan(two.prediction_lower), two.lower < two.estimate) == (2, True, True)
-    assert two.note == "leaves out cohorts with no interval; a prediction interval needs three cohorts"
+    assert two.note == "leaves out 1 of 3; a prediction interval needs three estimates"
     one = summary_of("uno_c", [0.7, np.nan], [0.02, np.nan])
     assert np.isnan(one.estimate)
     assert "fewer than two" in one.note

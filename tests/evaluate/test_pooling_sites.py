@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from cohortrisk.evaluate.sites import THIN_NOTE, pool_sites
+from cohortrisk.evaluate.pooling import pool_sites
 
 LIMITS = ["estimate", "lower", "upper", "prediction_lower", "prediction_upper"]
 
@@ -47,7 +47,7 @@ def test_thin_sites_that_agree_give_total_observed_over_total_expected():
     found = poisson_sites(np.array([0, 2, 3, 4]), np.array([1.0, 2, 3, 4]))
     assert (found.estimate, found.tau, found.sites) == pytest.approx((9 / 10, 0, 4))
     assert np.log(found.upper / found.estimate) == pytest.approx(3.182446 / np.sqrt(9))
-    assert THIN_NOTE in found.note
+    assert "weighted by size" in found.note
 
 
 def test_thin_sites_recover_a_known_median_and_spread():

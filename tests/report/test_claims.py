@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from cohortrisk.disclosure.findings import within_periods
-from cohortrisk.evaluate.finding_text import Wording, with_text
+from cohortrisk.answers.readout import Context, Estimate
+from cohortrisk.answers.sentences import with_text
 from cohortrisk.files.tables import conformed
 from cohortrisk.plots.numbers import with_complements
 from cohortrisk.report.blocks import ReportTable, Row, TableColumn
 from cohortrisk.report.claims import is_gap
 from cohortrisk.report.grid import in_parts
 from cohortrisk.report.prediction_intervals import spread_cells
-from cohortrisk.report.results import Estimate, Results
+from cohortrisk.report.results import Results
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
 
 
@@ -80,8 +80,9 @@ def test_numbers_carry_their_units_and_no_limit_is_rounded_to_zero():
     ],
 )
 def test_a_span_is_cut_to_the_periods_shown_and_never_moved_onto_them(span, shown):
-    findings = pd.DataFrame({"period": [span], "versus_period": [span]})
-    assert within_periods(findings, ["2019", "2020", "2021"]).iloc[0].tolist() == [shown, shown]
+    ends = {"period_from": span[:4], "period_to": span[-4:], "text": "Given."}
+    context = Context({}, [None], "all", False, [], 1, periods=["2019", "2020", "2021"])
+    assert with_text(conformed("findings", pd.DataFrame([ends])), context)["period"][0] == shown
 
 
 def test_tau_on_a_metrics_own_scale_is_in_the_unit_of_its_mean():
@@ -94,5 +95,5 @@ def test_tau_on_a_metrics_own_scale_is_in_the_unit_of_its_mean():
 def test_a_finding_does_not_round_a_published_value_again():
     row = {"kind": "miscalibration", "reason": "too_low", "model": "M", "subgroup": "all", "metric": "oe_ratio"}
     row |= {"estimate": 1.345, "lower": 1.205, "upper": 1.495, "decimals": 3}
-    text = with_text(conformed("findings", pd.DataFrame([row])), Wording())["text"][0]
+    text = with_text(conformed("findings", pd.DataFrame([row])), Context({}, [None], "all", False, [], 1))["text"][0]
     assert text == "M underestimates risk (O/E 1.345, 95% CI 1.205 to 1.495)."

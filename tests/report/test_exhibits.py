@@ -12,29 +12,6 @@ from cohortrisk.plots.style import Series
 from cohortrisk.report.applicable import applicable
 from cohortrisk.report.results import Results
 from cohortrisk.report.sections import evidence, participants, travel
-from cohortrisk.report.term_labels import TermLabels
-
-TIMES = "\N{MULTIPLICATION SIGN}"
-
-
-@pytest.mark.parametrize(
-    ("fitted", "shown"),
-    [
-        ("Age", "Years lived"),
-        (f"Age (spline 2) {TIMES} Ward: a", f"Years lived (spline 2) {TIMES} Age: Acute"),
-        ("Ward: a, b (x) (against a)", "Age: a, b (x) (against Acute)"),
-        ("Age (Ward: a; Nodes: its mean)", "Years lived (Age: Acute; Nodes: its mean)"),
-        ("Nodes: 1, Ward: a", "Nodes: 1, Age: Acute"),
-        ("Age group", "Age group"),
-        ("Age, in decades", "Age, in decades"),
-        ("Age (per 10 years)", "Age (per 10 years)"),
-    ],
-)
-def test_a_term_takes_the_studys_labels_and_a_predictors_own_label_stays(fitted, shown):
-    labels = TermLabels(
-        {"age": "Years lived", "ward": "Age", "ward=a": "Acute"}, {"age": [], "ward": ["a", "a, b (x)"]}
-    )
-    assert labels.of(fitted) == shown
 
 
 @pytest.mark.parametrize(("unread", "kept"), [(["uacr", "hba1c", "sdi"], 2), (["uacr", "sdi"], 6), ([], 10)])

@@ -6,7 +6,8 @@ from workflow_helpers import COX, VENDOR, clinic_mapping, clinic_patients, write
 from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.levels import with_levels
+from cohortrisk.groups.axes import Axes
+from cohortrisk.groups.limits import check_group_counts, with_levels
 from cohortrisk.study.assemble import assemble
 from cohortrisk.study.checks import check_models
 from cohortrisk.study.load import load_study
@@ -18,7 +19,7 @@ EXTERNAL = {"kind": "external", "train": ["first"], "test": ["second"]}
 
 def assembled(folder, patients=None, **changes):
     study = load_study(write_study(folder, patients=patients, **changes)).study
-    return assemble({name: harmonize(mapping).table for name, mapping in study.cohorts.items()}, jobs.assemble(study))
+    return assemble({name: harmonize(mapping).table for name, mapping in study.cohorts.items()}, jobs.selection(study))
 
 
 def two_cohorts(folder, first, second, design=EXTERNAL):
@@ -171,7 +172,7 @@ def test_a_cut_value_starts_the_group_above_it_and_a_missing_one_has_no_group():
 
 
 def test_subgroup_levels_read_as_typed():
-    rows = with_levels(pd.DataFrame({"smoker": [0, 1.0], "site": [2.0, 10]}), [["smoker", "site"]])
+    rows = with_levels(pd.DataFrame({"smoker": [0, 1.0], "site": [2.0, 10]}), Axes([["smoker", "site"]]))
     assert rows.to_numpy().tolist() == [["no", "2"], ["yes", "10"]]
 
 
@@ -180,7 +181,7 @@ def test_subgroup_levels_read_as_typed():
 )
 def test_too_many_subgroups_are_refused(values, message):
     with pytest.raises(InputError, match=message):
-        with_levels(pd.DataFrame({"site": values}), [["site"]])
+        check_group_counts(with_levels(pd.DataFrame({"site": values}), axes := Axes([["site"]])), axes)
 
 
 def with_visits(folder, first, second):

@@ -26,7 +26,7 @@ def test_the_neutral_model_is_miscalibrated_only_where_a_race_effect_is_planted(
     patients["fu_days"] = np.ceil(patients["fu_days"] / np.where(patients["Race"] == "Black", hazard_ratio, 1))
     file = write_study(tmp_path, patients=patients, design={"kind": "cross_validation"}, models=MODELS)
     planned = make_plan({"studies": str(file)}).studies["clinic"]
-    assembled = assemble({"clinic": harmonize(planned.study.cohorts["clinic"]).table}, jobs.assemble(planned.study))
+    assembled = assemble({"clinic": harmonize(planned.study.cohorts["clinic"]).table}, jobs.selection(planned.study))
     records, risks = assembled.records, assembled.records.assign(**dict.fromkeys(MODELS, np.nan))
     for name in MODELS:
         roles = dict(assembled.folds.drop(columns="main"))

@@ -54,7 +54,7 @@ def test_only_a_repair_by_group_mends_one_groups_level(results):
     assert black.change_upper["missed", "level_by_group"] < 0 < black.change_lower["net_benefit", "level_by_group"]
     steps = {f"repair.{step}" for step in ("level", "slope", "level_by_group", "slope_by_group")}
     assert set(read_tsv(results / "metrics.tsv").model) == {"vendor", "cox", *steps}
-    assert set(read_tsv(results / "contrasts.tsv").query("model in @steps").versus_model) == {"", "vendor"}
+    assert set(read_tsv(results / "contrasts.tsv").query("model in @steps").versus_model) == {"vendor"}
 
 
 def test_halved_risks_are_not_called_case_mix(results):

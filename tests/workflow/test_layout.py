@@ -14,7 +14,7 @@ import yaml
 from workflow_helpers import REPOSITORY
 
 SOURCE = REPOSITORY / "src" / "cohortrisk"
-ORDER = "errors columns groups phrases target sql config metrics files cohorts simulate models evaluate study"
+ORDER = "errors columns phrases target sql config metrics groups files cohorts simulate models answers evaluate study"
 ORDER = [*ORDER.split(), "disclosure", "plots", "report", "workflow", "commands", "__main__"]
 CONDA_NAMES = {"python-duckdb": "duckdb", "matplotlib-base": "matplotlib", "seaborn-base": "seaborn"}
 RULES = dict(
@@ -44,7 +44,7 @@ def test_imports_run_one_way():
     for file in SOURCE.rglob("*.py"):
         package = file.relative_to(SOURCE).parts[0].removesuffix(".py")
         used = {parts[1] for parts in imports_of(file) if parts[0] == "cohortrisk"} - {package}
-        allowed = [] if package in ("metrics", "__init__") else ORDER[: ORDER.index(package)]
+        allowed = ["errors"] if package in ("metrics", "__init__") else ORDER[: ORDER.index(package)]
         assert used <= set(allowed), file
 
 
@@ -77,7 +77,7 @@ def test_conda_pins_equal_the_projects(environment):
 @pytest.mark.parametrize("rule", [name for name in RULES if name != "name_documents"])
 def test_a_rule_is_complete(rule):
     directives = set(re.findall(r"^    (\w+):", RULES[rule], re.M))
-    assert directives >= {"output", "log", "conda", "threads", "resources", "params", "shell"}
+    assert directives >= {"output", "log", "conda", "threads", "resources", "params", "script"}
     assert "config" not in RULES[rule]
 
 
@@ -93,7 +93,7 @@ def modules_pinned_in(*environments):
 def test_each_script_loads_without_the_libraries_that_its_environment_lacks():
     everywhere = modules_pinned_in(*REPOSITORY.glob("envs/*.yaml"))
     for script, environment in {
-        re.search(r"(?s)envs/(\S+yaml).*step (\w+)", rule).group(2, 1) for rule in RULES.values() if "envs/" in rule
+        re.search(r"(?s)envs/(\S+yaml).*scripts/(\w+)", rule).group(2, 1) for rule in RULES.values() if "envs/" in rule
     }:
         lacking = dict.fromkeys(everywhere - modules_pinned_in(REPOSITORY / "envs" / environment))
         code = f"import runpy, sys; sys.modules.update({lacking}); runpy.run_path('scripts/{script}.py')"

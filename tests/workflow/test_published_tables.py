@@ -134,4 +134,5 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     ],
 )
 def test_subgroups_in_readers_words(levels, label):
-    assert Labels({"age_group": "Age", "low_egfr": "eGFR under 60", "race=asian": "Chinese"}).subgroup(levels) == label
+    given = {"age_group": "Age", "low_egfr": "eGFR under 60", "race=asian": "Chinese"}
+    assert Labels(given, ranges=["age_group"]).subgroup(levels) == label

@@ -17,6 +17,8 @@ from workflow_helpers import (
     write_study,
 )
 
+from cohortrisk.workflow import fingerprint
+
 EQUATION = """
 {format: 1, label: Age rule, citation: None, outcome: ASCVD, horizon: 10, verification: None, inputs: {age: {}},
  formula: {form: cox, baseline_survival: 0.8, mean: 3, coefficients: {age: 0.05}}}
@@ -61,9 +63,11 @@ def folder(baseline):
 
 @pytest.fixture
 def checkout(tmp_path):
-    """A copy of the product to edit, with every file's date new."""
+    """A copy of the product to edit, with new dates. Snakemake itself reruns a rule whose script has one."""
     for part in ["src", "scripts", "workflow", "config", "envs", "profiles"]:
-        shutil.copytree(REPOSITORY / part, tmp_path / part, copy_function=shutil.copy)
+        shutil.copytree(
+            REPOSITORY / part, tmp_path / part, copy_function=shutil.copy2 if part == "scripts" else shutil.copy
+        )
     shutil.copy(REPOSITORY / "Snakefile", tmp_path)
     return tmp_path
 
@@ -81,13 +85,13 @@ def reruns(folder, checkout=REPOSITORY):
         # A repair's censoring weights depend on the subgroups.
         (
             {"variables": {"older": {"sql": "age", "cut": [60]}}, "subgroups": [["older"]]},
-            {"fit_model:repaired", *PREDICTION},
+            {"check_study", "fit_model:repaired", *PREDICTION},
         ),
-        ({"models": MODELS | {"cox": COX | {"predictors": ["age"]}}}, {"fit_model:cox", *PREDICTION}),
-        ({"models": MODELS | {"added": COX}}, {"fit_model:added", *PREDICTION}),
+        ({"models": MODELS | {"cox": COX | {"predictors": ["age"]}}}, {"check_study", "fit_model:cox", *PREDICTION}),
+        ({"models": MODELS | {"added": COX}}, {"check_study", "fit_model:added", *PREDICTION}),
         (
             {"cohorts": STUDY["cohorts"] | {"first": clinic_mapping(missing=["-9"])}},
-            {"harmonize_cohort:first", "assemble_study", *FITS, *PREDICTION},
+            {"harmonize_cohort:first", "assemble_study", "check_study", *FITS, *PREDICTION},
         ),
     ],
     ids=["threshold", "replicates", "subgroup", "model's setting", "new model", "mapping"],
@@ -102,17 +106,31 @@ def test_a_cohorts_file_replaced_by_one_of_the_same_size_and_date(folder):
     before = file.stat()
     file.write_text(file.read_text().replace("Black", "White", 1))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert reruns(folder) == {"harmonize_cohort:second", "assemble_study", *FITS, *PREDICTION}
+    assert reruns(folder) == {"harmonize_cohort:second", "assemble_study", "check_study", *FITS, *PREDICTION}
 
 
 def test_an_equations_coefficient(folder):
     (folder / "rule.yaml").write_text(EQUATION.replace("0.05", "0.06"))
-    assert reruns(folder) == {"fit_model:repaired", *PREDICTION}
+    assert reruns(folder) == {"check_study", "fit_model:repaired", *PREDICTION}
 
 
-def test_any_source_that_a_step_could_load_however_it_is_imported(folder, checkout):
-    (checkout / "src/cohortrisk/metrics/added.py").write_text("CHANGED = True\n")
-    assert reruns(folder, checkout) >= {"harmonize_cohort:first", *FITS, *PREDICTION}
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("commands/size.py", set()),
+        ("evaluate/claims.py", EVALUATION),
+        ("models/kinds/cox.py", {"assemble_study", "check_study", *FITS, *PREDICTION}),
+    ],
+)
+def test_a_change_to_the_source_reruns_the_steps_that_can_load_it(folder, checkout, file, expected):
+    append(checkout / "src/cohortrisk" / file, "CHANGED = True\n")
+    assert reruns(folder, checkout) == expected
+
+
+def test_only_the_steps_that_draw_depend_on_matplotlib(monkeypatch):
+    before = {script: fingerprint.code_digest(script) for script in fingerprint.SCRIPTS}
+    monkeypatch.setitem(fingerprint.library_versions(), "matplotlib", "99")
+    assert [name for name in before if fingerprint.code_digest.__wrapped__(name) != before[name]] == ["report"]
 
 
 def test_the_reports_source(folder, checkout):

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from workflow_helpers import COX, VENDOR, clinic_patients, planned_jobs, snakemake, write_study
 
-from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.evaluate.pieces import Gather, Scatter
+from cohortrisk.evaluate.evaluator import AtHorizon, estimate_share, evaluate_horizons
+from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.files.tables import read_tables
 
 
@@ -42,14 +43,15 @@ def test_pieces_of_groups_give_every_table_unchanged(tmp_path, jobs):
     rows["fu_days"] = np.where((rows["Age"] < 55) & (rows["outcome"] == 0), rows["fu_days"] / 2, rows["fu_days"])
     for name in ("first", "second", "rival"):
         rows[name] = rows["Score"] ** random.uniform(0.8, 1.2, len(rows))
-    models = {"vendor": "Score", "drawn": ["first", "second"], "rival": "rival", "points": "SBP"}
-    settings = {"time": "fu_days", "status": "outcome", "weight": "sampling_weight", "subgroups": ["Race"]}
+    models = {"vendor": ["Score"], "drawn": ["first", "second"], "rival": ["rival"], "points": ["SBP"]}
+    settings = {"time": "fu_days", "status": "outcome", "weight": "sampling_weight", "subgroups": [["Race"]]}
     settings |= {"sites": "Gender", "thresholds": [0.15], "scores": {"points": [140]}, "calibration_tests": True}
+    spec = Specification(models=list(models), horizons=[3652], replicates=40, **settings)
 
-    def evaluated(role):
-        return evaluate(rows, models, 3652, **settings, replicates=40, role=role)
+    def load(horizon):
+        return AtHorizon(Records(rows, spec, models, None, horizon))
 
     folders = [tmp_path / str(number) for number in range(jobs)]
     for number, folder in enumerate(folders, start=1):
-        assert evaluated(Scatter(number, jobs, folder)) == {}
-    assert_same(evaluated(Gather(folders)), evaluated(None))
+        estimate_share(spec, load, number, jobs, folder)
+    assert_same(evaluate_horizons(spec, load, folders), evaluate_horizons(spec, load))

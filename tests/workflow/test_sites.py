@@ -12,8 +12,8 @@ from workflow_helpers import cohortrisk
 
 from cohortrisk.commands.pool import pool
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.pooling import random_effects
 from cohortrisk.files.tsv import read_tsv
+from cohortrisk.metrics.random_effects import random_effects
 from cohortrisk.report.results import Results
 from cohortrisk.report.sections import sites as section
 from cohortrisk.report.sent_results import check_comparable, read_folders

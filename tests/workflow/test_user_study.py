@@ -141,11 +141,11 @@ def test_a_full_disk_loses_no_earlier_result_and_the_next_run_recovers(tmp_path)
         ({"outcome": lambda rows: rows["outcome"].replace(2, 3)}, "patients.csv, column 'outcome'"),
     ],
 )
-def test_bad_data_stops_the_run_before_any_fit_and_says_why(tmp_path, change, message):
+def test_bad_data_stops_the_run_before_any_estimate_and_says_why(tmp_path, change, message):
     settings = {"design": {"kind": "split"}, "models": {"cox": COX, "vendor": VENDOR}}
     study = write_study(tmp_path, patients=clinic_patients().assign(**change), **settings)
     assert message in snakemake(tmp_path, study, fails=True)
-    assert not list(tmp_path.glob("work/clinic/fits/*/*"))
+    assert not list(tmp_path.glob("work/clinic/evaluation/*"))
     assert not results_of(tmp_path)
 
 

@@ -16,7 +16,6 @@ from cohortrisk.cohorts import imputed_copies, joins, outcomes
 from cohortrisk.cohorts.clocks import mark_doubtful_midnights, put_on_one_clock
 from cohortrisk.cohorts.concepts import sought_in_tables
 from cohortrisk.cohorts.definitions import Value
-from cohortrisk.cohorts.levels import shared_spellings
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.moments import Moments
 from cohortrisk.cohorts.periods import period_at
@@ -25,6 +24,7 @@ from cohortrisk.cohorts.qualifiers import with_times
 from cohortrisk.cohorts.records import MappedRecords
 from cohortrisk.cohorts.references import BASELINE
 from cohortrisk.cohorts.sources import HIERARCHY, table_files
+from cohortrisk.cohorts.spellings import shared_spellings
 from cohortrisk.cohorts.table_settings import Observed, Table
 from cohortrisk.cohorts.tables import Loaded, Sought, cohort_rows, load
 from cohortrisk.cohorts.windows import in_days

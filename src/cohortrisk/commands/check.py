@@ -72,7 +72,7 @@ def _assemble(planned: PlannedStudy, checks: CheckJob) -> tuple[pd.DataFrame, st
     if not findings.problems:
         with findings.collecting():
             # Deaths are not losses to follow-up, even where the study censors them.
-            sample = jobs.assemble(planned.study).model_copy(update={"competing_as_censoring": False})
+            sample = jobs.selection(planned.study).model_copy(update={"competing_as_censoring": False})
             assembled = assemble(tables, sample)
     if findings.problems:
         for table in tables.values():

@@ -1,1 +1,1 @@
-"""What may leave `work/`, by the five rules of `docs/privacy.md`. Start at `door.disclose`."""
+"""What may leave `work/`, by the five rules of `docs/privacy.md`. Start at `tables.disclose`."""

@@ -7,29 +7,28 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.disclosure import numbers
-from cohortrisk.disclosure.groups import Judge
-from cohortrisk.disclosure.words import WITHHELD
+from cohortrisk.disclosure.groups import Auditor
+from cohortrisk.disclosure.identifiers import WITHHELD
 from cohortrisk.evaluate.findings import with_values
-from cohortrisk.evaluate.spans import Span
-from cohortrisk.evaluate.verdicts import CALIBRATION
 from cohortrisk.files.schemas import LIMITS, Status
+from cohortrisk.metrics.catalog import CALIBRATION
 
 _COMPLETE = ["complete_estimate", "complete_lower", "complete_upper"]
 
 
-def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], judge: Judge) -> pd.DataFrame:
+def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], auditor: Auditor) -> pd.DataFrame:
     """Without their `text`, which holds exact numbers and must be written again."""
     rows = exact.assign(text="")
-    if judge.min_cell == 1 or not len(rows):
+    if auditor.min_cell == 1 or not len(rows):
         return rows
     rows = with_values(rows, shared).assign(hidden="")
     is_tested, is_caution = rows["p_adjusted"].notna(), rows["kind"] == "caution"
     rows["p_adjusted"] = numbers.to_digits(rows["p_adjusted"], 2)
 
     # These say whom a model scored, so they are judged as the population's description is.
-    rows = rows.join(judge.verdicts(rows[["population"]], is_description=True).assign(is_total=False))
-    rests_on_few = rows["people"] < judge.min_cell
-    numbers.round_counts(rows, ["n", "records"], judge.min_cell)
+    rows = rows.join(auditor.exposures(rows[["population"]], is_description=True).assign(is_total=False))
+    rests_on_few = rows["people"] < auditor.min_cell
+    numbers.round_counts(rows, ["n", "records"], auditor.min_cell)
     rows["n"] = rows["n"].mask(rests_on_few)
     rows["estimate"] = rows["estimate"].mask(exact["records"].notna(), (rows["n"] / rows["records"]).round(3))
     for name in _COMPLETE:
@@ -41,7 +40,7 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
     is_named = is_caution & (rows["subgroup"] != EVERYONE)
     rows.loc[is_named & rests_on_few, "subgroup"] = WITHHELD
 
-    is_small = judge.verdicts(rows)["is_small"] & (rows["reason"] != "unassessed")
+    is_small = auditor.exposures(rows)["is_small"] & (rows["reason"] != "unassessed")
     rows.loc[is_small & (rows["kind"] == "verdict") & (rows["metric"] == ""), ["reason", "versus_model"]] = (
         "cannot_tell",
         "",
@@ -51,15 +50,6 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], jud
     is_dropped = (is_tested & (rows["status"] == Status.WITHHELD)) | (
         is_small & (is_named | (rows["reason"] == "inverted"))
     )
-    is_dropped |= judge.verdicts(rows)["is_part_of_withheld"]
-    is_dropped |= (rows["period"] != "") & rests_on_few
+    is_dropped |= auditor.exposures(rows)["is_part_of_withheld"]
+    is_dropped |= (rows["period_from"] != "") & rests_on_few
     return rows.loc[~is_dropped, list(exact)].reset_index(drop=True)
-
-
-def within_periods(findings: pd.DataFrame, periods: list[str]) -> pd.DataFrame:
-    """A span may not start or end outside the periods that are shown, which would date a few people's visits."""
-    spans = {
-        name: findings[name].map(lambda text: text and Span.of(text).within(periods))
-        for name in ("period", "versus_period")
-    }
-    return findings.assign(**spans)

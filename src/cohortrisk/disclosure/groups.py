@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cohortrisk.cohorts.levels import crossed
 from cohortrisk.columns import COHORT, EVERYONE, POPULATION, WEIGHT
 from cohortrisk.disclosure.numbers import ROUNDED_TO, round_count
 from cohortrisk.evaluate.people import People
 from cohortrisk.files.tables import looked_up
 from cohortrisk.groups import subgroup_key
+from cohortrisk.groups.levels import crossed
 from cohortrisk.target import Horizon
 
 Key = tuple[str, str, str]
 """A population, an exam and a subgroup."""
 
 
-class Verdict(NamedTuple):
+class Exposure(NamedTuple):
     """On the records behind one row of a table."""
 
     is_small: bool
@@ -45,7 +45,7 @@ def _total_fixes_an_exclusion(steps: pd.DataFrame) -> bool:
     return bool(((exclusions_since > 0) & (room <= exclusions_since + 1)).any())
 
 
-class Judge:
+class Auditor:
     def __init__(
         self, people: People, steps: pd.DataFrame, cuts: Sequence[float], min_cell: int, *, knows_risks: bool = True
     ) -> None:
@@ -72,21 +72,21 @@ class Judge:
         for name in ("_counted", "_has_exact_totals", "_few_follow", "_scores_everyone", "_around_few", "_weight"):
             setattr(self, name, cache(getattr(self, name)))
 
-    def verdicts(self, table: pd.DataFrame, *, is_description: bool = False) -> pd.DataFrame:
-        """A `Verdict` for each row. A description is of all eligible records, and other tables of those scored."""
+    def exposures(self, table: pd.DataFrame, *, is_description: bool = False) -> pd.DataFrame:
+        """A `Exposure` for each row. A description is of all eligible records, and other tables of those scored."""
         defaults = {"population": EVERYONE, "exam": EVERYONE, "subgroup": EVERYONE, "model": "", "versus_model": ""}
         keys = pd.DataFrame({name: table.get(name, value) for name, value in defaults.items()}, table.index)
         keys["horizon"] = pd.Series(table.get("horizon"), table.index, float).fillna(self._main or 0)
         distinct = keys.drop_duplicates()
-        found = [self._verdict(*key, is_description=is_description) for key in distinct.itertuples(index=False)]
-        judged = distinct.join(pd.DataFrame(found, distinct.index, Verdict._fields))
-        return looked_up(keys, judged, list(keys))[list(Verdict._fields)]
+        found = [self._exposure(*key, is_description=is_description) for key in distinct.itertuples(index=False)]
+        judged = distinct.join(pd.DataFrame(found, distinct.index, Exposure._fields))
+        return looked_up(keys, judged, list(keys))[list(Exposure._fields)]
 
-    def _verdict(self, population: str, exam: str, subgroup: str, *subject: Any, is_description: bool) -> Verdict:
+    def _exposure(self, population: str, exam: str, subgroup: str, *subject: Any, is_description: bool) -> Exposure:
         group, horizon = (population, exam, subgroup), subject[2] or None
         keys = [(model, horizon) for model in subject[:2] if model]
         if group not in self.people.groups:  # A range, whose counts are sums over groups.
-            return Verdict(False, self.few_in(population), -1, -1, False, False, False)
+            return Exposure(False, self.few_in(population), -1, -1, False, False, False)
         partial = frozenset(key for key in keys if not self._scores_everyone(population, key))
         counted = self._counted(group, partial, horizon, is_description)
         whole = self._counted((population, EVERYONE, EVERYONE), frozenset(), horizon, False)
@@ -99,7 +99,7 @@ class Judge:
             sizes = (self._counted(group, partial & {key}, horizon, False)[2] for key in keys)
             if any(0 < size - counted[2] <= counted[1] for size in sizes):
                 around = counted[2], min(counted[3], counted[2] - counted[3])
-        return Verdict(
+        return Exposure(
             *counted,
             is_total,
             is_guarded,

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.disclosure import numbers
-from cohortrisk.disclosure.groups import Judge
-from cohortrisk.disclosure.words import Words
-from cohortrisk.evaluate.pooling import Summary
-from cohortrisk.evaluate.sites import HIDDEN, KEYS, gap_pairs, pool_sites
+from cohortrisk.disclosure.groups import Auditor
+from cohortrisk.disclosure.identifiers import Identifiers
+from cohortrisk.evaluate.pooling import HIDDEN, KEYS, gap_pairs, pool_sites
 from cohortrisk.files.schemas import GAP
 from cohortrisk.files.tables import looked_up
+from cohortrisk.metrics.random_effects import Summary
 
 _FEWEST_HIDDEN = 3
 """A pool's mean, interval and spread could be solved for the estimates and errors of fewer sites."""
@@ -20,13 +20,17 @@ _VALUES = list(Summary._fields)
 
 
 def shared_pooled(
-    exact: Mapping[str, pd.DataFrame], by_site: pd.DataFrame, metrics: pd.DataFrame, judge: Judge, words: Words
+    exact: Mapping[str, pd.DataFrame],
+    by_site: pd.DataFrame,
+    metrics: pd.DataFrame,
+    auditor: Auditor,
+    identifiers: Identifiers,
 ) -> pd.DataFrame:
-    """`metrics` have passed the door, and keep the index that they and `by_site` had before it."""
-    if judge.min_cell == 1 or by_site.empty:
+    """`metrics` have been limited, and keep the index that they share with `by_site`."""
+    if auditor.min_cell == 1 or by_site.empty:
         return exact["pooled"].assign(rule="", hidden="")
     population = by_site["population"].iloc[0]
-    few, shown = judge.few_in(population), metrics.reindex(by_site.index)
+    few, shown = auditor.few_in(population), metrics.reindex(by_site.index)
     is_hidden = shown["status"].isna() | shown["status"].isin(HIDDEN)
 
     def admit(sites: pd.DataFrame) -> pd.DataFrame:
@@ -45,7 +49,7 @@ def shared_pooled(
     is_guarded = is_hidden.any() or (shown["step"] > 0).any()
     step = np.fmax(step, _FINEST_STEP * is_guarded).astype(float)
     is_small = np.any([side["status"].isna() | side["status"].isin(HIDDEN) for side in sides], axis=0)
-    is_small |= words.rename_rare_levels(rows, is_fit=False)
+    is_small |= identifiers.rename_rare_levels(rows)
     numbers.withhold(rows, is_small | (step > numbers.COARSEST_STEP), [*_VALUES, "sites"], rule=2)
     for name in _VALUES:
         rows[name] = numbers.to_step(rows[name], step)

@@ -2,28 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from cohortrisk.evaluate.balance import Balance, shared_score, terms_of
 from cohortrisk.evaluate.cells import Cell, digest
 from cohortrisk.evaluate.estimates_table import cautions, statuses
 from cohortrisk.evaluate.estimation import replicate
-from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.parallel import in_parallel
-from cohortrisk.evaluate.records import Columns, Records, censoring_columns
-from cohortrisk.evaluate.subgroups import divide
+from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.metrics.concordance import Ranking, concordances, rank
 from cohortrisk.metrics.followup import Block, NotEstimable
 from cohortrisk.metrics.inference import wald_family
 from cohortrisk.metrics.scored import Scored
-from cohortrisk.target import Horizon
 
 _COLUMNS = [
     *("population", "subgroup", "versus_subgroup", "model", "part"),
@@ -42,48 +40,20 @@ _Concordances = dict[tuple[str | None, bytes], np.ndarray]
 
 
 def split_gaps(
-    records: pd.DataFrame,
-    models: Mapping[str, str],
-    horizon: Horizon,
-    *,
-    predictors: Mapping[str, Sequence[str]],
-    subgroups: Sequence[Sequence[str]],
-    age: str | None = None,
-    sites: str | None = None,
-    time: str | None = "time",
-    status: str = "status",
-    person: str | None = None,
-    weight: str | None = None,
-    cluster: str | None = None,
-    stratum: str | None = None,
-    populations: Mapping[str, ArrayLike] | None = None,
-    reference_groups: Mapping[str, str] | None = None,
-    censoring: str | Sequence[str] | None = None,
-    replicates: int = 1000,
-    seed: int = 1,
-    threads: int = 1,
+    frame: pd.DataFrame, data: Records, spec: Specification, predictors: Mapping[str, Sequence[str]], age: str | None
 ) -> pd.DataFrame:
-    """The gaps in `uno_c` that `evaluate` reports for the same arguments, with a row for each part.
+    """The gaps in `uno_c` that the evaluation reports for these records, with a row for each part.
 
     The parts are `gap`, which is `case_mix` plus `rest`; `age_mix`, which age's spread alone explains; and
-    `age_as_model`, the gap when age takes the model's place.
-
-    Args:
-        predictors: For each model, the columns that make up case mix. Never give its own risks.
-        age: The column of ages, if there is one.
+    `age_as_model`, the gap when age takes the model's place. `predictors` has, for each model, the columns of `frame`
+    that make up case mix, and never its own risks.
     """
-    groups = [*subgroups, [sites]] if sites else subgroups
-    columns = Columns(
-        models, time, status, person, weight, cluster, stratum, None, groups, censoring_columns(censoring)
-    )
-    # Only ranks matter here, so every model may be a score.
-    data = Records(records, columns, populations, models, horizon, seed)
-    options = Options(list(models), replicates, seed, threads)
     # Populations may hold the same people, and a group is in several pairs.
     pairs: dict[_PairKey, tuple[np.ndarray, np.ndarray]] = {}
     places: list[tuple[tuple[str, ...], _PairKey]] = []
     known: _Concordances = {}
-    for subgrouping in divide(data, subgroups, reference_groups or {}):
+    for population, variables in product(data.populations, spec.axes.subgroupings):
+        subgrouping = data.membership.divided(population, data.members(population), variables)
         keys = subgrouping.keys
         for model, risk in data.risks.items() if subgrouping.is_detailed else ():
             scored = [rows[~np.isnan(risk[rows])] for rows in subgrouping.rows]
@@ -93,16 +63,17 @@ def split_gaps(
                 places.append(((subgrouping.population, keys[own], keys[other], model), key))
 
     def parts(key: _PairKey, threads: int) -> list[tuple[Any, ...]]:
-        pair = _Pair(data, *pairs[key], key[0], replace(options, threads=threads), known)
+        pair = _Pair(data, *pairs[key], key[0], replace(spec, threads=threads), known)
         place = data.order[pair.rows]
-        ages = records[age].iloc[place].to_numpy(float) if age else None
-        return list(pair.table([records[name].iloc[place] for name in predictors[key[0]]], ages))
+        ages = frame[age].iloc[place].to_numpy(float) if age else None
+        return list(pair.table([frame[name].iloc[place] for name in predictors[key[0]]], ages))
 
     with threadpool_limits(1):
-        done = dict(in_parallel(parts, {key: own.size + other.size for key, (own, other) in pairs.items()}, threads))
+        done = dict(
+            in_parallel(parts, {key: own.size + other.size for key, (own, other) in pairs.items()}, spec.threads)
+        )
     found = [(*names, *row) for names, key in places for row in done[key]]
-    table = pd.DataFrame(found, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[5:-2], float))
-    return table.assign(horizon=horizon or np.nan)
+    return pd.DataFrame(found, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[5:-2], float))
 
 
 @dataclass
@@ -118,9 +89,9 @@ class _Pair:
     """One model in a group and in the group that it is compared with."""
 
     def __init__(
-        self, data: Records, own: np.ndarray, other: np.ndarray, model: str, options: Options, known: _Concordances
+        self, data: Records, own: np.ndarray, other: np.ndarray, model: str, spec: Specification, known: _Concordances
     ) -> None:
-        self.data, self.settings, self.model, self.known = data, options, model, known
+        self.data, self.spec, self.model, self.known = data, spec, model, known
         self.risk = risk = data.risks[model]
         self.rows = np.concatenate([own, other])
         self.is_own = np.arange(self.rows.size) < own.size
@@ -191,7 +162,7 @@ class _Pair:
 
     def _gap_after(self, balance: Balance) -> tuple[np.ndarray, str]:
         """The gap at a common case mix, or why there is none. A replicate's weights are one Newton step away."""
-        nothing = np.full(self.settings.replicates + 1, np.nan)
+        nothing = np.full(self.spec.replicates + 1, np.nan)
         if balance.overlap < LEAST_OVERLAP:
             return nothing, BARELY_OVERLAP
         if min(_effective_events(side, balance) for side in self.sides) < FEW_EVENTS / 2:
@@ -214,7 +185,7 @@ class _Pair:
             own = concordances(Block(followup, block.counts, block.weight * tilt), ranking)[0]
             return {"draws": own if influence is None else own + block.sums(influence)[0] / total}
 
-        return replicate(measure, followup, side.rows, self.data, self.settings)["draws"]
+        return replicate(measure, followup, side.rows, self.data, self.spec)["draws"]
 
 
 def _gradient(side: _Side, balance: Balance) -> np.ndarray:

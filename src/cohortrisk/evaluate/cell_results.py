@@ -4,7 +4,7 @@ import numpy as np
 
 from cohortrisk.evaluate import curves, risk_groups
 from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.options import Options, Subject
+from cohortrisk.evaluate.specification import Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.metrics.catalog import METRICS, Metric, counts_at_threshold
 from cohortrisk.metrics.followup import NotEstimable
@@ -15,17 +15,15 @@ from cohortrisk.metrics.scored import CONSTANT_RISK, Scored
 _Values = dict[str, np.ndarray | NotEstimable]
 
 
-def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, options: Options) -> None:
+def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _Values, spec: Specification) -> None:
     """Store the metrics' replicates, and reduce the curves' to bands."""
     first = scored[0]
     flagged = curves.flagged_counts(first) if len(subject) == 1 else {}
-    cell.estimates[subject] = _estimates(
-        Estimates.empty(options.keys(subject), options.replicates), values, first, flagged
-    )
+    cell.estimates[subject] = _estimates(Estimates.empty(spec.keys(subject), spec.replicates), values, first, flagged)
     tables = cell.tables.setdefault(subject, [])
-    has_risks = not options.has_score(subject)
+    has_risks = not spec.has_score(subject)
     if len(subject) == 1:
-        chosen = np.isin(first.thresholds, options.cutoffs(subject[0]))
+        chosen = np.isin(first.thresholds, spec.cutoffs(subject[0]))
         at_chosen = {name: value[chosen] if np.ndim(value) else value for name, value in flagged.items()}
         tables.append(("classification", at_chosen))
         if cell.subjects[subject] and has_risks:
@@ -33,7 +31,7 @@ def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _V
             tables.append(("risk_distribution", curves.risk_distribution(first)))
     elif has_risks:
         tables.append(("paired_counts", risk_groups.paired_counts(*scored)))
-        if cell.subjects[subject] and options.categories:
+        if cell.subjects[subject] and spec.categories:
             tables.append(("reclassification", risk_groups.reclassification(*scored)))
 
 

@@ -6,13 +6,14 @@ Populations overlap and models leave different people unscored, so many table ro
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from cohortrisk.evaluate.options import Key, Options, Subject
 from cohortrisk.evaluate.records import Records
-from cohortrisk.evaluate.subgroups import Subgrouping
+from cohortrisk.evaluate.specification import Key, Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
+from cohortrisk.groups.membership import Subgrouping
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.metrics.support import Weakness
 
@@ -85,11 +86,20 @@ class Cell:
 Layout = dict[Subject, list[Cell]]
 
 
+class Division(NamedTuple):
+    """A subgrouping, with the cells that hold its estimates."""
+
+    subgrouping: Subgrouping
+    layout: Layout
+    complete: Layout
+    """The same cells without the records in which a model's inputs were imputed, where findings need them."""
+
+
 class CellPlan:
     """The distinct cells, and where each subgrouping finds them."""
 
-    def __init__(self, records: Records, options: Options) -> None:
-        self._records, self._options, self._cells = records, options, dict[bytes, Cell]()
+    def __init__(self, records: Records, spec: Specification) -> None:
+        self._records, self._spec, self._cells = records, spec, dict[bytes, Cell]()
         self._scored = _Masks({model: ~np.isnan(risk) for model, risk in records.risks.items()})
         imputed = {model: flags for model, flags in records.imputed.items() if flags.any()}
         self._has_imputed = bool(imputed)
@@ -101,19 +111,17 @@ class CellPlan:
     def cells(self) -> list[Cell]:
         return list(self._cells.values())
 
-    def layout(self, subgrouping: Subgrouping, *, detail: bool) -> Layout:
-        pairs = [] if subgrouping.is_brief else self._options.pairs(every=subgrouping.is_detailed)
+    def layout(self, subgrouping: Subgrouping, pairs: list[Subject], *, detail: bool = False) -> Layout:
         return self._layout(subgrouping, pairs, self._scored, detailed=detail and subgrouping.is_detailed)
 
-    def complete_layout(self, subgrouping: Subgrouping) -> Layout:
+    def complete_layout(self, subgrouping: Subgrouping, pairs: list[Subject]) -> Layout:
         """Among the records in which a model's inputs were all known; empty if that is all of them."""
-        pairs = [] if subgrouping.variables else self._options.pairs(every=True)
         return self._layout(subgrouping, pairs, self._complete, detailed=False) if self._has_imputed else {}
 
     def _layout(self, subgrouping: Subgrouping, pairs: list[Subject], kept: "_Masks", *, detailed: bool) -> Layout:
         by_gaps: dict[frozenset[bytes], list[Cell]] = {}
         layout = {}
-        for subject in [OUTCOMES, *((model,) for model in self._options.models), *pairs]:
+        for subject in [OUTCOMES, *((model,) for model in self._spec.models), *pairs]:
             gaps = frozenset(kept.gaps[model] for model in subject if model in kept.gaps)
             if gaps not in by_gaps:
                 masks = [self._records.is_assessed, *(kept.masks[model] for model in kept.gaps.keys() & subject)]

@@ -5,7 +5,7 @@ any claim looks as strong by chance, which allows for how alike the models and g
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -13,16 +13,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.cells import Cell, Layout
-from cohortrisk.evaluate.drift import best_fitting, changes
-from cohortrisk.evaluate.imputed_copies import on_scale
-from cohortrisk.evaluate.options import Options, Subject
-from cohortrisk.evaluate.periods import Timeline
-from cohortrisk.evaluate.subgroups import Subgrouping
-from cohortrisk.evaluate.verdicts import CALIBRATION, Standards, is_within_margin
-from cohortrisk.metrics.catalog import METRICS, TAIL
+from cohortrisk.evaluate.cells import Cell, Division, Layout
+from cohortrisk.evaluate.drift import Change, best_fitting
+from cohortrisk.evaluate.specification import Subject
+from cohortrisk.metrics.catalog import CALIBRATION, METRICS, TAIL, is_within_margin
 from cohortrisk.metrics.inference import deviations, nearly_all_worked, percentile_interval, wald_p
+from cohortrisk.metrics.scales import on_scale
 
 ERROR_RATE = 2 * TAIL
 
@@ -40,7 +36,7 @@ class Tier(Enum):
 
 
 @dataclass(frozen=True)
-class _Term:
+class Side:
     """One model's estimate in one group, among the records that all of `subject` scored."""
 
     subject: Subject
@@ -54,36 +50,28 @@ class _Term:
 
 @dataclass
 class Claims:
-    options: Options
-    standards: Standards
+    margin: float
     _tested: Counter[Tier] = field(default_factory=Counter)
     _largest: dict[Tier, np.ndarray] = field(default_factory=dict)
     _candidates: list[tuple[Tier, float, dict[str, Any]]] = field(default_factory=list)
 
-    def test(self, subgrouping: Subgrouping, layout: Layout, complete: Layout, horizon: float) -> None:
-        """`complete` has the same cells without the records in which a model's inputs were imputed."""
-        for tier, metric, sides in self._possible(subgrouping, layout):
-            if not (found := _evidence(sides, metric, layout)):
-                continue
-            values, scaled, df = found
-            p = self._count(tier, scaled, df)
-            if not p <= ERROR_RATE or (len(sides) == 1 and self._is_within_margin(values[0], df)):
-                continue
-            sides = _in_order(tier, metric, sides, [draws[0] for draws in values])
-            row = {"population": subgrouping.population, "metric": metric, "horizon": horizon}
-            row |= _named(tier, metric, sides, subgrouping.keys, values[0][0])
-            self._candidates.append((tier, p, row | _among_complete(sides, metric, layout, complete)))
-
-    def test_drift(self, timeline: Timeline, horizon: float) -> None:
-        if timeline.model in self.options.compared_with:
+    def test(self, tier: Tier, metric: str, sides: list[Side], division: Division, place: dict[str, Any]) -> None:
+        """That one side's metric is ideal, or that two sides' are equal."""
+        subgrouping, layout, complete = division
+        if not (evidence := _evidence(sides, metric, layout)):
             return
-        has = {name for name, _ in self.options.keys((timeline.model,))}
-        for metric in (name for name in (*CALIBRATION, self.standards.ranking) if name in has):
-            for change in changes(timeline, metric):
-                is_main = metric == "oe_ratio" and timeline.subgroup == EVERYONE and change.is_foremost
-                tier = Tier.DRIFT_IN_LEVEL if is_main else Tier.OTHER_DRIFT
-                if (p := self._count(tier, change.scaled, change.df)) <= ERROR_RATE:
-                    self._candidates.append((tier, p, change.row() | {"horizon": horizon}))
+        values, scaled, df = evidence
+        if not (p := self._count(tier, scaled, df)) <= ERROR_RATE:
+            return
+        if len(sides) == 1 and is_within_margin(*percentile_interval(values[0], df), self.margin):
+            return
+        sides = _in_order(tier, metric, sides, [draws[0] for draws in values])
+        row = place | {"metric": metric} | _named(tier, metric, sides, subgrouping.keys, values[0][0])
+        self._candidates.append((tier, p, row | _among_complete(sides, metric, layout, complete)))
+
+    def test_drift(self, tier: Tier, change: Change, place: dict[str, Any]) -> None:
+        if (p := self._count(tier, change.scaled, change.df)) <= ERROR_RATE:
+            self._candidates.append((tier, p, place | change.row()))
 
     def _count(self, tier: Tier, scaled: np.ndarray, df: float) -> float:
         """Add a claim to the family, and give its own p; NaN if it cannot be tested."""
@@ -93,27 +81,6 @@ class Claims:
         self._tested[tier] += 1
         self._largest[tier] = np.fmax(self._largest.get(tier, 0), np.abs(centred) / se)
         return wald_p(scaled, df)
-
-    def _possible(self, subgrouping: Subgrouping, layout: Layout) -> Iterator[tuple[Tier, str, list[_Term]]]:
-        is_whole = not subgrouping.variables
-        gap = Tier.GAP if subgrouping.is_detailed else Tier.GAP_AMONG_MANY
-        for subject in filter(None, layout):
-            has = {name for name, _ in self.options.keys(subject[:1])}
-            # A step of a repair is judged by its calibration alone.
-            is_rival = not self.options.compared_with.keys() & subject
-            if len(subject) == 2:
-                if is_whole and is_rival and self.standards.ranking in has:
-                    yield Tier.BETTER_MODEL, self.standards.ranking, [_Term(subject, model, 0) for model in subject]
-                continue
-            sides = [_Term(subject, subject[0], group) for group in range(len(subgrouping.rows))]
-            for metric in (name for name in (*CALIBRATION, self.standards.ranking) if name in has):
-                for side in sides if metric in CALIBRATION else ():
-                    yield Tier.CALIBRATION if is_whole else Tier.SUBGROUP_CALIBRATION, metric, [side]
-                for own, other in subgrouping.gaps() if is_rival else ():
-                    yield gap, metric, [sides[own], sides[other]]
-
-    def _is_within_margin(self, draws: np.ndarray, df: float) -> bool:
-        return is_within_margin(*percentile_interval(draws, df), self.standards.margin)
 
     def findings(self) -> list[dict[str, Any]]:
         """The claims that stand, by tier and then by strength."""
@@ -130,7 +97,7 @@ class Claims:
         return [*(row for _, row in rows if row["kind"] != "drift"), *best_fitting(rows)]
 
 
-def _evidence(sides: list[_Term], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:
+def _evidence(sides: list[Side], metric: str, layout: Layout) -> tuple[list[np.ndarray], np.ndarray, float] | None:
     """Each side's draws, those of the claim on a scale where it says "not zero", and their degrees of freedom."""
     cells = [cell for side in sides if (cell := side.cell(layout))]
     if len(cells) < len(sides):
@@ -144,7 +111,7 @@ def _evidence(sides: list[_Term], metric: str, layout: Layout) -> tuple[list[np.
     return values, scaled, min(cell.df for cell in cells)
 
 
-def _in_order(tier: Tier, metric: str, sides: list[_Term], estimates: list[float]) -> list[_Term]:
+def _in_order(tier: Tier, metric: str, sides: list[Side], estimates: list[float]) -> list[Side]:
     """The better model first, or the group that is further from ideal."""
     distance: Callable[[float], float] = np.negative if METRICS[metric].better else _distance_from_one
     worst_first = sorted(zip(sides, estimates, strict=True), key=lambda pair: -distance(pair[1]))
@@ -156,7 +123,7 @@ def _distance_from_one(ratio: float) -> float:
     return abs(np.log(ratio)) if ratio > 0 else 1e3 - ratio
 
 
-def _named(tier: Tier, metric: str, sides: list[_Term], groups: list[str], estimate: float) -> dict[str, str]:
+def _named(tier: Tier, metric: str, sides: list[Side], groups: list[str], estimate: float) -> dict[str, str]:
     row = {"model": sides[0].model, "subgroup": groups[sides[0].group]}
     if len(sides) == 1:
         return row | {"kind": "miscalibration", "reason": CALIBRATION[metric][bool(estimate > 1)]}
@@ -165,7 +132,7 @@ def _named(tier: Tier, metric: str, sides: list[_Term], groups: list[str], estim
     return row | {"kind": "gap", "versus_subgroup": groups[sides[1].group]}
 
 
-def _among_complete(sides: list[_Term], metric: str, layout: Layout, complete: Layout) -> dict[str, float]:
+def _among_complete(sides: list[Side], metric: str, layout: Layout, complete: Layout) -> dict[str, float]:
     """The estimate among complete records, if it differs from that among all by more than chance."""
     everyone, found = _evidence(sides, metric, layout), _evidence(sides, metric, complete)
     if not (everyone and found and wald_p(everyone[1] - found[1], found[2]) < ERROR_RATE):

@@ -1,18 +1,20 @@
 """Rows of `contrasts`: between models, between subgroups, and how a model changes a gap."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates, Layout
 from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note, statuses
-from cohortrisk.evaluate.options import Key, Options, Subject
-from cohortrisk.evaluate.subgroups import Subgrouping
+from cohortrisk.evaluate.specification import Key, Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, range_key
+from cohortrisk.groups.membership import Subgrouping
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.inference import (
     Inference,
@@ -25,6 +27,15 @@ from cohortrisk.metrics.inference import (
     steady_small_changes,
     wald_family,
 )
+
+KINDS = ("model", "gap", "range")
+
+
+class Contrast(NamedTuple):
+    kind: str
+    """Of the `KINDS`. For two models, a gap or a range is how one of them changes the other's."""
+    models: Subject
+    metrics: Collection[str]
 
 
 @dataclass
@@ -57,56 +68,76 @@ class _Stack:
         return _Stack(self.draws - other.draws, self.apparent - other.apparent, self.denominators, reasons)
 
 
-def contrast_rows(subgrouping: Subgrouping, layout: Layout, options: Options) -> Iterator[Rows]:
-    for subject, cells in layout.items():
-        if not subject:
-            continue
-        names = dict(zip(("model", "versus_model"), subject, strict=False))
-        for rows in _contrasts_of(subject, cells, subgrouping, options):
-            yield {"population": subgrouping.population, **names, **rows}
+class ContrastPlan:
+    """The contrasts that the questions need in one subgrouping."""
+
+    def __init__(self, needed: Iterable[Contrast]) -> None:
+        self._metrics = defaultdict[tuple[str, frozenset[str]], set[str]](set)
+        for kind, models, metrics in needed:
+            if len(set(models)) == len(models):
+                self._metrics[kind, frozenset(models)].update(metrics)
+
+    def metrics(self, kind: str, subject: Subject) -> set[str]:
+        return self._metrics.get((kind, frozenset(subject)), set())
+
+    def among(self, pairs: list[Subject]) -> list[Subject]:
+        return [pair for pair in pairs if any(self.metrics(kind, pair) for kind in KINDS)]
 
 
-def _contrasts_of(subject: Subject, cells: list[Cell], subgrouping: Subgrouping, options: Options) -> Iterator[Rows]:
-    keys, groups = _contrasted_keys(subject, options), subgrouping.keys
-    is_pair = len(subject) == 2
-    if is_pair and subgrouping.is_detailed:
-        for group, cell in zip(groups, cells, strict=True):
-            yield {"subgroup": group, **_paired_measures(cell, subject, options.seed)}
-    if not keys:
-        return
-    stacks = [_Stack.of(cells, model, keys) for model in subject]
-    if is_pair:
-        values = stacks[0] - stacks[1]
-        if any(cell.is_survey for cell in cells):
-            is_paired = [METRICS[name].share_of in ("records", "events", "nonevents") for name, _ in keys]
-            changes = np.where(is_paired, values.draws[..., 0], 0)
-            values.draws = steady_small_changes(values.draws, changes, values.denominators, options.seed)
+def contrast_rows(subgrouping: Subgrouping, layout: Layout, plan: ContrastPlan, spec: Specification) -> Iterator[Rows]:
+    for subject in filter(None, layout):
+        names = {"population": subgrouping.population} | dict(zip(("model", "versus_model"), subject, strict=False))
+        if len(subject) == 2 and subgrouping.is_detailed:
+            for group, cell in zip(subgrouping.keys, layout[subject], strict=True):
+                yield {**names, "subgroup": group, **_paired_measures(cell, subject, spec.seed)}
+        for kind in KINDS:
+            if keys := _contrasted_keys(subject, plan.metrics(kind, subject), spec):
+                stacks = [_Stack.of(layout[subject], model, keys) for model in subject]
+                yield from (
+                    names | rows for rows in _contrasts(kind, stacks, keys, layout[subject], subgrouping, spec.seed)
+                )
+
+
+def _contrasts(
+    kind: str, stacks: list[_Stack], keys: list[Key], cells: list[Cell], subgrouping: Subgrouping, seed: int
+) -> Iterator[Rows]:
+    groups, is_pair = subgrouping.keys, len(stacks) == 2
+    values, name = _steadied(stacks, keys, cells, seed), f"{kind}_change" if is_pair else kind
+    if kind == "model":
         for group, rows in zip(groups, _tested(values, keys, [[cell] for cell in cells]), strict=True):
-            yield {"contrast": "model", "subgroup": group, **rows}
-    else:
-        values = stacks[0]
-        values.draws = steady_extreme_shares(values.draws, values.denominators, options.seed)
-        is_distance = [METRICS[name].is_distance for name, _ in keys]
-        values.draws[:, is_distance] = steady_distances(values.draws[:, is_distance])
-
-    suffix = "_change" if is_pair else ""
-    if gaps := subgrouping.gaps():
-        differences = values.pick([own for own, _ in gaps]) - values.pick([other for _, other in gaps])
-        sides = [[cells[own], cells[other]] for own, other in gaps]
-        for (own, other), rows in zip(gaps, _tested(differences, keys, sides), strict=True):
-            yield {"contrast": f"gap{suffix}", "subgroup": groups[own], "versus_subgroup": groups[other], **rows}
-    if len(groups) > 1:
+            yield {"contrast": kind, "subgroup": group, **rows}
+    elif kind == "gap" and (gaps := subgrouping.gaps()):
+        differences = values.pick([first for first, _ in gaps]) - values.pick([versus for _, versus in gaps])
+        sides = [[cells[first], cells[versus]] for first, versus in gaps]
+        for (first, versus), rows in zip(gaps, _tested(differences, keys, sides), strict=True):
+            yield {"contrast": name, "subgroup": groups[first], "versus_subgroup": groups[versus], **rows}
+    elif kind == "range" and len(groups) > 1:
         for rows in _ranges(stacks, keys, cells, subgrouping):
-            yield {"contrast": f"range{suffix}", "subgroup": range_key(subgrouping.name), **rows}
+            yield {"contrast": name, "subgroup": range_key(subgrouping.name), **rows}
 
 
-def _contrasted_keys(subject: Subject, options: Options) -> list[Key]:
-    keys = [key for key in options.keys(subject[:1]) if METRICS[key[0]].contrasted]
+def _steadied(stacks: list[_Stack], keys: list[Key], cells: list[Cell], seed: int) -> _Stack:
+    """One model's values, or two models' differences, with the variance that resampling misses."""
+    if len(stacks) == 1:
+        values, is_distance = stacks[0], [METRICS[name].is_distance for name, _ in keys]
+        values.draws = steady_extreme_shares(values.draws, values.denominators, seed)
+        values.draws[:, is_distance] = steady_distances(values.draws[:, is_distance])
+        return values
+    values = stacks[0] - stacks[1]
+    if any(cell.is_survey for cell in cells):
+        is_paired = [METRICS[name].share_of in ("records", "events", "nonevents") for name, _ in keys]
+        changes = np.where(is_paired, values.draws[..., 0], 0)
+        values.draws = steady_small_changes(values.draws, changes, values.denominators, seed)
+    return values
+
+
+def _contrasted_keys(subject: Subject, metrics: set[str], spec: Specification) -> list[Key]:
+    keys = [key for key in spec.keys(subject[:1]) if key[0] in metrics and METRICS[key[0]].contrasted]
     if len(subject) == 1:
         return keys
     # The observed risk is the same for both models, and a score's cut-off is not a risk threshold.
-    has_score = options.has_score(subject)
-    shared = options.keys(subject[1:])
+    has_score = spec.has_score(subject)
+    shared = spec.keys(subject[1:])
     return [key for key in keys if key in shared and key[0] != "observed" and not (has_score and key[1] is not None)]
 
 

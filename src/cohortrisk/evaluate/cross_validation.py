@@ -12,8 +12,8 @@ import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.estimation import estimate_cell
-from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.metrics.catalog import METRICS, Metric, Z
 from cohortrisk.metrics.inference import deviations
 
@@ -22,17 +22,17 @@ _PARAMETERS = 30
 _REPLICATES = 128
 
 
-def allow_for_training(cells: list[Cell], records: Records, options: Options) -> None:
+def allow_for_training(cells: list[Cell], records: Records, spec: Specification) -> None:
     """Widen the replicates of the models that were fitted within folds."""
-    if options.replicates > 1:
-        widen(cells, {model: _noise_share(model, records, options) for model in options.learners})
+    if spec.replicates > 1:
+        widen(cells, {model: _noise_share(model, records, spec) for model in spec.learners if model in spec.models})
 
 
-def _noise_share(model: str, records: Records, options: Options) -> float:
+def _noise_share(model: str, records: Records, spec: Specification) -> float:
     """At most how much of the model is fitted noise, judged by how surely it ranks held-out people."""
     rows = np.flatnonzero(~np.isnan(records.risks[model]))
     cell = Cell(rows, records.outcome_counts(rows), np.inf, {(model,): False})
-    ranking = replace(options, metrics=["harrell_c_within_fold"], replicates=_REPLICATES)
+    ranking = replace(spec, metrics=["harrell_c_within_fold"], replicates=_REPLICATES)
     estimate_cell(cell, records, ranking, np.empty(0), records.risks)
     (draws,) = cell.estimates[model,].draws
     z = (draws[0] - 0.5) / deviations(draws)[1] - Z * np.sqrt(2)

@@ -59,7 +59,7 @@ def _scoring(people: People) -> Iterator[_Row]:
     for group in people.groups.values():
         if group.exam != EVERYONE or group.population not in people.populations:
             continue
-        if len(group.levels) > 1 and tuple(group.levels) in people.brief:
+        if len(group.levels) > 1 and tuple(group.levels) in people.axes.brief:
             continue
         for (model, horizon), predictions in people.predictions.items():
             if (asked := group.rows[predictions.was_asked[group.rows] & people.is_assessed[horizon][group.rows]]).size:

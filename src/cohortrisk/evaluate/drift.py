@@ -1,16 +1,35 @@
-"""The changes over calendar time that are tested: a step before each stretch, and a straight trend."""
+"""The changes over calendar time that are tested: a step before each span of periods, and a straight trend."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cohortrisk.evaluate.imputed_copies import on_scale
-from cohortrisk.evaluate.periods import Stretch, Timeline
-from cohortrisk.evaluate.spans import Span
+from cohortrisk.evaluate.cells import Cell
+from cohortrisk.evaluate.records import Records
 from cohortrisk.metrics.inference import nearly_all_worked, percentile_interval
+from cohortrisk.metrics.scales import on_scale
 from cohortrisk.metrics.states import EVENT
+
+
+class PeriodSpan(NamedTuple):
+    """One period, or several neighbours that have too few events by themselves."""
+
+    first: str
+    last: str
+    time: float
+    """Its middle, counted in periods."""
+    cell: Cell
+
+
+class Timeline(NamedTuple):
+    """One model in one group."""
+
+    records: Records
+    subgroup: str
+    model: str
+    spans: list[PeriodSpan]
 
 
 @dataclass(frozen=True)
@@ -20,8 +39,8 @@ class Change:
     timeline: Timeline
     metric: str
     reason: str
-    earlier: list[Stretch]
-    later: list[Stretch]
+    earlier: list[PeriodSpan]
+    later: list[PeriodSpan]
     before: np.ndarray
     after: np.ndarray
     scaled: np.ndarray
@@ -35,12 +54,13 @@ class Change:
         return {
             "kind": "drift",
             "reason": self.reason,
-            "population": timeline.population,
             "subgroup": timeline.subgroup,
             "model": timeline.model,
             "metric": self.metric,
-            "period": str(Span(self.later[0].first, self.later[-1].last)),
-            "versus_period": str(Span(self.earlier[0].first, self.earlier[-1].last)),
+            "period_from": self.later[0].first,
+            "period_to": self.later[-1].last,
+            "versus_period_from": self.earlier[0].first,
+            "versus_period_to": self.earlier[-1].last,
             "estimate": change[0],
             "lower": float(lower),
             "upper": float(upper),
@@ -49,36 +69,36 @@ class Change:
             "people": min(self._fewest_people(self.earlier), self._fewest_people(self.later)),
         }
 
-    def _fewest_people(self, stretches: list[Stretch]) -> int:
+    def _fewest_people(self, spans: list[PeriodSpan]) -> int:
         """With the event, or without."""
-        records, rows = self.timeline.records, np.concatenate([one.cell.rows for one in stretches])
+        records, rows = self.timeline.records, np.concatenate([one.cell.rows for one in spans])
         person, has_event = records.resampler.person[rows], records.state[rows] == EVENT
         return min(np.unique(person[side]).size for side in (has_event, ~has_event))
 
 
 def changes(timeline: Timeline, metric: str) -> Iterator[Change]:
-    found = [(one, one.cell.draws(timeline.model, metric)) for one in timeline.stretches if not one.cell.is_thin]
+    found = [(one, one.cell.draws(timeline.model, metric)) for one in timeline.spans if not one.cell.is_thin]
     found = [(one, draws) for one, draws in found if np.isfinite(draws[0]) and nearly_all_worked(draws)]
     if len(found) < 2:
         return
-    stretches, values = [one for one, _ in found], np.array([draws for _, draws in found])
+    spans, values = [one for one, _ in found], np.array([draws for _, draws in found])
     values = np.where(np.isnan(values), values[:, :1], values)
-    # Weights from standard errors would favour the stretches that happen to have more events.
-    weight = np.array([one.cell.counts["n"] - one.cell.counts["censored"] for one in stretches], dtype=float)
-    df = min(one.cell.df for one in stretches)
+    # Weights from standard errors would favour the spans that happen to have more events.
+    weight = np.array([one.cell.counts["n"] - one.cell.counts["censored"] for one in spans], dtype=float)
+    df = min(one.cell.df for one in spans)
 
-    for at in range(1, len(stretches)):
+    for at in range(1, len(spans)):
         before, after = (np.average(values[side], 0, weight[side]) for side in (slice(at), slice(at, None)))
         scaled = on_scale(metric, after) - on_scale(metric, before)
         scaled[np.isinf(scaled)] = np.nan
-        sides = stretches[:at], stretches[at:]
-        yield Change(timeline, metric, "step", *sides, before, after, scaled, df, at == len(stretches) - 1)
-    if len(stretches) > 2:
-        time = np.array([one.time for one in stretches])
+        sides = spans[:at], spans[at:]
+        yield Change(timeline, metric, "step", *sides, before, after, scaled, df, at == len(spans) - 1)
+    if len(spans) > 2:
+        time = np.array([one.time for one in spans])
         time -= np.average(time, weights=weight)
         mean, slope = np.average(values, 0, weight), weight * time @ values / (weight @ time**2)
         ends = mean + slope * time[0], mean + slope * time[-1]
-        yield Change(timeline, metric, "trend", stretches[:1], stretches[-1:], *ends, slope, df, True)
+        yield Change(timeline, metric, "trend", spans[:1], spans[-1:], *ends, slope, df, True)
 
 
 def best_fitting(claims: Iterable[tuple[float, dict[str, Any]]]) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.options import Key
+from cohortrisk.evaluate.specification import Key
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import FEW_EVENTS, METRICS
@@ -42,7 +42,7 @@ def note(estimate: float, reasons: Iterable[str], cautions: list[str], failed: i
     if estimate == estimate:
         parts += cautions
         if 0 < failed < replicates:
-            parts.append(f"{failed} of {replicates} replicates failed")
+            parts.append("some replicates failed")
     return "; ".join(dict.fromkeys(parts))
 
 

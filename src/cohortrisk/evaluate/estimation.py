@@ -15,8 +15,8 @@ from cohortrisk.evaluate.cell_results import store_results
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, Estimates
 from cohortrisk.evaluate.curves import ReplicatedTable
 from cohortrisk.evaluate.imputed_copies import pooled
-from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification, Subject
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.metrics.followup import Block, Followup, NotEstimable
 from cohortrisk.metrics.scored import Measure, Scored
@@ -32,7 +32,7 @@ _Exhibits = dict[tuple[Subject, str], ReplicatedTable]
 def estimate_cell(
     cell: Cell,
     records: Records,
-    options: Options,
+    spec: Specification,
     grid: np.ndarray,
     risks: Mapping[str, np.ndarray],
     counts: np.ndarray | None = None,
@@ -41,9 +41,9 @@ def estimate_cell(
     subjects = [subject for subject in cell.subjects if subject != OUTCOMES]
     if not (records.weight[cell.rows] * (1 if counts is None else counts)).any():
         for subject in subjects:
-            keys = options.keys(subject)
+            keys = spec.keys(subject)
             reason = "the weights are all zero" if cell.rows.size else NOBODY_SCORED
-            cell.estimates[subject] = Estimates.empty(keys, options.replicates, reason)
+            cell.estimates[subject] = Estimates.empty(keys, spec.replicates, reason)
         return
 
     followup = records.followup(cell.rows, counts)
@@ -51,39 +51,37 @@ def estimate_cell(
     models = list(dict.fromkeys(model for subject in subjects for model in subject))
 
     def scored_by(model: str, risk: np.ndarray) -> Scored:
-        has_curves = cell.subjects.get((model,)) and model not in options.scores
+        has_curves = cell.subjects.get((model,)) and model not in spec.scores
         return Scored(
             followup,
             records.part(risk, cell.rows),
-            np.union1d(options.cutoffs(model), grid if has_curves else []),
-            options.category_cuts,
+            np.union1d(spec.cutoffs(model), grid if has_curves else []),
+            spec.category_cuts,
             None if records.fold is None else records.fold[cell.rows],
             records.is_yes_no,
-            frozenset(options.metrics),
+            frozenset(spec.metrics),
         )
 
     scored = {model: scored_by(model, risks[model]) for model in models}
-    exhibits = _exhibits(cell, followup, scored, scored, records, options)
+    exhibits = _exhibits(cell, followup, scored, scored, records, spec)
     copies = {
         model: records.copies[model] for model in records.copies.keys() & models if risks[model] is records.risks[model]
     }
     if copies:
         each = []
-        shares = np.linspace(1, options.replicates + 1, _copies_to_measure(copies, cell.rows) + 1).astype(int)
+        shares = np.linspace(1, spec.replicates + 1, _copies_to_measure(copies, cell.rows) + 1).astype(int)
         for copy, numbers in enumerate(starmap(range, pairwise(shares))):
             own = scored | {model: scored_by(model, risk[copy]) for model, risk in copies.items()}
-            measure = _measure_all(subjects, own, _exhibits(cell, followup, own, scored, records, options), options)
-            each.append(replicate(measure, followup, cell.rows, records, options, numbers))
-        draws = {
-            key: _pooled(key, [one[key] for one in each], options.seed) for key in set.intersection(*map(set, each))
-        }
+            measure = _measure_all(subjects, own, _exhibits(cell, followup, own, scored, records, spec), spec)
+            each.append(replicate(measure, followup, cell.rows, records, spec, numbers))
+        draws = {key: _pooled(key, [one[key] for one in each], spec.seed) for key in set.intersection(*map(set, each))}
     else:
-        draws = replicate(_measure_all(subjects, scored, exhibits, options), followup, cell.rows, records, options)
+        draws = replicate(_measure_all(subjects, scored, exhibits, spec), followup, cell.rows, records, spec)
 
     for subject in subjects:
-        metrics = options.applicable(subject)
+        metrics = spec.applicable(subject)
         values = {metric.name: draws[subject, metric.name] for metric in metrics if (subject, metric.name) in draws}
-        store_results(cell, subject, [scored[model] for model in subject], values, options)
+        store_results(cell, subject, [scored[model] for model in subject], values, spec)
         if copies.keys() & subject:
             cell.estimates[subject].limits.clear()
     for key, exhibit in exhibits.items():
@@ -98,9 +96,9 @@ def _copies_to_measure(copies: Mapping[str, np.ndarray], rows: np.ndarray) -> in
 
 
 def _measure_all(
-    subjects: list[Subject], scored: dict[str, Scored], exhibits: _Exhibits, options: Options
+    subjects: list[Subject], scored: dict[str, Scored], exhibits: _Exhibits, spec: Specification
 ) -> Callable[[Block], dict[Any, Any]]:
-    measures = {subject: _prepare([scored[model] for model in subject], options, subject) for subject in subjects}
+    measures = {subject: _prepare([scored[model] for model in subject], spec, subject) for subject in subjects}
 
     def measure_all(block: Block) -> dict[Any, Any]:
         with np.errstate(all="ignore"):
@@ -118,9 +116,9 @@ def _pooled(key: tuple[Subject, str], copies: list[Any], seed: int) -> Any:
     return failure or pooled(copies, key[1] if key[1] in METRICS else None, seed)
 
 
-def _prepare(scored: list[Scored], options: Options, subject: Subject) -> list[Measure]:
+def _prepare(scored: list[Scored], spec: Specification, subject: Subject) -> list[Measure]:
     families: dict[ModuleType, list[str]] = {}
-    for metric in options.applicable(subject):
+    for metric in spec.applicable(subject):
         if scored[0].thresholds.size or not metric.needs_threshold:
             families.setdefault(metric.module, []).append(metric.name)
     measures = []
@@ -139,22 +137,22 @@ def _exhibits(
     scored: dict[str, Scored],
     mean: dict[str, Scored],
     records: Records,
-    options: Options,
+    spec: Specification,
 ) -> _Exhibits:
     """`mean` has each model's mean risks over any imputed copies, which set the range of its curve."""
     exhibits = {}
     if cell.subjects.get(OUTCOMES) and not records.is_yes_no:
         exhibits[OUTCOMES, "incidence"] = curves.incidence(followup, cell.df)
-    for model in (model for model in scored if cell.subjects.get((model,)) and model not in options.scores):
+    for model in (model for model in scored if cell.subjects.get((model,)) and model not in spec.scores):
         with suppress(NotEstimable):
             exhibits[(model,), "curve"] = curves.calibration_curve(scored[model], mean[model], cell.df)
         for grouping in scored[model].once(risk_groups.groupings):
             arguments = scored[model], grouping, cell.df
             exhibits[(model,), grouping] = risk_groups.calibration_groups(*arguments)
-            if options.calibration_tests and model not in records.copies:
+            if spec.calibration_tests and model not in records.copies:
                 is_simple = followup.strata is None and records.are_simple(cell.rows)
                 tests = risk_groups.calibration_tests(
-                    *arguments, is_simple=is_simple, is_fitted=model in options.fitted_to_scored
+                    *arguments, is_simple=is_simple, is_fitted=model in spec.fitted_to_scored
                 )
                 exhibits[(model,), f"{grouping} tests"] = tests
     return exhibits
@@ -165,16 +163,16 @@ def replicate(
     followup: Followup,
     rows: np.ndarray,
     records: Records,
-    options: Options,
+    spec: Specification,
     numbers: range | None = None,
 ) -> dict[Any, Any]:
     """Each value as observed and then in every replicate, or those `numbers`, along its last axis; NaN if not finite.
 
     A replicate's arithmetic does not depend on its block, so neither do the results.
     """
-    numbers = range(1, options.replicates + 1) if numbers is None else numbers
+    numbers = range(1, spec.replicates + 1) if numbers is None else numbers
     resampler, columns = records.resampler, 1 + len(numbers)
-    width, threads = _block_width(followup, columns, options.threads)
+    width, threads = _block_width(followup, columns, spec.threads)
     weight = followup.weight * resampler.scale[rows] if resampler.is_survey else followup.weight
 
     def measure_from(first: int) -> dict[Any, Any]:

@@ -1,89 +1,42 @@
-"""`evaluate`: the one function behind both notebooks and the workflow."""
+"""`evaluate`, for notebooks. The workflow gives the evaluator the same specification."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
+from cohortrisk.answers.readout import Context
+from cohortrisk.answers.results import StudyResults
+from cohortrisk.answers.sentences import with_text
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.evaluate.cautions import caution_rows
-from cohortrisk.evaluate.cells import OUTCOMES, Cell, CellPlan, Layout
-from cohortrisk.evaluate.claims import Claims
-from cohortrisk.evaluate.contrasts import contrast_rows
-from cohortrisk.evaluate.cross_validation import allow_for_training
-from cohortrisk.evaluate.curves import threshold_grid
-from cohortrisk.evaluate.estimates_table import estimate_rows
-from cohortrisk.evaluate.estimation import estimate_cell
-from cohortrisk.evaluate.finding_text import Wording, with_text
-from cohortrisk.evaluate.findings import findings_table
-from cohortrisk.evaluate.optimism import Refits, Refitted, measure_refits
-from cohortrisk.evaluate.options import Options
-from cohortrisk.evaluate.parallel import in_parallel
-from cohortrisk.evaluate.periods import note_recent_periods, period_cautions, timelines_of
-from cohortrisk.evaluate.pieces import Gather, Scatter, join, pieces_of
-from cohortrisk.evaluate.records import Columns, Records, censoring_columns
-from cohortrisk.evaluate.subgroups import Subgrouping, break_down, divide
-from cohortrisk.evaluate.table_builder import TableBuilder
-from cohortrisk.evaluate.verdicts import Standards
-from cohortrisk.files.tables import stacked
-from cohortrisk.groups import breakdowns
+from cohortrisk.evaluate.evaluator import AtHorizon, Progress, evaluate_horizons
+from cohortrisk.evaluate.optimism import Refits
+from cohortrisk.evaluate.records import Records, RiskColumns
+from cohortrisk.evaluate.settings import Comparison, Precision
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
-from cohortrisk.metrics.followup import NOT_FOLLOWED
-from cohortrisk.target import Horizon, Target
+from cohortrisk.target import Horizon
 
-RiskColumns = str | Sequence[str]
-# In a larger cell, models take turns. That is slower, and bounds the memory.
-_MOST_ROWS_WITH_ALL_MODELS = 5_000_000
+_Columns = str | Sequence[str]
+_STUDY_NAMES = {"bootstrap": "replicates", "calibration_margin": "margin", "risk_categories": "categories"}
 
 
 def evaluate(
     records: pd.DataFrame,
-    models: Sequence[str] | Mapping[str, RiskColumns | Mapping[float, RiskColumns]],
+    models: Sequence[str] | Mapping[str, _Columns | Mapping[float, _Columns]],
     horizon: float | Sequence[float] | None = None,
     *,
-    time: str | None = "time",
-    status: str = "status",
-    person: str | None = None,
-    weight: str | None = None,
-    cluster: str | None = None,
-    stratum: str | None = None,
-    fold: str | None = None,
     populations: Mapping[str, ArrayLike] | None = None,
-    subgroups: Sequence[str | Sequence[str]] = (),
-    sites: str | None = None,
-    periods: str | None = None,
-    thresholds: Sequence[float] = (),
-    categories: Sequence[float] | None = None,
-    metrics: Collection[str] | None = None,
-    replicates: int = 1000,
-    seed: int = 1,
-    threads: int = 1,
-    reference_groups: Mapping[str, str] | None = None,
-    reference_model: str | None = None,
-    compared_with: Mapping[str, str] | None = None,
-    scores: Mapping[str, Sequence[float]] | None = None,
-    fitted_to_scored: Collection[str] = (),
-    recalibrated_here: Collection[str] = (),
     refits: Refits | Mapping[Horizon, Refits] | None = None,
-    optimism: Literal["out_of_bag", "harrell"] = "out_of_bag",
     trained: ArrayLike | None = None,
-    censoring: Literal["marginal"] | Sequence[str] | None = None,
-    imputed: Mapping[str, str] | None = None,
-    learners: Collection[str] | None = None,
-    headline: str | None = None,
-    margin: float = 1.25,
-    calibration_tests: bool = False,
-    detail: bool = True,
-    progress: Callable[[int, int], object] | None = None,
-    role: Scatter | Gather | None = None,
-    consume: bool = False,
-) -> dict[str, pd.DataFrame]:
-    """Evaluate risk models in every population and subgroup, and return tidy tables by name.
+    progress: Progress | None = None,
+    **settings: Any,
+) -> StudyResults:
+    """Evaluate risk models in every population and subgroup, and return tidy tables and the answers.
 
     The tables are exact: small counts are shown. `docs/library.md` lists their columns.
 
@@ -111,6 +64,9 @@ def evaluate(
         seed: Fixes the replicates. Neither row order nor threads change any result.
         threads: The most to use.
         reference_groups: Each variable's reference level; its largest by default.
+        main_model: The model that the study is about.
+        comparisons: Pairs to compare in every group, such as `[{"model": "ours", "versus": "theirs"}]`.
+        contrasts: `"all"` for every pair of models in every group. By default, only what the questions need.
         reference_model: The model that others are compared with first.
         compared_with: Models that are compared with just one other, each with that one.
         scores: Models that give a score and not a risk, each with its cut-offs.
@@ -131,179 +87,82 @@ def evaluate(
         calibration_tests: Whether to make the grouped tests of calibration.
         detail: Whether to make curves and binned tables.
         progress: Called with the work done so far and the total.
-        role: For the workflow, where several jobs share an evaluation. Only the one that gathers returns tables.
-        consume: Whether to empty `records` once they are read, which frees their memory.
+
+    A study file's names do too: `bootstrap`, `calibration_margin`, `risk_categories` and `extra_metrics`.
 
     Raises:
         InputError: A column or setting is not valid.
     """
-    models = [models] if isinstance(models, str) else models
-    given = dict(models) if isinstance(models, Mapping) else {name: name for name in models}
-    crossed = [[names] if isinstance(names, str) else list(names) for names in subgroups]
-    headline = _headline(headline, list(populations or [EVERYONE]))
-    for argument, names in {"imputed": imputed or {}, "recalibrated_here": recalibrated_here}.items():
-        if unknown := [name for name in names if name not in given]:
-            raise InputError(f"`{argument}` names no model '{unknown[0]}'. {suggest(unknown[0], given)}")
-    if not margin > 1:
-        raise InputError(f"`margin` must be above 1, as in 1.25 for 0.8 to 1.25, not {margin:g}.")
-    target = _target(horizon, is_timed=time is not None)
-    if refits is not None and person is None:
+    given = dict(models) if isinstance(models, Mapping) else {name: name for name in _as_list(models)}
+    spec = _specification(list(given), horizon, list(populations or [EVERYONE]), settings)
+    if refits is not None and spec.person is None:
         raise InputError("`refits` needs `person`, so that resamples are the ones that the models saw.")
-    if not isinstance(refits, Mapping) and refits is not None and len(target.horizons) > 1:
+    if not isinstance(refits, Mapping) and refits is not None and len(spec.horizons) > 1:
         raise InputError("With several horizons, `refits` must map each to its refits.")
-    options = Options(
-        models=list(given),
-        metrics=list(DEFAULT_METRICS if metrics is None else metrics),
-        thresholds=list(thresholds),
-        categories=list(thresholds if categories is None else categories),
-        scores={model: list(cutoffs) for model, cutoffs in (scores or {}).items()},
-        fitted_to_scored=list(fitted_to_scored),
-        reference_model=reference_model,
-        compared_with=compared_with or {},
-        has_folds=fold is not None,
-        optimism=optimism,
-        learners=list(given if learners is None else learners),
-        calibration_tests=calibration_tests,
-        replicates=replicates,
-        seed=seed,
-        threads=threads,
+    columns = _columns_by_horizon(given, spec.horizons)
+
+    def load(at: Horizon) -> AtHorizon:
+        refitted = refits.get(at) if isinstance(refits, Mapping) else refits
+        return AtHorizon(Records(records, spec, columns[at], populations, at), refitted, trained)
+
+    tables = evaluate_horizons(spec, load, progress=progress)
+    context = Context(
+        {model: model for model in spec.models},
+        spec.horizons,
+        spec.headline,
+        bool(spec.subgroups),
+        spec.thresholds,
+        spec.replicates,
     )
-    parts, cautions = [], list[dict[str, Any]]()
-    claims = Claims(options, Standards("uno_c" if target.is_timed else "auc", margin, recalibrated_here))
-    for at, risks in _columns_by_horizon(given, target).items():
-        flags = {model: name for model, name in (imputed or {}).items() if model in risks}
-        groups = [*crossed, *([name] for name in (sites, periods) if name)]
-        columns = Columns(
-            risks, time, status, person, weight, cluster, stratum, fold, groups, censoring_columns(censoring), flags
-        )
-        data, own = Records(records, columns, populations, options.scores, at, seed), options.of(risks)
-        if consume and at == target.horizons[-1]:
-            records.drop(columns=records.columns, inplace=True)
-        plan, subgroupings = CellPlan(data, own), divide(data, crossed, reference_groups or {})
-        layouts = [(one, plan.layout(one, detail=detail)) for one in subgroupings]
-        of_headline = [(one, layout) for one, layout in layouts if one.population == headline]
-        complete = [plan.complete_layout(one) for one, _ in of_headline]
-        by_site = break_down(data, headline, breakdowns([sites], crossed))
-        by_period = break_down(data, headline, breakdowns([periods], crossed))
-        brief = [one for one in (*by_site, *by_period) if list(one.variables) not in crossed]
-        layouts += [(one, plan.layout(one, detail=False)) for one in brief]
-        timelines = list(timelines_of(by_period, plan, data))
-        names, tables = {"kind": "caution", "population": headline, "horizon": at or np.nan}, TableBuilder()
-        # BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN.
-        with threadpool_limits(1), np.errstate(all="ignore"):
-            own_refits = refits.get(at) if isinstance(refits, Mapping) else refits
-            refitted = measure_refits(own_refits, trained, plan.cells, data, own)
-            _estimate(plan.cells, data, own, refitted, progress, role)
-            if isinstance(role, Scatter):
-                continue
-            for subgrouping, layout in layouts:
-                _tabulate(tables, subgrouping, layout, own)
-            for (subgrouping, layout), among_complete in zip(of_headline, complete, strict=True):
-                claims.test(subgrouping, layout, among_complete, at or np.nan)
-            for timeline in timelines:
-                claims.test_drift(timeline, at or np.nan)
-            found = (
-                [*caution_rows(data, of_headline, own), *period_cautions(by_period, timelines, data)]
-                if of_headline
-                else []
-            )
-            cautions += [names | row for row in found if at == target.main_horizon or "model" not in row]
-        parts.append({name: table.assign(horizon=at or np.nan) for name, table in tables.frames().items()})
-        note_recent_periods(parts[-1]["metrics"], by_period, data)
-    if isinstance(role, Scatter):
-        return {}
-    results = parts[0] if len(parts) == 1 else stacked(parts)
-    findings = findings_table(results, claims.findings(), cautions, headline, claims.standards)
-    return results | {"findings": with_text(findings, Wording())}
+    return StudyResults(tables | {"findings": with_text(tables["findings"], context)}, context)
 
 
-def _headline(named: str | None, populations: list[str]) -> str:
-    if named is not None and named not in populations:
-        raise InputError(f"`headline` names no population '{named}'. {suggest(named, populations)}")
-    return named or (EVERYONE if EVERYONE in populations else populations[-1])
+def _as_list(names: Any) -> list[Any]:
+    return [names] if np.isscalar(names) else list(names)
 
 
-def _target(horizon: float | Sequence[float] | None, *, is_timed: bool) -> Target:
-    if not is_timed:
-        return Target("the outcome", is_timed=False)
+def _specification(models: list[str], horizon: Any, populations: list[str], given: dict[str, Any]) -> Specification:
+    known = {field.name for field in fields(Specification)} - {"models", "horizons"} | {*_STUDY_NAMES, "extra_metrics"}
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(*(f"`evaluate` has no setting '{name}'. {suggest(name, known)}" for name in unknown))
+    settings = {
+        _STUDY_NAMES.get(name, name): value for name, value in given.items() if value is not None or name == "time"
+    }
+    settings["horizons"] = _horizons(horizon) if settings.get("time", "time") else [None]
+    settings["subgroups"] = [_as_list(names) for names in _as_list(settings.get("subgroups", []))]
+    settings["metrics"] = [*settings.get("metrics", DEFAULT_METRICS), *_as_list(settings.pop("extra_metrics", []))]
+    settings["thresholds"] = _as_list(settings.get("thresholds", []))
+    settings["categories"] = list(settings.get("categories", settings["thresholds"]))
+    censoring = _as_list(settings.get("censoring", []))
+    settings["censoring"] = None if censoring == ["marginal"] else censoring
+    settings["comparisons"] = [Comparison.model_validate(pair).models for pair in settings.get("comparisons", [])]
+    settings["precision"] = dict(Precision.model_validate(settings.get("precision", {})))
+    settings.setdefault("learners", models)
+    headline = settings.setdefault("headline", EVERYONE if EVERYONE in populations else populations[-1])
+    if headline not in populations:
+        raise InputError(f"`headline` names no population '{headline}'. {suggest(headline, populations)}")
+    spec = Specification(models=models, **settings)
+    spec.check()
+    return spec
+
+
+def _horizons(horizon: float | Sequence[float] | None) -> list[float]:
     if horizon is None or not np.size(horizon):
         raise InputError("Give a `horizon`, or `time=None` for a yes or no outcome.")
-    horizons = tuple(dict.fromkeys(np.ravel(horizon).astype(float).tolist()))
-    if wrong := [one for one in horizons if not 0 < one < np.inf]:
+    horizons = list(dict.fromkeys(np.ravel(horizon).astype(float).tolist()))
+    if wrong := [at for at in horizons if not 0 < at < np.inf]:
         raise InputError(f"The horizon must be above zero, not {wrong[0]:g}.")
-    return Target("the outcome", is_timed=True, years=horizons)
+    return horizons
 
 
-def _columns_by_horizon(
-    models: Mapping[str, RiskColumns | Mapping[float, RiskColumns]], target: Target
-) -> dict[Horizon, dict[str, RiskColumns]]:
-    found: dict[Horizon, dict[str, RiskColumns]] = {horizon: {} for horizon in target.horizons}
+def _columns_by_horizon(models: Mapping[str, Any], horizons: Sequence[Horizon]) -> dict[Horizon, RiskColumns]:
+    columns: dict[Horizon, Any] = {horizon: {} for horizon in horizons}
     for model, given in models.items():
-        by_horizon: Mapping = given if isinstance(given, Mapping) else {target.main_horizon: given}
-        if not by_horizon.keys() & found.keys():
+        by_horizon = given if isinstance(given, Mapping) else {horizons[0]: given}
+        if not by_horizon.keys() & columns.keys():
             raise InputError(f"The model '{model}' has no column for any of the horizons.")
-        for horizon in by_horizon.keys() & found.keys():
-            found[horizon][model] = by_horizon[horizon]
-    if empty := [horizon for horizon, columns in found.items() if not columns]:
+        for horizon in by_horizon.keys() & columns.keys():
+            columns[horizon][model] = _as_list(by_horizon[horizon])
+    if empty := [horizon for horizon in horizons if not columns[horizon]]:
         raise InputError(f"No model has risks for the horizon {empty[0]:g}. Map each model to a column for each.")
-    return found
-
-
-def _estimate(
-    cells: list[Cell],
-    data: Records,
-    options: Options,
-    refitted: Refitted | None,
-    progress: Callable[[int, int], object] | None,
-    role: Scatter | Gather | None,
-) -> None:
-    grid = threshold_grid([risk for model, risk in data.risks.items() if model not in options.scores])
-
-    def estimate(cell: Cell, threads: int) -> None:
-        # A correction for optimism works on whole cells.
-        own = options.brief if cell.is_brief and not refitted else options
-        estimate_cell(cell, data, replace(own, threads=threads), grid, data.risks)
-
-    options = replace(options, replicates=max(options.replicates, refitted.performance.count if refitted else 0))
-    jobs = role.jobs if role else 1
-    # No job can be quicker than its largest piece.
-    most_rows = min(sum(cell.rows.size for cell in cells) / jobs, _MOST_ROWS_WITH_ALL_MODELS)
-    by_cell = {cell: pieces_of(cell, most_rows) for cell in cells}
-    pieces = [piece for own in by_cell.values() for piece in own]
-    if isinstance(role, Gather):
-        role.fill(pieces, data.horizon)
-    else:
-        pieces = list(role.own(pieces)) if role else pieces
-        done, total = 0, sum(piece.work for piece in pieces)
-        for piece, _ in in_parallel(estimate, {piece: piece.rows.size for piece in pieces}, options.threads):
-            if progress:
-                progress(done := done + piece.work, total)
-    if isinstance(role, Scatter):
-        role.store(pieces, data.horizon)
-        return
-    for cell, own in by_cell.items():
-        join(cell, own)
-    if refitted:
-        refitted.performance.correct(cells)
-        refitted.stability.tabulate()
-    if options.has_folds:
-        allow_for_training(cells, data, options)
-
-
-def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout, options: Options) -> None:
-    for rows in () if subgrouping.is_brief else contrast_rows(subgrouping, layout, options):
-        tables.add("contrasts", rows)
-    for group, key in enumerate(subgrouping.keys):
-        records = layout[OUTCOMES][group].rows.size
-        for subject, cells in layout.items():
-            cell = cells[group]
-            names = {"population": subgrouping.population, "subgroup": key}
-            names |= zip(("model", "versus_model"), subject, strict=False)
-            if len(subject) == 1:
-                partly = ["leaves out unscored records"] if cell.rows.size < records else []
-                rows = estimate_rows(cell, cell.estimates[subject], *partly)
-                tables.add("metrics", rows if records else rows | {"note": NOT_FOLLOWED}, **names)
-                tables.add("subgroups", cell.counts, **names, subgrouping=subgrouping.name, records=records)
-            for table, rows in cell.tables.get(subject, []):
-                if subgrouping.is_detailed or table == "classification":
-                    tables.add(table, rows, **names)
+    return columns

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.mirror import mirrored
-from cohortrisk.evaluate.verdicts import Standards, verdict_rows
+from cohortrisk.evaluate.specification import Specification
+from cohortrisk.evaluate.verdicts import verdict_rows
+from cohortrisk.files.mirror import mirrored
 from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
 
@@ -21,15 +22,14 @@ def findings_table(
     tables: Mapping[str, pd.DataFrame],
     tested: list[_Row],
     cautions: list[_Row],
-    population: str,
-    standards: Standards,
+    spec: Specification,
 ) -> pd.DataFrame:
     """Without their `text`."""
     metrics, verdicts = tables["metrics"], list[_Row]()
-    whole = metrics[(metrics["population"] == population) & (metrics["subgroup"] == EVERYONE)]
+    whole = metrics[(metrics["population"] == spec.headline) & (metrics["subgroup"] == EVERYONE)]
     for _, rows in whole.groupby("horizon", sort=False, dropna=False):
         own = [row for row in tested if np.array_equal(row["horizon"], rows["horizon"].iloc[0], equal_nan=True)]
-        verdicts += verdict_rows(rows, own, standards)
+        verdicts += verdict_rows(rows, own, spec)
     return with_values(in_order(conformed("findings", pd.DataFrame([*verdicts, *tested, *cautions]))), tables)
 
 

@@ -7,17 +7,17 @@ import numpy as np
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.cross_validation import judges_performance
 from cohortrisk.evaluate.estimation import estimate_cell
-from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification, Subject
 from cohortrisk.metrics.catalog import METRICS
 
 
 class Harrell:
     """How each replicate's models do on the resample that they were fitted to, and on the original records."""
 
-    def __init__(self, cells: list[Cell], records: Records, options: Options) -> None:
-        metrics = [name for name in options.metrics if judges_performance(METRICS[name])]
-        self.cells, self.records, self.options = cells, records, replace(options, replicates=0, metrics=metrics)
+    def __init__(self, cells: list[Cell], records: Records, spec: Specification) -> None:
+        metrics = [name for name in spec.metrics if judges_performance(METRICS[name])]
+        self.cells, self.records, self.spec = cells, records, replace(spec, replicates=0, metrics=metrics)
         self.count = 0
         # (on the resample, on the original) by keys, by replicate.
         self.performance: dict[tuple[Cell, Subject], dict[int, np.ndarray]] = {}
@@ -36,8 +36,8 @@ class Harrell:
                 rows = rows[~np.isnan(risks[model][rows])]
             drawn = rows[counts[rows] > 0]
             resample, original = (Cell(part, cell.counts, cell.df, wanted) for part in (drawn, rows))
-            estimate_cell(resample, records, self.options, np.empty(0), risks, counts[drawn])
-            estimate_cell(original, records, self.options, np.empty(0), risks)
+            estimate_cell(resample, records, self.spec, np.empty(0), risks, counts[drawn])
+            estimate_cell(original, records, self.spec, np.empty(0), risks)
             for subject in subjects:
                 both = [side.estimates[subject].draws[:, 0] for side in (resample, original)]
                 self.performance.setdefault((cell, subject), {})[replicate] = np.array(both)

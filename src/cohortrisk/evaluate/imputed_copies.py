@@ -9,19 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from cohortrisk.evaluate.pooling import LOG, LOGIT, PLAIN, PoolingScale
 from cohortrisk.metrics.catalog import METRICS
-
-
-def on_scale(metric: str, draws: np.ndarray) -> np.ndarray:
-    """Where the metric's error is nearest to normal."""
-    return _scale_of(metric).to(draws)
-
-
-def _scale_of(metric: str | None) -> PoolingScale:
-    if metric and METRICS[metric].is_concordance:
-        return LOGIT
-    return LOG if metric and metric.startswith("oe_ratio") else PLAIN
+from cohortrisk.metrics.scales import PLAIN, SCALES
 
 
 def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.ndarray:
@@ -29,7 +18,9 @@ def pooled(copies: Sequence[np.ndarray], metric: str | None, seed: int) -> np.nd
     estimates = np.stack([draws[..., 0] for draws in copies], axis=-1)
     if np.array_equal(estimates, np.broadcast_to(estimates[..., :1], estimates.shape), equal_nan=True):
         return np.concatenate([estimates[..., :1], *(draws[..., 1:] for draws in copies)], axis=-1)
-    scale = PLAIN if np.isinf(_scale_of(metric).to(estimates)).any() else _scale_of(metric)
+    scale = SCALES[METRICS[metric].scale] if metric else PLAIN
+    if np.isinf(scale.to(estimates)).any():
+        scale = PLAIN
     forth, back = scale.to, scale.back
     scaled = forth(estimates)
     mean = (np.nansum(scaled, axis=-1) / (~np.isnan(scaled)).sum(axis=-1))[..., None]

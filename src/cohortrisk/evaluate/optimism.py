@@ -6,17 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortrisk.errors import InputError, suggest
+from cohortrisk.errors import InputError
 from cohortrisk.evaluate.cells import Cell
 from cohortrisk.evaluate.harrell import Harrell
-from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.out_of_bag import OutOfBag
 from cohortrisk.evaluate.records import Records, checked_mask
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.stability import Stability
 
 Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
-
-_METHODS = ("out_of_bag", "harrell")
 
 
 class Refitted(NamedTuple):
@@ -25,15 +23,13 @@ class Refitted(NamedTuple):
 
 
 def measure_refits(
-    refits: Refits | None, trained: ArrayLike | None, cells: list[Cell], records: Records, options: Options
+    refits: Refits | None, trained: ArrayLike | None, cells: list[Cell], records: Records, spec: Specification
 ) -> Refitted | None:
     """Read the refits, one at a time; None if no model changes in them.
 
     This leaves in `records.risks` the risks to evaluate, so that every curve and table is of those.
     """
-    if options.optimism not in _METHODS:
-        raise InputError(f"There is no `optimism` method '{options.optimism}'. {suggest(options.optimism, _METHODS)}")
-    is_out_of_bag, is_trained = options.optimism == "out_of_bag", np.ones(records.size, dtype=bool)
+    is_out_of_bag, is_trained = spec.optimism == "out_of_bag", np.ones(records.size, dtype=bool)
     if trained is not None:
         is_trained = checked_mask(trained, records.size, "`trained`")[records.order]
         if not is_out_of_bag:
@@ -43,10 +39,8 @@ def measure_refits(
     if refits is None:
         return None
     own_cells = [cell for cell in cells if is_trained[cell.rows].all()]
-    performance = (
-        OutOfBag(own_cells, records, options, is_trained) if is_out_of_bag else Harrell(cells, records, options)
-    )
-    stability, seen = Stability(own_cells, records, options), []
+    performance = OutOfBag(own_cells, records, spec, is_trained) if is_out_of_bag else Harrell(cells, records, spec)
+    stability, seen = Stability(own_cells, records, spec), []
     for replicate, given in refits:
         seen.append(replicate)
         if refitted := _changed_risks(given, records, is_trained):

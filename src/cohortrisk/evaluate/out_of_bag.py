@@ -14,8 +14,8 @@ from scipy.special import expit, logit, ndtr, ndtri
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.cross_validation import widen
 from cohortrisk.evaluate.estimation import estimate_cell
-from cohortrisk.evaluate.options import Options, Subject
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification, Subject
 from cohortrisk.metrics.catalog import METRICS
 
 # Risks of 0 and 1, which trees give, have no log odds.
@@ -111,11 +111,11 @@ class _Refitted:
 
 
 class OutOfBag:
-    def __init__(self, cells: list[Cell], records: Records, options: Options, is_trained: np.ndarray) -> None:
+    def __init__(self, cells: list[Cell], records: Records, spec: Specification, is_trained: np.ndarray) -> None:
         """`cells` are those that hold nobody but training people."""
         self.is_trained = is_trained
-        self.cells, self.records, self.options = cells, records, replace(options, replicates=0)
-        self.concordances = [name for name in options.metrics if METRICS[name].is_concordance]
+        self.cells, self.records, self.spec = cells, records, replace(spec, replicates=0)
+        self.concordances = [name for name in spec.metrics if METRICS[name].is_concordance]
         self.count = 0
         self.models: dict[str, _Refitted] = {}
         # By replicate: the variance of the left-out people's scores, and then their concordances.
@@ -129,7 +129,7 @@ class OutOfBag:
         for model, risk in refitted.items():
             if model not in self.models:
                 fitted = np.where(self.is_trained, records.one_risk(model), np.nan)
-                self.models[model] = _Refitted(fitted, records.weight, is_risk=model not in self.options.scores)
+                self.models[model] = _Refitted(fitted, records.weight, is_risk=model not in self.spec.scores)
             self.models[model].add(replicate, risk, is_out)
         for cell in self.cells if self.concordances else []:
             self._rank(cell, cell.rows[is_out[cell.rows]], refitted)
@@ -141,9 +141,9 @@ class OutOfBag:
         for model in (model for model in refitted if (model,) in cell.subjects):
             rows = left_out[~np.isnan(refitted[model][left_out])]
             parts.setdefault(rows.tobytes(), Cell(rows, cell.counts, cell.df)).want((model,), detailed=False)
-        options = replace(self.options, metrics=self.concordances, thresholds=[])
+        spec = replace(self.spec, metrics=self.concordances, thresholds=[])
         for part in parts.values():
-            estimate_cell(part, self.records, options, np.empty(0), refitted)
+            estimate_cell(part, self.records, spec, np.empty(0), refitted)
             for (model,), estimates in part.estimates.items():
                 spread = self._spread(model, refitted[model], part.rows)
                 self.rankings[cell, model].append(np.append(spread, estimates.draws[:, 0]))
@@ -160,7 +160,7 @@ class OutOfBag:
             singles = [(model,) for subject in subjects for model in subject]
             if subjects:
                 fitted = Cell(cell.rows, cell.counts, cell.df, dict.fromkeys([*singles, *subjects], False))
-                estimate_cell(fitted, self.records, self.options, np.empty(0), self.records.risks)
+                estimate_cell(fitted, self.records, self.spec, np.empty(0), self.records.risks)
                 self.apparent |= {(cell, subject): fitted.estimates[subject].draws[:, 0] for subject in subjects}
         risks = {model: sums.risks() for model, sums in self.models.items() if sums.is_usable}
         for model in risks.keys() & self.records.copies.keys():

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.cohorts.censoring import are_assessed, short_groups
-from cohortrisk.cohorts.levels import Coded, split_by
 from cohortrisk.columns import EVERYONE, HELD_OUT
-from cohortrisk.evaluate.levels import as_levels
-from cohortrisk.groups import MOST_DETAILED_GROUPS, breakdowns, subgroup_key
+from cohortrisk.groups import MOST_DETAILED_GROUPS, subgroup_key
+from cohortrisk.groups.axes import Axes
+from cohortrisk.groups.levels import Coded, as_levels, split_by
+from cohortrisk.groups.membership import Membership, are_assessed
 from cohortrisk.metrics.states import EVENT, cut_at_horizon
 from cohortrisk.target import Horizon, Target
 
@@ -47,26 +47,20 @@ class People:
         predictions: Mapping[tuple[str, Horizon], Predictions],
         target: Target,
         populations: Mapping[str, Sequence[str]],
-        subgroups: Sequence[Sequence[str]],
+        axes: Axes,
         variables: Sequence[str],
         *,
         adjusts_censoring: bool = False,
-        sites: str | None = None,
-        periods: str | None = None,
     ) -> None:
         """`populations` gives the parts of each, and `variables` are the ones to describe."""
         self.records, self.predictions, self.target, self.populations = records, predictions, target, populations
-        own = list(dict.fromkeys(map(tuple, [(), *subgroups])))
-        self.brief = [names for names in breakdowns([sites, periods], subgroups) if names not in own]
-        """The subgroupings that only sites and periods add."""
-        self.subgroupings, self._periods = own + self.brief, periods
-        subgroups = [*subgroups, *([name] for name in (sites, periods) if name)]
+        self.axes, self.subgroupings = axes, axes.subgroupings + axes.brief
         self.variables = [name for name in dict.fromkeys(variables) if name in records]
         self.was_asked = np.any([one.was_asked for one in predictions.values()], axis=0)
         self.person = records[columns.PERSON].to_numpy()
         self.has_repeats = self.person[-1] + 1 < len(records)
 
-        grouping = {columns.COHORT, columns.EXAM}.union(*subgroups)
+        grouping = {columns.COHORT, columns.EXAM, *axes.variables}
         with_few_values = (name for name in [*self.variables, columns.EVENT_TYPE] if _has_levels(records.get(name)))
         self.coded = {name: Coded.of(as_levels(records[name], name)) for name in {*grouping, *with_few_values}}
 
@@ -77,12 +71,11 @@ class People:
         }
         self.has_event = {horizon: state == EVENT for horizon, state in self.state.items()}
 
-        asked = np.flatnonzero(self.was_asked if adjusts_censoring else [])
-        self.is_assessed = {
-            horizon: are_assessed(len(records), short_groups(state, asked, self.coded, subgroups))
-            for horizon, state in self.state.items()
-        }
-
+        self._membership, asked = Membership(self.coded, axes), np.flatnonzero(self.was_asked)
+        self.is_assessed = dict.fromkeys(target.horizons, np.ones(len(records), dtype=bool))
+        for horizon in target.horizons if adjusts_censoring else ():
+            short = self._membership.short_groups(records[columns.TIME].to_numpy(), self.state[horizon], asked)
+            self.is_assessed[horizon] = are_assessed(len(records), short)
         members = {name: records[columns.POPULATION].isin(parts).to_numpy() for name, parts in populations.items()}
         if not self.was_asked.all():
             members.setdefault(HELD_OUT, self.was_asked)  # The test part of a random split.
@@ -94,11 +87,11 @@ class People:
 
     def _groups_in(self, population: str, rows: np.ndarray) -> Iterator[Members]:
         for names in self.subgroupings:
-            found = split_by([self.coded[name] for name in names], rows)
-            is_few = len(found) <= MOST_DETAILED_GROUPS and (len(names) == 1 or names not in self.brief)
-            for levels, own in found.items():
-                named = dict(zip(names, levels, strict=True))
-                yield Members(population, EVERYONE, named, own, is_few or names == (self._periods,))
+            subgrouping = self._membership.divided(population, rows, names)
+            is_few = len(subgrouping.rows) <= MOST_DETAILED_GROUPS and (len(names) == 1 or not subgrouping.is_brief)
+            is_described = is_few or list(names) == self.axes.staggered
+            for levels, members in zip(subgrouping.levels, subgrouping.rows, strict=True):
+                yield Members(population, EVERYONE, dict(zip(names, levels, strict=True)), members, is_described)
         exams = split_by([self.coded[columns.EXAM]], rows)
         if 1 < len(exams) <= MOST_DETAILED_GROUPS and not np.ptp(self.coded[columns.COHORT].codes[rows]):
             for (exam,), own in exams.items():

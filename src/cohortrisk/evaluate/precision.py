@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from cohortrisk.metrics.catalog import Z
+from cohortrisk.metrics.catalog import LEVEL, Z
 
 POWER = 0.8
 _KEYS = ["population", "subgroup", "model", "metric", "horizon", "status"]
@@ -30,7 +30,7 @@ def events_needed(metrics: pd.DataFrame, margins: Mapping[str, float]) -> pd.Dat
     O/E's margin is a share of the ratio, so that a model that overpredicts does not seem to need fewer.
     """
     rows = metrics[metrics["metric"].isin(margins)]
-    margin = Z * rows["se"].where(rows["se"] > 0) / rows["estimate"].where(rows["metric"] == "oe_ratio", 1)
+    margin = Z * rows["se"].where(rows["se"] > 0) / rows["estimate"].where(rows["metric"] == LEVEL.name, 1)
     wanted = rows["metric"].map(margins).astype(float)
     needed = (rows["events"].where(rows["events"] > 0) * (margin / wanted) ** 2).astype(float)
     # A standard error is itself known to a few percent, so more digits would mislead.

@@ -1,62 +1,33 @@
 """A data frame's columns as checked arrays, in an order that does not depend on the frame's."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cohortrisk.cohorts.censoring import are_assessed, short_groups, traits_of
-from cohortrisk.cohorts.levels import Coded, crossed
-from cohortrisk.columns import COHORT, EVERYONE
+from cohortrisk.columns import COHORT, EVERYONE, in_any_case
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate.specification import Specification
+from cohortrisk.groups.levels import Coded, crossed
+from cohortrisk.groups.membership import Membership, are_assessed, censoring_traits
 from cohortrisk.metrics.censoring_strata import Trait, partition
 from cohortrisk.metrics.followup import Followup
 from cohortrisk.metrics.resampling import Resampler, label_codes
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, cut_at_horizon, time_order
 from cohortrisk.metrics.support import horizon_that_would_do, rests_on_a_handful
+from cohortrisk.metrics.valid import RULES, Validity, checked_numbers
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.target import Horizon
 
-
-@dataclass(frozen=True)
-class Columns:
-    """Which of the frame's columns holds what."""
-
-    risks: Mapping[str, str | Sequence[str]]
-    """Several columns are one for each imputed copy."""
-    time: str | None
-    status: str
-    person: str | None
-    weight: str | None
-    cluster: str | None
-    stratum: str | None
-    fold: str | None
-    subgroups: Sequence[Sequence[str]]
-    censoring: Sequence[str] | None
-    """What censoring may depend on besides the usual; None if on nothing."""
-    imputed: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def variables(self) -> list[str]:
-        return list(dict.fromkeys(name for names in self.subgroups for name in names))
-
-    @property
-    def copies(self) -> dict[str, list[str]]:
-        return {model: [given] if isinstance(given, str) else list(given) for model, given in self.risks.items()}
-
-    def names(self) -> list[str]:
-        single = (self.time, self.status, self.person, self.weight, self.cluster, self.stratum, self.fold)
-        risks = (name for names in self.copies.values() for name in names)
-        return [*risks, *filter(None, single), *self.variables, *(self.censoring or []), *self.imputed.values()]
-
-
-def censoring_columns(censoring: str | Sequence[str] | None) -> list[str] | None:
-    """From the argument of `evaluate`."""
-    if isinstance(censoring, str):
-        return None if censoring == "marginal" else [censoring]
-    return list(censoring or [])
+_TRUE_OR_FALSE = Validity(lambda values: np.isin(values, [0, 1]), "true or false")
+_SCORE = Validity(lambda values: ~np.isinf(values), "finite numbers")
+_RISK = Validity(
+    lambda values: ~((values < 0) | (values > 1)),
+    "risks from 0 to 1 (divide percents by 100, and list a score under `scores`)",
+)
+RiskColumns = Mapping[str, Sequence[str]]
+"""For each model, the column of its risks, or one for each imputed copy."""
 
 
 class Records:
@@ -65,33 +36,31 @@ class Records:
     def __init__(
         self,
         frame: pd.DataFrame,
-        columns: Columns,
+        spec: Specification,
+        risk_columns: RiskColumns,
         populations: Mapping[str, ArrayLike] | None,
-        scores: Iterable[str],
         horizon: Horizon,
-        seed: int,
     ) -> None:
         horizon = horizon or 1  # Without times, the estimators need only that everyone has the same.
-        numbers = _checked_numbers(frame, columns, set(scores))
+        numbers = _checked_numbers(frame, spec, risk_columns)
         size = len(frame)
         populations = {EVERYONE: np.ones(size, dtype=bool)} if populations is None else populations
         masks = {name: checked_mask(mask, size, f"Population '{name}'") for name, mask in populations.items()}
-        labels = {name: Coded.of(frame[name]) for name in columns.variables}
+        labels = {name: Coded.of(frame[name]) for name in spec.axes.variables}
         person, cluster, stratum, fold = (
-            _codes(frame[name]) if name else None
-            for name in (columns.person, columns.cluster, columns.stratum, columns.fold)
+            _codes(frame[name]) if name else None for name in (spec.person, spec.cluster, spec.stratum, spec.fold)
         )
-        weight = numbers[columns.weight] if columns.weight else np.ones(size)
-        followed = numbers[columns.time] if columns.time else np.full(size, float(horizon))
-        time, state = cut_at_horizon(followed, numbers[columns.status], horizon)
+        weight = numbers[spec.weight] if spec.weight else np.ones(size)
+        followed = numbers[spec.time] if spec.time else np.full(size, float(horizon))
+        time, state = cut_at_horizon(followed, numbers[spec.status], horizon)
 
-        copies = {model: np.array([numbers[n] for n in names]) for model, names in columns.copies.items() if names[1:]}
+        copies = {model: np.array([numbers[n] for n in names]) for model, names in risk_columns.items() if names[1:]}
         risks = {
             model: copies[model].mean(axis=0) if model in copies else numbers[names[0]]
-            for model, names in columns.copies.items()
+            for model, names in risk_columns.items()
         }
-        is_adjusted = columns.censoring is not None and bool((state == CENSORED).any())
-        traits, groups = _censoring_traits(frame, columns, labels, masks) if is_adjusted else ([], {})
+        is_adjusted = spec.censoring is not None and bool((state == CENSORED).any())
+        traits, cohort = _censoring_traits(frame, spec, masks) if is_adjusted else ([], None)
 
         if person is not None and pd.Index(person).is_unique:
             self.has_repeats, tie_breakers = False, [person]
@@ -113,19 +82,20 @@ class Records:
         self.is_yes_no = bool((followed == followed[0]).all() and self.time[0] == horizon)
         self.risks = {model: risk[order] for model, risk in risks.items()}
         self.copies = {model: one.take(order, axis=1) for model, one in copies.items()}
-        self.imputed = {model: numbers[name][order] == 1 for model, name in columns.imputed.items()}
+        self.imputed = {model: numbers[name][order] == 1 for model, name in spec.imputed.items() if model in risks}
         self.populations = {name: mask[order] for name, mask in masks.items()}
         self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
         self.fold = None if fold is None else fold[order]
         self.resampler = Resampler(
-            seed,
+            spec.seed,
             np.arange(size) if person is None else person[order],
             *(None if codes is None else np.where(codes < 0, np.nan, codes)[order] for codes in (cluster, stratum)),
         )
 
         del numbers, copies, risks, weight, time, tie_breakers  # Forming the strata takes as much memory again.
-        groups = {name: Coded(codes[order], levels) for name, (codes, levels) in groups.items()}
-        self.short_groups = short_groups(self.state, np.arange(size), groups, columns.subgroups) if is_adjusted else []
+        cohorts = {COHORT: Coded(cohort.codes[order], cohort.levels)} if cohort else {}
+        self.membership = Membership(cohorts | self.labels, spec.axes, spec.reference_groups)
+        self.short_groups = self.membership.short_groups(self.time, self.state, np.arange(size)) if is_adjusted else []
         self.is_assessed = are_assessed(size, self.short_groups)
         for risk in self.risks.values():
             risk[~self.is_assessed] = np.nan
@@ -178,53 +148,46 @@ class Records:
 
 
 def _censoring_traits(
-    frame: pd.DataFrame, columns: Columns, labels: dict[str, Coded], masks: dict[str, np.ndarray]
-) -> tuple[list[Trait], dict[str, Coded]]:
-    """What censoring may depend on, and the groups among that. Without a column of cohorts, populations are those."""
-    if COHORT not in frame:
+    frame: pd.DataFrame, spec: Specification, masks: dict[str, np.ndarray]
+) -> tuple[list[Trait], Coded]:
+    """What censoring may depend on, and the cohorts. Without a column of cohorts, populations are those."""
+    if named := in_any_case(COHORT, frame):
+        cohort = Coded.of(frame[named[0]])
+    else:
         codes = crossed(*masks.values())
         examples = np.unique(codes, return_index=True)[1]
         names = [" and ".join(name for name, mask in masks.items() if mask[row] and not mask.all()) for row in examples]
-        frame = pd.DataFrame({**frame, COHORT: pd.Categorical([name or "others" for name in names])[codes]}, copy=False)
-    names = [COHORT, *columns.variables, *(["age"] if "age" in frame else []), *(columns.censoring or [])]
-    return traits_of(frame, dict.fromkeys(names), columns.variables), {COHORT: Coded.of(frame[COHORT])} | labels
+        cohort = Coded.of(pd.Series(pd.Categorical([name or "others" for name in names])[codes]))
+    groups = spec.axes.censoring_groups
+    names = [*groups, *in_any_case("age", frame), *(spec.censoring or [])]
+    others = censoring_traits(frame, [name for name in names if name not in named], groups)
+    return [Trait(cohort.codes, is_ordered=False), *others], cohort
 
 
-def _checked_numbers(frame: pd.DataFrame, columns: Columns, scores: set[str]) -> dict[str, np.ndarray]:
-    known = [str(name) for name in frame.columns]
-    absent = [name for name in dict.fromkeys(columns.names()) if name not in frame]
-    if absent:
+def _checked_numbers(frame: pd.DataFrame, spec: Specification, risk_columns: RiskColumns) -> dict[str, np.ndarray]:
+    rules = {name: RULES[key] for key in ("time", "status", "weight") if (name := getattr(spec, key))}
+    rules |= {spec.imputed[model]: _TRUE_OR_FALSE for model in risk_columns if model in spec.imputed}
+    rules |= {
+        name: _SCORE if model in spec.scores else _RISK for model, names in risk_columns.items() for name in names
+    }
+    labels = [spec.person, spec.cluster, spec.stratum, spec.fold, *spec.axes.variables, *(spec.censoring or [])]
+    if absent := [name for name in dict.fromkeys([*rules, *labels]) if name and name not in frame]:
+        known = [str(name) for name in frame.columns]
         raise InputError(*(f"The records have no column '{name}'. {suggest(name, known)}" for name in absent))
     if frame.empty:
         raise InputError("There are no records to evaluate.")
-    numbers, problems = {}, []
-
-    def check(name: str | None, is_valid: Callable[[np.ndarray], np.ndarray], rule: str) -> None:
-        if name is None:
-            return
-        column = frame[name]
-        values = numbers[name] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-        is_text = np.isnan(values) & column.notna().to_numpy()
-        if wrong := int((is_text | ~is_valid(values)).sum()):
-            problems.append(f"Column '{name}' must hold {rule}, but {wrong:,} of its rows do not.")
-
-    check(columns.time, lambda values: values >= 0, "times of zero or more")
-    check(columns.status, lambda values: np.isin(values, [0, 1, 2]), "0 (censored), 1 (event) or 2 (competing)")
-    check(columns.weight, lambda values: np.isfinite(values) & (values >= 0), "weights of zero or more")
-    for name in columns.imputed.values():
-        check(name, lambda values: np.isin(values, [0, 1]), "true or false")
-    if len({len(names) for names in columns.copies.values()} - {1}) > 1 or not all(columns.copies.values()):
+    numbers, problems = {}, list[str]()
+    for name, rule in rules.items():
+        try:
+            numbers[name] = checked_numbers(frame[name], f"Column '{name}'", rule)
+        except InputError as error:
+            problems += error.problems
+    if len({len(names) for names in risk_columns.values()} - {1}) > 1 or not all(risk_columns.values()):
         problems.append("Every model that lists columns must list one for each imputed copy.")
-    for model, name in ((model, name) for model, names in columns.copies.items() for name in names):
-        if model in scores:
-            check(name, lambda values: ~np.isinf(values), "finite numbers")
-        else:
-            rule = "risks from 0 to 1 (divide percents by 100, and list a score under `scores`)"
-            check(name, lambda values: ~((values < 0) | (values > 1)), rule)
-    if columns.weight and not numbers[columns.weight].any():
-        problems.append(f"Column '{columns.weight}' holds no weight above zero.")
-    if columns.person and frame[columns.person].isna().any():
-        problems.append(f"Column '{columns.person}' must name a person in every row.")
+    if spec.weight in numbers and not numbers[spec.weight].any():
+        problems.append(f"Column '{spec.weight}' holds no weight above zero.")
+    if spec.person and frame[spec.person].isna().any():
+        problems.append(f"Column '{spec.person}' must name a person in every row.")
     if problems:
         raise InputError(*problems)
     return numbers

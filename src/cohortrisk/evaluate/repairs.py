@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cohortrisk.evaluate.mirror import other_way_round
+from cohortrisk.files.mirror import other_way_round
 from cohortrisk.files.schemas import ESTIMATE, LIMITS
 from cohortrisk.files.tables import Tables, conformed, looked_up
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell
-from cohortrisk.evaluate.options import Options
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.table_builder import Rows
 
 _PARTS = 5
@@ -37,14 +37,14 @@ class _Movement:
 
 
 class Stability:
-    def __init__(self, cells: list[Cell], records: Records, options: Options) -> None:
-        self.cells, self.records, self.options = cells, records, options
+    def __init__(self, cells: list[Cell], records: Records, spec: Specification) -> None:
+        self.cells, self.records, self.spec = cells, records, spec
         self.models: dict[str, _Movement] = {}
 
     def add(self, refitted: dict[str, np.ndarray]) -> None:
-        for model in refitted.keys() - self.options.scores.keys():
+        for model in refitted.keys() - self.spec.scores.keys():
             if model not in self.models:
-                self.models[model] = _Movement(self.records.one_risk(model), self.options.thresholds)
+                self.models[model] = _Movement(self.records.one_risk(model), self.spec.thresholds)
             self.models[model].add(refitted[model])
 
     def tabulate(self) -> None:

@@ -1,41 +1,25 @@
 """Whether each model is fit to use: it must rank well and be calibrated, and the data may not tell."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
 from cohortrisk.files.tables import conformed
-from cohortrisk.metrics.catalog import Z
+from cohortrisk.metrics.catalog import CALIBRATION, LEAST_USEFUL_C, Z, is_within_margin
 
-CALIBRATION = {"oe_ratio": ("too_high", "too_low"), "calibration_slope": ("too_extreme", "too_narrow")}
-"""What is wrong with the risks where each metric is below 1, and above."""
-LEAST_USEFUL_C = 0.6
 _CLEARLY = 3.3  # Standard errors that chance passes once in a thousand times.
 GOOD, POOR, UNCLEAR = "good", "poor", "unclear"
 _Row = dict[str, Any]
 
 
-class Standards(NamedTuple):
-    """What a model is judged by."""
-
-    ranking: str
-    """The metric that says how well it ranks."""
-    margin: float
-    circular: Collection[str]
-    """The models that were recalibrated on the people whom they score, where being calibrated shows nothing."""
-
-
-def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
-    return bool(lower >= 1 / margin and upper <= margin)
-
-
-def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], standards: Standards) -> Iterator[_Row]:
+def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], spec: Specification) -> Iterator[_Row]:
     """`metrics` are those of one population as a whole, at one horizon, and `tested` its findings."""
-    ranking, margin, circular = standards
+    ranking, margin, circular = spec.ranking, spec.margin, spec.recalibrated_here
     by_model = {str(model): rows for model, rows in metrics.groupby("model", sort=False)}
     wrong = {
         (row["model"], row["metric"])

@@ -1,1 +1,1 @@
-"""Estimators on arrays of time, status, risk and weights. Imports nothing else of ours."""
+"""Estimators on arrays of time, status, risk and weights. Of ours, it imports `errors` alone."""

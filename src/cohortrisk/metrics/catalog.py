@@ -3,12 +3,12 @@
 To add a metric, write a module in `metrics/measures/` and add its line here.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from statistics import NormalDist
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 # Below this many events, or records without one, an estimate is flagged and its group left out of ranges.
 FEW_EVENTS = 20
@@ -17,6 +17,20 @@ EXTREME_COUNT = 5
 # Every interval is a 95% one.
 TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
+
+
+LEAST_USEFUL_C = 0.6
+
+ScaleName = Literal["plain", "log", "logit"]
+
+
+class Format(NamedTuple):
+    digits: int
+    scale: float = 1
+    unit: str = ""
+
+
+PERCENT, FINE_PERCENT, PER_1000 = Format(1, 100, "%"), Format(2, 100, "%"), Format(1, 1000)
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,15 @@ class Metric:
     """Whether, without such a count, a group's value is still close to a weighted mean of its parts' values."""
     is_distance: bool = False
     """Whether it measures a fitted curve's distance from the ideal, which noise alone puts above zero."""
+    shown_as: Format = Format(3)  # noqa: RUF009
+    scale: ScaleName = "plain"
+    """Where its error is nearest to normal."""
+    pooled_on: ScaleName | None = None
+    """Where it is nearest to normal between sites (Snell 2018), if it is pooled."""
+    headline: str = ""
+    """Its short name, if it is one of the few that are tested, judged and shown first."""
+    faults: tuple[str, str] | None = None
+    """What is wrong with the risks where it is below its target, and above."""
 
     @property
     def module(self) -> ModuleType:
@@ -81,49 +104,70 @@ def counts_at_threshold(counts: Any) -> dict[str, Any]:
     return margins | cells | {"unflagged": records - flagged, "cleared": records - flagged - events + found}
 
 
-_ranking = partial(Metric, "ranking", better="higher", for_scores=True)
-_error = partial(Metric, "calibration", "smooth_calibration", better="lower", is_distance=True, is_average=True)
+_ranking = partial(Metric, "ranking", better="higher", for_scores=True, scale="logit")
+_error = partial(
+    Metric,
+    "calibration",
+    "smooth_calibration",
+    better="lower",
+    is_distance=True,
+    is_average=True,
+    shown_as=FINE_PERCENT,
+)
 _level = partial(Metric, "calibration", decimals=2, is_average=True)
+_mean = partial(Metric, "calibration", "level", shown_as=FINE_PERCENT)
+_ratio = partial(_level, target=1, scale="log", shown_as=Format(2))
 _on_request = partial(Metric, "calibration", default=False, decimals=2)
-_rate = partial(Metric, "decisions", "decisions", for_scores=True)
-_benefit = partial(Metric, "decisions", "decisions", better="higher", per="records")
-_treat_all = partial(_benefit, better=None, contrasted=False)
+_slope = partial(_on_request, target=1, shown_as=Format(2))
+_rate = partial(Metric, "decisions", "decisions", for_scores=True, shown_as=PERCENT)
+_benefit = partial(Metric, "decisions", "decisions", better="higher", per="records", shown_as=PER_1000)
+_standardized = partial(_benefit, per="events", shown_as=PERCENT)
+_OF_NO_MODEL: dict[str, Any] = {"better": None, "contrasted": False}
 _nri = partial(Metric, "comparison", "reclassification", better="higher", per="events")
 
+LEVEL = _ratio(
+    "level", "oe_ratio", "Observed/expected ratio", pooled_on="log", headline="O/E", faults=("too_high", "too_low")
+)
+SLOPE = replace(
+    _slope("slope", "calibration_slope", "Calibration slope", default=True),
+    pooled_on="plain",
+    headline="slope",
+    faults=("too_extreme", "too_narrow"),
+)
 _METRICS = [
-    _ranking("ranking", "uno_c", "Uno's C"),
+    _ranking("ranking", "uno_c", "Uno's C", pooled_on="logit", headline="C-index"),
     _ranking("ranking", "harrell_c", "Harrell's C"),
-    _ranking("ranking", "auc", "AUC"),
+    _ranking("ranking", "auc", "AUC", pooled_on="logit", headline="AUC"),
     _ranking("within_fold", "uno_c_within_fold", "Uno's C within folds"),
     _ranking("within_fold", "harrell_c_within_fold", "Harrell's C within folds"),
     _ranking("within_fold", "auc_within_fold", "AUC within folds"),
     Metric("ranking", "separation", "discrimination_slope", "Discrimination slope", "higher", is_average=True),
-    Metric("accuracy", "accuracy", "brier", "Brier score", "lower", per="records"),
-    Metric("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher", is_average=True),
-    Metric("calibration", "level", "observed", "Observed risk", for_scores=True, share_of="records", part="events"),
-    Metric("calibration", "level", "expected", "Expected risk", per="records"),
-    _level("level", "oe_ratio", "Observed/expected ratio", target=1),
-    _level("debray", "oe_ratio_debray", "O/E, Debray's interval", target=1, contrasted=False, default=False),
-    Metric("calibration", "slope", "calibration_slope", "Calibration slope", target=1, decimals=2),
+    Metric("accuracy", "accuracy", "brier", "Brier score", "lower", per="records", shown_as=Format(4)),
+    Metric("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher", is_average=True, shown_as=PERCENT),
+    _mean("observed", "Observed risk", for_scores=True, share_of="records", part="events"),
+    _mean("expected", "Expected risk", per="records"),
+    LEVEL,
+    _ratio("debray", "oe_ratio_debray", "O/E, Debray's interval", contrasted=False, default=False),
+    SLOPE,
     _error("ici", "Mean calibration error (ICI)"),
     _error("e50", "Median calibration error (E50)", contrasted=False),
     _error("e90", "90th percentile calibration error (E90)", contrasted=False),
     _level("other_slopes", "logistic_intercept", "Logistic calibration intercept", target=0),
     _on_request("other_slopes", "logistic_joint_intercept", "Logistic intercept, with the slope", target=0),
-    _on_request("other_slopes", "logistic_slope", "Logistic calibration slope", target=1),
+    _slope("other_slopes", "logistic_slope", "Logistic calibration slope"),
     _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0, decimals=3),
-    _on_request("other_slopes", "linear_slope", "Calibration slope, probability scale", target=1),
+    _slope("other_slopes", "linear_slope", "Calibration slope, probability scale"),
     _level("other_slopes", "cloglog_intercept", "Calibration intercept, pseudo-observations", target=0, default=False),
-    _rate("flagged", "Share flagged", share_of="records", part="flagged"),
-    _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms"),
-    _rate("fnr", "False negative rate", "lower", share_of="events", part="missed"),
+    _rate("flagged", "Share flagged", share_of="records", part="flagged", pooled_on="logit"),
+    _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms", pooled_on="logit"),
+    _rate("fnr", "False negative rate", "lower", share_of="events", part="missed", pooled_on="logit"),
     _rate("missed", "Missed cases, as a share of everyone", "lower", share_of="records", part="missed", default=False),
     _rate("ppv", "Positive predictive value", "higher", share_of="flagged", part="found"),
     _rate("npv", "Negative predictive value", "higher", share_of="unflagged", part="cleared"),
-    _benefit("net_benefit", "Net benefit"),
-    _benefit("standardized_net_benefit", "Standardized net benefit", per="events"),
-    _treat_all("net_benefit_treat_all", "Net benefit of treating all"),
-    _treat_all("standardized_net_benefit_treat_all", "Standardized net benefit of treating all", per="events"),
+    _benefit("net_benefit", "Net benefit", pooled_on="plain"),
+    _standardized("standardized_net_benefit", "Standardized net benefit"),
+    _benefit("net_benefit_treat_all", "Net benefit of treating all", **_OF_NO_MODEL),
+    _standardized("standardized_net_benefit_treat_all", "Standardized net benefit of treating all", **_OF_NO_MODEL),
     _benefit("net_benefit_over_treat_all", "Net benefit over treating all", contrasted=False),
     _nri("nri", "Continuous NRI"),
     _nri("nri_events", "Continuous NRI, events"),
@@ -131,8 +175,22 @@ _METRICS = [
     _nri("categorical_nri", "Categorical NRI"),
     _nri("categorical_nri_events", "Categorical NRI, events"),
     _nri("categorical_nri_nonevents", "Categorical NRI, non-events", per="nonevents"),
-    Metric("comparison", "spearman", "spearman", "Spearman correlation", for_scores=True),
-    Metric("comparison", "kappa", "kappa", "Kappa"),
+    Metric("comparison", "spearman", "spearman", "Spearman correlation", for_scores=True, shown_as=Format(2)),
+    Metric("comparison", "kappa", "kappa", "Kappa", shown_as=Format(2)),
 ]
 METRICS = {metric.name: metric for metric in _METRICS}
 DEFAULT_METRICS = tuple(name for name, metric in METRICS.items() if metric.default)
+HEADLINE = [metric.name for metric in _METRICS if metric.headline]
+CALIBRATION = {metric.name: metric.faults for metric in _METRICS if metric.faults}
+POOLED = {metric.name: metric.pooled_on for metric in _METRICS if metric.pooled_on}
+BRIEF_METRICS = (*POOLED, "observed", "expected")
+"""Those that each site and period gets."""
+
+
+def headline_metrics(*, is_timed: bool) -> list[str]:
+    """The one for ranking comes first. For a yes or no, Uno's C is the AUC, and readers know it by that name."""
+    return [name for name in HEADLINE if name != ("auc" if is_timed else "uno_c")]
+
+
+def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:
+    return bool(lower >= 1 / margin and upper <= margin)

@@ -17,6 +17,7 @@ LEAST_AT_HORIZON = 10
 """A stratum needs so many records that were followed to the horizon, to stand in for those that it lost."""
 _PERIODS, _BINS = 4, 32
 _SIGNIFICANCE = 0.05
+_BY_CHANCE = 0.001
 _DEEPEST = 6
 _PAST = 2 * _PERIODS
 
@@ -79,6 +80,16 @@ def partition(
     for number, (own, _) in enumerate(leaves):
         leaf[own] = number
     return Partition(leaf, [depth for _, depth in leaves[1:]]) if len(leaves) > 1 else None
+
+
+def end_before_horizon(time: np.ndarray, state: np.ndarray, groups: Sequence[np.ndarray]) -> list[bool]:
+    """For each group's rows, whether censoring left nobody at the horizon, so that no weight can stand in for them.
+
+    A group so small that chance could have emptied it does not count.
+    """
+    lost, reached = (np.array([(state[rows] == kind).sum() for rows in groups]) for kind in (CENSORED, EVENT_FREE))
+    chance = (1 - lost / max(lost.sum() + reached.sum(), 1)) ** reached.sum()
+    return ((chance < _BY_CHANCE) & (reached == 0)).tolist()
 
 
 class _Fates(NamedTuple):

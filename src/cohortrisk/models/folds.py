@@ -15,6 +15,7 @@ from cohortrisk.errors import InputError
 from cohortrisk.files.tables import Tables, stacked, write_tables
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.labels import with_wording
 from cohortrisk.models.missing.copies import only_first_copy
 from cohortrisk.models.run import Result, fit_and_predict, rows_where, unscored
 from cohortrisk.models.task import Task
@@ -50,11 +51,10 @@ def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, np.nda
 
     parts, saved = [], []
     for fold, result in results.items():
-        remedies = [next((one.value for one in result.remedies if one.note in note), "") for note in result.notes]
-        parts += [
-            result.tables,
-            {"model_notes": pd.DataFrame({"text": result.notes, "fold": fold, "remedy": remedies})},
-        ]
+        notes = [{"text": note, "remedy": ""} for note in result.worded_notes]
+        notes += [{"text": remedy.note, "remedy": remedy.value} for remedy in sorted(result.remedies)]
+        noted = pd.DataFrame(notes, columns=["text", "remedy"]).drop_duplicates("text", keep="last")
+        parts += [result.tables, {"model_notes": with_wording(noted.assign(fold=fold))}]
         files = {f"{name}.json": result.saved, f"{name}.update.json": result.update}
         saved += [
             SavedModel(model=name, file=file, support=result.support, equation=equation)

@@ -7,7 +7,7 @@ from cohortrisk.columns import WEIGHT
 from cohortrisk.metrics.links import CLOGLOG, inside_bounds, stand_ins
 from cohortrisk.models.equations.formulas import Form
 from cohortrisk.models.equations.risks import risk_of
-from cohortrisk.models.labels import label_of
+from cohortrisk.models.labels import mention
 
 _PEOPLE = 2000
 _VALUES_AT_ONCE = 4_000_000
@@ -36,5 +36,5 @@ def importance(formula: Form, rows: pd.DataFrame, names: list[str], seed: int) -
     at_once = max(_VALUES_AT_ONCE // people.size, 1)
     batches = (names[first : first + at_once] for first in range(0, len(names), at_once))
     change = pd.concat(map(changes, batches), ignore_index=True)
-    table = pd.DataFrame({"variable": names, "label": map(label_of, names), "share": change / change.sum()})
+    table = pd.DataFrame({"variable": names, "label": map(mention, names), "share": change / change.sum()})
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)

@@ -10,7 +10,7 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.formulas import names_in
 from cohortrisk.models.imputation import number_in
-from cohortrisk.models.labels import label_of, listed_labels
+from cohortrisk.models.labels import in_usual_words, listed_labels, mention
 from cohortrisk.target import Target
 
 # Harrell's quantiles of the outer knots (Regression Modeling Strategies); the others are evenly spaced.
@@ -42,7 +42,7 @@ class Predictor(Settings):
         return knots
 
     def shown(self) -> str:
-        return self.label or label_of(self.term)
+        return self.label or mention(self.term)
 
 
 class Learner(Model):
@@ -77,7 +77,7 @@ class Learner(Model):
         return []
 
     def _describe_predictors(self) -> str:
-        words = listed_labels(p.shown() + (" (spline)" if p.knots else "") for p in self.predictors)
+        words = listed_labels(in_usual_words(p.shown()) + (" (spline)" if p.knots else "") for p in self.predictors)
         if pairs := len(self.pairs()):
             words += f", with {pairs} interaction{'s' if pairs > 1 else ''}"
         return words + (f", with follow-up cut at {self.max_follow_up:g} years" if self.max_follow_up else "")

@@ -15,7 +15,7 @@ from cohortrisk.models.equations.format import Equation
 from cohortrisk.models.equations.risks import check_are_fractions, risk_of
 from cohortrisk.models.fitting.support import SUPPORT
 from cohortrisk.models.importance import importance
-from cohortrisk.models.labels import listed_labels
+from cohortrisk.models.labels import in_usual_words, listed_labels, with_wording
 from cohortrisk.models.missing.copies import MEASURED, has_copies
 from cohortrisk.models.missing.derived import derived_for, sources_of
 from cohortrisk.models.missing.domain import risks_within_domain
@@ -35,7 +35,8 @@ class Result:
     """The rows' index once for each `horizon`, with `risk` (NaN if unscored), `imputed` and `out_of_range`.
 
     Under `multiple`, `copies` has an imputed row's risk in each copy, and `risk` is their mean."""
-    notes: list[str]
+    worded_notes: list[str]
+    """With the `mention`s of `models.labels`."""
     remedies: frozenset[Remedy] = frozenset()
     tables: Tables = field(default_factory=dict)
     saved: Equation | None = None
@@ -43,6 +44,10 @@ class Result:
     update: Equation | None = None
     support: int = 0
     """The fewest people that the model, or any of its coefficients, rests on."""
+
+    @property
+    def notes(self) -> list[str]:
+        return list(map(in_usual_words, self.worded_notes))
 
 
 def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
@@ -113,7 +118,7 @@ def unscored(model: Model, task: Task, rows: pd.DataFrame, notes: list[str]) -> 
 
 def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.DataFrame) -> Result:
     """With its tables, each row of which says how many people it rests on, and the equation to save."""
-    names, tables, notes = model.inputs(), dict(fit.tables), list(result.notes)
+    names, tables, notes = model.inputs(), dict(fit.tables), list(result.worded_notes)
     learned_from = task.train if task.scored_outcomes is None else task.scored_outcomes
     events = learned_from[PERSON][learned_from[STATUS] == EVENT].nunique() if model.is_fitted else 0
     support = int(min([events, *(n for name in tables.keys() & _PARAMETERS for n in tables[name]["people"] if n)]))
@@ -131,7 +136,8 @@ def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.Da
     saved = None
     if model.is_fitted and model.can_be_saved:
         saved = as_equation(model, fit.formulas, task, learned_from, fit.remedies)
-    return replace(result, notes=notes, tables=tables, saved=saved, update=fit.update, support=support)
+    tables = {name: with_wording(table) for name, table in tables.items()}
+    return replace(result, worded_notes=notes, tables=tables, saved=saved, update=fit.update, support=support)
 
 
 def rows_where(rows: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:

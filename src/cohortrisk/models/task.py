@@ -43,6 +43,8 @@ class Task:
     """The saved model's citation."""
     censoring: list[str] | None = None
     """The columns that censoring may depend on besides the risk, for a model that `weighs_censoring`."""
+    censoring_groups: Sequence[str] = ()
+    """Those of them that are cohorts, sites or subgroups."""
     derived: Mapping[str, Derivation] = field(default_factory=dict)
     """The study's own variables, which are worked out again once their sources are imputed."""
     subgroups: Sequence[str] = ()

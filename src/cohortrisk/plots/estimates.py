@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cohortrisk.errors import InputError, suggest
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.catalog import METRICS, headline_metrics
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.excerpt import Excerpt, Names, value_text
 from cohortrisk.plots.forests import ForestPlot, Interval, draw_forests, interval_of
@@ -34,7 +34,7 @@ def performance(
     excerpt = Excerpt(tables, models, subgroups, population, horizon, labels)
     table = with_complements(excerpt.table("metrics"))
     present = list(table["metric"].unique())
-    usual = ["uno_c" if excerpt.horizon and "uno_c" in present else "auc", "oe_ratio", "calibration_slope"]
+    usual = headline_metrics(is_timed=bool(excerpt.horizon) and "uno_c" in present)
     wanted = (
         [metrics] if isinstance(metrics, str) else metrics or [one for one in usual if one in present] or present[:3]
     )
@@ -87,7 +87,7 @@ def metric_axis(metric: str) -> Axis:
     if metric in COMPLEMENTS:
         return Axis(_IDEAL["higher"], percent=True)
     traits = METRICS[metric]
-    if metric.startswith("oe_ratio"):
+    if traits.scale == "log":
         return Axis("Below 1, risk is overestimated", ratio=True)
     ideal = _IDEAL[traits.better] if traits.target is None else f"Ideal: {traits.target:g}"
     return Axis(ideal, percent=format_of(metric).unit == "%")

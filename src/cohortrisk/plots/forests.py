@@ -164,7 +164,7 @@ def _fill(axes: Axes, plot: ForestPlot, places: dict[Any, float], width: float) 
         tag(axes.plot(x, y, series.marker, color=series.colour, markeredgewidth=0)[0], series.model)
     beside = axes.get_yaxis_transform()
     for place, line in lines.items():
-        # Words such as "withheld" are longer than a value, and end where values do.
+        # Identifiers such as "withheld" are longer than a value, and end where values do.
         x, side = (1 + _VALUE / width, "right") if isnan(line.estimate) else (1 + 0.03 / width, "left")
         colour = MUTED if isnan(line.estimate) else style.INK
         text = axes.text(x, place, line.text, transform=beside, ha=side, va="center", size="small", color=colour)

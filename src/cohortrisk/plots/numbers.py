@@ -1,13 +1,13 @@
 """Metrics and their values as a reader sees them, in a figure or a table."""
 
 from math import isfinite, isnan, log10, nan
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from cohortrisk.evaluate.mirror import mirrored
+from cohortrisk.files.mirror import mirrored
 from cohortrisk.files.schemas import Status
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.catalog import METRICS, PERCENT, Format
 from cohortrisk.phrases import threshold_label
 
 EMPTY = "\N{EN DASH}"
@@ -15,29 +15,8 @@ COMPLEMENTS = {"sensitivity": "fnr", "specificity": "fpr"}
 """Measures that the tables hold as one minus another."""
 
 
-class Format(NamedTuple):
-    digits: int
-    scale: float = 1
-    unit: str = ""
-
-
-PERCENT, FINE_PERCENT = Format(1, 100, "%"), Format(2, 100, "%")
-_FORMATS = {
-    name: style
-    for style, names in [
-        (PERCENT, "flagged fpr fnr sensitivity specificity ppv npv ipa"),
-        (PERCENT, "standardized_net_benefit standardized_net_benefit_treat_all"),
-        (FINE_PERCENT, "observed expected ici e50 e90"),
-        (Format(1, 1000), "net_benefit net_benefit_treat_all net_benefit_over_treat_all"),
-        (Format(2), "oe_ratio oe_ratio_debray calibration_slope logistic_slope linear_slope spearman kappa"),
-        (Format(4), "brier"),
-    ]
-    for name in names.split()
-}
-
-
 def format_of(metric: str, row: Any = None) -> Format:
-    return as_published(_FORMATS.get(metric, Format(3)), row)
+    return as_published(METRICS.get(COMPLEMENTS.get(metric, metric), METRICS["auc"]).shown_as, row)
 
 
 def as_published(style: Format, row: Any) -> Format:

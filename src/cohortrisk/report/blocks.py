@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
+from enum import Enum
 from typing import NamedTuple
 
 import matplotlib.figure
 
+from cohortrisk.answers.answer import Answer
 from cohortrisk.phrases import ABOUT, ROUNDED_COUNTS
 
 Drawing = Callable[[], matplotlib.figure.Figure]
@@ -22,6 +24,15 @@ class View(NamedTuple):
     horizon: float | None = None
 
 
+class Part(Enum):
+    """Of the manuscript."""
+
+    METHODS = "Methods"
+    PARTICIPANTS = "Participants"
+    RESULTS = "Results"
+    FITS = "Appendix: the fitted models in full"
+
+
 @dataclass
 class Exhibit:
     name: str
@@ -36,19 +47,14 @@ class Exhibit:
     """Likewise."""
     folded: bool = False
     """Shows only its title until a reader opens it."""
+    part: Part | None = None
+    """Where the manuscript has it, if at all."""
 
 
 @dataclass
 class Text(Exhibit):
     paragraphs: Sequence[str]
     is_list: bool = False
-
-
-class Answer(NamedTuple):
-    question: str
-    sentences: Sequence[str]
-    further: Sequence[str] = ()
-    """Folded away until a reader asks."""
 
 
 @dataclass

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cohortrisk.report import sections
 from cohortrisk.report.blocks import Section, is_empty
-from cohortrisk.report.overview import MarkerWords
-from cohortrisk.report.pictures import Painter
+from cohortrisk.report.overview import MarkerInfo
+from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results
 
 _SUPPLEMENT_FROM = 20
@@ -30,28 +30,28 @@ def sections_of(results: Results) -> Iterator[Section]:
 def write_report(published: Path, folder: Path) -> None:
     results, contents = Results(published), []
     folder.mkdir()
-    with Painter(results, folder / "figures") as painter:
+    with Renderer(results, folder / "figures") as renderer:
         for section in sections_of(results):
-            painter.start(section)
+            renderer.start(section)
             contents.append(section)
-        _write_documents(results, contents, painter, folder)
+        _write_documents(results, contents, renderer, folder)
     if results.study.marker and results.study.marker.calculator:
         _write_calculator(results, results.study.marker, folder / "models" / "calculator.xlsx")
 
 
-def _write_documents(results: Results, contents: list[Section], painter: Painter, folder: Path) -> None:
+def _write_documents(results: Results, contents: list[Section], renderer: Renderer, folder: Path) -> None:
     # Their libraries load while the figures are being drawn, which takes the longest.
     from cohortrisk.report.manuscript import write_manuscript
     from cohortrisk.report.page import page_of
     from cohortrisk.report.workbook import write_workbook
 
     write_workbook(results, contents, folder / "tables.xlsx")
-    write_manuscript(results, contents, painter, folder / "manuscript.docx")
-    painter.write_captions(contents)
-    (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
+    write_manuscript(results, contents, renderer, folder / "manuscript.docx")
+    renderer.write_captions(contents)
+    (folder / "report.html").write_text(page_of(results, contents, renderer), encoding="utf-8")
 
 
-def _write_calculator(results: Results, marker: MarkerWords, file: Path) -> None:
+def _write_calculator(results: Results, marker: MarkerInfo, file: Path) -> None:
     from cohortrisk.models.equations.calculator import write_calculator
     from cohortrisk.models.equations.format import Equation, load_equation
 

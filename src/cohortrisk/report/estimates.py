@@ -70,10 +70,6 @@ def metric_forests(
     return partial(plots.performance, {"metrics": rows}, labels=results.labels, **chosen) if len(rows) else None
 
 
-def headline_metrics(results: Results) -> list[str]:
-    return [results.ranking_metric, "oe_ratio", "calibration_slope"]
-
-
 def measures(results: Results) -> list[str]:
     """Those of the study that need no threshold."""
     return [name for name in METRICS if results.rows("metrics", metric=name, threshold=None)]

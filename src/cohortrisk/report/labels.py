@@ -1,13 +1,13 @@
 """Readers' words for variables, their levels and subgroups."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from cohortrisk.columns import RECORDS, WITH_COMPETING, WITH_EVENT, YEARS_FOLLOWED
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.groups import UNKNOWN
 from cohortrisk.phrases import capitalized, in_sentence
-from cohortrisk.report.overview import VariableWords
+from cohortrisk.report.overview import VariableInfo
 
 _OWN = {RECORDS: "Records", YEARS_FOLLOWED: "Follow-up", WITH_EVENT: "Events", WITH_COMPETING: "Competing events"}
 
@@ -16,6 +16,8 @@ _OWN = {RECORDS: "Records", YEARS_FOLLOWED: "Follow-up", WITH_EVENT: "Events", W
 class Labels:
     given: Mapping[str, str]
     """The study's `labels`, which come before the vocabulary's."""
+    ranges: Collection[str] = ()
+    """The variables that it cuts from a number."""
 
     def variable(self, name: str) -> str:
         known = vocabulary().get(name)
@@ -27,12 +29,10 @@ class Labels:
         default = known.levels[level] if known and level in known.levels else capitalized(level.replace("_", " "))
         return self.given.get(f"{name}={level}", default)
 
-    def described(self, name: str, levels: Iterable[str]) -> VariableWords:
+    def described(self, name: str, levels: Iterable[str]) -> VariableInfo:
         known = vocabulary().get(name)
         unit = known and known.unit
-        return VariableWords(
-            label=self.variable(name), unit=unit, levels={one: self.level(name, one) for one in levels}
-        )
+        return VariableInfo(label=self.variable(name), unit=unit, levels={one: self.level(name, one) for one in levels})
 
     def subgrouping(self, names: Iterable[str]) -> str:
         return capitalized(" and ".join(in_sentence(self.variable(name)) for name in names)) or "Everyone"
@@ -53,7 +53,6 @@ class Labels:
             return {"yes": variable, "no": f"no {variable}", UNKNOWN: f"{variable} unknown"}[level]
         if name in ("race", "sex"):
             return words if name == "race" else in_sentence(words)
-        is_range = level.startswith("under ") or level.endswith(" and over") or " to under " in level
-        if is_range:
+        if name in self.ranges:
             return level if variable == "age" and not is_alone else f"{variable} {level}"
         return f"{variable}: {words}"

@@ -17,31 +17,22 @@ from docx.table import _Cell
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.xml_text import for_xml
-from cohortrisk.phrases import SIMULATED_WARNING, plural
+from cohortrisk.phrases import SIMULATED_WARNING, plural, sentence
 from cohortrisk.plots.style import WARNING
 from cohortrisk.report import grid
-from cohortrisk.report.blocks import Answers, Exhibit, Figure, ReportTable, Section, TableCell, Text
+from cohortrisk.report.blocks import Answers, Exhibit, Figure, Part, ReportTable, Section, TableCell, Text
 from cohortrisk.report.formulas import READING, fitted_models
-from cohortrisk.report.pictures import Painter
+from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import sentence
 
 _WIDTH, _TALLEST = 7.0, 8.2
 """In inches, within the margins of both A4 and letter paper."""
-_PARTS = {
-    "Methods": "methods models marker_method case_mix_method repairs_method travel_method departures",
-    "Results": "sample findings flow_diagram characteristics scorecard performance validation calibration"
-    " subgroups decision_curve thresholds roc stability marker_fit marker_coefficients marker_examples_fitted"
-    " including_1_words including_1 including_2_words including_3_words including_4_words case_mix_findings"
-    " repairs_findings repairs_calibration travel_findings travel sites_findings sites drift monitoring",
-}
 _BY_MODEL = ("effects", "case_mix_findings")
 _NARROW = ("Records", "Events")
-_ABOUT_FITS = "fit_size coefficients term_tests effects nested_tests"
 
 
-def write_manuscript(results: Results, sections: list[Section], painter: Painter, file: Path) -> None:
-    draft = _Draft(results, painter)
+def write_manuscript(results: Results, sections: list[Section], renderer: Renderer, file: Path) -> None:
+    draft = _Draft(results, renderer)
     # The views that the page opens with, at each threshold, and some for each model.
     blocks: dict[str, dict[object, Exhibit]] = {}
     for block in (block for section in sections for block in section.blocks):
@@ -52,13 +43,14 @@ def write_manuscript(results: Results, sections: list[Section], painter: Painter
             and horizon in (None, results.horizon)
         ):
             blocks.setdefault(block.name, {}).setdefault(model if block.name in _BY_MODEL else threshold, block)
-    for heading, names in _PARTS.items():
+    shown = [block for views in blocks.values() for block in views.values()]
+    for heading, parts in {"Methods": [Part.METHODS], "Results": [Part.PARTICIPANTS, Part.RESULTS]}.items():
         draft.document.add_heading(heading)
-        for block in (block for name in names.split() for block in blocks.get(name, {}).values()):
+        for block in (block for part in parts for block in shown if block.part == part):
             draft.add(block, is_titled=block.title != heading)
     if fitted := list(fitted_models(results)):
-        draft.document.add_heading("Appendix: the fitted models in full").paragraph_format.page_break_before = True
-        for block in (block for name in _ABOUT_FITS.split() for block in blocks.get(name, {}).values()):
+        draft.document.add_heading(Part.FITS.value).paragraph_format.page_break_before = True
+        for block in (block for block in shown if block.part == Part.FITS):
             draft.add(block)
         draft.write("Working out a risk", "Heading 2")
         draft.write(READING)
@@ -71,8 +63,8 @@ def write_manuscript(results: Results, sections: list[Section], painter: Painter
 
 
 class _Draft:
-    def __init__(self, results: Results, painter: Painter) -> None:
-        self.results, self.painter, self.document, self.numbers = results, painter, Document(), Counter[str]()
+    def __init__(self, results: Results, renderer: Renderer) -> None:
+        self.results, self.renderer, self.document, self.numbers = results, renderer, Document(), Counter[str]()
         page, styles = self.document.sections[0], self.document.styles
         page.left_margin = page.right_margin = Inches(0.75)
         page.top_margin = page.bottom_margin = Inches(0.9)
@@ -123,20 +115,20 @@ class _Draft:
 
     def _heading(self, kind: str, block: Exhibit) -> str:
         """Only results are numbered, so that Table 1 describes the participants."""
-        is_numbered = block.name in _PARTS["Results"].split()
+        is_numbered = block.part in (Part.PARTICIPANTS, Part.RESULTS)
         self.numbers[kind] += is_numbered
         parts = [f"{kind} {self.numbers[kind]}" * is_numbered, block.title, self.results.scope(block.view)]
         return " ".join(map(sentence, filter(None, [*parts, "SIMULATED data" * self.results.is_simulated])))
 
     def _figure(self, figure: Figure) -> None:
-        picture = self.painter.picture(figure)
+        picture = self.renderer.picture(figure)
         width, height = picture.inches
         paragraph = self.document.add_paragraph()
         paragraph.paragraph_format.keep_with_next = True
-        file, scale = self.painter.folder / f"{picture.stem}.png", min(1, _WIDTH / width, _TALLEST / height)
+        file, scale = self.renderer.folder / f"{picture.stem}.png", min(1, _WIDTH / width, _TALLEST / height)
         paragraph.add_run().add_picture(str(file), Inches(width * scale))
         self.write(self._heading("Figure", figure), "Caption", keep_with_next=True)
-        self.write(self.painter.caption(figure), "Table Note")
+        self.write(self.renderer.caption(figure), "Table Note")
 
     def _table(self, table: ReportTable) -> None:
         letters = grid.footnotes(table.rows)

@@ -1,28 +1,22 @@
 """Put what a study monitors into a reader's words."""
 
-import re
-
 from cohortrisk.columns import PERIOD, PERSON
+from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.evaluate.people import People
 from cohortrisk.models.base import Model
-from cohortrisk.report.overview import MonitorWords
+from cohortrisk.report.overview import MonitorInfo
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import needed_for
 
-PROTECTED = {
-    "race": {"race", "ethnicity", "black", "hispanic", "asian"},
-    "sex": {"sex", "gender", "female", "male", "woman", "man"},
-    "age": {"age"},
-}
-"""Each trait, with the words that mark it in a variable's name."""
+PROTECTED = ("race", "sex", "age")
 
 
-def monitor_words(study: Study, people: People) -> MonitorWords | None:
+def monitor_info(study: Study, people: People) -> MonitorInfo | None:
     if not study.monitor:
         return None
     inputs = {name: _protected_inputs(model, study) for name, model in study.models.items()}
     periods = _well_filled_span(people, study.min_cell)
-    return MonitorWords(**dict(study.monitor), periods=periods, protected_inputs=inputs)
+    return MonitorInfo(**dict(study.monitor), periods=periods, protected_inputs=inputs)
 
 
 def _well_filled_span(people: People, min_cell: int) -> list[str]:
@@ -36,6 +30,6 @@ def _protected_inputs(model: Model, study: Study) -> dict[str, bool | None]:
     """Also those that it reads through a derived variable, or under another name."""
     names = {*model.inputs(), *(name for part in model.parts() for name in getattr(part, "use", ()))}
     names = names.union(*(derived.inputs for derived in needed_for(names, study.variables).values()))
-    words = {word for name in names for word in re.findall("[a-z]+", name.lower())}
-    is_supplied = any(part.kind == "column" for part in model.parts())
-    return {trait: True if marks & words else None if is_supplied else False for trait, marks in PROTECTED.items()}
+    sources = {name.lower() for name in names if name not in study.variables}
+    is_unknown = any(part.kind == "column" for part in model.parts()) or not sources <= vocabulary().keys()
+    return {trait: True if trait in sources else None if is_unknown else False for trait in PROTECTED}

@@ -1,15 +1,18 @@
 """`study.json`: the study in words, which is all that the report knows of it."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from cohortrisk.answers.readout import Context
+from cohortrisk.columns import COHORT
 from cohortrisk.evaluate.repairs import RepairStep
+from cohortrisk.groups import subgroup_key
 from cohortrisk.phrases import listed
-from cohortrisk.target import Target
+from cohortrisk.target import Target, duration
 
 
-class PopulationWords(BaseModel):
+class PopulationInfo(BaseModel):
     label: str
     role: Literal["training", "held_out", "scored", "pooled"]
     parts: list[str]
@@ -18,7 +21,7 @@ class PopulationWords(BaseModel):
     has_repeats: bool
 
 
-class ModelWords(BaseModel):
+class ModelInfo(BaseModel):
     label: str
     kind: str
     description: str
@@ -30,30 +33,29 @@ class ModelWords(BaseModel):
     inputs: list[str]
 
 
-class VariableWords(BaseModel):
+class VariableInfo(BaseModel):
     label: str
     unit: str | None = None
     levels: dict[str, str] = {}
 
 
-class SubgroupingWords(BaseModel):
+class SubgroupingInfo(BaseModel):
     label: str
     variables: list[str]
     subgroups: list[str]
 
 
-class SubgroupWords(BaseModel):
+class SubgroupInfo(BaseModel):
     label: str
     subgrouping: str
     levels: dict[str, str]
 
 
-class Twins(BaseModel):
-    """Two models that differ in whether they use a variable."""
-
-    without: str
-    with_: str
-    variable: str
+class ModelPair(NamedTuple):
+    model: str
+    versus: str
+    variable: str | None
+    """If `model` uses it, and that is how they differ."""
 
 
 class ChartAxes(BaseModel):
@@ -62,7 +64,7 @@ class ChartAxes(BaseModel):
     fixed: dict[str, float | str]
 
 
-class MarkerWords(BaseModel):
+class MarkerInfo(BaseModel):
     variable: str
     risk_of: str
     relative_risks: list[float]
@@ -75,19 +77,20 @@ class MarkerWords(BaseModel):
     """The published equation to make it from instead."""
 
 
-class RepairWords(BaseModel):
+class RepairInfo(BaseModel):
     model: str
     steps: list[RepairStep]
     subgroups: list[str]
 
 
-class MonitorWords(BaseModel):
+class MonitorInfo(BaseModel):
     date: str
     every: str
     periods: list[str]
     """In order, with any empty ones."""
     protected_inputs: dict[str, dict[str, bool | None]]
     """For each model, whether it reads race, sex and age; None if unknown, since its risks came with the data."""
+    first_too_recent: str | None = None
 
 
 class Overview(BaseModel):
@@ -97,12 +100,14 @@ class Overview(BaseModel):
     target: Target
     has_competing: bool
     headline_population: str
-    populations: dict[str, PopulationWords]
+    populations: dict[str, PopulationInfo]
     cohorts: dict[str, str]
-    models: dict[str, ModelWords]
+    models: dict[str, ModelInfo]
     reference_model: str
-    comparisons: list[Twins]
+    comparisons: list[ModelPair]
+    main_model: str | None
     design: str
+    design_phrase: str
     design_description: str
     optimism: str | None
     """The method that corrects the training people's estimates."""
@@ -121,23 +126,44 @@ class Overview(BaseModel):
     thresholds: list[float]
     risk_categories: list[float]
     risk_chart: ChartAxes | None
-    marker: MarkerWords | None
-    repairs: RepairWords | None
+    marker: MarkerInfo | None
+    repairs: RepairInfo | None
     replicates: int
     min_cell: int
     seed: int
     weighted: bool
     clustered: bool
-    variables: dict[str, VariableWords]
-    subgroupings: dict[str, SubgroupingWords]
-    subgroups: dict[str, SubgroupWords]
+    variables: dict[str, VariableInfo]
+    subgroupings: dict[str, SubgroupingInfo]
+    subgroups: dict[str, SubgroupInfo]
     """With the groups by site and period. Those are in none of the `subgroupings`, and have sections of their own."""
     sites: str | None = None
-    monitor: MonitorWords | None = None
+    monitor: MonitorInfo | None = None
 
     def levels_of(self, variable: str) -> dict[str, str]:
         """The key of each group that this variable alone defines, by its level."""
         return {one.levels[variable]: key for key, one in self.subgroups.items() if list(one.levels) == [variable]}
+
+    @property
+    def context(self) -> Context:
+        groups = {key: group.label for key, group in self.subgroups.items()}
+        wraps = {name: model.wraps for name, model in self.models.items() if model.wraps}
+        if self.repairs:
+            wraps |= {step.model: self.repairs.model for step in self.repairs.steps if step.model != self.repairs.model}
+        return Context(
+            models={name: model.label for name, model in self.models.items()},
+            horizons=self.target.horizons,
+            population=self.headline_population,
+            has_subgroups=len(self.subgroupings) > 1,
+            thresholds=self.thresholds,
+            replicates=self.replicates,
+            groups={subgroup_key({COHORT: name}): label for name, label in self.cohorts.items()} | groups,
+            populations={key: population.label for key, population in self.populations.items()},
+            duration=duration,
+            wraps=wraps,
+            periods=self.monitor.periods if self.monitor else None,
+            departures=len(self.departures),
+        )
 
     @property
     def criteria(self) -> list[str]:

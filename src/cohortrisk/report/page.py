@@ -14,7 +14,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.phrases import SIMULATED_WARNING, threshold_label
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import Exhibit, ReportTable, Section
-from cohortrisk.report.pictures import Painter
+from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results
 from cohortrisk.target import duration
 
@@ -23,7 +23,7 @@ _MOST_ROWS = 600
 """Of a table on the page. The workbook has them all."""
 
 
-def page_of(results: Results, sections: list[Section], painter: Painter) -> str:
+def page_of(results: Results, sections: list[Section], renderer: Renderer) -> str:
     environment = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -34,7 +34,7 @@ def page_of(results: Results, sections: list[Section], painter: Painter) -> str:
     environment.filters["with_bold_names"] = _with_bold_names
     environment.globals |= {
         "results": results,
-        "painter": painter,
+        "renderer": renderer,
         "grid": grid,
         "most_rows": _MOST_ROWS,
         "on_paper": lambda table: grid.in_parts(replace(table, rows=table.rows[:_MOST_ROWS])),

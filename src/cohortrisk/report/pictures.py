@@ -12,12 +12,12 @@ from xml.etree import ElementTree
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.tsv import on_one_line
-from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING, sentence
 from cohortrisk.plots.fonts import add_fallback_fonts, numbers_in_place_of
 from cohortrisk.plots.style import BAND_TAG, MODEL_TAG, mark_simulated, theme
 from cohortrisk.report.blocks import Drawing, Figure, Section
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import sentence, unused
+from cohortrisk.report.wording import unused
 from cohortrisk.target import duration
 
 _PROCESSES = 2
@@ -51,7 +51,7 @@ class Picture(NamedTuple):
     """What the numbers in the PNG and PDF files stand for, where no font could draw a name. Else empty."""
 
 
-class Painter:
+class Renderer:
     def __init__(self, results: Results, folder: Path) -> None:
         folder.mkdir()
         self.results, self.folder = results, folder

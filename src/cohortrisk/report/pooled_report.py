@@ -7,21 +7,20 @@ from pathlib import Path
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.options import BRIEF_METRICS
-from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
+from cohortrisk.evaluate.pooling import by_site, gap_pairs, pool_sites, without_each_site
 from cohortrisk.files.schemas import file_of
 from cohortrisk.files.tables import with_note
 from cohortrisk.files.tsv import write_tsv
 from cohortrisk.groups import subgroup_key
-from cohortrisk.phrases import SIMULATED_NOTE, listed
+from cohortrisk.metrics.catalog import BRIEF_METRICS
+from cohortrisk.phrases import SIMULATED_NOTE, listed, quoted
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, Section, TableColumn, Text, is_empty
-from cohortrisk.report.overview import Overview, PopulationWords, SubgroupWords
+from cohortrisk.report.overview import Overview, PopulationInfo, SubgroupInfo
 from cohortrisk.report.page import page_of
-from cohortrisk.report.pictures import Painter
+from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results, without_simulated_note
 from cohortrisk.report.sections import sites as sites_section
 from cohortrisk.report.sent_results import Sent, shared_models
-from cohortrisk.report.wording import quoted
 from cohortrisk.report.workbook import write_workbook
 
 _SITE = "_site"
@@ -59,20 +58,20 @@ def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
         Section("folders", "The sites' studies", [_studies(sites)], is_supplement=True),
     ]
     write_workbook(results, contents, folder / "tables.xlsx")
-    with Painter(results, folder / "figures") as painter:
-        painter.start(contents[1])
-        (folder / "report.html").write_text(page_of(results, contents, painter), encoding="utf-8")
+    with Renderer(results, folder / "figures") as renderer:
+        renderer.start(contents[1])
+        (folder / "report.html").write_text(page_of(results, contents, renderer), encoding="utf-8")
     # These would pass for a study's own results.
     for name in ("study.json", file_of("metrics")):
         (folder / name).unlink()
 
 
-def _groups(site: Sent) -> dict[str, SubgroupWords]:
+def _groups(site: Sent) -> dict[str, SubgroupInfo]:
     """Everyone and the study's own subgroups, without those by its sites or periods."""
     return {key: site.study.subgroups[key] for one in site.study.subgroupings.values() for key in one.subgroups}
 
 
-def _key(site: Sent, group: SubgroupWords) -> str:
+def _key(site: Sent, group: SubgroupInfo) -> str:
     return subgroup_key({_SITE: site.name} | group.levels)
 
 
@@ -84,13 +83,13 @@ def _metrics(site: Sent, models: list[str]) -> pd.DataFrame:
 
 
 def _overview(sites: Sequence[Sent]) -> Overview:
-    first, subgroups = sites[0].study, dict[str, SubgroupWords]()
+    first, subgroups = sites[0].study, dict[str, SubgroupInfo]()
     for site in sites:
         for key, group in _groups(site).items():
             subgroups.setdefault(key, group)
             levels = {_SITE: site.name} | group.levels
-            subgroups[_key(site, group)] = SubgroupWords(label=site.name, subgrouping=_SITE, levels=levels)
-    everyone = PopulationWords(label="All sites", role="pooled", parts=[EVERYONE], people=None, has_repeats=False)
+            subgroups[_key(site, group)] = SubgroupInfo(label=site.name, subgrouping=_SITE, levels=levels)
+    everyone = PopulationInfo(label="All sites", role="pooled", parts=[EVERYONE], people=None, has_repeats=False)
     changes: dict[str, object] = {
         "title": f"{first.title}: {len(sites)} sites pooled",
         "headline_population": EVERYONE,

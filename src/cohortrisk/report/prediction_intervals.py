@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from math import isnan
 from typing import Any
 
+from cohortrisk.answers.readout import Estimate
 from cohortrisk.files.schemas import Status
+from cohortrisk.metrics.catalog import Format
 from cohortrisk.plots.forests import Interval, interval_of
-from cohortrisk.plots.numbers import EMPTY, Format, as_published, format_of, limits, number
+from cohortrisk.plots.numbers import EMPTY, as_published, format_of, limits, number
 from cohortrisk.plots.style import Series
-from cohortrisk.report.results import Estimate
 from cohortrisk.report.wording import excludes
 
 SHORT_NAMES = {"uno_c": "C", "auc": "AUC", "oe_ratio": "O/E", "calibration_slope": "slope"}

@@ -14,7 +14,7 @@ from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
 from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.evaluate.description import SUMMARIES
-from cohortrisk.evaluate.mirror import other_way_round
+from cohortrisk.files.mirror import other_way_round
 from cohortrisk.files.schemas import AGREES, CELL, DIFFERS, TOLERATED, Status
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, capitalized

@@ -1,55 +1,25 @@
 """A study's published files, with their labels and quick look-ups."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from math import nan
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cohortrisk.answers.readout import Readout
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.mirror import mirrored
-from cohortrisk.files.schemas import Status, file_of
+from cohortrisk.files.schemas import file_of
 from cohortrisk.files.tsv import read_tsv
 from cohortrisk.groups import range_key
+from cohortrisk.metrics.catalog import headline_metrics
 from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, threshold_label
 from cohortrisk.plots.numbers import with_complements
 from cohortrisk.plots.style import Series, model_series
 from cohortrisk.report.blocks import View
-from cohortrisk.report.overview import Overview, VariableWords
+from cohortrisk.report.overview import Overview, VariableInfo
 from cohortrisk.target import Horizon, duration
-
-AGREEMENTS = ("spearman", "kappa")
-"""The measures of two models that are the same either way round."""
-
-
-class Estimate(NamedTuple):
-    """The columns that rows of `metrics` and `contrasts` share."""
-
-    estimate: float = nan
-    lower: float = nan
-    upper: float = nan
-    note: str = ""
-    p: float = nan
-    n: float = nan
-    events: float = nan
-    apparent: float = nan
-    status: str = Status.OK
-    at_least: float = nan
-    at_most: float = nan
-    decimals: float = nan
-    rounded: str = ""
-
-    @classmethod
-    def of(cls, row: Any) -> "Estimate":
-        """From a row of any table, with those of these columns that it has."""
-        return cls(**{name: getattr(row, name) for name in cls._fields if hasattr(row, name)})
-
-    def negated(self) -> "Estimate":
-        return self._replace(**mirrored(self._asdict()))
 
 
 @dataclass(frozen=True)
@@ -75,19 +45,28 @@ def without_simulated_note(notes: pd.Series) -> pd.Series:
     return notes.map({note: note.removeprefix(SIMULATED_NOTE).removeprefix(NOTE_SEPARATOR) for note in notes.unique()})
 
 
-class Results:
+def read_published(folder: Path, name: str) -> pd.DataFrame:
+    """Empty if the study has none. Exhibits say that they are simulated, so notes do not."""
+    file = folder / file_of(name)
+    table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
+    table = with_complements(table) if name == "metrics" else table
+    return table.assign(note=without_simulated_note(table["note"]))
+
+
+class Results(Readout):
     """At one horizon, by default the main one."""
 
     def __init__(self, folder: Path, horizon: Horizon = None) -> None:
         self.folder = folder
         self.study = Overview.model_validate_json((folder / "study.json").read_bytes())
-        self.horizon = horizon or self.study.target.main_horizon
+        super().__init__(partial(read_published, folder), self.study.context, horizon)
         self.title = self.study.title
         self.is_simulated = self.study.simulated
         self.main_population = self.study.headline_population
         self.outcome = self.study.target.label
         self.outcome_within = self.study.target.within(self.horizon)
-        self.ranking_metric = "uno_c" if self.study.target.is_timed else "auc"
+        self.headline_metrics = headline_metrics(is_timed=self.study.target.is_timed)
+        self.ranking_metric = self.headline_metrics[0]
         self.thresholds = self.study.thresholds
         self.models = {
             name: ShownModel(
@@ -104,39 +83,11 @@ class Results:
         ]
         self.exhibits: dict[str, str] = {}
         """The titles of the blocks made so far, by name, for later sections to point to."""
-        self._tables: dict[str, pd.DataFrame] = {}
-        self._rows: dict[str, list[Any]] = {}
         self._places: dict[str, dict] = {}
-        self._indexes: dict[tuple[str, ...], dict[tuple, list[Any]]] = {}
 
     def shown_as(self, metric: str) -> str:
         """For a yes or no, Uno's C is the AUC, and readers know it by that name."""
         return self.ranking_metric if metric == "uno_c" else metric
-
-    def table(self, name: str) -> pd.DataFrame:
-        """A published table, empty if the study has none. Exhibits say that they are simulated, so notes do not."""
-        if name not in self._tables:
-            file = self.folder / file_of(name)
-            table = read_tsv(file) if file.exists() else pd.DataFrame(columns=["note"])
-            if self.horizon and "horizon" in table:
-                table = table[~((table["horizon"] - self.horizon).abs() > 1e-8)]
-            table = with_complements(table) if name == "metrics" else table
-            self._tables[name] = table.assign(note=without_simulated_note(table["note"]))
-        return self._tables[name]
-
-    def rows(self, name: str, /, **keys: str | float | None) -> list[Any]:
-        """The rows, as named tuples, with these values in these columns. None matches an empty number."""
-        if (name, *keys) not in self._indexes:
-            table, index = self.table(name), defaultdict(list)
-            if name not in self._rows:
-                self._rows[name] = list(table.itertuples(index=False))
-            if len(table):
-                columns = (table[key].astype(object).where(table[key].notna(), None).tolist() for key in keys)
-                found = zip(*columns, strict=True) if keys else [()] * len(table)
-                for row, values in zip(self._rows[name], found, strict=True):
-                    index[values].append(row)
-            self._indexes[name, *keys] = index
-        return self._indexes[name, *keys].get(tuple(keys.values()), [])
 
     @cached_property
     def at_each_horizon(self) -> list["Results"]:
@@ -158,24 +109,6 @@ class Results:
     def of_model(self, name: str, model: ShownModel) -> pd.DataFrame:
         table = self.table(name)
         return table[table["model"] == model.name] if len(table) else table
-
-    def estimate(self, population: str, subgroup: str, model: str, metric: str, threshold: float | None = None) -> Any:
-        """A row of `metrics`, or an empty one."""
-        found = self.rows(
-            "metrics", population=population, subgroup=subgroup, model=model, metric=metric, threshold=threshold
-        )
-        return found[0] if found else Estimate()
-
-    def difference(
-        self, population: str, subgroup: str, model: str, versus: str, metric: str, threshold: float | None = None
-    ) -> Estimate:
-        """`model` minus `versus` on the same people, whichever way round it was published."""
-        keys = {"population": population, "subgroup": subgroup, "versus_subgroup": "", "metric": metric}
-        for row in self.rows("contrasts", **keys, model=model, versus_model=versus, threshold=threshold):
-            return Estimate.of(row)
-        for row in self.rows("contrasts", **keys, model=versus, versus_model=model, threshold=threshold):
-            return Estimate.of(row) if metric in AGREEMENTS else Estimate.of(row).negated()
-        return Estimate()
 
     @cached_property
     def populations(self) -> dict[str, str]:
@@ -209,9 +142,6 @@ class Results:
     def subgroups_in(self, population: str, subgrouping: ShownSubgrouping) -> list[str]:
         return [key for key in subgrouping.subgroups if self.rows("subgroups", population=population, subgroup=key)]
 
-    def subgroup_label(self, key: str) -> str:
-        return self.study.subgroups[key].label
-
     def pair_label(self, gap: Any) -> str:
         return f"{self.subgroup_label(gap.subgroup)} against {self.subgroup_label(gap.versus_subgroup)}"
 
@@ -221,7 +151,7 @@ class Results:
         )
 
     def variable_label(self, name: str, *, with_unit: bool = False) -> str:
-        variable = self.study.variables.get(name, VariableWords(label=name))
+        variable = self.study.variables.get(name, VariableInfo(label=name))
         return f"{variable.label}, {variable.unit}" if with_unit and variable.unit else variable.label
 
     def level_label(self, variable: str, level: str | float) -> str:

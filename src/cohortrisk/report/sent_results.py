@@ -10,9 +10,9 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.levels import MAX_SITES
 from cohortrisk.files.schemas import COLUMNS, file_of
 from cohortrisk.files.tsv import on_one_line, read_tsv
+from cohortrisk.groups.axes import SITES
 from cohortrisk.phrases import listed
 from cohortrisk.report.overview import Overview
 from cohortrisk.target import duration
@@ -57,8 +57,8 @@ class Sent:
 
 
 def read_folders(folders: Sequence[Path]) -> list[Sent]:
-    if not 2 <= len(folders) <= MAX_SITES:
-        raise InputError(f"Pooling takes 2 to {MAX_SITES:,} folders of results, one for each site.")
+    if not 2 <= len(folders) <= SITES.most_levels:
+        raise InputError(f"Pooling takes 2 to {SITES.most_levels:,} folders of results, one for each site.")
     places: dict[Path, Path] = {}
     for folder in folders:
         if (place := folder.resolve()) in places:

@@ -6,9 +6,9 @@ from typing import Any
 
 from cohortrisk import columns
 from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
-from cohortrisk.disclosure.groups import Judge
+from cohortrisk.disclosure.groups import Auditor
 from cohortrisk.disclosure.head_count import head_count
-from cohortrisk.disclosure.words import Words
+from cohortrisk.disclosure.identifiers import Identifiers
 from cohortrisk.evaluate.people import People
 from cohortrisk.evaluate.repairs import RepairStep
 from cohortrisk.files.tsv import on_one_line
@@ -17,8 +17,7 @@ from cohortrisk.models.predictors import likelihood_of
 from cohortrisk.phrases import capitalized, in_sentence
 from cohortrisk.report import overview
 from cohortrisk.report.labels import Labels
-from cohortrisk.report.monitor_wording import monitor_words
-from cohortrisk.study.designs import External, LeaveOneCohortOut
+from cohortrisk.report.monitor_wording import monitor_info
 from cohortrisk.study.schema import Study
 
 _STEPS = {
@@ -30,9 +29,12 @@ _STEPS = {
 }
 
 
-def overview_of(name: str, study: Study, judge: Judge, words: Words, *, is_simulated: bool) -> overview.Overview:
-    people = judge.people
-    mappings, chart, labels = study.cohorts.values(), study.risk_chart, Labels(study.labels)
+def overview_of(
+    name: str, study: Study, auditor: Auditor, identifiers: Identifiers, *, is_simulated: bool
+) -> overview.Overview:
+    people = auditor.people
+    mappings, chart = study.cohorts.values(), study.risk_chart
+    labels = Labels(study.labels, [name for name, derived in study.variables.items() if derived.cut])
     cohorts = {name: _label(study, name, mapping.label) for name, mapping in study.cohorts.items()}
     models = {name: _model(study, name) for name in study.models}
     departing: dict[str, list[str]] = {}
@@ -41,7 +43,7 @@ def overview_of(name: str, study: Study, judge: Judge, words: Words, *, is_simul
             departing.setdefault(sentence, []).append(models[key].label)
     departures = [*study.departures.sentences(), *study.imputation.departures(), *_other_departures(study)]
     departures += [f"{'; '.join(names)}: {sentence}" for sentence, names in departing.items()]
-    subgroupings, subgroups = _subgroups(judge, words, labels)
+    subgroupings, subgroups = _subgroups(auditor, identifiers, labels)
     given = study.censoring_variables
     return overview.Overview(
         name=name,
@@ -54,8 +56,10 @@ def overview_of(name: str, study: Study, judge: Judge, words: Words, *, is_simul
         cohorts=cohorts,
         models=models,
         reference_model=study.first_model,
-        comparisons=[overview.Twins(**dict(pair)) for pair in study.comparisons],
+        comparisons=[overview.ModelPair(*pair.models, pair.variable) for pair in study.comparisons],
+        main_model=study.main_model,
         design=study.applied_design.kind,
+        design_phrase=study.design.phrase,
         design_description=study.applied_design.describe(),
         optimism=study.design.optimism,
         imputation=study.imputation.describe() if _lacks_an_input(study, people) else "No predictor was missing.",
@@ -81,11 +85,11 @@ def overview_of(name: str, study: Study, judge: Judge, words: Words, *, is_simul
         seed=study.seed,
         weighted=any(mapping.weight for mapping in mappings),
         clustered=any(mapping.cluster or mapping.stratum for mapping in mappings),
-        variables=_variables(study, people, words, labels),
+        variables=_variables(study, people, identifiers, labels),
         subgroupings=subgroupings,
         subgroups=subgroups,
         sites=study.sites,
-        monitor=monitor_words(study, people),
+        monitor=monitor_info(study, people),
     )
 
 
@@ -111,23 +115,18 @@ def _label(study: Study, name: str, default: str | None = None) -> str:
     return study.labels.get(name) or default or capitalized(name.replace("_", " "))
 
 
-def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[str, overview.PopulationWords]:
-    design = study.design
-    roles: dict[str, Any] = dict.fromkeys(
-        study.population_names, "held_out" if isinstance(design, LeaveOneCohortOut) else "scored"
-    )
-    if isinstance(design, External):
-        roles |= dict.fromkeys(study.populations_in(design.train), "training")
-        roles |= dict.fromkeys([*study.populations_in(design.test), HELD_OUT], "held_out")
-    if study.sites and study.applied_design is not design:  # No population is held out as a whole.
-        roles = {name: "scored" if role == "held_out" else role for name, role in roles.items()}
+def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[str, overview.PopulationInfo]:
+    train, test = map(study.populations_in, study.design.named)
+    roles: dict[str, Any] = dict.fromkeys(study.population_names, "scored") | dict.fromkeys(train, "training")
+    held_out = study.population_names if study.design.rotates and not study.sites else test
+    roles |= dict.fromkeys([*held_out, HELD_OUT], "held_out")
     defaults = cohorts | {HELD_OUT: "Held-out populations together", EVERYONE: "All populations together"}
     if len(study.internally_validated) > 1:
         defaults[DEVELOPMENT] = "Training populations together"
     if len(study.population_names) == 1:
         defaults[EVERYONE] = _label(study, study.population_names[0], defaults.get(study.population_names[0]))
     return {
-        name: overview.PopulationWords(
+        name: overview.PopulationInfo(
             label=_label(study, name, defaults.get(name)),
             role=roles.get(name, "pooled"),
             parts=parts,
@@ -137,24 +136,24 @@ def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[
     }
 
 
-def _model(study: Study, name: str) -> overview.ModelWords:
+def _model(study: Study, name: str) -> overview.ModelInfo:
     model = study.models[name]
     equation = getattr(model, "equation", None)
     labels = [getattr(getattr(other, "equation", None), "label", None) for other in study.models.values()]
     own_label = equation.label if equation and labels.count(equation.label) == 1 else None
-    return overview.ModelWords(
+    return overview.ModelInfo(
         label=model.label or _label(study, name, own_label),
         kind=model.kind,
         description=model.describe(study.target),
         is_risk=model.is_risk,
         learns=model.learns,
         is_fitted=model.is_fitted,
-        wraps=next((key for part in model.parts()[1:] for key, other in study.models.items() if other == part), None),
+        wraps=study.wraps.get(name),
         inputs=model.inputs(),
     )
 
 
-def _marker(study: Study) -> overview.MarkerWords | None:
+def _marker(study: Study) -> overview.MarkerInfo | None:
     models: dict[str, Any] = {name: model for name, model in study.all_models.items() if model.kind == "two_stage"}
     if not models:
         return None
@@ -163,7 +162,7 @@ def _marker(study: Study) -> overview.MarkerWords | None:
         name: one.examples.published for name, one in models.items() if one.examples and one.examples.published
     }
     calculator = next((name for name, model in models.items() if model.calculator), None)
-    return overview.MarkerWords(
+    return overview.MarkerInfo(
         variable=first.marker,
         risk_of=first.risk_of,
         relative_risks=first.update.relative_risks if first.update else [],
@@ -177,44 +176,46 @@ def _marker(study: Study) -> overview.MarkerWords | None:
 
 
 def _repairs(
-    study: Study, models: dict[str, overview.ModelWords], subgroupings: dict[str, overview.SubgroupingWords]
-) -> overview.RepairWords | None:
+    study: Study, models: dict[str, overview.ModelInfo], subgroupings: dict[str, overview.SubgroupingInfo]
+) -> overview.RepairInfo | None:
     if not (repairs := study.repairs):
         return None
     refit = models[repairs.refit].label if repairs.refit else likelihood_of(study.target)
     steps = [RepairStep(step, _STEPS.get(step, f"Refit ({refit})"), name) for step, (name, _) in study.ladder.items()]
     groups = subgroupings[subgrouping_key(repairs.groups(study.subgroups))].subgroups
-    return overview.RepairWords(model=repairs.model, steps=steps, subgroups=groups)
+    return overview.RepairInfo(model=repairs.model, steps=steps, subgroups=groups)
 
 
 def _subgroups(
-    judge: Judge, words: Words, labels: Labels
-) -> tuple[dict[str, overview.SubgroupingWords], dict[str, overview.SubgroupWords]]:
+    auditor: Auditor, identifiers: Identifiers, labels: Labels
+) -> tuple[dict[str, overview.SubgroupingInfo], dict[str, overview.SubgroupInfo]]:
     """Those that have rows in some table."""
-    people = judge.people
-    subgroupings: dict[str, overview.SubgroupingWords] = {}
+    people = auditor.people
+    subgroupings: dict[str, overview.SubgroupingInfo] = {}
     subgroups = {}
     for group in (group for group in people.groups.values() if group.population == EVERYONE):
-        if not judge.has_rows(group.subgroup):
+        if not auditor.has_rows(group.subgroup):
             continue
-        name, levels = subgrouping_key(group.levels), words.levels(group.levels)
+        name, levels = subgrouping_key(group.levels), identifiers.levels(group.levels)
         if (key := subgroup_key(levels)) not in subgroups:
-            empty = overview.SubgroupingWords(label=labels.subgrouping(levels), variables=list(levels), subgroups=[])
+            empty = overview.SubgroupingInfo(label=labels.subgrouping(levels), variables=list(levels), subgroups=[])
             subgroupings.setdefault(name, empty).subgroups.append(key)
-            subgroups[key] = overview.SubgroupWords(label=labels.subgroup(levels), subgrouping=name, levels=levels)
+            subgroups[key] = overview.SubgroupInfo(label=labels.subgroup(levels), subgrouping=name, levels=levels)
     uses = Counter(one.label for one in subgroups.values())
     for key, one in subgroups.items():
         if uses[one.label] > 1 and key != EVERYONE:  # Or a reader could take one group's results for the other's.
             one.label += f" ({key})"
-    for names in people.brief:
+    for names in people.axes.brief:
         subgroupings.pop(subgrouping_key(names), None)
     for name, subgrouping in list(subgroupings.items())[1:]:
         label = f"Range across groups: {subgrouping.label}"
-        subgroups[range_key(name)] = overview.SubgroupWords(label=label, subgrouping=name, levels={})
+        subgroups[range_key(name)] = overview.SubgroupInfo(label=label, subgrouping=name, levels={})
     return subgroupings, subgroups
 
 
-def _variables(study: Study, people: People, words: Words, labels: Labels) -> dict[str, overview.VariableWords]:
+def _variables(
+    study: Study, people: People, identifiers: Identifiers, labels: Labels
+) -> dict[str, overview.VariableInfo]:
     added = [columns.RECORDS, columns.WITH_EVENT]
     if study.target.is_timed:
         added = [columns.RECORDS, columns.YEARS_FOLLOWED, columns.WITH_EVENT, columns.WITH_COMPETING]
@@ -224,7 +225,7 @@ def _variables(study: Study, people: People, words: Words, labels: Labels) -> di
         levels = people.coded[name].levels if name in people.coded else []
         # Text with very many values may be names or numbers of people, which nothing else in the results shows.
         is_shown = len(levels) <= MOST_DETAILED_GROUPS + 1 or name in {*inputs, *study.subgroup_variables}
-        shown = [on_one_line(level) for level in levels if is_shown and level not in words.rare[name]]
+        shown = [on_one_line(level) for level in levels if is_shown and level not in identifiers.rare[name]]
         variables[name] = labels.described(name, shown)
     if study.target.is_timed:
         variables[columns.YEARS_FOLLOWED].unit = study.target.time_unit

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
+from cohortrisk.answers.answer import VERDICTS, verdicts
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.phrases import in_sentence, listed
-from cohortrisk.report.blocks import Figure, View
+from cohortrisk.report.blocks import Figure, Part, View
 from cohortrisk.report.estimates import curves, metric_forests
 from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
 
@@ -55,7 +56,9 @@ def main_groups(results: Results) -> list[str]:
     return [subgroup for population, subgroup in every_view(results) if population == results.main_population]
 
 
-def figure_views(results: Results, name: str, title: str, caption: str, plot: Callable) -> Iterator[Figure]:
+def figure_views(
+    results: Results, name: str, title: str, caption: str, plot: Callable, part: Part | None = None
+) -> Iterator[Figure]:
     """For each subgroup of the main population, and everyone in the others. Only the first of those is saved."""
     for population, subgroup in every_view(results, with_finest=True):
         is_main, is_everyone = population == results.main_population, subgroup == EVERYONE
@@ -65,7 +68,9 @@ def figure_views(results: Results, name: str, title: str, caption: str, plot: Ca
                 curves(results, plot, population, subgroup),
             )
             models = [model.name for model in results.models_in(population, risks_only=True)]
-            yield Figure(name, title, drawing, is_main and is_everyone, caption=caption, view=view, models=models)
+            yield Figure(
+                name, title, drawing, is_main and is_everyone, caption=caption, view=view, models=models, part=part
+            )
 
 
 def forest_figures(
@@ -100,7 +105,7 @@ def forest_figures(
 def pairs_of(results: Results, population: str) -> list[tuple[ShownModel, ShownModel]]:
     """Each model with the one that it is meant to improve on: its twin, the one it wraps, or the reference."""
     present = {model.name: model for model in results.models_in(population)}
-    twins = {pair.with_: pair.without for pair in results.study.comparisons}
+    twins = {pair.model: pair.versus for pair in results.study.comparisons}
     pairs: dict[frozenset[str], tuple[ShownModel, ShownModel]] = {}
     for name, model in sorted(present.items(), key=lambda item: item[0] not in twins):
         candidates = [twins.get(name), model.wraps, results.study.reference_model, *present]
@@ -108,3 +113,9 @@ def pairs_of(results: Results, population: str) -> list[tuple[ShownModel, ShownM
         if versus != name:
             pairs.setdefault(frozenset([name, versus]), (model, present[versus]))
     return list(pairs.values())
+
+
+def leading_first(results: Results) -> list[ShownModel]:
+    """The main population's models, so that a reader meets a recommended one before a faulty one."""
+    ranks = {name: list(VERDICTS).index(row.reason) for name, row in verdicts(results).items()}
+    return sorted(results.models_in(results.main_population), key=lambda model: ranks.get(model.name, len(VERDICTS)))

@@ -3,11 +3,11 @@
 from math import isnan, nan
 from typing import Any
 
+from cohortrisk.answers.readout import Estimate
 from cohortrisk.files.schemas import Status
-from cohortrisk.phrases import NOTE_SEPARATOR, capitalized, count_text
+from cohortrisk.phrases import count_text
 from cohortrisk.plots.numbers import EMPTY, bounds, format_of, limits, number
 from cohortrisk.report.blocks import TableCell
-from cohortrisk.report.results import Estimate
 
 LEVEL = 0.05
 
@@ -17,7 +17,7 @@ def estimate_cell(row: Any, metric: str) -> TableCell:
     style = format_of(metric, row)
     if row.status == Status.BOUNDED:
         return TableCell(bounds(row, style), note=row.note)
-    return TableCell(number(row.estimate, style), limits(row.lower, row.upper, style), _footnote(row.note))
+    return TableCell(number(row.estimate, style), limits(row.lower, row.upper, style), row.note)
 
 
 def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> TableCell:
@@ -30,23 +30,12 @@ def difference_cell(row: Any, metric: str, *, strong: bool | None = None) -> Tab
         style = style._replace(digits=style.digits + (smallest * style.scale < 0.5 * 10**-style.digits))
     strong = excludes(row, 0) if strong is None else strong
     text = number(row.estimate, style, signed=True)
-    return TableCell(text, limits(row.lower, row.upper, style), _footnote(row.note), strong)
+    return TableCell(text, limits(row.lower, row.upper, style), row.note, strong)
 
 
 def magnitude(row: Estimate, metric: str) -> str:
     """A difference with its interval, for a sentence that gives the direction in words."""
     return str(difference_cell(row.negated() if row.estimate < 0 else row, metric)).lstrip("+")
-
-
-def quoted(name: str) -> str:
-    """Sets a name off within a sentence. The page shows it in bold instead."""
-    return f"“{name}”"
-
-
-def _footnote(note: str) -> str:
-    """What bears on the estimate itself, with one wording for any number of failed replicates."""
-    parts = note.split(NOTE_SEPARATOR)
-    return NOTE_SEPARATOR.join(["some replicates failed" if "replicates failed" in part else part for part in parts])
 
 
 def excludes(row: Any, value: float) -> bool:
@@ -78,10 +67,6 @@ def p_text(p: float) -> str:
 
 def p_phrase(p: float) -> str:
     return ("p < 0.001" if p < 0.001 else f"p = {p_text(p)}").replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def sentence(text: str) -> str:
-    return capitalized(text) + ("." if not text.endswith((".", "?", "!")) else "")
 
 
 def unused(name: str, taken: set[str]) -> str:

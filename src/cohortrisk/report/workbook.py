@@ -9,12 +9,12 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from cohortrisk.files.xml_text import for_xml
-from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.phrases import SIMULATED_WARNING, sentence
 from cohortrisk.plots.style import MUTED, WARNING
 from cohortrisk.report import grid
 from cohortrisk.report.blocks import ReportTable, Section, TableCell
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import sentence, unused
+from cohortrisk.report.wording import unused
 
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns, sql
-from cohortrisk.cohorts.levels import shared_spellings
+from cohortrisk.cohorts.spellings import shared_spellings
 from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
 from cohortrisk.models.missing.copies import count_copies
-from cohortrisk.study.designs import External, LeaveOneCohortOut, LeaveOneSiteOut, make_folds
+from cohortrisk.study.designs import make_folds
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
 from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
@@ -39,14 +39,14 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
     records = _number_people(_only(records, eligible))
     _check_something_is_left(records, flow, selection)
     design = selection.design
-    by_site = {design.sites: readable[design.sites][eligible].array} if isinstance(design, LeaveOneSiteOut) else {}
+    by_site = {name: readable[name][eligible].array for name in design.variables}
     folds = make_folds(design, records.assign(**by_site) if by_site else records, selection.seed)
-    if isinstance(design, External | LeaveOneCohortOut | LeaveOneSiteOut):
+    if design.checks_overlap is not None:
         for _, roles in folds.filter(design.fold_names(list(records[columns.POPULATION].cat.categories))).items():
             check_nobody_is_on_both_sides(
                 records[Role.TRAIN.among(roles)],
                 records[Role.SCORED.among(roles) & ~Role.TRAIN.among(roles)],
-                across_cohorts=not design.unrelated_cohorts,
+                across_cohorts=design.checks_overlap,
             )
     return Assembled(records, folds, flow)
 

@@ -6,7 +6,6 @@ from cohortrisk import columns, sql
 from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
 from cohortrisk.errors import suggest
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.study.designs import AsIs, External, LeaveOneCohortOut, Optimism
 from cohortrisk.study.explanations import supplied_risks
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import FOLLOW_UP
@@ -93,16 +92,15 @@ def _population_problems(study: Study) -> Iterator[str]:
 
 def _design_problems(study: Study) -> Iterator[str]:
     design = study.design
-    if isinstance(design, External):
-        known = [*study.cohorts, *study.populations]
-        yield from _unknown("design", "cohort or population", [*design.train, *design.test], known)
-        for name in study.populations_in(design.train):
-            if name in study.populations_in(design.test):
-                yield f"design: '{name}' is under both `train` and `test`. Take it out of one."
-    if isinstance(design, LeaveOneCohortOut) and len(study.population_names) < 2 and not study.sites:
+    train, test = design.named
+    yield from _unknown("design", "cohort or population", [*train, *test], [*study.cohorts, *study.populations])
+    for name in study.populations_in(train):
+        if name in study.populations_in(test):
+            yield f"design: '{name}' is under both `train` and `test`. Take it out of one."
+    if design.rotates and len(study.population_names) < 2 and not study.sites:
         yield "design: Leaving one cohort out needs at least two cohorts or populations, or `sites`."
     for name, model in study.models.items():
-        if isinstance(design, AsIs) and model.learns:
+        if not design.trains and model.learns:
             usual = "leave_one_cohort_out" if study.sites else "cross_validation"
             yield (
                 f"models > {name}: It must be fitted, but the design `as_is` has nobody to fit it to. "
@@ -132,11 +130,12 @@ def _model_problems(study: Study) -> Iterator[str]:
 
 def _evaluation_problems(study: Study) -> Iterator[str]:
     yield from _unknown("reference_model", "model", filter(None, [study.reference_model]), study.models)
+    yield from _unknown("main_model", "model", filter(None, [study.main_model]), study.models)
     yield from _unknown("reference_groups", "subgroup variable", study.reference_groups, study.subgroup_variables)
     yield from _unknown("extra_metrics", "metric", study.extra_metrics, METRICS)
     for pair in study.comparisons:
-        yield from _unknown("comparisons", "model", [pair.without, pair.with_], study.models)
-        yield from _unknown("comparisons", "subgroup variable", [pair.variable], study.subgroup_variables)
+        yield from _unknown("comparisons", "model", pair.models, study.models)
+        yield from _unknown("comparisons", "subgroup variable", filter(None, [pair.variable]), study.subgroup_variables)
     if any(not names or len(set(names)) < len(names) for names in study.subgroups):
         yield "subgroups: Each entry lists one or more different variables, as in [[race], [race, sex]]."
     if all(model.is_risk for model in study.models.values()):
@@ -155,7 +154,7 @@ def _site_and_period_problems(study: Study) -> Iterator[str]:
         yield f"monitor: It adds the variable '{columns.PERIOD}', which the study has already. Rename that one."
     if study.sites and not study.bootstrap:
         yield "sites: Pooling needs each site's standard errors, and `bootstrap: 0` gives none. Take that out."
-    for name, model in study.all_models.items() if isinstance(study.design, LeaveOneCohortOut) else ():
+    for name, model in study.all_models.items() if study.design.rotates else ():
         if model.learns and study.sites in model.inputs():
             yield (
                 f"models > {name}: It reads '{study.sites}', but can learn nothing about a site that is held out. "
@@ -204,7 +203,7 @@ def _repair_problems(study: Study) -> Iterator[str]:
     yield from _unknown("repairs", "model", filter(None, [asked.model, asked.refit]), study.models)
     if asked.by and not asked.groups(study.subgroups):
         yield f"repairs: `by` must be an entry of `subgroups`. Add [{', '.join(asked.by)}] there."
-    if isinstance(study.design, AsIs | Optimism):
+    if not study.design.holds_out:
         yield (
             f"repairs: They are compared on held-out people, and the design `{study.design.kind}` has none. "
             "Choose a design such as `{kind: cross_validation}`."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,6 +11,7 @@ from cohortrisk import columns
 from cohortrisk.columns import MAIN_FOLD, Role
 from cohortrisk.config.settings import TRUE_OR_SETTINGS, Name, OneOrMore, Settings
 from cohortrisk.errors import InputError
+from cohortrisk.evaluate.specification import OptimismMethod
 from cohortrisk.metrics.states import EVENT
 
 if TYPE_CHECKING:
@@ -18,9 +19,6 @@ if TYPE_CHECKING:
 
 MOST_SITE_FOLDS = 30
 """More sites are held out several at a time, so that the time grows with the records alone."""
-
-
-OptimismMethod = Literal["out_of_bag", "harrell"]
 
 
 class Refits(Settings):
@@ -44,6 +42,31 @@ class Refits(Settings):
 
 
 class _Design(Settings):
+    trains: ClassVar[bool] = True
+    holds_out: ClassVar[bool] = True
+    """Whether some people are scored by a fit that did not see them."""
+    shares_training: ClassVar[bool] = False
+    """Whether those who are scored train each other's models, which their intervals must allow for."""
+    rotates: ClassVar[bool] = False
+    """Whether each population or site is held out in turn."""
+    phrase: ClassVar[str] = ""
+    """For the end of a sentence on who was studied."""
+
+    @property
+    def named(self) -> tuple[list[str], list[str]]:
+        """The cohorts or populations that only train, and those that are only tested."""
+        return [], []
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that its folds depend on."""
+        return []
+
+    @property
+    def checks_overlap(self) -> bool | None:
+        """Whether to look for the same people under other cohorts' IDs; None if folds are made of people anyway."""
+        return None
+
     @property
     def refits(self) -> Refits | None:
         return None
@@ -69,11 +92,16 @@ class _BetweenCohorts(_Design):
     unrelated_cohorts: bool = False
     """Set this if cohorts only seem to share people: equal IDs with like values otherwise stop the run."""
 
+    @property
+    def checks_overlap(self) -> bool:
+        return not self.unrelated_cohorts
+
 
 class AsIs(_Design):
     """Score everyone with models that need no fitting."""
 
     kind: Literal["as_is"] = "as_is"
+    trains = holds_out = False
 
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
         return [_everyone(records, Role.SCORED)]
@@ -97,6 +125,10 @@ class External(_BetweenCohorts):
     def refits(self) -> Refits | None:
         return self.internal
 
+    @property
+    def named(self) -> tuple[list[str], list[str]]:
+        return self.train, self.test
+
     def roles(self, records: pd.DataFrame, seed: int) -> list[np.ndarray]:
         training = (
             _in(records, self.train) * (Role.TRAIN | Role.SCORED if self.internal else Role.TRAIN) | Role.REPORTED
@@ -118,6 +150,7 @@ class RandomSplit(_Design):
     """The share for choosing penalties and numbers of trees. Without it, models tune within `train`."""
     test: float | None = Field(None, gt=0, lt=1)
     """The share that is held out. By default, the rest."""
+    phrase = ", the test part"
 
     @property
     def test_share(self) -> float:
@@ -148,6 +181,8 @@ class CrossValidation(_Design):
     kind: Literal["cross_validation"]
     folds: int = Field(5, ge=2, le=50)
     """How many parts people are divided into, stratified by event."""
+    shares_training = True
+    phrase = ", by cross-validation"
 
     def fold_names(self, populations: list[str]) -> list[str]:
         return [f"fold{number}" for number in range(1, self.folds + 1)]
@@ -170,6 +205,8 @@ class Optimism(_Design, Refits):
     method: OptimismMethod = "out_of_bag"
     """`out_of_bag` judges each refit on the people whom it did not see. `harrell` subtracts the refits' mean
     optimism, which flatters flexible learners."""
+    holds_out = False
+    phrase = ", allowing for optimism"
 
     @property
     def refits(self) -> Refits:
@@ -195,6 +232,7 @@ class LeaveOneCohortOut(_BetweenCohorts):
     """Score each population with models fitted to all the others."""
 
     kind: Literal["leave_one_cohort_out"]
+    rotates = True
 
     def fold_names(self, populations: list[str]) -> list[str]:
         return [f"without_{name}" for name in populations]
@@ -215,6 +253,11 @@ class LeaveOneSiteOut(_BetweenCohorts):
 
     kind: Literal["leave_one_site_out"] = "leave_one_site_out"
     sites: str
+    rotates = True
+
+    @property
+    def variables(self) -> list[str]:
+        return [self.sites]
 
     def fold_names(self, populations: list[str]) -> list[str]:
         """Sites are not known until the data are read, so some of these folds may not come to exist."""

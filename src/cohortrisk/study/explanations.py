@@ -80,14 +80,3 @@ class Repairs(Settings):
 @cache
 def _any_model() -> TypeAdapter[Model]:
     return TypeAdapter(AnyModel)
-
-
-class Precision(Settings):
-    """How far a 95% interval may reach to either side, for the count of events needed."""
-
-    uno_c: float = Field(0.025, gt=0, lt=0.5)
-    """For Uno's C."""
-    oe_ratio: float = Field(0.1, gt=0, lt=1)
-    """For the observed/expected ratio, as a share of it."""
-    calibration_slope: float = Field(0.1, gt=0, lt=1)
-    """For the calibration slope."""

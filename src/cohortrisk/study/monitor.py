@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal
 from cohortrisk.columns import PERIOD
 from cohortrisk.config.settings import Name, Settings
 from cohortrisk.errors import InputError
+from cohortrisk.groups.axes import PERIODS
 from cohortrisk.phrases import plural
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_PERIODS = 240
 _IN_A_YEAR = {"month": 12, "quarter": 4, "year": 1}
 _FORMATS = {"month": "{}-{:02}", "quarter": "{}-Q{}", "year": "{}"}
 _FIRST_YEAR, _LAST_YEAR = 1900, 2099
@@ -36,11 +36,11 @@ def with_periods(records: pd.DataFrame, monitor: Monitor | None) -> pd.DataFrame
     dates, in_a_year = _dates(records[monitor.date], monitor.date), _IN_A_YEAR[monitor.every]
     number = dates.dt.year * in_a_year + (dates.dt.month - 1) * in_a_year // 12
     span = range(int(number.min()), int(number.max()) + 1)
-    if not 2 <= len(span) <= MAX_PERIODS:
+    if not 2 <= len(span) <= PERIODS.most_levels:
         remedy = "a shorter `every`" if len(span) < 2 else "a longer `every`, or leave out stray dates"
         raise InputError(
-            f"monitor: '{monitor.date}' spans {plural(len(span), monitor.every)}, and must span 2 to {MAX_PERIODS}. "
-            f"Choose {remedy}."
+            f"monitor: '{monitor.date}' spans {plural(len(span), monitor.every)}, and must span 2 to "
+            f"{PERIODS.most_levels}. Choose {remedy}."
         )
     names = [_FORMATS[monitor.every].format(one // in_a_year, one % in_a_year + 1) for one in span]
     records = records.copy(deep=False)

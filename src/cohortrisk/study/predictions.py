@@ -15,11 +15,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cohortrisk import columns
-from cohortrisk.evaluate.people import Predictions
 from cohortrisk.study.variables import Derived, with_derived
 from cohortrisk.target import Horizon
 
-FOLD = "_fold"
 _ROWS_AT_ONCE = 2**20
 _LABEL = pa.dictionary(pa.int32(), pa.string())
 _IDENTITY = pa.schema({"cohort": _LABEL, "id": pa.string(), "exam": _LABEL, "population": _LABEL})
@@ -35,6 +33,10 @@ RISKS = pa.schema(
         "copies": pa.list_(pa.float64()),
     }
 )
+REFITS = pa.schema(
+    {"model": pa.string(), "replicate": pa.int64(), "horizon": pa.float64(), "risks": pa.large_list(pa.float64())}
+)
+"""Of `refits/`: each row has every record's risk from one fit to a bootstrap sample."""
 SCHEMA = pa.unify_schemas([_IDENTITY, RISKS])
 
 
@@ -81,22 +83,13 @@ def write_predictions(records: Path, parts: Iterable[pa.Table], file: Path) -> N
             pa.default_memory_pool().release_unused()
 
 
-def _of_one(file: Path, model: str, horizon: Horizon, names: list[str]) -> pa.Table:
+def read_risks(file: Path, model: str, horizon: Horizon, names: list[str]) -> pa.Table:
     wanted = pc.field("model") == model
     if horizon:
         wanted &= pc.field("horizon") == horizon
     table = pq.read_table(file, columns=["record", *names], filters=wanted, read_dictionary=["fold"])
     pa.default_memory_pool().release_unused()
     return table
-
-
-def read_predictions(file: Path, size: int, model: str, horizon: Horizon) -> Predictions:
-    table = _of_one(file, model, horizon, ["risk", "imputed", "out_of_range"])
-    found, asked = Predictions(np.full(size, np.nan), *np.zeros((3, size), dtype=bool)), table["record"].to_numpy()
-    found.was_asked[asked] = True
-    for name in table.column_names[1:]:
-        getattr(found, name)[asked] = table[name].to_numpy()
-    return found
 
 
 def risk_column(model: str, horizon: Horizon) -> str:
@@ -108,18 +101,14 @@ def copy_columns(rows: pd.DataFrame, model: str, horizon: Horizon) -> list[str]:
     return [name for name in rows if name.startswith(f"{risk_column(model, horizon)}:")]
 
 
-def imputed_column(model: str) -> str:
-    return f"_imputed:{model}"
-
-
 def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]]) -> pd.DataFrame:
     """The records that some model was asked to score, with their fold and each model's risks at its horizons."""
     fold, risks = np.full(len(records), -1, dtype=np.int16), {}
     for model, horizon in ((model, horizon) for model, own in horizons.items() for horizon in own):
-        table = _of_one(file, model, horizon, ["risk", "fold", "imputed", "copies"])
+        table = read_risks(file, model, horizon, ["risk", "fold", "imputed", "copies"])
         rows = table["record"].to_numpy()
         risks[risk_column(model, horizon)] = risk = np.full(len(records), np.nan)
-        risks[imputed_column(model)] = imputed = np.zeros(len(records), dtype=bool)
+        risks[columns.imputed_by(model)] = imputed = np.zeros(len(records), dtype=bool)
         imputed[rows] = table["imputed"].to_numpy()
         risk[rows], fold[rows] = table["risk"].to_numpy(), table["fold"].to_pandas().cat.codes
         if len(drawn := table.filter(table["copies"].is_valid())):
@@ -129,5 +118,5 @@ def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterabl
                 own[drawn["record"].to_numpy()] = values
         del table, rows, drawn
         pa.default_memory_pool().release_unused()
-    records = pd.DataFrame({**records, **risks, FOLD: fold}, copy=False)
+    records = pd.DataFrame({**records, **risks, columns.FOLD: fold}, copy=False)
     return records if (fold >= 0).all() else records[fold >= 0]

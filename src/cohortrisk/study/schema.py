@@ -7,15 +7,17 @@ from pydantic import Field
 
 from cohortrisk import sql
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.columns import COHORT, DEVELOPMENT, EVERYONE, HELD_OUT, IDENTIFIERS
+from cohortrisk.columns import COHORT, DEVELOPMENT, EVERYONE, HELD_OUT, IDENTIFIERS, PERIOD, in_any_case
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Years
+from cohortrisk.evaluate.settings import Comparison, Precision
+from cohortrisk.groups.axes import Axes
 from cohortrisk.models.base import Model
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
 from cohortrisk.phrases import in_sentence, listed
-from cohortrisk.study.designs import AnyDesign, AsIs, External, LeaveOneCohortOut, LeaveOneSiteOut
-from cohortrisk.study.explanations import OptionalCaseMix, Precision, Repairs
+from cohortrisk.study.designs import AnyDesign, AsIs, LeaveOneCohortOut, LeaveOneSiteOut
+from cohortrisk.study.explanations import OptionalCaseMix, Repairs
 from cohortrisk.study.marker import Marker
 from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
@@ -23,17 +25,6 @@ from cohortrisk.study.variables import Derived, with_sources
 from cohortrisk.target import Target, duration
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
-
-
-class Comparison(Settings):
-    """Two models that differ in whether they use a variable. The report says what it changes for each group."""
-
-    without: Name
-    """The model that leaves the variable out."""
-    with_: Name = Field(alias="with")
-    """The model that uses it."""
-    variable: Name
-    """The variable, which must also be under `subgroups`."""
 
 
 class Study(Settings):
@@ -80,10 +71,14 @@ class Study(Settings):
     """A date, to follow performance by calendar period and test it for drift."""
     reference_groups: dict[Name, str] = {}
     """For a subgroup variable, the value that others are compared with. By default, the largest group."""
+    main_model: Name | None = None
+    """The model that the study is about. The first of `subgroups` is its main subgrouping."""
     reference_model: Name | None = None
     """The model that the others are compared with. By default, the first."""
     comparisons: list[Comparison] = Field([], max_length=20)
-    """Pairs of models with and without a variable such as race."""
+    """Pairs of models to compare in every group, such as with and without race."""
+    contrasts: Literal["needed", "all"] = "needed"
+    """`all` compares every pair of models by every metric, and draws every curve, in every group and population."""
     case_mix: OptionalCaseMix = None
     """`true`, or settings, to split each gap in Uno's C between groups into case mix and the rest."""
     repairs: Repairs | None = None
@@ -156,9 +151,32 @@ class Study(Settings):
         """What censoring may depend on besides the risks; None if on nothing."""
         if self.censoring == "marginal" or not self.target.is_timed:
             return None
-        age = ["age"] if "age" in self.mapped_variables else []
-        sites = [self.sites] if self.sites else []
-        return list(dict.fromkeys([COHORT, *sites, *self.subgroup_variables, *age, *self.censoring.given]))
+        return list(dict.fromkeys([*self.censoring_groups, *self.age_variables, *self.censoring.given]))
+
+    @property
+    def censoring_groups(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [COHORT, self.sites, *self.axes.censoring_groups])))
+
+    @property
+    def age_variables(self) -> list[str]:
+        return in_any_case("age", self.mapped_variables)
+
+    @property
+    def periods(self) -> str | None:
+        return PERIOD if self.monitor else None
+
+    @property
+    def axes(self) -> Axes:
+        return Axes.declared_in(self)
+
+    @property
+    def wraps(self) -> dict[str, str]:
+        """For each model that is made from another of the study's, that one."""
+        wraps: dict[str, str] = {}
+        for name, model in self.models.items():
+            inner = [key for part in model.parts()[1:] for key, other in self.models.items() if other == part]
+            wraps |= {name: inner[0]} if inner else {}
+        return wraps
 
     @cached_property
     def ladder(self) -> dict[str, tuple[str, Model]]:
@@ -206,7 +224,7 @@ class Study(Settings):
     def internally_validated(self) -> list[str]:
         """The training populations of a study that validates both internally and externally."""
         design = self.design
-        return self.populations_in(design.train) if isinstance(design, External) and design.internal else []
+        return self.populations_in(design.named[0]) if design.refits else []
 
     @property
     def reported_populations(self) -> dict[str, list[str]]:
@@ -214,14 +232,14 @@ class Study(Settings):
         reported = {name: [name] for name in self.population_names}
         if len(self.internally_validated) > 1:
             reported[DEVELOPMENT] = self.internally_validated
-        if isinstance(self.design, External) and len(tested := self.populations_in(self.design.test)) > 1:
+        if len(tested := self.populations_in(self.design.named[1])) > 1:
             reported[HELD_OUT] = tested
         return reported | {EVERYONE: self.population_names}
 
     @property
     def held_out_populations(self) -> dict[str, list[str]]:
         """Those in which every model is scored."""
-        tested = self.populations_in(self.design.test) if isinstance(self.design, External) else self.population_names
+        tested = self.populations_in(self.design.named[1]) or self.population_names
         return {name: parts for name, parts in self.reported_populations.items() if set(parts) <= set(tested)}
 
     @property

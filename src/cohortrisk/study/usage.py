@@ -17,7 +17,7 @@ def use_of(study: Study) -> Use:
         *study.selection_variables,
         *study.imputation.inputs(),
         *(study.censoring_variables or []),
-        *(["age"] if study.case_mix else []),
+        *(study.age_variables if study.case_mix else []),
         # Subgroups and every other key that names a variable outright, so that no list of such keys can go stale.
         *_texts_in(study.model_dump(exclude=_NAME_NO_VARIABLE)),
     }

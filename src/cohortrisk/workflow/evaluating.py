@@ -1,72 +1,54 @@
-"""From a study's files in `work/` to its evaluation, or to one job's share of it."""
+"""A study's files in `work/`, as the evaluator takes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
 
-from cohortrisk.columns import PERIOD, POPULATION
-from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.evaluate.pieces import Gather, Scatter
-from cohortrisk.files.tables import Tables
+from cohortrisk.columns import POPULATION
+from cohortrisk.evaluate.evaluator import AtHorizon
+from cohortrisk.evaluate.records import Records, RiskColumns
+from cohortrisk.groups.limits import with_levels
 from cohortrisk.study.monitor import with_periods
-from cohortrisk.study.predictions import FOLD, copy_columns, imputed_column, risk_column
+from cohortrisk.study.predictions import copy_columns, read_records, risk_column, with_risks
 from cohortrisk.target import Horizon
-from cohortrisk.workflow.job_inputs import scored_records
 from cohortrisk.workflow.job_settings import EvaluateJob
 
 
-def _refitted_risks(job: EvaluateJob, files: list[Path], horizon: Horizon) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each replicate's risks from the refitted models. `files` go by model and then by batch."""
-    by_model = {
-        model: [one for file in own for one in np.load(file, mmap_mode="r")[:, job.horizons[model].index(horizon)]]
-        for model, own in zip(job.refitted, np.array(files).reshape(len(job.refitted), -1), strict=True)
-        if horizon in job.horizons[model]
-    }
-    for replicate, risks in enumerate(zip(*by_model.values(), strict=True), start=1):
-        yield replicate, dict(zip(by_model, risks, strict=True))
+def scored_rows(job: EvaluateJob, records: Path, predictions: Path, *also: str) -> pd.DataFrame:
+    spec, dates = job.specification, [job.monitor.date] if job.monitor else []
+    rows = read_records(records, [*also, *dates, *spec.axes.variables, *(spec.censoring or [])], job.variables)
+    return with_periods(with_risks(with_levels(rows, spec.axes), predictions, job.horizons), job.monitor)
 
 
-def evaluate_study(
-    settings: EvaluateJob,
-    records: Path,
-    predictions: Path,
-    refits: list[Path],
-    threads: int,
-    role: Scatter | Gather | None,
-) -> Tables:
-    monitor = settings.monitor
-    rows, arguments = scored_records(settings, records, predictions, *([monitor.date] if monitor else []))
-    models: dict[str, Any] = {
-        name: {at: copy_columns(rows, name, at) or risk_column(name, at) for at in own}
-        for name, own in settings.horizons.items()
-    }
-    rows = with_periods(rows, monitor)
-    return evaluate(
-        rows,
-        models,
-        settings.target.years,
-        **arguments,
-        periods=PERIOD if monitor else None,
-        metrics=settings.metrics,
-        thresholds=settings.thresholds,
-        categories=settings.categories,
-        reference_model=settings.reference_model,
-        compared_with=settings.compared_with,
-        scores=settings.scores,
-        fitted_to_scored=settings.fitted_to_scored,
-        recalibrated_here=settings.recalibrated_here,
-        fold=FOLD if settings.within_folds else None,
-        refits={at: _refitted_risks(settings, refits, at) for at in settings.target.horizons} if refits else None,
-        optimism=settings.optimism,
-        trained=rows[POPULATION].isin(settings.trained).to_numpy() if settings.trained else None,
-        learners=settings.learners,
-        headline=settings.headline,
-        margin=settings.margin,
-        calibration_tests=settings.calibration_tests,
-        imputed={name: imputed_column(name) for name in models},
-        threads=threads,
-        role=role,
-        consume=True,
+def risk_columns(job: EvaluateJob, rows: pd.DataFrame, horizon: Horizon) -> RiskColumns:
+    models = [model for model, horizons in job.horizons.items() if horizon in horizons]
+    return {model: copy_columns(rows, model, horizon) or [risk_column(model, horizon)] for model in models}
+
+
+def records_of(job: EvaluateJob, rows: pd.DataFrame, risks: RiskColumns, horizon: Horizon) -> Records:
+    populations = {name: rows[POPULATION].isin(parts).to_numpy() for name, parts in job.populations.items()}
+    return Records(rows, job.specification, risks, populations, horizon)
+
+
+def load(job: EvaluateJob, records: Path, predictions: Path, refits: Sequence[Path], horizon: Horizon) -> AtHorizon:
+    rows = scored_rows(job, records, predictions)
+    return AtHorizon(
+        records_of(job, rows, risk_columns(job, rows, horizon), horizon),
+        _refitted_risks(refits, horizon) if refits else None,
+        rows[POPULATION].isin(job.trained).to_numpy() if job.trained else None,
     )
+
+
+def _refitted_risks(files: Sequence[Path], horizon: Horizon) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
+    """One replicate at a time. Each is a row group of its model's file."""
+    places: dict[int, dict[str, tuple[pq.ParquetFile, int]]] = {}
+    for file in map(pq.ParquetFile, files):
+        for group, row in enumerate(file.read(["model", "replicate", "horizon"]).to_pylist()):
+            if row["horizon"] == horizon:
+                places.setdefault(row["replicate"], {})[row["model"]] = file, group
+    for replicate, by_model in sorted(places.items()):
+        risks = {model: file.read_row_group(group)["risks"][0] for model, (file, group) in by_model.items()}
+        yield replicate, {model: row.values.to_numpy() for model, row in risks.items()}

@@ -2,21 +2,23 @@
 
 import hashlib
 import json
-import os
 import re
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from uuid import uuid4
 
 from cohortrisk.config.shipped import PACKAGE, ROOT
 from cohortrisk.config.vocabulary import VOCABULARY_FILE
 from cohortrisk.files.delivery import sha256_of
 from cohortrisk.files.unchanged import state_of
 
-LAST_STAGES = ("disclosure", "plots", "report")
-"""Packages that only the last two steps may load. `script.run` enforces that."""
-LAST_STEPS = ("publish", "report")
+SCRIPTS = sorted(file.stem for file in (ROOT / "scripts").glob("*.py"))
+_HASHES = Path(".snakemake/cohortrisk")
+_IMPORT = re.compile(r"^ *from cohortrisk([\w.]*) import (\([^)]*\)|.*)|import_module\(f\"cohortrisk([\w.]*)\.{", re.M)
+_IMPORTED_AS = {"pyyaml": "yaml", "scikit-learn": "sklearn", "scikit-survival": "sksurv", "python-docx": "docx"}
+_IMPORTED_AS |= {"pillow": "PIL", "glmstar": "glmnet", "xgboost-cpu": "xgboost", "python-calamine": "python_calamine"}
 
 
 def digest(*parts: str | bytes) -> str:
@@ -38,27 +40,52 @@ def library_versions() -> dict[str, str]:
 
 
 @cache
-def code_digest(*, with_last_stages: bool) -> str:
-    """Of every file in the package, every script and every library. No list of imports is kept, so none goes stale."""
-    left_out = {"bundle"} if with_last_stages else {"bundle", *LAST_STAGES}
-    parts = (path for path in PACKAGE.iterdir() if path.name not in left_out)
-    files = [file for part in sorted(parts) for file in ([part] if part.is_file() else sorted(part.rglob("[!.]*")))]
-    files = [file for file in files if file.is_file() and "__pycache__" not in file.parts]
-    files += [*sorted((ROOT / "scripts").glob("*.py")), VOCABULARY_FILE]
-    libraries = {name: version for name, version in library_versions().items() if "snakemake" not in name}
-    return digest(json.dumps(libraries), *(file.read_bytes() for file in files))
+def _source(file: Path) -> str:
+    return file.read_text(encoding="utf-8")
 
 
-def file_hash(file: Path, cache_folder: Path) -> str:
+@cache
+def _imported_by(file: Path) -> set[Path]:
+    """With the packages above them. A package that is imported by name may load any of its modules."""
+    files = set()
+    for module, names, package in _IMPORT.findall(_source(file)):
+        path = PACKAGE.joinpath(*(module or package).split("."))
+        for named in [path / name for name in re.findall(r"\w+", names)] if names else [path]:
+            files |= {named.with_suffix(".py"), *named.glob("*.py")}
+        files |= {path.with_suffix(".py"), *(folder / "__init__.py" for folder in (path, *path.parents))}
+    return {file for file in files if file.is_relative_to(PACKAGE) and file.is_file()}
+
+
+def code_of(*scripts: str) -> set[Path]:
+    """The scripts, and every module of ours that they can come to load."""
+    files, new = set[Path](), {ROOT / "scripts" / f"{script}.py" for script in scripts}
+    while new:
+        files |= new
+        new = set().union(*map(_imported_by, new)) - files
+    return files
+
+
+@cache
+def code_digest(*scripts: str) -> str:
+    """Of their code, the data files beside it, and the versions of the libraries that it names."""
+    modules = sorted(code_of(*scripts))
+    folders = sorted({file.parent for file in modules if file.is_relative_to(PACKAGE)} - {PACKAGE})
+    data = [
+        file for folder in folders for file in sorted(folder.rglob("[!.]*.*")) if file.suffix not in (".py", ".pyc")
+    ]
+    code = "".join(_source(file) for file in modules if file != Path(__file__).resolve())
+    libraries = {name: version for name, version in library_versions().items() if _IMPORTED_AS.get(name, name) in code}
+    libraries.pop("snakemake", None)
+    return digest(json.dumps(libraries), code, *(file.read_bytes() for file in [*data, VOCABULARY_FILE]))
+
+
+def file_hash(file: Path) -> str:
     """A data file's SHA-256, read again only once the file system has seen the file change."""
-    remembered = cache_folder / f"{digest(str(file.resolve()), repr(state_of(file)))}.sha256"
+    remembered = _HASHES / f"{digest(str(file.resolve()), repr(state_of(file)))}.sha256"
     if not remembered.exists():
-        write_whole(remembered, sha256_of(file))
+        _HASHES.mkdir(parents=True, exist_ok=True)
+        # Jobs on a cluster each read the Snakefile, so none may see another's half-written file.
+        draft = remembered.with_suffix(f".{uuid4().hex}")
+        draft.write_text(sha256_of(file))
+        draft.replace(remembered)
     return remembered.read_text()
-
-
-def write_whole(file: Path, text: str) -> None:
-    """Jobs on a cluster each read the Snakefile, so none may see another's half-written file."""
-    draft = file.with_name(f".{os.uname().nodename}.{os.getpid()}.{file.name}")
-    draft.write_text(text)
-    draft.replace(file)

@@ -2,20 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.evaluate.levels import check_breakdowns, with_levels, with_sites
-from cohortrisk.groups import breakdowns
+from cohortrisk.groups.limits import check_group_counts, with_levels
 from cohortrisk.models.missing.drawn import with_shared_copies
 from cohortrisk.models.task import Task
-from cohortrisk.study.checks import check_models
+from cohortrisk.study.checks import check_can_be_imputed, check_models
 from cohortrisk.study.monitor import with_periods
-from cohortrisk.study.predictions import read_records, with_risks
+from cohortrisk.study.predictions import read_records
 from cohortrisk.study.variables import with_derived
-from cohortrisk.workflow.job_settings import CheckJob, FitJob, ImputeJob, ScoredJob
+from cohortrisk.workflow.job_settings import CheckJob, FitJob, ImputeJob
 
 
 def task_of(job: FitJob, records: Path, threads: int = 1) -> Task:
@@ -25,7 +23,8 @@ def task_of(job: FitJob, records: Path, threads: int = 1) -> Task:
     rows = read_records(records, names, job.variables, with_copies=job.imputation.method == "multiple")
     usable = {name: model for name, model in job.models.items() if set(model.inputs()) <= job.sources.keys()}
     check_models(rows, usable, job.target, job.sources)
-    return replace(_task(job, rows), threads=threads, chart=job.chart, source=job.source, censoring=job.censoring)
+    task = replace(_task(job, rows), censoring=job.censoring, censoring_groups=job.censoring_groups)
+    return replace(task, threads=threads, chart=job.chart, source=job.source)
 
 
 def with_imputed_copies(job: ImputeJob, records: pd.DataFrame) -> pd.DataFrame:
@@ -41,30 +40,13 @@ def _task(job: ImputeJob, rows: pd.DataFrame) -> Task:
 
 def with_checked_groups(job: CheckJob, records: pd.DataFrame) -> pd.DataFrame:
     """The records with their subgroups, sites and periods, which must be within the limits."""
-    grouped = with_periods(with_sites(with_levels(records, job.subgroups), job.sites), job.monitor)
-    check_breakdowns(grouped, breakdowns([job.sites, columns.PERIOD if job.monitor else None], job.subgroups))
+    grouped = with_periods(with_levels(records, job.axes), job.monitor)
+    check_group_counts(grouped, job.axes)
     return grouped
 
 
-def scored_records(job: ScoredJob, records: Path, predictions: Path, *also: str) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The scored rows, and the arguments that say which of their columns holds what."""
-    sites = [job.sites] if job.sites else []
-    rows = read_records(records, set(also).union(*job.subgroups, sites, job.censoring or []), job.variables)
-    rows = with_risks(with_sites(with_levels(rows, job.subgroups), job.sites), predictions, job.horizons)
-    return rows, {
-        "time": columns.TIME if job.target.is_timed else None,
-        "status": columns.STATUS,
-        "person": columns.PERSON,
-        "weight": columns.WEIGHT if rows[columns.WEIGHT].ne(1).any() else None,
-        "cluster": columns.CLUSTER if columns.CLUSTER in rows else None,
-        "stratum": columns.STRATUM if columns.STRATUM in rows else None,
-        "populations": {
-            name: rows[columns.POPULATION].isin(parts).to_numpy() for name, parts in job.populations.items()
-        },
-        "subgroups": job.subgroups,
-        "sites": job.sites,
-        "reference_groups": job.reference_groups,
-        "censoring": "marginal" if job.censoring is None else job.censoring,
-        "replicates": job.replicates,
-        "seed": job.seed,
-    }
+def check_records(job: CheckJob, records: pd.DataFrame) -> None:
+    readable = with_derived(records, job.variables)
+    check_models(readable, job.models, job.target, job.sources)
+    check_can_be_imputed(readable, job.models, job.imputation, job.variables, job.sources, job.places)
+    with_checked_groups(job, readable)

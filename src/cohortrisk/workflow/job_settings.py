@@ -1,24 +1,16 @@
 """What each job is told. A job reruns when its settings or the code change, so they hold nothing else."""
 
-from pathlib import Path
-
-from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.config.settings import Settings
+from cohortrisk.evaluate.specification import Specification
+from cohortrisk.groups.axes import Axes
 from cohortrisk.models.imputation import Imputation
 from cohortrisk.models.registry import AnyModel
 from cohortrisk.models.risk_chart import RiskChart
-from cohortrisk.study.designs import OptimismMethod
 from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.schema import Study
+from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Horizon, Target
-
-
-class CohortJob(Settings):
-    mapping: Mapping
-    folder: Path | None
-    contents: list[str]
-    """The SHA-256 of each delivered file."""
 
 
 class ModelsJob(Settings):
@@ -41,15 +33,19 @@ class ImputeJob(ModelsJob):
 class CheckJob(ModelsJob):
     imputation: Imputation
     places: list[str]
-    subgroups: list[list[str]]
-    sites: str | None
+    axes: Axes
     monitor: Monitor | None
-    shared_copies: ImputeJob | None = None
+
+
+class AssembleJob(Settings):
+    selection: Selection
+    shared_copies: tuple[CheckJob, ImputeJob] | None
     """Where assembly is to draw the copies that all models score."""
 
 
 class FitJob(ImputeJob):
     censoring: list[str] | None
+    censoring_groups: list[str]
     chart: RiskChart | None
     source: str
     folds: list[str]
@@ -57,47 +53,20 @@ class FitJob(ImputeJob):
     replicates: list[int] = []
 
 
-class ScoredJob(Settings):
-    """What is needed to compare models between groups."""
-
+class EvaluateJob(Settings):
+    specification: Specification
     horizons: dict[str, list[Horizon]]
     """By model."""
-    target: Target
     populations: dict[str, list[str]]
-    subgroups: list[list[str]]
-    sites: str | None
-    reference_groups: dict[str, str]
-    censoring: list[str] | None
     variables: dict[str, Derived]
-    replicates: int
-    seed: int
+    monitor: Monitor | None
+    trained: list[str]
+    """The populations that the refitted models learned from, where that is not all of them."""
 
 
-class CaseMixJob(ScoredJob):
+class CaseMixJob(EvaluateJob):
     predictors: dict[str, list[str]]
     age: str | None
-
-
-class EvaluateJob(ScoredJob):
-    monitor: Monitor | None
-    metrics: list[str]
-    thresholds: list[float]
-    categories: list[float]
-    reference_model: str | None
-    compared_with: dict[str, str]
-    scores: dict[str, list[float]]
-    fitted_to_scored: list[str]
-    recalibrated_here: list[str]
-    within_folds: bool
-    learners: list[str]
-    headline: str
-    margin: float
-    calibration_tests: bool
-    optimism: OptimismMethod
-    refitted: list[str]
-    """The models whose optimism is corrected."""
-    trained: list[str]
-    """The populations that those were fitted to, where that is not all of them."""
 
 
 class PublishJob(Settings):

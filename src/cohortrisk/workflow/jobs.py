@@ -1,41 +1,51 @@
 """From a study to each of its jobs' settings."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from cohortrisk import columns
 from cohortrisk.columns import MAIN_FOLD
+from cohortrisk.evaluate.specification import Specification
 from cohortrisk.files.delivery import Receipt
+from cohortrisk.groups.axes import ROLES
 from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.models.base import Model
-from cohortrisk.study.designs import CrossValidation, LeaveOneSiteOut
 from cohortrisk.study.paper import read_paper
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import needed_for
-from cohortrisk.workflow.fingerprint import LAST_STEPS, code_digest, digest, file_hash, library_versions, write_whole
+from cohortrisk.workflow.cohort_job import CohortJob
+from cohortrisk.workflow.fingerprint import SCRIPTS, code_digest, digest, file_hash, library_versions
 from cohortrisk.workflow.job_settings import (
+    AssembleJob,
     CaseMixJob,
     CheckJob,
-    CohortJob,
     EvaluateJob,
     FitJob,
     ImputeJob,
     ModelsJob,
     PublishJob,
-    ScoredJob,
 )
 from cohortrisk.workflow.plan import Cohort, PlannedStudy
-from cohortrisk.workflow.workspace import SETTINGS
+from cohortrisk.workflow.script import JobSettings
 
-ENVIRONMENT = {
-    # Sums in BLAS depend on its number of threads, so it gets one, and our own code uses the rest.
-    **dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"], "1"),
-    # Pydantic would otherwise search every installed package for plugins.
-    "PYDANTIC_DISABLE_PLUGINS": "1",
-}
+_SPECIFIED_AS_IN_THE_STUDY = (
+    *(
+        "subgroups",
+        "reference_groups",
+        "main_model",
+        "reference_model",
+        "wraps",
+        "contrasts",
+        "calibration_tests",
+        "seed",
+    ),
+    *(role.setting for role in ROLES),
+)
 ALL_FOLDS = "all"
 # Below this, starting a job for each fold would take longer than the fits.
 _LARGE_STUDY_BYTES = 50_000_000
@@ -43,20 +53,13 @@ _LARGE_STUDY_BYTES = 50_000_000
 _SCATTERED_STUDY_BYTES, _EVALUATION_JOBS = 500_000_000, 4
 
 
-def settings_file(script: str, settings: object) -> str:
-    """Write a job's settings under a name that changes with them and with the code.
-
-    As a rule's parameter, that name decides reruns, and it keeps users' text out of shell commands.
-    """
-    text = TypeAdapter(Any).dump_json(settings, indent=1).decode()
-    file = SETTINGS / f"{script}-{digest(text, code_digest(with_last_stages=script in LAST_STEPS))}.json"
-    if not file.exists():
-        write_whole(file, text)
-    return str(file)
+def settings_of(script: str, settings: object) -> JobSettings:
+    text = TypeAdapter(Any).dump_json(settings).decode()
+    return JobSettings(digest(text, code_digest(script)), text)
 
 
 def cohort(cohort: Cohort) -> CohortJob:
-    contents = [file_hash(file, SETTINGS) for file in cohort.delivered_files()]
+    contents = [file_hash(file) for file in cohort.delivered_files()]
     return CohortJob(mapping=cohort.mapping, folder=cohort.folder, contents=contents)
 
 
@@ -67,13 +70,11 @@ def download(cohort: Cohort) -> CohortJob:
 
 def simulate(cohort: Cohort) -> str:
     assert cohort.standin
-    return file_hash(cohort.standin, SETTINGS)
+    return file_hash(cohort.standin)
 
 
-def assemble(study: Study) -> Selection:
+def selection(study: Study) -> Selection:
     design = study.applied_design
-    read = study.selection_variables
-    read += [design.sites] if isinstance(design, LeaveOneSiteOut) else []
     return Selection(
         outcome_sources={name: one.source_of(study.outcome, outcome=True) for name, one in study.cohorts.items()},
         outcome=study.outcome,
@@ -86,7 +87,7 @@ def assemble(study: Study) -> Selection:
         competing_as_censoring=study.departures.competing_as_censoring,
         predictors_after_baseline=study.departures.predictors_after_baseline,
         describe_after_baseline=study.describe_after_baseline,
-        variables=needed_for(read, study.variables),
+        variables=needed_for([*study.selection_variables, *design.variables], study.variables),
     )
 
 
@@ -106,11 +107,15 @@ def _impute(study: Study, models: dict[str, Model], also: list[str]) -> ImputeJo
     return ImputeJob(**dict(needed), imputation=rule, subgroups=subgroups, seed=study.seed)
 
 
-def check(study: Study) -> CheckJob:
+def assemble(study: Study) -> AssembleJob:
     shared = None
     if study.imputation.method == "multiple" and not study.imputation.copies:
         usable = {name: model for name, model in study.all_models.items() if not study.unmapped_inputs(model)}
-        shared = _impute(study, usable, [])
+        shared = check(study), _impute(study, usable, [])
+    return AssembleJob(selection=selection(study), shared_copies=shared)
+
+
+def check(study: Study) -> CheckJob:
     needed = _models(
         study, study.usable_models, [*study.subgroup_variables, *study.breakdown_variables, *study.imputation.inputs()]
     )
@@ -118,10 +123,8 @@ def check(study: Study) -> CheckJob:
         **dict(needed),
         imputation=study.imputation,
         places=study.breakdown_variables,
-        subgroups=study.subgroups,
-        sites=study.sites,
+        axes=study.axes,
         monitor=study.monitor,
-        shared_copies=shared,
     )
 
 
@@ -134,7 +137,7 @@ def fold_batches(planned: PlannedStudy) -> dict[str, list[str]]:
     """The folds that each of a model's jobs fits."""
     study = planned.study
     folds = list(dict.fromkeys([*study.applied_design.fold_names(study.population_names), MAIN_FOLD]))
-    is_large = planned.delivered_bytes > _LARGE_STUDY_BYTES and not isinstance(study.applied_design, LeaveOneSiteOut)
+    is_large = planned.delivered_bytes > _LARGE_STUDY_BYTES and not study.applied_design.variables
     return {fold: [fold] for fold in folds} if is_large or len(folds) == 1 else {ALL_FOLDS: folds}
 
 
@@ -146,6 +149,7 @@ def fit(planned: PlannedStudy, names: list[str], folds: list[str]) -> FitJob:
     return FitJob(
         **dict(_impute(study, models, censoring or [])),
         censoring=censoring,
+        censoring_groups=study.censoring_groups if censoring else [],
         chart=study.risk_chart,
         source=f"Fitted by the cohortrisk study '{planned.name}' to {data}.",
         folds=folds,
@@ -164,46 +168,56 @@ def refit(planned: PlannedStudy, name: str, batch: int) -> FitJob:
     return fit(planned, [name], []).model_copy(update={"replicates": [number + 1 for number in refits.batches[batch]]})
 
 
-def _scored(study: Study, models: list[str], populations: dict[str, list[str]], also: list[str]) -> ScoredJob:
-    read = [*study.subgroup_variables, *study.breakdown_variables, *(study.censoring_variables or []), *also]
-    return ScoredJob(
-        horizons={name: study.all_models[name].horizons(study.target) for name in models},
-        target=study.target,
-        populations=populations,
-        subgroups=study.subgroups,
-        sites=study.sites,
-        reference_groups=study.reference_groups,
-        censoring=study.censoring_variables,
-        variables=needed_for(read, study.variables),
-        replicates=study.bootstrap,
-        seed=study.seed,
-    )
-
-
-def evaluate(study: Study) -> EvaluateJob:
-    models, refitted = study.all_models, learners(study) if study.design.refits else []
-    fitted_to_everyone = [] if study.internally_validated else refitted
+def specification(planned: PlannedStudy) -> Specification:
+    study = planned.study
+    models, steps = study.all_models, [name for name, _ in study.ladder.values()]
     cutoffs = [threshold for threshold in study.thresholds if threshold not in study.risk_thresholds]
-    steps = [name for name, _ in study.ladder.values()]
-    return EvaluateJob(
-        **dict(_scored(study, list(models), study.reported_populations, [])),
-        monitor=study.monitor,
+    fitted_to_everyone = learners(study) if study.design.refits and not study.internally_validated else []
+    is_clustered = any(mapping.cluster or mapping.stratum for mapping in study.cohorts.values())
+    paper = read_paper(study.published, planned.path) if study.published else []
+    return Specification(
+        **{name: getattr(study, name) for name in _SPECIFIED_AS_IN_THE_STUDY},
+        models=list(models),
+        horizons=study.target.horizons,
+        time=columns.TIME if study.target.is_timed else None,
+        status=columns.STATUS,
+        person=columns.PERSON,
+        weight=columns.WEIGHT if any(mapping.weight for mapping in study.cohorts.values()) else None,
+        cluster=columns.CLUSTER if is_clustered else None,
+        stratum=columns.STRATUM if is_clustered else None,
+        fold=columns.FOLD if study.design.shares_training else None,
+        imputed={name: columns.imputed_by(name) for name in models},
+        censoring=study.censoring_variables,
+        headline=study.headline_population,
+        comparisons=[pair.models for pair in study.comparisons],
+        compared_with={name: steps[0] for name in steps if name not in study.models},
+        repairs=steps,
+        published=sorted({(row["model"], row["versus_model"]) for row in paper if row["versus_model"]}),
+        pooled_populations=study.population_names if study.design.rotates else [],
         metrics=list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics, *(["missed"] if steps else [])])),
         thresholds=study.risk_thresholds,
         categories=study.category_cuts,
-        reference_model=study.reference_model,
-        compared_with={name: steps[0] for name in steps if name not in study.models},
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
         fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else fitted_to_everyone,
         recalibrated_here=[name for name, model in models.items() if model.reads_scored_outcomes],
-        within_folds=isinstance(study.design, CrossValidation),
         learners=learners(study),
-        headline=study.headline_population,
-        margin=study.calibration_margin,
-        calibration_tests=study.calibration_tests,
         optimism=study.design.optimism or "out_of_bag",
+        margin=study.calibration_margin,
+        precision=dict(study.precision),
+        replicates=study.bootstrap,
+    )
+
+
+def evaluate(planned: PlannedStudy, also: Sequence[str] = ()) -> EvaluateJob:
+    study = planned.study
+    read = [*study.subgroup_variables, *study.breakdown_variables, *(study.censoring_variables or []), *also]
+    return EvaluateJob(
+        specification=specification(planned),
+        horizons={name: model.horizons(study.target) for name, model in study.all_models.items()},
+        populations=study.reported_populations,
+        variables=needed_for(read, study.variables),
+        monitor=study.monitor,
         trained=study.internally_validated,
-        refitted=refitted,
     )
 
 
@@ -213,12 +227,16 @@ def evaluation_jobs(planned: PlannedStudy, asked: int | None) -> int:
     return asked or (_EVALUATION_JOBS if planned.delivered_bytes > _SCATTERED_STUDY_BYTES else 1)
 
 
-def case_mix(study: Study) -> CaseMixJob:
+def case_mix(planned: PlannedStudy) -> CaseMixJob:
+    study = planned.study
     assert study.case_mix
     predictors = study.case_mix.predictors(study.models)
-    inputs = [name for names in predictors.values() for name in names]
-    scored = _scored(study, list(predictors), study.held_out_populations, inputs)
-    return CaseMixJob(**dict(scored), predictors=predictors, age="age" if "age" in study.mapped_variables else None)
+    job = evaluate(planned, [name for names in predictors.values() for name in names])
+    # Only ranks matter here, so every model may be a score.
+    spec = replace(job.specification, scores=dict.fromkeys(predictors, ()), thresholds=(), categories=())
+    horizons = {name: job.horizons[name] for name in predictors}
+    settings = dict(job) | {"specification": spec, "horizons": horizons, "populations": study.held_out_populations}
+    return CaseMixJob(**settings, predictors=predictors, age=next(iter(study.age_variables), None))
 
 
 def publish(planned: PlannedStudy, *, exact: bool = False) -> PublishJob:
@@ -233,7 +251,7 @@ def publish(planned: PlannedStudy, *, exact: bool = False) -> PublishJob:
         is_simulated=planned.is_simulated,
         is_exact=exact,
         paper=read_paper(study.published, planned.path) if study.published else [],
-        code={"version": metadata.version("cohortrisk"), "digest": code_digest(with_last_stages=True)},
+        code={"version": metadata.version("cohortrisk"), "digest": code_digest(*SCRIPTS)},
         libraries=library_versions(),
     )
 

@@ -1,46 +1,43 @@
-"""The one step between `work/` and what may be shared: gather the exact tables, and pass them through the door."""
+"""The one step between `work/` and what may be shared: gather the exact tables, and limit what they disclose."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cohortrisk import columns, sql
+from cohortrisk.answers.sentences import with_text
 from cohortrisk.columns import EVERYONE, MAIN_FOLD
-from cohortrisk.disclosure.door import disclose, disclose_models
-from cohortrisk.disclosure.findings import within_periods
-from cohortrisk.disclosure.groups import Judge
-from cohortrisk.disclosure.words import Words, check_code
+from cohortrisk.disclosure.groups import Auditor
+from cohortrisk.disclosure.identifiers import WITHHELD, Identifiers, check_code
+from cohortrisk.disclosure.tables import disclose, disclose_models
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.description import describe, flow_table
-from cohortrisk.evaluate.finding_text import Wording, with_text
 from cohortrisk.evaluate.findings import in_order
 from cohortrisk.evaluate.nested import nested_tests
-from cohortrisk.evaluate.people import People
-from cohortrisk.evaluate.pooling import summarize_cohorts
-from cohortrisk.evaluate.precision import detectable_gaps, events_needed
+from cohortrisk.evaluate.people import People, Predictions
+from cohortrisk.evaluate.pooling import by_site, without_each_site
 from cohortrisk.evaluate.repairs import repair_tables
-from cohortrisk.evaluate.sites import by_site, gap_pairs, pool_sites, without_each_site
 from cohortrisk.evaluate.verdicts import population_cautions, repair_verdicts
-from cohortrisk.files.schemas import COLUMNS, FITS, TIMED_ONLY, file_of
+from cohortrisk.files.schemas import COLUMNS, FITS, PRIVATE, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
-from cohortrisk.groups import subgroup_key
 from cohortrisk.models.folds import SavedModel
+from cohortrisk.models.labels import Mention, reworded
 from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.study_wording import overview_of
-from cohortrisk.report.term_labels import with_study_labels
 from cohortrisk.report.tripod import checklist
 from cohortrisk.study.cautions import study_cautions
-from cohortrisk.study.designs import LeaveOneCohortOut
 from cohortrisk.study.monitor import with_periods
-from cohortrisk.study.predictions import read_predictions, read_records
+from cohortrisk.study.predictions import read_records, read_risks
 from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import Derived, needed_for
-from cohortrisk.target import duration
+from cohortrisk.target import Horizon
 from cohortrisk.workflow.job_settings import PublishJob
 
 
@@ -58,7 +55,7 @@ class Publication:
         )
         rows = with_periods(read_records(records, [columns.EXAM, *study.mapped_variables], derived), study.monitor)
         risks = {
-            (name, horizon): read_predictions(predictions, len(rows), name, horizon)
+            (name, horizon): _read_predictions(predictions, len(rows), name, horizon)
             for name, model in models.items()
             for horizon in model.horizons(study.target)
         }
@@ -68,22 +65,22 @@ class Publication:
             risks,
             study.target,
             study.reported_populations,
-            study.subgroups,
+            study.axes,
             variables,
             adjusts_censoring=study.censoring_variables is not None,
-            sites=study.sites,
-            periods=columns.PERIOD if study.monitor else None,
         )
-        self.words = Words(self.people, study.min_cell, {name for model in models.values() for name in model.inputs()})
+        self.identifiers = Identifiers(
+            self.people, study.min_cell, {name for model in models.values() for name in model.inputs()}
+        )
         cuts, is_out_of_bag = [*study.thresholds, *study.risk_categories], study.design.optimism == "out_of_bag"
-        self.judge = Judge(self.people, steps, cuts, study.min_cell, knows_risks=not is_out_of_bag)
-        self.overview = overview_of(job.name, study, self.judge, self.words, is_simulated=job.is_simulated)
+        self.auditor = Auditor(self.people, steps, cuts, study.min_cell, knows_risks=not is_out_of_bag)
+        self.overview = overview_of(job.name, study, self.auditor, self.identifiers, is_simulated=job.is_simulated)
 
     def exact_tables(self, made: Tables, changes: Tables) -> tuple[Tables, Tables]:
         """Those that earlier steps `made`, and those that follow from them and from the records."""
         study, marker = self.study, self.overview.marker
         position = {name: at for at, name in enumerate(study.all_models)}
-        fits = {name: conformed(name, made.get(name, pd.DataFrame())) for name in FITS}
+        fits = {name: reworded(conformed(name, made.get(name, pd.DataFrame())), self._words_for) for name in FITS}
         made = made | {
             name: table.sort_values("model", key=lambda models: models.map(position), kind="stable", ignore_index=True)
             for name, table in fits.items()
@@ -95,50 +92,46 @@ class Publication:
             cohort: counts[~counts["variable"].isin(study.cohorts[cohort].other_outcomes(study.outcome))]
             for cohort, counts in changes.items()
         }
-        margins, metrics = dict(study.precision), made["metrics"]
-        brief = {group.subgroup for group in self.people.groups.values() if tuple(group.levels) in self.people.brief}
-        described = describe(
-            self.people, has_competing=study.has_competing, marker=marker.variable if marker else None
-        ) | {
-            "flow": flow_table(self.steps, own, self.people),
-            "detectable_gaps": detectable_gaps(made["contrasts"], list(margins)),
-            "events_needed": events_needed(metrics[~metrics["subgroup"].isin(brief)], margins),
-        }
-        if study.sites:
-            described["pooled"] = pool_sites(self._by_site(metrics), gap_pairs([self._of_headline(made["contrasts"])]))
-        elif isinstance(study.design, LeaveOneCohortOut):
-            described["heterogeneity"] = summarize_cohorts(metrics, study.population_names)
+        described = describe(self.people, has_competing=study.has_competing, marker=marker.variable if marker else None)
+        described["flow"] = flow_table(self.steps, own, self.people)
         return made, {name: conformed(name, table) for name, table in described.items()}
 
-    def _of_headline(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["population"] == self.study.headline_population]
+    def _words_for(self, named: Mention) -> str:
+        name = named.term.strip('"')
+        if named.level is None:
+            return self.study.labels.get(name, named.usual)
+        is_rare = self.identifiers.is_rare(named.term, named.level)
+        return WITHHELD if is_rare else self.study.labels.get(f"{name}={named.level}", named.usual)
 
     def _by_site(self, metrics: pd.DataFrame) -> pd.DataFrame:
         levels = {group.subgroup: group.levels for group in self.people.groups.values()}
-        return by_site(self._of_headline(metrics), str(self.study.sites), levels)
+        return by_site(metrics[metrics["population"] == self.study.headline_population], str(self.study.sites), levels)
 
     def write(self, exact: Tables, saved: list[SavedModel], inputs: dict[str, Any], folder: Path) -> None:
         job, study = self.job, self.study
         parts = [part for mapping in study.cohorts.values() for part in (mapping, *mapping.all_tables.values())]
         resolved = study.model_dump(exclude_none=True)
         resolved |= {key: Path(resolved[key]) for key in ("extends", "published") if key in resolved}
-        redacted = self.words.redactor(resolved, {columns.ID, *(name for part in parts for name in part.id)})
+        redacted = self.identifiers.redactor(resolved, {columns.ID, *(name for part in parts for name in part.id)})
         overview = self.overview.model_validate(redacted(self.overview.model_dump()))
 
-        judge = self.judge
-        tables = disclose(exact, judge, self.words, self._by_site(exact["metrics"]) if study.sites else None)
+        auditor = self.auditor
+        tables = disclose(exact, auditor, self.identifiers, self._by_site(exact["metrics"]) if study.sites else None)
         if study.sites:
             tables["without_site"] = without_each_site(self._by_site(tables["metrics"]), tables["pooled"])
-        models = disclose_models(saved, tables, judge, self.words)
+        models = disclose_models(saved, tables, auditor, self.identifiers)
         for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
             tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
         tables["findings"] = self._findings(tables, exact["model_notes"], overview)
+        if overview.monitor:
+            starts = tables["findings"].query("reason == 'too_recent'")["period_from"]
+            shown = [period for period in overview.monitor.periods if len(starts) and period >= starts.iloc[0]]
+            overview.monitor.first_too_recent = next(iter(shown), None)
         tables["findings"]["text"] = tables["findings"]["text"].map(redacted)
         if repairs := overview.repairs:
             groups = {EVERYONE, *repairs.subgroups}
             tables |= repair_tables(tables, repairs.model, repairs.steps, list(study.held_out_populations), groups)
         tables["replication"] = replication(job.paper, exact, tables, study, is_simulated=job.is_simulated)
-        tables |= with_study_labels(tables, study.labels, overview.variables)
         tables["tripod_ai"] = checklist(overview, tables, [one.model for one in models])
 
         (folder / "tables").mkdir(parents=True)
@@ -166,28 +159,23 @@ class Publication:
 
     def _findings(self, tables: Tables, notes: pd.DataFrame, overview: Overview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""
-        labels = {name: model.label for name, model in overview.models.items()}
-        groups = {key: group.label for key, group in overview.subgroups.items()}
-        groups |= {subgroup_key({columns.COHORT: name}): label for name, label in overview.cohorts.items()}
-        repairs = {name: model.wraps for name, model in overview.models.items() if model.wraps}
+        context, findings = overview.context, tables["findings"]
+        labels = dict(context.models)
         if overview.repairs:
             base = labels[overview.repairs.model]
             labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
-            repairs |= {name: overview.repairs.model for name, _ in self.study.ladder.values()}
-        findings, parts = tables["findings"], overview.populations[overview.headline_population].parts
-        findings = findings.assign(population=findings["population"].replace("", overview.headline_population))
-        findings = within_periods(findings, overview.monitor.periods) if overview.monitor else findings
+        findings = findings.assign(population=findings["population"].replace("", context.population))
+        parts = overview.populations[context.population].parts
         every = [
             findings,
-            repair_verdicts(findings, repairs),
+            repair_verdicts(findings, context.wraps),
             population_cautions(findings, tables["metrics"], parts, overview.calibration_margin),
             study_cautions(self.study, notes, labels),
         ]
-        wording = Wording(labels, groups, duration, {key: one.label for key, one in overview.populations.items()})
-        return with_text(in_order(stacked({"all": part} for part in every)["all"]), wording)
+        return with_text(in_order(stacked({"all": part} for part in every)["all"]), replace(context, models=labels))
 
     def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
-        left_out = {"people", "signature", *([] if self.study.target.is_timed else TIMED_ONLY)}
+        left_out = {*PRIVATE, *([] if self.study.target.is_timed else TIMED_ONLY)}
         if name in left_out or (name.startswith(("marker_", "pooled", "without_site")) and not len(table)):
             return
         # Replication says itself which of its rows are simulated.
@@ -222,3 +210,12 @@ def _notes_of_all_folds(notes: pd.DataFrame) -> pd.DataFrame:
     distinct = pd.concat([notes[is_main], notes[~is_main]]).drop_duplicates(["model", "text"]).sort_index()
     text = distinct["text"].where(distinct["fold"] == MAIN_FOLD, "In some folds: " + distinct["text"].astype(str))
     return distinct.assign(text=text).reset_index(drop=True)
+
+
+def _read_predictions(file: Path, size: int, model: str, horizon: Horizon) -> Predictions:
+    table = read_risks(file, model, horizon, ["risk", "imputed", "out_of_range"])
+    found, asked = Predictions(np.full(size, np.nan), *np.zeros((3, size), dtype=bool)), table["record"].to_numpy()
+    found.was_asked[asked] = True
+    for name in table.column_names[1:]:
+        getattr(found, name)[asked] = table[name].to_numpy()
+    return found

@@ -7,6 +7,7 @@ from pathlib import Path
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import PROBLEM_PREFIX
 from cohortrisk.files.schemas import Status
+from cohortrisk.metrics.catalog import LEVEL, METRICS, headline_metrics
 from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.workflow.plan import Plan, PlannedStudy
 from cohortrisk.workflow.workspace import RESULTS, WORK
@@ -27,9 +28,8 @@ def summaries(plan: Plan) -> str:
 
 def _summary(planned: PlannedStudy) -> str:
     study, folder = planned.study, RESULTS / planned.name
-    population = study.headline_population
-    headline = {"uno_c": ("Uno's C", 3)} if study.target.is_timed else {"auc": ("AUC", 3)}
-    headline |= {"brier": ("Brier", 4), "oe_ratio": ("O/E", 2)}
+    population, ranking = study.headline_population, headline_metrics(is_timed=study.target.is_timed)[0]
+    headline = {ranking: METRICS[ranking].label, "brier": "Brier", LEVEL.name: LEVEL.headline}
     main_horizon = f"{study.target.main_horizon:.10g}" if study.target.is_timed else ""
     lines: dict[tuple[str, str], dict[str, str]] = {}
     with (folder / "metrics.tsv").open(encoding="utf-8", newline="") as file:
@@ -37,7 +37,7 @@ def _summary(planned: PlannedStudy) -> str:
             is_main = row["population"] == population and row["horizon"] == main_horizon
             if is_main and row["metric"] in headline and row["model"] in study.models:
                 line = lines.setdefault((row["subgroup"], row["model"]), row | _marked_counts(row))
-                line[row["metric"]] = _with_interval(row, headline[row["metric"]][1])
+                line[row["metric"]] = _with_interval(row, METRICS[row["metric"]].shown_as.digits)
     # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
     choices = [
         [line for line in lines.values() if line["subgroup"] == EVERYONE or line["model"] in in_subgroups]
@@ -45,7 +45,7 @@ def _summary(planned: PlannedStudy) -> str:
     ]
     shown = next((choice for choice in choices if len(choice) <= _MOST_LINES), choices[-1])
     keys = ["subgroup", "model", "n", "events"]
-    header = [*keys, *(f"{label} (95% CI)" for label, _ in headline.values())]
+    header = [*keys, *(f"{label} (95% CI)" for label in headline.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *headline]] for line in shown)])
     cautions = ([SIMULATED_WARNING] if planned.is_simulated else []) + study.cautions
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"

@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-from cohortrisk.config.shipped import PACKAGE
 from cohortrisk.errors import InputError
 from cohortrisk.files.delivery import Receipt, check_replaceable, is_delivered
 from cohortrisk.workflow.plan import DOWNLOADS, STANDINS, Plan, PlannedStudy
@@ -14,41 +13,43 @@ WORK = Path("work")
 RESULTS = Path("results")
 EXACT = "exact"
 """The folder of a study's exact report, within its folder in `work/`."""
-SETTINGS = WORK / "_settings"
 HISTORY = Path(".snakemake/cohortrisk.history")
 """As old as Snakemake's record of what each job was run with. Without that record everything reruns."""
 TABLE_TARGETS = ("metrics.tsv", "contrasts.tsv", "findings.tsv", "replication.tsv", "provenance.json")
 REPORT_TARGETS = ("report.html", "tables.xlsx", "manuscript.docx")
 
-_SHARED_FOLDERS = [SETTINGS, STANDINS, DOWNLOADS, WORK / "_cohorts", WORK / "_logs", WORK / "_library"]
+_SHARED_FOLDERS = [STANDINS, DOWNLOADS, WORK / "_cohorts", WORK / "_logs"]
 _MARK = "# Written by cohortrisk. This folder holds data about individuals.\n*\n"
 
 
-def prepare(plan: Plan) -> None:
-    folders = [*_SHARED_FOLDERS, *(WORK / name for name in plan.studies)]
-    for folder in folders:
+def _folders(plan: Plan) -> list[Path]:
+    return [*_SHARED_FOLDERS, *(WORK / name for name in plan.studies)]
+
+
+def inspect(plan: Plan) -> None:
+    """Before the jobs are planned: stop where the user's files are in the way, and outdate what has lost files."""
+    for folder in _folders(plan):
         _check_is_ours(folder)
     for study in plan.studies.values():
         _check_results_are_its_own(study)
-
-    if not WORK.exists():
-        WORK.mkdir(mode=0o700)
-    # Settings are written while Snakemake plans the jobs, where it answers any failure with a traceback.
-    if shutil.disk_usage(WORK).free < 2**20:
+    if shutil.disk_usage(WORK if WORK.exists() else Path.cwd()).free < 2**20:
         raise InputError(f"The disk that holds {WORK.absolute()} is full. Free some space, and run again.")
-    for folder in (folder for folder in folders if not _is_marked(folder)):
-        folder.mkdir(exist_ok=True)
-        folder.chmod(0o700)
-        (folder / ".gitignore").write_text(_MARK)
     if not HISTORY.exists():
         HISTORY.parent.mkdir(exist_ok=True)
         HISTORY.touch()
-
-    for folder in [*STANDINS.iterdir(), *DOWNLOADS.iterdir()]:
+    for folder in [*STANDINS.glob("*"), *DOWNLOADS.glob("*")]:
         if not is_whole(folder):
             remove(folder)
     for name in plan.studies:
         _outdate_what_is_incomplete(name)
+
+
+def make_folders(plan: Plan) -> None:
+    WORK.mkdir(mode=0o700, exist_ok=True)
+    for folder in (folder for folder in _folders(plan) if not _is_marked(folder)):
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o700)
+        (folder / ".gitignore").write_bytes(_MARK.encode())
 
 
 def _is_marked(folder: Path) -> bool:
@@ -101,12 +102,3 @@ def _outdate_what_is_incomplete(study: str) -> None:
             for file in (folder / name for name in targets):
                 if file.exists():
                     os.utime(file, (1, 1))  # Older than its inputs, so Snakemake makes it again.
-
-
-def library_for_conda() -> Path:
-    """A folder that holds our package alone, so that nothing else leaks into a rule's environment."""
-    link = WORK / "_library" / "cohortrisk"
-    if link.resolve() != PACKAGE:
-        link.unlink(missing_ok=True)
-        link.symlink_to(PACKAGE)
-    return link.parent.absolute()

@@ -5,18 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cohortrisk.cohorts.censoring import are_assessed, short_groups, traits_of
-from cohortrisk.cohorts.levels import Coded
 from cohortrisk.columns import STATUS, TIME, WEIGHT
-from cohortrisk.metrics.censoring_strata import partition
+from cohortrisk.groups.axes import Axes
+from cohortrisk.groups.levels import Coded
+from cohortrisk.groups.membership import Membership, are_assessed, censoring_traits
+from cohortrisk.metrics.censoring_strata import Trait, partition
 from cohortrisk.metrics.states import CENSORED, EVENT, cut_at_horizon, time_order
 from cohortrisk.models.fitting.design import learn_design
 from cohortrisk.models.fitting.sample import CENSORING_GROUP, Sample, TimedSample, are_usable, sample_of
 from cohortrisk.models.predictors import Learner
 from cohortrisk.models.task import Task
 from cohortrisk.target import Horizon
-
-_MOST_CODES = 20  # A number with no more values may be a code for a group.
 
 
 class CensoredRows:
@@ -30,11 +29,12 @@ class CensoredRows:
         self._time, self._state = cut_at_horizon(rows[TIME], rows[STATUS], horizon)
         if task.censoring is None:
             return
-        names, groups = _variables(task.censoring, rows)
-        if short := short_groups(self._state, np.flatnonzero(self._is_used), groups, [[name] for name in groups]):
+        groups = {name: Coded.of(rows[name]) for name in task.censoring_groups}
+        membership = Membership(groups, Axes([[name] for name in groups]))
+        if short := membership.short_groups(self._time, self._state, np.flatnonzero(self._is_used)):
             self._is_used &= are_assessed(len(rows), short)
             self.notes.append("Groups whose follow-up ends before the horizon are left out of the fit.")
-        traits = traits_of(rows, names, groups)
+        traits = _traits(task, rows)
         self._partition = partition(self._time, self._state, traits, x.T, np.flatnonzero(self._is_used))
 
     def samples(self, members: np.ndarray | bool = True) -> tuple[Sample, Sample]:
@@ -80,7 +80,7 @@ def with_censoring_groups(model: Learner, task: Task) -> tuple[Task, list[str]]:
     if task.censoring is not None:
         x = learn_design(model, task).matrix(rows)
         time, state = cut_at_horizon(rows[TIME], rows[STATUS], model.max_follow_up or rows[TIME].max())
-        traits = traits_of(rows, *_variables(task.censoring, rows))
+        traits = _traits(task, rows)
         # Nobody has to stand in for the lost here, so a group's follow-up may end early.
         groups = partition(time, state, traits, x.T, np.flatnonzero(are_usable(rows, x)), least_at_horizon=0)
     note = "Censoring differs between people, so it is estimated within groups that are censored alike."
@@ -88,11 +88,5 @@ def with_censoring_groups(model: Learner, task: Task) -> tuple[Task, list[str]]:
     return replace(task, train=grouped, tune=None), [note] if groups else []
 
 
-def _variables(censoring: list[str], rows: pd.DataFrame) -> tuple[list[str], dict[str, Coded]]:
-    """Those that censoring may depend on, and those of them that name groups."""
-    names = [name for name in censoring if name in rows]
-    return names, {name: Coded.of(rows[name]) for name in names if _names_groups(rows[name])}
-
-
-def _names_groups(values: pd.Series) -> bool:
-    return not pd.api.types.is_numeric_dtype(values) or values.nunique() <= _MOST_CODES
+def _traits(task: Task, rows: pd.DataFrame) -> list[Trait]:
+    return censoring_traits(rows, task.censoring or [], task.censoring_groups)

@@ -14,7 +14,7 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.equations.risks import TERM_MEAN_GROUP, calculated, term_values
 from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.sample import Sample
-from cohortrisk.models.labels import label_of_value
+from cohortrisk.models.labels import mention
 from cohortrisk.models.missing.copies import MEASURED
 from cohortrisk.models.missing.relations import combinations
 from cohortrisk.models.predictors import OUTER_KNOT_QUANTILE, Learner, Predictor, Unpenalised
@@ -37,6 +37,8 @@ class DesignColumn:
     """For a category's level, the one that it is compared with."""
     beyond_knots: int = 0
     """For a spline whose knots come from the data, the fewest people at or beyond an outer one."""
+    is_of_spline: bool = False
+    """Its coefficient then says nothing alone."""
 
     @property
     def full_label(self) -> str:
@@ -123,9 +125,9 @@ def learn_design(model: Learner, task: Task) -> Design:
         reference, beyond = "", 0
         if known.dtype == object:
             levels = _levels(predictor, known, rows)
-            reference = label_of_value(predictor.term, levels[0])
+            reference = mention(predictor.term, levels[0])
             parts = {
-                f"{operand(predictor.term)} = {sql.literal(level)}": f": {label_of_value(predictor.term, level)}"
+                f"{operand(predictor.term)} = {sql.literal(level)}": f": {mention(predictor.term, level)}"
                 for level in levels[1:]
             }
             listed = ", ".join(map(sql.literal, levels))
@@ -148,6 +150,7 @@ def learn_design(model: Learner, task: Task) -> Design:
                 predictor.term,
                 shown,
                 reference=reference,
+                is_of_spline=bool(knots_of.get(predictor.term)),
                 beyond_knots=beyond * (text != predictor.term),
             )
             for text, part in parts.items()
@@ -244,7 +247,8 @@ def _products(main: list[DesignColumn], pairs: list[tuple[str, str]]) -> list[De
         # A truth value must become a number before SQL will multiply it.
         factors = (text if text.isidentifier() else f"{operand(text)}::double" for text in (a.expression, b.expression))
         label, term_label = f"{a.label} \u00d7 {b.label}", f"{a.term_label} \u00d7 {b.term_label}"
-        return DesignColumn(" * ".join(factors), label, f"{a.term}:{b.term}", term_label, (first, second))
+        term, is_of_spline = f"{a.term}:{b.term}", a.is_of_spline or b.is_of_spline
+        return DesignColumn(" * ".join(factors), label, term, term_label, (first, second), is_of_spline=is_of_spline)
 
     taken = {column.expression for column in main}
     products = (multiplied(*both) for pair in pairs for both in product(*map(positions, pair)))

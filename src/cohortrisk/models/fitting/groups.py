@@ -8,7 +8,7 @@ import pandas as pd
 from cohortrisk import sql
 from cohortrisk.errors import InputError
 from cohortrisk.models.fitting.design import in_display_order, operand
-from cohortrisk.models.labels import label_of, label_of_value
+from cohortrisk.models.labels import mention
 
 MAX_GROUPS = 500
 
@@ -48,6 +48,6 @@ def _group(values: dict[str, float | str]) -> Group:
 
     return Group(
         " and ".join(f"{operand(term)} = {typed(value)}" for term, value in values.items()),
-        ", ".join(f"{label_of(term)}: {label_of_value(term, value)}" for term, value in values.items()),
+        ", ".join(f"{mention(term)}: {mention(term, value)}" for term, value in values.items()),
         tuple(values.values()),
     )

@@ -106,6 +106,7 @@ class Terms:
         table = {
             "term": ["intercept", *(column.expression for column in self.design.columns)],
             "label": ["Intercept", *(column.full_label for column in self.design.columns)],
+            "spline": [np.nan, *(float(column.is_of_spline) for column in self.design.columns)],
             "coefficient": fit.coefficients,
             "people": [min([self.sample.support(), *filter(None, support)]), *support],
         }

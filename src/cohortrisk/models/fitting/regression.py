@@ -121,6 +121,7 @@ def _terms_table(design: Design, values: np.ndarray, limits: dict[str, np.ndarra
     table = {
         "term": [column.expression for column in design.columns],
         "label": [column.full_label for column in design.columns],
+        "spline": [float(column.is_of_spline) for column in design.columns],
         "coefficient": values,
         **limits,
         "uncentred": uncentred,

@@ -16,7 +16,7 @@ from cohortrisk.models.equations.risks import calculated, term_values
 from cohortrisk.models.fitting.cut_points import rounded, tail_share
 from cohortrisk.models.fitting.design import Design, spline_terms
 from cohortrisk.models.fitting.sample import Sample, StratifiedSample, TimedSample
-from cohortrisk.models.labels import label_of
+from cohortrisk.models.labels import mention
 
 _POINTS, _TAIL_SHARE = 40, 0.025
 
@@ -74,7 +74,7 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
             continue
         x = points if across == term else term_values(pd.DataFrame({across: points}), [term])[term]
         basis = term_values(pd.DataFrame({"x": x}), ["x", *spline_terms("x", knots)]).to_numpy()
-        label = design.columns[own[0]].term_label if across == term else label_of(across)
+        label = design.columns[own[0]].term_label if across == term else mention(across)
         names = {"term": term, "variable": across, "label": label + _held_fixed(design, own), "reference": points[-1]}
         ratios = _ratios(basis[:-1] - basis[-1], fit, own)
         parts.append(pd.DataFrame({**names, "value": points[:-1], **ratios, "people": people}))

@@ -61,6 +61,34 @@ def score_file(
     reading = reading_options(file, encoding=encoding, sheet=sheet, decimal=decimal)
     sought = {*map(name_key, [*vocabulary(), *model.inputs])}
     rows = _without_empty_rows(read_file(file, reading, Wanted(lambda name: name in sought, with_the_rest=True)))
+    model, results, is_scored, flags, messages = score_sheet(
+        model, rows, file, extrapolate=extrapolate, pretest=pretest, decimal=decimal, values=values, units=units
+    )
+    names, renamed = _names_beside(list(rows.columns), [*results, "note"])
+    added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, rows.size)]
+    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, file, overwrite)
+
+    scored = int(is_scored.sum())
+    counts = sorted(((int(flag.rows.sum()), flag.note) for flag in flags), reverse=True)
+    summary = f"Scored {scored:,} of {rows.size:,} rows with {model.label} in {output}."
+    reasons = [f"{count:,} with the note: {note}" for count, note in counts[:_REASONS_SHOWN] if count]
+    if not extrapolate and any(count and _OUTSIDE in note for count, note in counts):
+        reasons.append("To score people outside the validated ranges, add --extrapolate.")
+    return ScoredFile(rows.size, scored, [summary, *messages, *renamed, *reasons])
+
+
+def score_sheet(
+    model: Equation,
+    rows: Sheet,
+    file: Path,
+    *,
+    extrapolate: bool = False,
+    pretest: str | None = None,
+    decimal: str | None = None,
+    values: Mapping[str, float | str] | None = None,
+    units: Sequence[str] | str = (),
+) -> tuple[Equation, dict[str, np.ndarray], np.ndarray, list[Flag], list[str]]:
+    """The equation as it was used, its columns of risks, which rows were scored, why others were not, and remarks."""
     if pretest or isinstance(model.formula, Updated):
         model = ready_for(model, pretest, rows.columns)
     fixed = {name: model.fixed_value(name, value) for name, value in (values or {}).items()}
@@ -81,17 +109,7 @@ def score_file(
     if isinstance(update := model.formula, Updated):
         flags.append(Flag(is_usable & people[update.marker].isna().to_numpy(), f"{update.marker} is missing"))
 
-    names, renamed = _names_beside(list(rows.columns), [*results, "note"])
-    added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, len(people))]
-    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, file, overwrite)
-
-    scored = int(is_scored.sum())
-    counts = sorted(((int(flag.rows.sum()), flag.note) for flag in flags), reverse=True)
-    summary = f"Scored {scored:,} of {len(people):,} rows with {model.label} in {output}."
-    reasons = [f"{count:,} with the note: {note}" for count, note in counts[:_REASONS_SHOWN] if count]
-    if not extrapolate and any(count and _OUTSIDE in note for count, note in counts):
-        reasons.append("To score people outside the validated ranges, add --extrapolate.")
-    return ScoredFile(len(people), scored, [summary, *messages, *renamed, *reasons])
+    return model, results, is_scored, flags, messages
 
 
 def _without_empty_rows(sheet: Sheet) -> Sheet:

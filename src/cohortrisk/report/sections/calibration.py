@@ -5,16 +5,18 @@ from math import isfinite
 
 import numpy as np
 
+from cohortrisk.answers.readout import Estimate
 from cohortrisk.columns import EVERYONE
+from cohortrisk.metrics.catalog import PERCENT
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Bars
-from cohortrisk.plots.numbers import PERCENT, number, significant
+from cohortrisk.plots.numbers import number, significant
 from cohortrisk.plots.observed import midway
 from cohortrisk.plots.panels import Plot, with_shared_height
 from cohortrisk.plots.style import RULE, Series, group_series
 from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.estimates import INTERVALS, counts_of, panels_of
-from cohortrisk.report.results import Estimate, Results, ShownModel
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
 from cohortrisk.report.wording import count_cell, estimate_cell, p_text
 

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator
 from math import isnan
 from typing import Any
 
-from cohortrisk.phrases import listed
+from cohortrisk.metrics.catalog import PERCENT
+from cohortrisk.phrases import listed, quoted, sentence
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.forests import ForestPlot, in_pages, with_shared_axis
-from cohortrisk.plots.numbers import PERCENT, number
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
+from cohortrisk.plots.numbers import number
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, Text, View
 from cohortrisk.report.claims import differs, is_gap
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import difference_cell, quoted, sentence
+from cohortrisk.report.wording import difference_cell
 
 ORDER, TITLE = 52, "Why is C lower in some groups?"
 _PARTS = {
@@ -40,7 +41,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     if results.table("case_mix").empty:
         return
     apparent = "Fitted models' gaps among their training people are not corrected for optimism."
-    yield Text("case_mix_method", "", [_METHOD, *([apparent] if results.study.optimism else [])])
+    yield Text("case_mix_method", "", [_METHOD, *([apparent] if results.study.optimism else [])], part=Part.METHODS)
     for population in results.populations:
         for model in results.models_in(population):
             gaps: _Gaps = {}
@@ -49,7 +50,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
             view = View(population, None, model.name)
             if gaps:
                 title = f"What the split shows for {model.label}"
-                yield Text("case_mix_findings", title, _findings(results, gaps), True, view=view)
+                yield Text("case_mix_findings", title, _findings(results, gaps), True, view=view, part=Part.RESULTS)
                 yield _figure(gaps, model, view, is_saved=population == results.main_population)
                 yield _table(gaps, view)
 

@@ -1,29 +1,28 @@
 """What each fitted model learned, in numbers."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import groupby
 from math import exp, isfinite, nan
 from typing import Any
 
+from cohortrisk.metrics.catalog import Format
+from cohortrisk.phrases import sentence
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.forests import ForestPlot, Interval, in_pages, with_shared_axis
 from cohortrisk.plots.marks import Line
-from cohortrisk.plots.numbers import Format, limits, number, significant
+from cohortrisk.plots.numbers import limits, number, significant
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.style import guide
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import forests, panels_of
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import count_cell, p_text, sentence, whole_number
+from cohortrisk.report.wording import count_cell, p_text, whole_number
 
 ORDER, TITLE = 72, "The fitted models"
 _RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 36, 12
 _ROWS_HEIGHT = 7.2
 """In inches, so that a page holds a forest plot with its axis."""
-_SPLINE = re.compile(r"^(.+?) \(spline \d\)")
-_TIMES = " \N{MULTIPLICATION SIGN} "
 _CONSTANTS = ("baseline_survival", "intercept")
 
 
@@ -46,6 +45,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         ["Term", "χ²", "df", "p"],
         lambda row: [row.label, significant(row.chi_square), whole_number(row.df), p_text(row.p)],
         "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
+        part=None,
     )
     yield from [hazards] if results.study.has_tests else []
     yield _table(
@@ -56,6 +56,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk))."
         if results.study.target.is_timed
         else "The slope and shift apply to the log odds.",
+        part=None,
     )
     yield _table(
         results,
@@ -63,6 +64,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         ["Step", TableColumn("Setting", is_text=True), "Chosen value", TableColumn("Criterion", is_text=True), "Score"],
         lambda row: row.chosen and [row.step, row.setting, _value(row.value), row.criterion, significant(row.score, 4)],
         "tables/tuning.tsv has every value that was tried.",
+        part=None,
     )
 
 
@@ -90,6 +92,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
         panels_of(panels[:_MOST_EFFECTS]),
         caption=caption,
         view=View(model=model.name),
+        part=Part.FITS,
     )
 
 
@@ -149,12 +152,13 @@ def _table(
     columns: Sequence[TableColumn | str],
     cells_of: Callable[[Any], list],
     caption: str,
+    part: Part | None = Part.FITS,
 ) -> ReportTable:
     rows: list[Row] = []
     for model in results.models:
         for label, fit in groupby(results.rows(names[0], model=model), partial(_fit_label, results)):
             rows += [Row([label], model), *(Row(cells, model) for cells in map(cells_of, fit) if cells)]
-    return ReportTable(*names, columns, rows, caption=caption, folded=True)
+    return ReportTable(*names, columns, rows, caption=caption, folded=True, part=part)
 
 
 def _ratio_name(rows: Sequence[Any]) -> str:
@@ -170,7 +174,7 @@ def _coefficients(results: Results) -> ReportTable:
     def cells(row: Any) -> list[TableCell | str]:
         is_term, uncentred = row.term not in _CONSTANTS, getattr(row, "uncentred", nan)
         between = limits(_exponential(row.lower), _exponential(row.upper), _RATIO) if abs(row.upper) < 12 else ""
-        has_ratio = is_term and not _is_of_a_spline(results, row)
+        has_ratio = is_term and row.spline != 1
         return [
             row.label,
             TableCell(significant(row.coefficient, 4), note=row.note),
@@ -191,26 +195,13 @@ def _coefficients(results: Results) -> ReportTable:
     return _table(results, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
 
 
-def _is_of_a_spline(results: Results, row: Any) -> bool:
-    """One of a spline's terms says nothing alone, and its ratio would read as an effect."""
-    factors = _TIMES + row.label + _TIMES
-    return bool(_SPLINE.search(row.label)) or any(
-        _TIMES + one + _TIMES in factors for one in _splines(results, row.model)
-    )
-
-
-@cache
-def _splines(results: Results, model: str) -> set[str]:
-    return {label for row in results.rows("coefficients", model=model) for label in _SPLINE.findall(row.label)}
-
-
 def _ratio_text(coefficient: float) -> str:
     return number(exp(coefficient), _RATIO) if abs(coefficient) < 7 else significant(_exponential(coefficient))
 
 
 def _figures(results: Results) -> Iterator[Figure]:
     """A figure for each model, shared with its twin without a variable."""
-    sets = [[one.without, one.with_] for one in results.study.comparisons]
+    sets = [[one.versus, one.model] for one in results.study.comparisons]
     sets += [[name] for name in results.models if not any(name in pair for pair in sets)]
     panels, drawn = [], set[str]()
     for names in sets:
@@ -219,7 +210,7 @@ def _figures(results: Results) -> Iterator[Figure]:
             rows = results.rows("coefficients", model=model.name)
             for row in rows:
                 is_shown = not getattr(row, "stratum", "") and getattr(row, "cause", "") != "competing"
-                is_shown &= not _is_of_a_spline(results, row)
+                is_shown &= row.spline != 1
                 if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
                     ratio, lower, upper = map(_exponential, (row.coefficient, row.lower, row.upper))
                     terms.setdefault(row.label, []).append(

@@ -11,12 +11,13 @@ from cohortrisk.plots.marks import Line
 from cohortrisk.plots.numbers import COMPLEMENTS, metric_label
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.style import group_series
-from cohortrisk.report.blocks import Drawing, Exhibit, Figure, View
+from cohortrisk.report.blocks import Drawing, Exhibit, Figure, Part, View
 from cohortrisk.report.estimates import BARS, curves, panels_of
 from cohortrisk.report.results import Results, ShownModel, ShownSubgrouping
 from cohortrisk.report.views import drawn_thresholds, forest_figures
 
 ORDER, TITLE = 40, "Ranking and decisions in detail"
+_ROC = "roc", "ROC curves"
 _RATES = ["sensitivity", "specificity", "ppv", "npv"]
 _MOST_LINES, _MOST_BANDS, _MOST_MODELS = 7, 3, 6
 
@@ -25,7 +26,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     main = results.main_population
     risks = [model.name for model in results.models_in(main, risks_only=True)]
     figures: dict[tuple[str, str], tuple[Drawing | None, str]] = {
-        ("roc", "ROC curves"): (
+        _ROC: (
             curves(results, plots.roc, main, EVERYONE),
             "Straight lines join a grid of thresholds. Each AUC is from all the risks, with its 95% interval.",
         ),
@@ -39,7 +40,8 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         ),
     }
     for names, (drawing, caption) in figures.items():
-        yield Figure(*names, drawing, caption=caption, view=View(main, EVERYONE), models=risks)
+        part = Part.RESULTS if names == _ROC else None
+        yield Figure(*names, drawing, caption=caption, view=View(main, EVERYONE), models=risks, part=part)
     caption = f"The predictive value moves with a group's observed risk. {BARS}"
     for letter, threshold in drawn_thresholds(results).items():
         title = f"Sensitivity and specificity at {threshold_label(threshold)}"

@@ -8,11 +8,10 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.phrases import listed
 from cohortrisk.plots.decisions import whom_scored
 from cohortrisk.plots.numbers import metric_label
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, View
-from cohortrisk.report.estimates import BARS, INTERVALS, counts_of, headline_metrics, metric_cell, metric_forests
-from cohortrisk.report.findings import leading_first
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, View
+from cohortrisk.report.estimates import BARS, INTERVALS, counts_of, metric_cell, metric_forests
 from cohortrisk.report.results import Results
-from cohortrisk.report.views import every_view, figure_views, groups_of
+from cohortrisk.report.views import every_view, figure_views, groups_of, leading_first
 from cohortrisk.report.wording import estimate_cell
 
 ORDER, TITLE = 15, "The evidence"
@@ -36,10 +35,22 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     for own in results.at_each_horizon:
         yield from (_performance(own, *view) for view in every_view(own, with_finest=True))
         for figure in (
-            *figure_views(own, "calibration", "Observed against predicted risk", about_calibration, plots.calibration),
+            *figure_views(
+                own,
+                "calibration",
+                "Observed against predicted risk",
+                about_calibration,
+                plots.calibration,
+                Part.RESULTS,
+            ),
             *_by_subgroup(own),
             *figure_views(
-                own, "decision_curve", "Net benefit of acting on each model", _DECISIONS, plots.decision_curve
+                own,
+                "decision_curve",
+                "Net benefit of acting on each model",
+                _DECISIONS,
+                plots.decision_curve,
+                Part.RESULTS,
             ),
         ):
             if own is results or figure.view.subgroup in (None, EVERYONE):
@@ -65,16 +76,20 @@ def _performance(results: Results, population: str, subgroup: str) -> ReportTabl
     columns = ["Model", "Records", "Events", *("O/E" if one == "oe_ratio" else metric_label(one) for one in metrics)]
     caption = f"{INTERVALS} The Brier score is the mean squared error of the risks, so lower is better."
     view = View(population, subgroup, horizon=results.horizon)
-    return ReportTable("performance", "Performance of each model", columns, rows, caption=caption, view=view)
+    return ReportTable(
+        "performance", "Performance of each model", columns, rows, caption=caption, view=view, part=Part.RESULTS
+    )
 
 
 def _by_subgroup(results: Results) -> Iterator[Figure]:
     main = results.main_population
     subgroups = groups_of(results, main)[:_MOST_ROWS]
     for position, model in enumerate(leading_first(results) if len(subgroups) > 1 else []):
-        drawing = metric_forests(results, main, subgroups, [model], headline_metrics(results))
+        drawing = metric_forests(results, main, subgroups, [model], results.headline_metrics)
         view, title = View(main, None, model.name, horizon=results.horizon), "One model in each subgroup"
-        yield Figure("subgroups", title, drawing, not position, caption=BARS, view=view, subgroups=subgroups)
+        yield Figure(
+            "subgroups", title, drawing, not position, caption=BARS, view=view, subgroups=subgroups, part=Part.RESULTS
+        )
 
 
 def _at_threshold(results: Results, population: str, subgroup: str, threshold: float) -> ReportTable:
@@ -104,5 +119,11 @@ def _at_threshold(results: Results, population: str, subgroup: str, threshold: f
         View(population, subgroup, None, threshold, results.horizon),
     )
     return ReportTable(
-        "thresholds", "Sensitivity, specificity and net benefit", columns, rows, caption=caption, view=view
+        "thresholds",
+        "Sensitivity, specificity and net benefit",
+        columns,
+        rows,
+        caption=caption,
+        view=view,
+        part=Part.RESULTS,
     )

@@ -8,7 +8,7 @@ from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, View
 from cohortrisk.report.claims import is_gap
-from cohortrisk.report.estimates import headline_metrics, model_columns
+from cohortrisk.report.estimates import model_columns
 from cohortrisk.report.results import Results, ShownSubgrouping
 from cohortrisk.report.views import detailed
 from cohortrisk.report.wording import difference_cell, estimate_cell, p_phrase
@@ -32,7 +32,7 @@ def _tested(results: Results, row: Any, metric: str) -> TableCell:
 def _gaps(results: Results, population: str) -> ReportTable:
     models, rows = results.models_in(population), []
     shown = {key for subgrouping in detailed(results) for key in subgrouping.subgroups}
-    for metric in headline_metrics(results):
+    for metric in results.headline_metrics:
         pairs: dict[tuple[str, str], dict[str, TableCell]] = {}
         for row in results.rows("contrasts", population=population, contrast="gap", metric=metric):
             if row.subgroup in shown:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from math import isnan
 
 from cohortrisk.columns import DEVELOPMENT, EVERYONE
+from cohortrisk.metrics.catalog import FINE_PERCENT, PERCENT
 from cohortrisk.phrases import threshold_label
-from cohortrisk.plots.numbers import FINE_PERCENT, PERCENT, format_of, metric_label, number
-from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, TableColumn, View
+from cohortrisk.plots.numbers import format_of, metric_label, number
+from cohortrisk.report.blocks import Exhibit, Part, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.estimates import INTERVALS, measures, metric_cell
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds, groups_of
@@ -48,7 +49,9 @@ def _side_by_side(results: Results, training: str, models: list[ShownModel]) -> 
                 rows.append(Row([label, *(metric_cell(own, key, EVERYONE, model, one) for one in metrics)], model.name))
     title = "Internal and external validation" if held_out else "Apparent and optimism-corrected performance"
     caption = f"{_APPARENT} Corrected values are what to expect in new people like them. {INTERVALS}"
-    return ReportTable("validation", title, ["Validation", *map(metric_label, metrics)], rows, caption=caption)
+    return ReportTable(
+        "validation", title, ["Validation", *map(metric_label, metrics)], rows, caption=caption, part=Part.RESULTS
+    )
 
 
 def _stability(results: Results, population: str, models: list[ShownModel]) -> ReportTable:
@@ -76,7 +79,9 @@ def _stability(results: Results, population: str, models: list[ShownModel]) -> R
         * bool(thresholds)
     )
     view = View(horizon=results.horizon)
-    return ReportTable("stability", "How stable a person's risk is", columns, rows, caption=caption, view=view)
+    return ReportTable(
+        "stability", "How stable a person's risk is", columns, rows, caption=caption, view=view, part=Part.RESULTS
+    )
 
 
 def _every_measure(results: Results, population: str, models: list[ShownModel]) -> ReportTable:

@@ -7,15 +7,16 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
+from cohortrisk.metrics.catalog import PERCENT, Format
 from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Bars
-from cohortrisk.plots.numbers import PERCENT, Format, limits, number
+from cohortrisk.plots.numbers import limits, number
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.style import MUTED, Series, group_series
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.estimates import panels_of
-from cohortrisk.report.overview import MarkerWords
+from cohortrisk.report.overview import MarkerInfo
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import p_text, whole_number
 
@@ -28,13 +29,13 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     if not (marker := results.study.marker):
         return
     name = results.variable_label(marker.variable)
-    yield Text("marker_method", "Two stages", _method(name, marker))
+    yield Text("marker_method", "Two stages", _method(name, marker), part=Part.METHODS)
     yield from _distributions(results, name)
     yield from (_fits(results), _coefficients(results), _search(results))
     yield from (_examples(results, marker, name, source) for source in ("published", "fitted"))
 
 
-def _method(name: str, marker: MarkerWords) -> list[str]:
+def _method(name: str, marker: MarkerInfo) -> list[str]:
     paragraphs = [
         f"{name} is often zero. So each model has two stages with the same terms: logistic regression for whether "
         "it is above zero, and linear regression for its natural logarithm if so. The fits below use everyone who "
@@ -116,7 +117,12 @@ def _fits(results: Results) -> ReportTable:
         "sections use the study's design, and repeat any search within each fold."
     )
     return ReportTable(
-        "marker_fit", "How well the result can be predicted", ["Model", *measures.values()], rows, caption=caption
+        "marker_fit",
+        "How well the result can be predicted",
+        ["Model", *measures.values()],
+        rows,
+        caption=caption,
+        part=Part.RESULTS,
     )
 
 
@@ -151,7 +157,9 @@ def _coefficients(results: Results) -> ReportTable:
         "With 95% intervals, which do not allow for any search. A category is compared with the level not listed. "
         "Terms are not centred, so the main effect of one in an interaction is for the other at zero."
     )
-    return ReportTable("marker_coefficients", "What predicts the result", ["Term", *columns], rows, caption=caption)
+    return ReportTable(
+        "marker_coefficients", "What predicts the result", ["Term", *columns], rows, caption=caption, part=Part.RESULTS
+    )
 
 
 def _search(results: Results) -> ReportTable:
@@ -177,7 +185,7 @@ def _percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else number(share, PERCENT)
 
 
-def _examples(results: Results, marker: MarkerWords, name: str, source: str) -> ReportTable:
+def _examples(results: Results, marker: MarkerInfo, name: str, source: str) -> ReportTable:
     worked, rows = results.rows("marker_examples", source=source), []
     for model, of_model in groupby(worked, lambda row: row.model):
         rows.append(Row([results.models[model].label], model))
@@ -209,5 +217,11 @@ def _examples(results: Results, marker: MarkerWords, name: str, source: str) -> 
     title += ", which owe nothing to the simulated data" if source == "published" and results.is_simulated else ""
     is_second = source == "fitted" and bool(marker.verification)
     return ReportTable(
-        f"marker_examples_{source}", title, ["Person", *columns], rows, caption=caption, folded=is_second
+        f"marker_examples_{source}",
+        title,
+        ["Person", *columns],
+        rows,
+        caption=caption,
+        folded=is_second,
+        part=Part.RESULTS if source == "fitted" else None,
     )

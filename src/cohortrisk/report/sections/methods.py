@@ -3,13 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
-from cohortrisk.metrics.catalog import FEW_EVENTS
-from cohortrisk.phrases import in_sentence, listed, threshold_label
+from cohortrisk.metrics.catalog import FEW_EVENTS, LEAST_USEFUL_C
+from cohortrisk.phrases import in_sentence, listed, sentence, threshold_label
 from cohortrisk.plots.numbers import metric_label
-from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
+from cohortrisk.report.blocks import Exhibit, Part, ReportTable, Row, TableColumn, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import sentence
 
 ORDER, TITLE = 95, "Methods and provenance"
 SUITS_ANY_HORIZON = True
@@ -20,11 +18,19 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         " ".join(map(sentence, part))
         for part in (_sample(results), _censoring(results), _analysis(results), _claims(results))
     ]
-    yield Text("methods", "Methods", list(filter(None, paragraphs)))
+    yield Text("methods", "Methods", list(filter(None, paragraphs)), part=Part.METHODS)
     rows = [Row([model.label, sentence(model.description)], model.name) for model in results.models.values()]
-    yield ReportTable("models", "The models", ["Model", TableColumn("What it is", is_text=True)], rows)
+    yield ReportTable(
+        "models", "The models", ["Model", TableColumn("What it is", is_text=True)], rows, part=Part.METHODS
+    )
     departures = [sentence(text) for text in results.study.departures]
-    yield Text("departures", "Departures from the defaults", departures or ["None."], is_list=bool(departures))
+    yield Text(
+        "departures",
+        "Departures from the defaults",
+        departures or ["None."],
+        is_list=bool(departures),
+        part=Part.METHODS,
+    )
     yield _provenance(results)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import isfinite
 
-from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.plots.numbers import PERCENT, as_published, metric_label, number
+from cohortrisk.answers.readout import AGREEMENTS
+from cohortrisk.columns import EVERYONE
+from cohortrisk.metrics.catalog import METRICS, PERCENT
+from cohortrisk.plots.numbers import as_published, metric_label, number
 from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
-from cohortrisk.report.results import AGREEMENTS, Results, ShownModel
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import every_view, main_groups, pairs_of
 from cohortrisk.report.wording import count_of, difference_cell, estimate_cell, p_text
 
@@ -21,7 +23,8 @@ _NRIS = [name for name, metric in METRICS.items() if metric.measure == "reclassi
 
 def blocks(results: Results) -> Iterator[Exhibit]:
     main = results.main_population
-    yield from (_differences(results, *view) for view in every_view(results))
+    views = [(population, key) for population, key in every_view(results) if population == main or key == EVERYONE]
+    yield from (_differences(results, *view) for view in views)
     yield from (_improvement(results, subgroup) for subgroup in main_groups(results))
     for subgroup in main_groups(results):
         yield from (_reclassification(results, subgroup, *pair) for pair in pairs_of(results, main))
@@ -33,7 +36,8 @@ def _differences(results: Results, population: str, subgroup: str) -> ReportTabl
     metrics = list(dict.fromkeys([ranking, "auc", "brier", "expected"]))
     agreement = [one for one in AGREEMENTS if one != "kappa" or one in results.study.extra_metrics]
     rows, heading = [], None
-    for model, versus in every if len(models) <= _MOST_MODELS else pairs_of(results, population):
+    is_whole = (population, subgroup) == (results.main_population, EVERYONE)
+    for model, versus in every if is_whole and len(models) <= _MOST_MODELS else pairs_of(results, population):
         found = {
             metric: results.difference(population, subgroup, model.name, versus.name, metric)
             for metric in [*metrics, *agreement]

@@ -5,22 +5,21 @@ from functools import partial
 from typing import Any
 
 from cohortrisk.columns import EVERYONE, PERIOD
-from cohortrisk.evaluate.spans import Span
 from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, subgroup_key
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.catalog import CALIBRATION, METRICS
+from cohortrisk.phrases import sentence
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.marks import Points
 from cohortrisk.plots.numbers import EMPTY, metric_label, share_text, significant
 from cohortrisk.plots.strips import Along, Strip, draw_strips
 from cohortrisk.plots.style import group_series
-from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, Header, Part, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import INTERVALS, columns_of, counts_of, metric_cell
-from cohortrisk.report.overview import MonitorWords
+from cohortrisk.report.overview import MonitorInfo
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds, main_groups
-from cohortrisk.report.wording import sentence
 
 ORDER, TITLE = 18, "Over time"
 _MOST_COLUMNS, _MOST_GROUPS, _MOST_MISSING = 12, 25, 7
@@ -32,16 +31,22 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         return
     periods = [name for name in monitor.periods if subgroup_key({PERIOD: name}) in results.study.subgroups]
     models = results.models_in(results.main_population)
-    measures: list[_Measure] = [(name, None) for name in ("oe_ratio", "calibration_slope", results.ranking_metric)]
+    measures: list[_Measure] = [(name, None) for name in (*CALIBRATION, results.ranking_metric)]
     measures += [("flagged", at) for at in drawn_thresholds(results).values()]
-    yield Text("drift", "Has it drifted?", _drift(results), True)
+    yield Text("drift", "Has it drifted?", _drift(results), True, part=Part.RESULTS)
     along, groups = _along(results, monitor), main_groups(results)[:_MOST_GROUPS]
     for group in groups:
         strips = [_strip(results, monitor, group, models, *measure) for measure in measures]
         caption = "Bars are 95% intervals, which are not adjusted for the number of periods and may be cut at the axis."
         drawing, view = partial(draw_strips, strips, along), View(subgroup=group)
         yield Figure(
-            "monitoring", f"Performance by {monitor.every}", drawing, group == EVERYONE, caption=caption, view=view
+            "monitoring",
+            f"Performance by {monitor.every}",
+            drawing,
+            group == EVERYONE,
+            caption=caption,
+            view=view,
+            part=Part.RESULTS,
         )
     strips = [_strip(results, monitor, EVERYONE, models, "expected", None), *_missing_strip(results, monitor)]
     caption = "A change in who is seen, or in what is recorded about them, can move every measure above."
@@ -77,14 +82,13 @@ def _drift(results: Results) -> list[str]:
     ]
 
 
-def _along(results: Results, monitor: MonitorWords) -> Along:
-    starts = (Span.of(row.period).first for row in results.rows("findings", reason="too_recent"))
-    first = next((monitor.periods.index(start) for start in starts if start in monitor.periods), None)
+def _along(results: Results, monitor: MonitorInfo) -> Along:
+    first = monitor.periods.index(monitor.first_too_recent) if monitor.first_too_recent in monitor.periods else None
     return Along("", len(monitor.periods), monitor.periods, first, "Too recent to judge")
 
 
 def _strip(
-    results: Results, monitor: MonitorWords, group: str, models: list[ShownModel], metric: str, threshold: float | None
+    results: Results, monitor: MonitorInfo, group: str, models: list[ShownModel], metric: str, threshold: float | None
 ) -> Strip:
     keys, points = [_key(results, period, group) for period in monitor.periods], []
     for model in models:
@@ -149,7 +153,7 @@ def _missing_rows(results: Results, periods: list[str], most: int) -> dict[str, 
     return {name: [own.get(name) for own in found] for name in list(dict.fromkeys(is_missing))[:most]}
 
 
-def _missing_strip(results: Results, monitor: MonitorWords) -> Iterator[Strip]:
+def _missing_strip(results: Results, monitor: MonitorInfo) -> Iterator[Strip]:
     points = []
     for place, (name, rows) in enumerate(_missing_rows(results, monitor.periods, _MOST_MISSING).items()):
         shares = [row.share if row else float("nan") for row in rows]
@@ -166,14 +170,15 @@ def _missing(results: Results, periods: list[str]) -> ReportTable:
     return ReportTable("missing_by_period", "Missing values by period", columns, rows, caption=caption, folded=True)
 
 
-def _protected_inputs(results: Results, monitor: MonitorWords) -> ReportTable:
+def _protected_inputs(results: Results, monitor: MonitorInfo) -> ReportTable:
     words = {True: "Yes", False: "No", None: "Not known"}
     rows = [
         Row([results.models[name].label, *(words[reads] for reads in traits.values())], name)
         for name, traits in monitor.protected_inputs.items()
     ]
     caption = (
-        "Judged by the names of a model's inputs and of the variables that they are derived from in the study file. "
+        "Read from a model's inputs and the variables that the study derives them from. A variable outside the "
+        "vocabulary may be any of them. "
         "An input such as eGFR may itself have been calculated from these. Where risks came with the data, ask their "
         "supplier."
     )

@@ -17,7 +17,7 @@ from cohortrisk.plots.marks import Line
 from cohortrisk.plots.numbers import EMPTY, share_text, significant
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.style import group_series
-from cohortrisk.report.blocks import Exhibit, Figure, Header, ReportTable, Row, TableCell, TableColumn, View
+from cohortrisk.report.blocks import Exhibit, Figure, Header, Part, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.estimates import columns_of, panels_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import detailed, groups_of
@@ -50,7 +50,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     if constants := _constants(results):
         caption += f" Every record with a value has the same for {listed(constants.values(), None)}."
     parts = _characteristics(results, by_cohort, constants)
-    yield ReportTable("characteristics", "Characteristics at baseline", *parts, caption=caption)
+    yield ReportTable("characteristics", "Characteristics at baseline", *parts, caption=caption, part=Part.PARTICIPANTS)
     subgroups = groups_of(results, main, [one for one in detailed(results) if len(one.subgroups) <= _MOST_COLUMNS])
     by_subgroup = {(main, EVERYONE, key): TableColumn(results.subgroup_label(key)) for key in subgroups}
     if len(by_subgroup) > 1:
@@ -96,6 +96,7 @@ def _flow_diagram(results: Results) -> Figure:
         "Participant flow",
         partial(draw_flow, panels) if panels else None,
         caption="Counts are of records." + (f" {ROUNDED_COUNTS}" if results.study.min_cell > 1 else ""),
+        part=Part.PARTICIPANTS,
     )
 
 

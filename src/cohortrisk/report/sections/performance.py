@@ -19,7 +19,6 @@ from cohortrisk.report.estimates import (
     INTERVALS,
     columns_of,
     counts_of,
-    headline_metrics,
     is_unreliable,
     measures,
     metric_cell,
@@ -35,7 +34,7 @@ ORDER, TITLE = 25, "Performance in detail"
 
 def blocks(results: Results) -> Iterator[Exhibit]:
     yield from forest_figures(
-        results, "forest", "Ranking and calibration of every model", BARS, headline_metrics(results)
+        results, "forest", "Ranking and calibration of every model", BARS, results.headline_metrics
     )
     yield _radar(results)
     for population in results.populations:
@@ -117,7 +116,7 @@ def _many_groups(results: Results, subgrouping: ShownSubgrouping, name: str) -> 
     population = results.main_population
     subgroups = results.subgroups_in(population, subgrouping)
     for model in results.models_in(population):
-        metrics, view = headline_metrics(results)[: 3 if model.is_risk else 1], View(population, None, model.name)
+        metrics, view = results.headline_metrics[: 3 if model.is_risk else 1], View(population, None, model.name)
         found = {one: [results.estimate(population, key, model.name, one) for key in subgroups] for one in metrics}
         panels = []
         for metric, estimates in found.items():

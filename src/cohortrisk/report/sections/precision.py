@@ -5,13 +5,14 @@ from math import isnan
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.phrases import listed, plural
-from cohortrisk.plots.numbers import Format, format_of, metric_label, number
+from cohortrisk.metrics.catalog import Format
+from cohortrisk.phrases import listed, plural, quoted
+from cohortrisk.plots.numbers import format_of, metric_label, number
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import is_unreliable
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of
-from cohortrisk.report.wording import count_cell, count_of, quoted, whole_number
+from cohortrisk.report.wording import count_cell, count_of, whole_number
 
 ORDER, TITLE = 58, "Are the data enough?"
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cohortrisk.metrics.catalog import PERCENT
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Line, Points
-from cohortrisk.plots.numbers import PERCENT, number
+from cohortrisk.plots.numbers import number
 from cohortrisk.plots.panels import Plot, with_shared_height
 from cohortrisk.plots.style import guide
 from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, View

@@ -5,20 +5,21 @@ from itertools import dropwhile
 from math import isnan
 from typing import Any
 
-from cohortrisk.evaluate.verdicts import is_within_margin
+from cohortrisk.answers.readout import Estimate
 from cohortrisk.files.schemas import Status
-from cohortrisk.phrases import listed, threshold_label
+from cohortrisk.metrics.catalog import is_within_margin
+from cohortrisk.phrases import listed, quoted, threshold_label
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.estimates import metric_forest
 from cohortrisk.plots.forests import ForestPlot
 from cohortrisk.plots.numbers import metric_label
 from cohortrisk.plots.style import group_series
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, TableColumn, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
-from cohortrisk.report.results import Estimate, Results, ShownModel
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds
-from cohortrisk.report.wording import difference_cell, estimate_cell, quoted
+from cohortrisk.report.wording import difference_cell, estimate_cell
 
 ORDER, TITLE = 54, "What repairs it?"
 _CALIBRATION = ["oe_ratio", "calibration_slope", "ici"]
@@ -64,6 +65,7 @@ class _Ladder:
             view=view,
             subgroups=drawn,
             folded=threshold is not None,
+            part=Part.RESULTS if threshold is None else None,
         )
 
     def forest(self, metric: str, threshold: float | None = None) -> ForestPlot:
@@ -99,13 +101,15 @@ def _blocks(results: Results, repaired: ShownModel) -> Iterator[Exhibit]:
         "extreme; neither is meant to change the ranking within a group. A repair that lowers risks flags fewer "
         "people and so misses more cases: net benefit weighs that against the false alarms spared."
     )
-    yield Text("repairs_method", "", [method])
+    yield Text("repairs_method", "", [method], part=Part.METHODS)
     for population in results.populations:
         ladder = _Ladder(results, population)
         if not ladder.steps:
             continue
         findings = [f"{quoted(label)}: {_finding(ladder, group)}" for group, label in ladder.groups.items()]
-        yield Text("repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view)
+        yield Text(
+            "repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view, part=Part.RESULTS
+        )
         yield from _figures(ladder) if population == results.main_population else []
         yield _table(ladder)
     notes = [f"{quoted(row.label)}: {row.text}" for row in results.table("repair_notes").itertuples()]

@@ -8,11 +8,11 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import DIFFERS, TOLERATED
-from cohortrisk.phrases import listed, plural, threshold_label
+from cohortrisk.phrases import listed, plural, sentence, threshold_label
 from cohortrisk.plots.numbers import significant
 from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import count_of, sentence
+from cohortrisk.report.wording import count_of
 
 ORDER, TITLE = 85, "Replication"
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]

@@ -5,8 +5,9 @@ from functools import partial
 
 import pandas as pd
 
+from cohortrisk.metrics.catalog import Format
 from cohortrisk.plots.heatmap import draw_heatmap
-from cohortrisk.plots.numbers import Format, number
+from cohortrisk.plots.numbers import number
 from cohortrisk.report.blocks import Drawing, Exhibit, Figure, View
 from cohortrisk.report.results import Results
 from cohortrisk.report.views import pairs_of

@@ -9,25 +9,16 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import GAP
 from cohortrisk.groups import UNKNOWN
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.phrases import in_sentence
+from cohortrisk.phrases import in_sentence, quoted
 from cohortrisk.plots.estimates import metric_axis, metric_forest
 from cohortrisk.plots.marks import Points
 from cohortrisk.plots.numbers import EMPTY, metric_label
 from cohortrisk.plots.strips import Along, Strip, draw_strips
-from cohortrisk.report.blocks import Drawing, Exhibit, Figure, ReportTable, Row, Text, View
-from cohortrisk.report.estimates import (
-    BARS,
-    INTERVALS,
-    columns_of,
-    counts_of,
-    forests,
-    headline_metrics,
-    interval_of,
-    metric_cell,
-)
+from cohortrisk.report.blocks import Drawing, Exhibit, Figure, Part, ReportTable, Row, Text, View
+from cohortrisk.report.estimates import BARS, INTERVALS, columns_of, counts_of, forests, interval_of, metric_cell
 from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import difference_cell, estimate_cell, quoted, whole_number
+from cohortrisk.report.wording import difference_cell, estimate_cell, whole_number
 
 ORDER, TITLE = 17, "Across sites"
 _MOST_NAMED = 40
@@ -46,7 +37,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     keys = [key for key in sites.values() if results.rows("metrics", population=results.main_population, subgroup=key)]
     models = [model for model in results.models.values() if _pools(results, model)]
     findings = [f"{quoted(model.label)}: {expectation(_pools(results, model), 'site')}" for model in models]
-    yield Text("sites_findings", "What to expect at a new site", findings, True, caption=_METHOD)
+    yield Text("sites_findings", "What to expect at a new site", findings, True, caption=_METHOD, part=Part.RESULTS)
     for model in models:
         if len(keys) <= _MOST_NAMED:
             drawing, caption = _forests(results, model, keys), BARS
@@ -57,7 +48,12 @@ def blocks(results: Results) -> Iterator[Exhibit]:
                 "chance, so a rank says little. Sites that are withheld or have no estimate are not drawn."
             )
         yield Figure(
-            "sites", "Each site, their mean, and a new one", drawing, caption=caption, view=View(model=model.name)
+            "sites",
+            "Each site, their mean, and a new one",
+            drawing,
+            caption=caption,
+            view=View(model=model.name),
+            part=Part.RESULTS,
         )
     yield _pooled(results, gaps=False)
     yield _pooled(results, gaps=True)
@@ -68,7 +64,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
 def _pools(results: Results, model: ShownModel) -> dict[str, Any]:
     """The main metrics' rows for everyone."""
     rows = {row.metric: row for row in results.rows("pooled", subgroup=EVERYONE, model=model.name)}
-    return {metric: rows[metric] for metric in headline_metrics(results) if metric in rows}
+    return {metric: rows[metric] for metric in results.headline_metrics if metric in rows}
 
 
 def _name(results: Results, key: str) -> str:
@@ -128,7 +124,7 @@ def _pooled(results: Results, *, gaps: bool) -> ReportTable:
 
 
 def _each_site(results: Results, model: ShownModel, keys: list[str]) -> ReportTable:
-    main, metrics = results.main_population, headline_metrics(results)
+    main, metrics = results.main_population, results.headline_metrics
     rows = [
         Row(
             [
@@ -147,7 +143,7 @@ def _each_site(results: Results, model: ShownModel, keys: list[str]) -> ReportTa
 
 def _without_each(results: Results, model: ShownModel, sites: dict[str, str]) -> ReportTable:
     found = {(row.site, row.metric): row for row in results.rows("without_site", model=model.name)}
-    metrics = headline_metrics(results)
+    metrics = results.headline_metrics
     rows = [
         Row(
             [

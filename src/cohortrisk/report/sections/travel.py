@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.phrases import quoted
 from cohortrisk.plots.estimates import metric_forest
 from cohortrisk.plots.forests import ForestPlot, Interval
 from cohortrisk.plots.numbers import metric_label
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, Text, View
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
 from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import groups_of, main_groups
-from cohortrisk.report.wording import estimate_cell, quoted, whole_number
+from cohortrisk.report.wording import estimate_cell, whole_number
 
 ORDER, TITLE = 56, "Will it travel?"
 _METRICS = ("uno_c", "oe_ratio", "calibration_slope")
@@ -27,12 +28,18 @@ _METHOD = (
 def blocks(results: Results) -> Iterator[Exhibit]:
     if results.table("heterogeneity").empty:
         return
-    yield Text("travel_method", "", [_METHOD])
+    yield Text("travel_method", "", [_METHOD], part=Part.METHODS)
     findings = [
         f"{quoted(model.label)}: {expectation(_summaries(results, EVERYONE, model), 'population')}"
         for model in results.models.values()
     ]
-    yield Text("travel_findings", "What to expect in a new population, for everyone together", findings, True)
+    yield Text(
+        "travel_findings",
+        "What to expect in a new population, for everyone together",
+        findings,
+        True,
+        part=Part.RESULTS,
+    )
     for subgroup in main_groups(results):
         panels = [panel for metric in _METRICS if (panel := _forest(results, subgroup, metric))]
         title, view = "Each population, their mean, and a new one", View(None, subgroup)
@@ -44,6 +51,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
             view=view,
             models=list(results.models),
             saved=subgroup == EVERYONE,
+            part=Part.RESULTS,
         )
     yield _table(results)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cohortrisk.answers.readout import Estimate
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import range_key
 from cohortrisk.phrases import in_sentence, listed, threshold_label
@@ -11,14 +12,14 @@ from cohortrisk.plots.estimates import metric_forest
 from cohortrisk.plots.forests import ForestPlot
 from cohortrisk.plots.numbers import format_of, metric_label, number
 from cohortrisk.plots.style import Series
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, Row, TableCell, Text, View
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, Text, View
 from cohortrisk.report.claims import differs, is_sound
 from cohortrisk.report.estimates import BARS, INTERVALS, forests, interval_of
-from cohortrisk.report.results import Estimate, Results, ShownModel
+from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import detailed, groups_of
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
 
-ORDER, TITLE = 65, "With and without a variable"
+ORDER, TITLE = 65, "What changes between two models"
 _AT_THRESHOLD = {"fnr": "missed cases", "fpr": "false alarms", "net_benefit": "net benefit"}
 _UNITS = {"fnr": "per 100 with the event", "fpr": "per 100 without the event", "net_benefit": "per 1,000 people"}
 
@@ -28,11 +29,11 @@ class _Twins:
     results: Results
     without: ShownModel
     with_: ShownModel
-    variable: str
+    variable: str | None
 
     @property
     def subgroups(self) -> list[str]:
-        apt = [one for one in detailed(self.results) if self.variable in one.variables]
+        apt = [one for one in detailed(self.results) if not self.variable or self.variable in one.variables]
         return groups_of(
             self.results, self.results.main_population, sorted(apt, key=lambda one: len(one.variables))[:1]
         )
@@ -54,8 +55,8 @@ class _Twins:
 
 def blocks(results: Results) -> Iterator[Exhibit]:
     comparisons = results.study.comparisons
-    if comparisons:
-        names = listed(dict.fromkeys(in_sentence(results.variable_label(one.variable)) for one in comparisons))
+    if variables := [pair.variable for pair in comparisons if pair.variable]:
+        names = listed(dict.fromkeys(in_sentence(results.variable_label(name)) for name in variables))
         text = (
             f"Including {names} moves predicted risks, and with them who is flagged. A group may have fewer missed "
             "cases and more false alarms, or the reverse. How to weigh those, and whether to use a variable at all, is "
@@ -64,17 +65,20 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         )
         yield Text("trade_off", "", [text])
     for position, one in enumerate(comparisons, 1):
-        pair = _Twins(results, results.models[one.without], results.models[one.with_], one.variable)
+        pair = _Twins(results, results.models[one.versus], results.models[one.model], one.variable)
         about = f"from {pair.without.label} to {pair.with_.label}"
         sentences = [_in_words(pair, subgroup) for subgroup in pair.subgroups]
-        title = f"Including {in_sentence(results.variable_label(pair.variable))}: {about}"
+        change = (
+            f"Including {in_sentence(results.variable_label(pair.variable))}" if pair.variable else "Changing models"
+        )
+        title = f"{change}: {about}"
         for block in (
-            Text(f"including_{position}_words", title, sentences, is_list=True),
+            Text(f"including_{position}_words", title, sentences, is_list=True, part=Part.RESULTS),
             _figure(pair, f"including_{position}", f"What changes for each group, {about}", position > 1),
             _table(pair, f"including_{position}_table", f"The changes in numbers, {about}"),
         ):
             block.models, block.subgroups, block.view = (
-                [one.without, one.with_],
+                [one.versus, one.model],
                 pair.subgroups,
                 View(results.main_population),
             )
@@ -119,11 +123,11 @@ def _figure(pair: _Twins, name: str, title: str, folded: bool) -> Figure:
             change = pair.change(subgroup, metric, threshold)
             line = interval_of(series, change, difference_cell(change, metric), style.scale)
             groups.append((results.subgroup_label(subgroup), [line]))
-        axis = Axis("With minus without" + (", points" if style.unit else ""))
+        axis = Axis("Change" + (", points" if style.unit else ""))
         panels.append(ForestPlot(f"Change in {in_sentence(metric_label(metric, threshold))}", axis, groups, 0))
     has_rates = any(threshold is not None for _, threshold in pair.measures)
     caption = ("False negatives are missed cases, and false positives false alarms. " if has_rates else "") + BARS
-    return Figure(name, title, forests(panels), caption=caption, folded=folded)
+    return Figure(name, title, forests(panels), caption=caption, folded=folded, part=None if folded else Part.RESULTS)
 
 
 def _table(pair: _Twins, name: str, title: str) -> ReportTable:
@@ -139,7 +143,7 @@ def _table(pair: _Twins, name: str, title: str) -> ReportTable:
             rows.append(Row([results.subgroup_label(subgroup), observed, *cells], subgroup=subgroup))
         if subgrouping != EVERYONE:
             rows.append(Row(["Range between groups", "", *_ranges(pair, range_key(subgrouping), metric, threshold)]))
-    columns = ["Group", "Observed risk", "Without", "With", "With minus without"]
+    columns = ["Group", "Observed risk", pair.without.label, pair.with_.label, "Change"]
     caption = f"{INTERVALS} Differences of percentages are in points, and bold where they leave out zero."
     return ReportTable(name, title, columns, rows, caption=caption, folded=True)
 

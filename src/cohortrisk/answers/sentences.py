@@ -1,23 +1,16 @@
 """Each finding as a plain sentence, from its own row."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from math import isnan, nan
 from typing import Any
 
 import pandas as pd
 
+from cohortrisk.answers.readout import Context
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.verdicts import LEAST_USEFUL_C
-from cohortrisk.phrases import count_text, threshold_label
+from cohortrisk.metrics.catalog import LEAST_USEFUL_C, LEVEL, METRICS, SLOPE
+from cohortrisk.phrases import count_text, in_sentence, threshold_label
 
-_METRICS = {
-    "uno_c": "C-index",
-    "auc": "AUC",
-    "oe_ratio": "O/E",
-    "calibration_slope": "slope",
-    "net_benefit": "net benefit",
-}
 _SENTENCES = {
     "fit": "{model} is fit to use here: it ranks people well and is calibrated.",
     "outranked": "{model} is calibrated, but {versus_model}, which is too, ranks people better.",
@@ -41,13 +34,13 @@ _SENTENCES = {
     "All results leave out its {count}.",
     "too_recent": "It is too early to judge {period}, since too few were followed to the horizon. Those records still "
     "count in the results for all periods together.",
-    "too_few_periods": "Drift was not tested, since fewer than two stretches of time have enough events and follow-up.",
+    "too_few_periods": "Drift was not tested, since fewer than two spans of time have enough events and follow-up.",
     "heavy_weights": "A few records carry most of the weight{in_group}, so no finding rests on those estimates. "
     "Check the sampling weights.",
 }
 _GAPS = {
-    "oe_ratio": "{model} is further from the observed risk in {group} than in {versus_group}",
-    "calibration_slope": "{model} has a calibration slope further from 1 in {group} than in {versus_group}",
+    LEVEL.name: "{model} is further from the observed risk in {group} than in {versus_group}",
+    SLOPE.name: "{model} has a calibration slope further from 1 in {group} than in {versus_group}",
 }
 _NOTABLE = 1.1
 """Where both groups are this far from 1, on opposite sides, neither is served well."""
@@ -55,32 +48,25 @@ _OPPOSITE_GAP = "{model} errs in opposite directions in {group} and {versus_grou
 _RANKING_GAP = "{model} ranks people less well in {group} than in {versus_group}"
 
 
-@dataclass(frozen=True)
-class Wording:
-    """Readers' words for what findings name. Anything else keeps its key."""
-
-    models: Mapping[str, str] = field(default_factory=dict)
-    groups: Mapping[str, str] = field(default_factory=dict)
-    duration: Callable[[float], str] = "{:g}".format
-    populations: Mapping[str, str] = field(default_factory=dict)
-
-
-def with_text(findings: pd.DataFrame, wording: Wording) -> pd.DataFrame:
+def with_text(findings: pd.DataFrame, context: Context) -> pd.DataFrame:
     """Rows that have their text keep it."""
+    for name in ("period", "versus_period"):
+        ends = findings[[f"{name}_from", f"{name}_to"]].to_numpy()
+        findings = findings.assign(**{name: [_span(first, last, context.periods) for first, last in ends]})
     has_horizons, texts = findings["horizon"].nunique() > 1, []
     for row in findings.to_dict("records"):
-        when = f"At {wording.duration(row['horizon'])}: " if has_horizons and not isnan(row["horizon"]) else ""
-        texts.append(row["text"] or when + _sentence(row, wording) + _among_complete(row))
+        when = f"At {context.duration(row['horizon'])}: " if has_horizons and not isnan(row["horizon"]) else ""
+        texts.append(row["text"] or when + _sentence(row, context) + _among_complete(row))
     return findings.assign(text=pd.Series(texts, findings.index, object))
 
 
-def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
-    names = {name: wording.models.get(row[name], row[name]) for name in ("model", "versus_model")}
+def _sentence(row: Mapping[Any, Any], context: Context) -> str:
+    names = {name: context.models.get(row[name], row[name]) for name in ("model", "versus_model")}
     # A comma in a name would read as the sentence's own.
     names = {name: f"“{label}”" if "," in label else label for name, label in names.items()}
-    group, versus = (wording.groups.get(row[name], row[name]) for name in ("subgroup", "versus_subgroup"))
+    group, versus = (context.groups.get(row[name], row[name]) for name in ("subgroup", "versus_subgroup"))
     metric, interval = (
-        _METRICS.get(row["metric"], ""),
+        _short_name(row["metric"]),
         _interval(row["metric"], row["estimate"], row["lower"], row["upper"], row["decimals"]),
     )
     if row["kind"] == "verdict" and metric:
@@ -100,15 +86,32 @@ def _sentence(row: Mapping[Any, Any], wording: Wording) -> str:
             sentence = _OPPOSITE_GAP
         return sentence.format(**names, group=f"“{group}”", versus_group=f"“{versus}”") + f"{values}."
     if row["reason"] == "short_follow_up":
-        remedy = "" if isnan(row["estimate"]) else f" A horizon of {wording.duration(row['estimate'])} would do."
+        remedy = "" if isnan(row["estimate"]) else f" A horizon of {context.duration(row['estimate'])} would do."
         return f"Too few people were followed to the horizon for a reliable estimate.{remedy}"
     in_group = "" if row["subgroup"] == EVERYONE else f" in “{group}”"
     values = f" ({metric} {interval})" if metric and interval else ""
     if row["kind"] == "drift":
         return f"{names['model']} has drifted{in_group}: its {metric} {_drift(row, interval)}."
     words = {"group": group, "in_group": in_group, "values": values, "count": _count(row), "period": row["period"]}
-    population = wording.populations.get(row["population"], row["population"])
+    population = context.populations.get(row["population"], row["population"])
     return _SENTENCES[row["reason"]].format(**names, **words, population=population)
+
+
+def _short_name(metric: str) -> str:
+    return metric and (METRICS[metric].headline or in_sentence(METRICS[metric].label))
+
+
+def _span(first: str, last: str, shown: Sequence[str] | None) -> str:
+    """It names no period outside those `shown`, which would date a few people's visits."""
+    if first and shown is not None:
+        if not shown:
+            return "some periods"
+        if first > shown[-1]:
+            return f"the periods after {shown[-1]}"
+        if last < shown[0]:
+            return f"the periods before {shown[0]}"
+        first, last = max(first, shown[0]), min(last, shown[-1])
+    return first if first == last else f"{first} to {last}"
 
 
 def _drift(row: Mapping[Any, Any], interval: str) -> str:
@@ -139,7 +142,7 @@ def _among_complete(row: Mapping[Any, Any]) -> str:
 
 def _number(metric: str, value: float, decimals: float = nan) -> str:
     """With no more `decimals` than it was published with, and without rounding the last of them a second time."""
-    digits = 2 if metric in ("oe_ratio", "calibration_slope") else 3
+    digits = METRICS[metric].decimals if metric else 3
     return "" if isnan(value) else f"{value:z.{int(decimals) if decimals <= digits + 1 else digits}f}"
 
 

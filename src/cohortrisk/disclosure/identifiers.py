@@ -16,8 +16,10 @@ from cohortrisk.columns import EVENT_TYPE, EXAM
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.people import People
+from cohortrisk.files.schemas import WORDING
 from cohortrisk.files.tsv import on_one_line
 from cohortrisk.groups import UNKNOWN, subgroup_key
+from cohortrisk.models.labels import levels_in
 
 WITHHELD = "(withheld)"
 # Any column may be an identifier. So this finds quoted text, numbers that something must equal, and long numbers
@@ -28,7 +30,7 @@ _VALUES = re.compile(
 _VALUE = re.compile(r"(?<=').*\w.*(?=')|\d[\d.]+")
 
 
-class Words:
+class Identifiers:
     def __init__(self, people: People, min_cell: int, inputs: Iterable[str]) -> None:
         """`inputs` are the variables that fitted models may name."""
         public = {level for known in vocabulary().values() for level in known.levels} | {"yes", "no", UNKNOWN}
@@ -50,18 +52,27 @@ class Words:
     def names_a_rare_level(self, content: Any) -> bool:
         return any(map(self._mention.search, _texts_in(content)))
 
-    def rename_rare_levels(self, rows: pd.DataFrame, *, is_fit: bool) -> pd.Series:
+    def is_rare(self, term: str, level: str) -> bool:
+        return any(level in self.rare.get(name, ()) for name in sql.parse(term).names)
+
+    def rename_rare_levels(self, rows: pd.DataFrame) -> pd.Series:
         """In place. Gives the rows that were about one."""
         renames: dict[str, Any] = {"exam": partial(self._level, EXAM), "type": partial(self._level, EVENT_TYPE)}
         renames |= dict.fromkeys(["subgroup", "versus_subgroup"], lambda key: self._subgroups.get(key, key))
-        for name in ("stratum", "term", "label", "group", "variable", "text") if is_fit else ():
-            renames[name] = partial(self._mention.sub, WITHHELD)
+        if WORDING in rows:  # A fit's terms are SQL.
+            renames |= dict.fromkeys(["term", "variable"], partial(self._mention.sub, WITHHELD))
         renamed = {n: rows[n].map({text: renames[n](text) for text in rows[n].unique()}) for n in renames if n in rows}
         if {"variable", "level"} <= set(rows):
             renamed["level"] = pd.Series(map(self._level, rows["variable"], rows["level"]), rows.index)
-        rows[list(renamed)] = pd.DataFrame(renamed)
-        found = (rows[name].isin([one for one in rows[name].unique() if WITHHELD in one]) for name in renamed)
-        return sum(found, pd.Series(0, rows.index)) > 0
+        is_rare = pd.Series(False, rows.index)
+        for name, column in renamed.items():
+            is_rare |= (column != rows[name]) & (column != rows[name].map(on_one_line))
+            rows[name] = column
+        if WORDING in rows:
+            is_rare |= [
+                any(self.is_rare(term, level) for term, level in levels_in(wording)) for wording in rows[WORDING]
+            ]
+        return is_rare
 
     def redactor(self, settings: Any, id_columns: Iterable[str]) -> Callable[[Any], Any]:
         """Takes out of any content the folders of paths, and what these settings' expressions say of single people."""
@@ -106,9 +117,6 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def _mentions(variable: str, level: str) -> list[str]:
-    """Patterns for a level in a model's terms, labels, notes and formulas."""
-    text = re.escape(level)
-    if re.fullmatch(r"[-\d.]+|.{1,2}", level):  # By itself, it could be any number or word.
-        before = (re.escape(variable + link) for link in ("=", " = ", '" = ', ": "))
-        return [*(rf"(?<={start}){text}(?!\w|\.\d)" for start in before), rf"(?<='){text}(?=')"]
-    return [rf"(?<!\w){text}(?!\w)"]
+    """Patterns for a level in SQL: as text in quotation marks, or as a number that the variable equals."""
+    as_text, before = re.escape(sql.literal(level)[1:-1]), (re.escape(variable + link) for link in ("=", " = ", '" = '))
+    return [rf"(?<='){as_text}(?=')", *(rf"(?<={start}){re.escape(level)}(?!\w|\.\d)" for start in before)]

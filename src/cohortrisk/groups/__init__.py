@@ -1,6 +1,6 @@
-"""How results name groups of people."""
+"""Groups of people, on axes with declared roles. This module has the names that results give them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from cohortrisk.columns import EVERYONE
 
@@ -17,11 +17,6 @@ def subgroup_key(levels: Mapping[str, str]) -> str:
 
 def subgrouping_key(variables: Iterable[str]) -> str:
     return ",".join(variables) or EVERYONE
-
-
-def breakdowns(variables: Iterable[str | None], subgroups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    """The subgroupings that sites and periods add: each variable alone, and then before each of the study's own."""
-    return [(one, *names) for one in filter(None, variables) for names in [(), *subgroups] if one not in names]
 
 
 def range_key(subgrouping: str) -> str:

@@ -1,4 +1,4 @@
-"""The one way from exact tables to those that may be shared. A table that has no rule here cannot pass."""
+"""The one way from exact tables to those that may be shared. Each table's schema names its rule."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,17 +8,28 @@ import pandas as pd
 
 from cohortrisk.disclosure import curves, estimates, numbers
 from cohortrisk.disclosure.findings import shared_findings
-from cohortrisk.disclosure.groups import Judge
+from cohortrisk.disclosure.groups import Auditor
+from cohortrisk.disclosure.identifiers import Identifiers
 from cohortrisk.disclosure.pooled import shared_pooled
-from cohortrisk.disclosure.words import Words
 from cohortrisk.evaluate.description import SUMMARIES
-from cohortrisk.evaluate.pooling import summarize_cohorts
-from cohortrisk.files.schemas import CELL, CHART_AXES, COLUMNS, FITS, LIMITS, TEXT, Status, counts_in
+from cohortrisk.evaluate.pooling import pool_cohorts
+from cohortrisk.files.schemas import (
+    CELL,
+    CHART_AXES,
+    COLUMNS,
+    DESCRIPTIONS,
+    FITS,
+    LIMITS,
+    TABLES,
+    TEXT,
+    Rule,
+    Status,
+    counts_in,
+)
 from cohortrisk.files.tables import Tables, conformed, looked_up, stacked
 from cohortrisk.models.folds import SavedModel
 
 _CURVES = ("threshold_curves", "incidence", "calibration_curve", "risk_distribution")
-_DESCRIPTIONS = ("flow", "characteristics", "missingness", "follow_up", "event_types", "marker_distribution")
 _ROW_NAMES = ("cohort", "step", "variable", "level", "type", "stratum", "term", "grouping", "label", "versus_label")
 
 
@@ -72,26 +83,29 @@ def _few_digits(names: str, rows: pd.DataFrame, digits: int = 3) -> None:
         rows[name] = rows[name].mask(rows["cuts_are_guarded"], numbers.to_digits(rows[name], digits))
 
 
-_RULES: dict[str, Callable[[pd.DataFrame], None] | None] = {
-    **dict.fromkeys(["subgroups", "classification", "paired_counts", "scoring", *FITS]),
-    **{name: getattr(curves, name) for name in _CURVES},
-    **dict.fromkeys(["calibration_groups", "reclassification"], curves.risk_groups),
-    "metrics": estimates.limit_metrics,
-    "flow": _flow,
-    "stability": _stability,
-    "characteristics": _characteristics,
-    "missingness": partial(_share, "missing", "n"),
-    "follow_up": _follow_up,
-    "event_types": partial(_share, "events", "of"),
-    "marker_distribution": partial(_share, "count", "n"),
-    "calibration_tests": partial(_few_digits, "statistic p"),
-    "case_mix": partial(_few_digits, "estimate lower upper p overlap"),
-    "events_needed": partial(_few_digits, "margin", digits=2),
+_RULES: dict[Rule, Callable[[pd.DataFrame], None] | None] = {
+    Rule.COUNTS: None,
+    Rule.THRESHOLD_CURVES: curves.threshold_curves,
+    Rule.INCIDENCE: curves.incidence,
+    Rule.CALIBRATION_CURVE: curves.calibration_curve,
+    Rule.RISK_DISTRIBUTION: curves.risk_distribution,
+    Rule.RISK_GROUPS: curves.risk_groups,
+    Rule.METRICS: estimates.limit_metrics,
+    Rule.FLOW: _flow,
+    Rule.STABILITY: _stability,
+    Rule.CHARACTERISTICS: _characteristics,
+    Rule.MISSINGNESS: partial(_share, "missing", "n"),
+    Rule.FOLLOW_UP: _follow_up,
+    Rule.EVENT_TYPES: partial(_share, "events", "of"),
+    Rule.MARKER_DISTRIBUTION: partial(_share, "count", "n"),
+    Rule.CALIBRATION_TESTS: partial(_few_digits, "statistic p"),
+    Rule.CASE_MIX: partial(_few_digits, "estimate lower upper p overlap"),
+    Rule.EVENTS_NEEDED: partial(_few_digits, "margin", digits=2),
 }
 
 
 def disclose(
-    exact: Mapping[str, pd.DataFrame], judge: Judge, words: Words, by_site: pd.DataFrame | None = None
+    exact: Mapping[str, pd.DataFrame], auditor: Auditor, identifiers: Identifiers, by_site: pd.DataFrame | None = None
 ) -> Tables:
     """Each table as it may be shared, and `disclosure`, which lists what was held back.
 
@@ -102,44 +116,46 @@ def disclose(
         "contrasts": lambda rows: estimates.limit_contrasts(rows, done["metrics"]),
         "detectable_gaps": lambda rows: _detectable_gaps(rows, done["contrasts"]),
     }
-    first = [name for name in exact if name not in ("findings", "pooled", "heterogeneity", *later)]
+    first = [name for name in exact if name not in later and TABLES[name].rule != Rule.DERIVED]
     for name in [*first, *(name for name in later if name in exact)]:
-        rule = later.get(name) or _RULES[name]
+        rule = later.get(name) or _RULES[TABLES[name].rule]
         done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
-        if judge.min_cell == 1 or not len(rows):
+        if auditor.min_cell == 1 or not len(rows):
             continue
         values = [one for one in exact[name] if one not in TEXT | numbers.KEYS and not one.startswith(CHART_AXES)]
-        rows = _with_counts(name, rows.join(_verdicts(name, rows, judge)), exact)
+        rows = _with_counts(name, rows.join(_exposures(name, rows, auditor)), exact)
         rows = rows[~rows["is_part_of_withheld"]].copy()
-        rests_on_few = rows["people"].between(1, judge.min_cell - 1) if name in FITS and "people" in rows else False
+        rests_on_few = rows["people"].between(1, auditor.min_cell - 1) if name in FITS and "people" in rows else False
         numbers.withhold(rows, rows["is_small"] | rests_on_few, values, rule=2)
         if rule and len(rows):
             rule(rows)
-        numbers.round_counts(rows, counts_in(name), judge.min_cell)
+        numbers.round_counts(rows, counts_in(name), auditor.min_cell)
         # Even a zero would tell where the few are not. What is left of several such rows is one.
-        is_rare = words.rename_rare_levels(rows, is_fit=name in FITS) & (name != "model_notes")
+        is_rare = identifiers.rename_rare_levels(rows) & (name != "model_notes")
         numbers.withhold(rows, is_rare, values, rule=2)
         done[name] = rows[~(is_rare & rows[list(exact[name])].duplicated())] if is_rare.any() else rows
     if by_site is not None:
-        done["pooled"] = shared_pooled(exact, by_site, done["metrics"], judge, words)
+        done["pooled"] = shared_pooled(exact, by_site, done["metrics"], auditor, identifiers)
     shared = {name: rows[list(exact[name])] for name, rows in done.items()}
     shared |= {name: shared[name][shared[name]["status"] != Status.WITHHELD] for name in shared.keys() & _CURVES}
     if "heterogeneity" in exact:  # From what is shown, so that it gives no withheld cohort's value away.
-        cohorts = [name for name, parts in judge.people.populations.items() if parts == [name]]
-        shared["heterogeneity"] = summarize_cohorts(shared["metrics"], cohorts)
+        cohorts = [name for name, parts in auditor.people.populations.items() if parts == [name]]
+        shared["heterogeneity"] = pool_cohorts(shared["metrics"], cohorts)
     if "findings" in exact:
-        shared["findings"] = shared_findings(exact["findings"], shared, judge)
+        shared["findings"] = shared_findings(exact["findings"], shared, auditor)
     return shared | {"disclosure": _list_of_actions(done)}
 
 
-def disclose_models(saved: list[SavedModel], tables: Tables, judge: Judge, words: Words) -> list[SavedModel]:
+def disclose_models(
+    saved: list[SavedModel], tables: Tables, auditor: Auditor, identifiers: Identifiers
+) -> list[SavedModel]:
     """Those that hold no coefficient of a few people and name no rare level. The others are added to the `tables`."""
     kept, text = [], "The model is not in the results, because it, or a coefficient of it, rests on too few people."
     for one in saved:
-        for name in (name for name in one.equation.inputs if words.rare.get(name)):
+        for name in (name for name in one.equation.inputs if identifiers.rare.get(name)):
             one.equation.inputs[name] = one.equation.inputs[name].model_copy(update={"levels": None})
         formulas = one.equation.model_dump(include={"formula", "other_horizons"})
-        if one.support >= judge.min_cell and not words.names_a_rare_level(formulas):
+        if one.support >= auditor.min_cell and not identifiers.names_a_rare_level(formulas):
             kept.append(one)
             continue
         listed = {"table": "models", "row": one.file, "action": Status.WITHHELD.value, "rule": "2"}
@@ -156,18 +172,18 @@ def disclose_models(saved: list[SavedModel], tables: Tables, judge: Judge, words
     return kept
 
 
-def _verdicts(name: str, rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
+def _exposures(name: str, rows: pd.DataFrame, auditor: Auditor) -> pd.DataFrame:
     if name in FITS:  # These are not about one group.
-        return judge.verdicts(rows[[]], is_description=True).assign(is_small=False)
+        return auditor.exposures(rows[[]], is_description=True).assign(is_small=False)
     if name == "flow":
-        own = rows["cohort"].where(rows["cohort"].isin(list(judge.people.populations)), "all")
-        return judge.verdicts(own.to_frame("population"), is_description=True).assign(is_small=False)
-    verdicts = judge.verdicts(rows, is_description=name in _DESCRIPTIONS)
+        own = rows["cohort"].where(rows["cohort"].isin(list(auditor.people.populations)), "all")
+        return auditor.exposures(own.to_frame("population"), is_description=True).assign(is_small=False)
+    exposures = auditor.exposures(rows, is_description=name in DESCRIPTIONS)
     if "versus_subgroup" in rows:
         other = rows["versus_subgroup"].where(rows["versus_subgroup"] != "", rows["subgroup"])
         either = ["is_small", "is_part_of_withheld"]
-        verdicts[either] |= judge.verdicts(rows.assign(subgroup=other))[either]
-    return verdicts
+        exposures[either] |= auditor.exposures(rows.assign(subgroup=other))[either]
+    return exposures
 
 
 def _with_counts(name: str, rows: pd.DataFrame, exact: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,14 +1,12 @@
 """A variable that people are grouped by, as whole-number codes."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cohortrisk.files.spelling import key
+from cohortrisk.errors import InputError
 from cohortrisk.groups import UNKNOWN
 
 
@@ -36,28 +34,6 @@ def _level_name(level: object) -> str:
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 
-def shared_spellings(sources: Sequence[Collection[str]]) -> dict[str, str]:
-    """For each level that is written in several ways, such as 1.0 and 1, the shortest of them.
-
-    Codes that one source tells apart stay apart, as the diagnoses 410 and 410.0 do beside 410.1.
-    """
-    by_key, distinct = defaultdict[str, list[str]](list), set[str]()
-    for levels in sources:
-        are_whole = all(re.fullmatch(r"(0|-?[1-9]\d*)([.,]0{1,2})?", level) for level in levels)
-        if len(sources) == 1 and not are_whole:
-            return {}
-        seen = set[str]()
-        for level in levels:
-            if (common := key(level)) in seen and not are_whole:
-                distinct.add(common)
-            seen.add(common)
-            by_key[common].append(level)
-    usual = {level: min(ways, key=len) for common, ways in by_key.items() if common not in distinct for level in ways}
-    if any(level == f"{shortest}.0" for level, shortest in usual.items()):  # Then 3.0 goes with 1 and 2.
-        usual = {level: re.sub(r"^(-?\d+)\.0$", r"\1", shortest) for level, shortest in usual.items()}
-    return {level: shortest for level, shortest in usual.items() if level != shortest}
-
-
 def crossed(*codes: np.ndarray) -> np.ndarray:
     """A number from 0 for each combination of codes that occurs, in their order."""
     combined, size = np.zeros(len(codes[0]), dtype=np.int64), 1
@@ -83,3 +59,21 @@ def split_by(variables: Sequence[Coded], rows: np.ndarray) -> dict[tuple[str, ..
     order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
     parts = np.split(rows[order], np.bincount(group).cumsum()[:-1])
     return {tuple(levels[codes[part[0]]] for codes, levels in variables): part for part in parts if part.size}
+
+
+def as_levels(values: pd.Series, name: str, key: str = "subgroups") -> pd.Series:
+    levels = values.astype("category")
+    # `remove_unused_categories` sorts every record, even where none is unused.
+    if not levels.value_counts(sort=False).all():
+        levels = levels.cat.remove_unused_categories()
+    if not pd.api.types.is_numeric_dtype(values):
+        return levels
+    numbers = levels.cat.categories
+    if numbers.isin([0, 1]).all():
+        return levels.cat.rename_categories({0: "no", 1: "yes"})
+    if len(numbers) > 20 and (numbers % 1 != 0).any():
+        raise InputError(
+            f"`{key}` names '{name}', a measurement with {len(numbers):,} different values. Divide it "
+            f"first, as in `variables: {{{name}_group: {{sql: {name}, cut: [...]}}}}`."
+        )
+    return levels.cat.rename_categories([f"{number:.15g}" for number in numbers])

@@ -1,0 +1,1 @@
+"""Findings in words, written once for the page, the manuscript, the terminal and notebooks."""

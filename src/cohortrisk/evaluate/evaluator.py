@@ -1,0 +1,175 @@
+"""From a specification and the records at each horizon to the exact tables."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from cohortrisk.evaluate import pieces
+from cohortrisk.evaluate.cells import OUTCOMES, Cell, CellPlan, Division, Layout
+from cohortrisk.evaluate.claims import Claims
+from cohortrisk.evaluate.contrasts import ContrastPlan, contrast_rows
+from cohortrisk.evaluate.cross_validation import allow_for_training
+from cohortrisk.evaluate.curves import threshold_grid
+from cohortrisk.evaluate.estimates_table import estimate_rows
+from cohortrisk.evaluate.estimation import estimate_cell
+from cohortrisk.evaluate.findings import findings_table
+from cohortrisk.evaluate.optimism import Refits, measure_refits
+from cohortrisk.evaluate.parallel import in_parallel
+from cohortrisk.evaluate.question import Evidence, questions_of
+from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.specification import Specification
+from cohortrisk.evaluate.table_builder import Rows, TableBuilder
+from cohortrisk.files.tables import Tables, conformed, stacked
+from cohortrisk.groups.membership import Subgrouping
+from cohortrisk.metrics.followup import NOT_FOLLOWED
+from cohortrisk.target import Horizon
+
+Progress = Callable[[int, int], object]
+
+
+class AtHorizon(NamedTuple):
+    records: Records
+    refits: Refits | None = None
+    trained: ArrayLike | None = None
+
+
+def evaluate_horizons(
+    spec: Specification,
+    load: Callable[[Horizon], AtHorizon],
+    shares: Sequence[Path] = (),
+    progress: Progress | None = None,
+) -> Tables:
+    """Horizons are loaded in turn, which bounds the memory. `shares` hold the estimates, if other jobs made them."""
+    claims, parts, cautions = Claims(spec.margin), [], list[Rows]()
+    for horizon in spec.horizons:
+        with _steady_arithmetic():
+            run = _Run(spec, horizon, load(horizon))
+            run.complete(shares, progress)
+            for question in run.questions if run.evidence.of_headline else ():
+                question.test(claims)
+                rows = [row for row in question.cautions() if horizon == spec.horizons[0] or "model" not in row]
+                cautions += [{"kind": "caution", **run.evidence.place, **row} for row in rows]
+            parts.append(run.tables())
+        del run
+    tables = parts[0] if len(parts) == 1 else stacked(parts)
+    return tables | {"findings": findings_table(tables, claims.findings(), cautions, spec)}
+
+
+def estimate_share(
+    spec: Specification, load: Callable[[Horizon], AtHorizon], number: int, jobs: int, folder: Path
+) -> None:
+    """Store one of several jobs' estimates. They are numbered from 1."""
+    for horizon in spec.horizons:
+        with _steady_arithmetic():
+            run = _Run(spec, horizon, load(horizon))
+            share = list(pieces.share_of(pieces.split(run.cells, jobs), number, jobs))
+            run.estimate(share, None)
+        pieces.store(share, folder, horizon)
+        del run
+
+
+@contextmanager
+def _steady_arithmetic() -> Iterator[None]:
+    """BLAS would add in an order that depends on its threads. What cannot be estimated becomes NaN."""
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        yield
+
+
+class _Run:
+    """The evaluation at one horizon."""
+
+    def __init__(self, spec: Specification, horizon: Horizon, given: AtHorizon) -> None:
+        self.records = records = given.records
+        self.spec = spec = replace(spec, models=list(records.risks))
+        self.evidence = Evidence(spec, records, horizon, CellPlan(records, spec))
+        self.questions, self.contrasts = questions_of(self.evidence), list[ContrastPlan]()
+        wanted = dict.fromkeys(records.populations, spec.axes.subgroupings)
+        for population, subgroupings in [*wanted.items(), (spec.headline, spec.axes.brief)]:
+            members = records.members(population)
+            for variables in subgroupings if members.size else ():
+                self._add(records.membership.divided(population, members, variables))
+        for question in self.questions:
+            question.plan()
+        self.cells = self.evidence.plan.cells
+        self.refitted = measure_refits(given.refits, given.trained, self.cells, records, spec)
+
+    def _add(self, subgrouping: Subgrouping) -> None:
+        spec, plan, is_whole = self.spec, self.evidence.plan, not subgrouping.variables
+        asking = [] if subgrouping.is_brief else self.questions
+        contrasts = ContrastPlan(contrast for question in asking for contrast in question.contrasts(subgrouping))
+        pairs, is_headline = (
+            contrasts.among(spec.pairs(every=subgrouping.is_detailed)),
+            subgrouping.population == spec.headline,
+        )
+        is_drawn = is_headline or is_whole or spec.contrasts == "all" or spec.calibration_tests
+        layout, complete = plan.layout(subgrouping, pairs, detail=spec.detail and is_drawn), Layout()
+        if is_headline and not subgrouping.is_brief:
+            complete = plan.complete_layout(subgrouping, pairs if is_whole else [])
+        self.evidence.divisions.append(Division(subgrouping, layout, complete))
+        self.contrasts.append(contrasts)
+
+    def estimate(self, cells: list[Cell], progress: Progress | None) -> None:
+        spec, records = self.spec, self.records
+        grid = threshold_grid([risk for model, risk in records.risks.items() if model not in spec.scores])
+        if self.refitted:
+            spec = replace(spec, replicates=max(spec.replicates, self.refitted.performance.count))
+
+        def estimate(cell: Cell, threads: int) -> None:
+            # A correction for optimism works on whole cells.
+            wanted = spec.brief if cell.is_brief and not self.refitted else spec
+            estimate_cell(cell, records, replace(wanted, threads=threads), grid, records.risks)
+
+        done, total = 0, sum(cell.work for cell in cells)
+        for cell, _ in in_parallel(estimate, {cell: cell.rows.size for cell in cells}, spec.threads):
+            if progress:
+                progress(done := done + cell.work, total)
+
+    def complete(self, shares: Sequence[Path], progress: Progress | None) -> None:
+        """Fill in every cell, and correct it as the design requires."""
+        whole_of = pieces.split(self.cells, len(shares) or 1)
+        if shares:
+            pieces.read(whole_of, shares, self.evidence.horizon)
+        else:
+            self.estimate(list(whole_of), progress)
+        pieces.join(whole_of)
+        if self.refitted:
+            self.refitted.performance.correct(self.cells)
+            self.refitted.stability.tabulate()
+        if self.spec.fold:
+            allow_for_training(self.cells, self.records, self.spec)
+
+    def tables(self) -> Tables:
+        builder = TableBuilder()
+        for (subgrouping, layout, _), contrasts in zip(self.evidence.divisions, self.contrasts, strict=True):
+            for rows in contrast_rows(subgrouping, layout, contrasts, self.spec):
+                builder.add("contrasts", rows)
+            _tabulate(builder, subgrouping, layout)
+        tables = {
+            name: table.assign(horizon=self.evidence.place["horizon"]) for name, table in builder.frames().items()
+        }
+        for question in self.questions:
+            tables |= {name: conformed(name, table) for name, table in question.tables(tables).items()}
+        return tables
+
+
+def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout) -> None:
+    for group, key in enumerate(subgrouping.keys):
+        records = layout[OUTCOMES][group].rows.size
+        for subject, cells in layout.items():
+            cell = cells[group]
+            names = {"population": subgrouping.population, "subgroup": key}
+            names |= zip(("model", "versus_model"), subject, strict=False)
+            if len(subject) == 1:
+                partly = ["leaves out unscored records"] if cell.rows.size < records else []
+                rows = estimate_rows(cell, cell.estimates[subject], *partly)
+                tables.add("metrics", rows if records else rows | {"note": NOT_FOLLOWED}, **names)
+                tables.add("subgroups", cell.counts, **names, subgrouping=subgrouping.name, records=records)
+            for table, rows in cell.tables.get(subject, []):
+                if subgrouping.is_detailed or table == "classification":
+                    tables.add(table, rows, **names)

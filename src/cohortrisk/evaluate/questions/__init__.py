@@ -1,0 +1,1 @@
+"""One module for each `question.Question`. Its words are in `cohortrisk.answers`."""

@@ -1,0 +1,163 @@
+"""What to evaluate: one object, from a study file or a notebook to the evaluator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Literal, get_args
+
+import numpy as np
+
+from cohortrisk.columns import EVERYONE
+from cohortrisk.errors import InputError, suggest
+from cohortrisk.groups.axes import Axes
+from cohortrisk.metrics.catalog import BRIEF_METRICS, DEFAULT_METRICS, METRICS, Metric, headline_metrics
+from cohortrisk.target import Horizon
+
+# A metric, and its threshold if it has one.
+Key = tuple[str, float | None]
+# One model, or a model and the one that it is compared with.
+Subject = tuple[str, ...]
+OptimismMethod = Literal["out_of_bag", "harrell"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Specification:
+    """`evaluation.evaluate` says what the settings mean, apart from those that are explained here."""
+
+    models: Sequence[str]
+    horizons: Sequence[Horizon] = (None,)
+    time: str | None = "time"
+    status: str = "status"
+    person: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
+    stratum: str | None = None
+    fold: str | None = None
+    imputed: Mapping[str, str] = field(default_factory=dict)
+    censoring: Sequence[str] | None = ()
+    """None where it is marginal."""
+    headline: str = EVERYONE
+    subgroups: Sequence[Sequence[str]] = ()
+    sites: str | None = None
+    periods: str | None = None
+    reference_groups: Mapping[str, str] = field(default_factory=dict)
+    main_model: str | None = None
+    reference_model: str | None = None
+    comparisons: Sequence[tuple[str, str]] = ()
+    compared_with: Mapping[str, str] = field(default_factory=dict)
+    wraps: Mapping[str, str] = field(default_factory=dict)
+    """For a model that was made from another, that one."""
+    repairs: Sequence[str] = ()
+    """The steps, of which the first is what the others are compared with."""
+    published: Sequence[tuple[str, str]] = ()
+    """The pairs of models that a paper compares."""
+    pooled_populations: Sequence[str] = ()
+    contrasts: Literal["needed", "all"] = "needed"
+    detail: bool = True
+    metrics: Sequence[str] = DEFAULT_METRICS
+    thresholds: Sequence[float] = ()
+    categories: Sequence[float] = ()
+    scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    fitted_to_scored: Sequence[str] = ()
+    recalibrated_here: Sequence[str] = ()
+    learners: Sequence[str] = ()
+    optimism: OptimismMethod = "out_of_bag"
+    margin: float = 1.25
+    precision: Mapping[str, float] = field(default_factory=dict)
+    calibration_tests: bool = False
+    replicates: int = 1000
+    seed: int = 1
+    threads: int = 1
+
+    def check(self) -> None:
+        named = {
+            "main_model": filter(None, [self.main_model]),
+            "reference_model": filter(None, [self.reference_model]),
+            "comparisons": [model for pair in self.comparisons for model in pair],
+        }
+        for key in ("scores", "imputed", "fitted_to_scored", "recalibrated_here", "learners", "compared_with"):
+            named[key] = getattr(self, key)
+        problems = []
+        for key, names in named.items():
+            unknown = [name for name in names if name not in self.models]
+            problems += [f"`{key}` names no model '{name}'. {suggest(name, self.models)}" for name in unknown]
+        problems += [f"There is no metric '{n}'. {suggest(n, METRICS)}" for n in self.metrics if n not in METRICS]
+        for cut in dict.fromkeys([*self.thresholds, *self.categories]):
+            if not 0 < cut < 1:
+                problems.append(f"A threshold or category limit must lie strictly between 0 and 1, not at {cut:g}.")
+        for key, choices in {"optimism": get_args(OptimismMethod), "contrasts": ("needed", "all")}.items():
+            if (given := getattr(self, key)) not in choices:
+                problems.append(f"There is no `{key}` method '{given}'. {suggest(given, choices)}")
+        if not self.models:
+            problems.append("Name at least one model.")
+        if not self.margin > 1:
+            problems.append(f"`margin` must be above 1, as in 1.25 for 0.8 to 1.25, not {self.margin:g}.")
+        if self.replicates < 0 or self.seed < 0 or self.threads < 1:
+            problems.append("`replicates` and `seed` cannot be negative, and `threads` must be at least 1.")
+        if problems:
+            raise InputError(*problems)
+
+    @cached_property
+    def axes(self) -> Axes:
+        return Axes.declared_in(self)
+
+    @property
+    def ranking(self) -> str:
+        return headline_metrics(is_timed=self.time is not None)[0]
+
+    def headline_metrics(self, model: str) -> list[str]:
+        """Those that this model has."""
+        present = [metric.name for metric in self.applicable((model,))]
+        return [name for name in headline_metrics(is_timed=self.time is not None) if name in present]
+
+    @property
+    def rivals(self) -> list[str]:
+        """The models, with the reference first, and without the steps of a repair."""
+        models = sorted(self.models, key=lambda model: model != self.reference_model)
+        return [model for model in models if model not in self.compared_with]
+
+    def pairs(self, *, every: bool) -> list[Subject]:
+        """Each model against every earlier one, or against the first alone. The reference comes first."""
+        models = self.rivals
+        pairs = [(later, earlier) for earlier, later in combinations(models, 2) if every or earlier == models[0]]
+        own = [pair for pair in self.compared_with.items() if every and pair[0] != pair[1] and pair[1] in self.models]
+        return [*pairs, *(pair for pair in own if pair[::-1] not in pairs)]
+
+    def cutoffs(self, model: str) -> list[float]:
+        return sorted(set(map(float, self.scores.get(model) or self.thresholds)))
+
+    def keys(self, subject: Subject) -> list[Key]:
+        """The rows that one model gets or, for two, those that need both."""
+        cutoffs = self.cutoffs(subject[0])
+        return [
+            (metric.name, threshold)
+            for metric in self.applicable(subject)
+            for threshold in (cutoffs if metric.needs_threshold else [None])
+        ]
+
+    def has_score(self, subject: Subject) -> bool:
+        return any(model in self.scores for model in subject)
+
+    def applicable(self, subject: Subject) -> list[Metric]:
+        metrics = self._metrics_by_model_count[len(subject)]
+        return [metric for metric in metrics if metric.for_scores] if self.has_score(subject) else metrics
+
+    @cached_property
+    def brief(self) -> "Specification":
+        return replace(self, metrics=[name for name in self.metrics if name in BRIEF_METRICS])
+
+    @cached_property
+    def _metrics_by_model_count(self) -> dict[int, list[Metric]]:
+        possible = [
+            metric
+            for name, metric in METRICS.items()
+            if name in self.metrics
+            and (self.fold or not name.endswith("_within_fold"))
+            and (self.categories or not name.startswith("categorical_"))
+        ]
+        return {count: [metric for metric in possible if metric.needs_two_models == (count == 2)] for count in (1, 2)}
+
+    @cached_property
+    def category_cuts(self) -> np.ndarray:
+        return np.unique(np.array(self.categories, dtype=float))
