@@ -10,6 +10,7 @@ from snakemake.io import is_flagged
 
 from cohortrisk.errors import problems_as_messages
 from cohortrisk.models.predictors import Learner
+from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.workflow import jobs, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
 
@@ -116,6 +117,10 @@ def outputs_of_every_step(study):
         paths += of_each_cohort(pattern)(wildcards)
     made = [str(cohort.folder) for cohort in PLAN.studies[study].cohorts.values() if cohort.is_made_by_the_run]
     return [*paths, *made, *each_fit(wildcards), *refitted_risks(wildcards), *case_mix_if_asked(wildcards)]
+
+
+def simulated_warning(wildcards):
+    return SIMULATED_WARNING if PLAN.studies[wildcards.study].is_simulated else ""
 
 
 def fit_threads(wildcards, input):

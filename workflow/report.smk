@@ -1,10 +1,3 @@
-from cohortrisk.phrases import SIMULATED_WARNING
-
-
-def simulated_warning(wildcards):
-    return SIMULATED_WARNING if PLAN.studies[wildcards.study].is_simulated else ""
-
-
 rule write_report:
     input:
         shareable=rules.publish_results.output.shareable,
