@@ -62,6 +62,10 @@ def cox(train: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
     return lambda rows: -np.expm1(-baseline * np.exp((rows[names].to_numpy() - fit.means) @ fit.coefficients))
 
 
+def smaller_cox(train: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
+    return cox(train[["x0", "x1", "x2", "_time", "_status"]])
+
+
 def forest(**settings: object) -> Learner:
     def learn(train: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
         model = Forest.model_validate({"kind": "forest", "predictors": inputs_of(train), **settings})
@@ -102,7 +106,8 @@ def validated(
             held_out = {name: np.choose(fold, [risks[name] for risks in by_fold]) for name in learners}
             found[design] = tidy(_evaluated(rows.assign(_fold=fold), held_out, fold="_fold", seed=seed))
         else:
-            found[design] = tidy(_evaluated(rows, fitted, refits=refits, optimism=design, seed=seed))
+            settings = {"optimism": design, "regressions": learners.keys() - {"forest"}, "seed": seed}
+            found[design] = tidy(_evaluated(rows, fitted, refits=refits, **settings))
     truth = tidy(_evaluated(new, {name: fit(new) for name, fit in fits.items()}, replicates=0)).estimate
     return pd.concat({design: table.assign(truth=truth) for design, table in found.items()}, names=["design"])
 
@@ -112,16 +117,22 @@ def _covers(found: pd.DataFrame) -> pd.Series:
 
 
 def coverage(count: int) -> pd.DataFrame:
-    """Cox's intervals: percent that hold the truth, and C's bias in thousandths."""
+    """Cox's intervals: percent that hold the truth, and biases in thousandths. The difference is from a smaller Cox."""
     cases = {"Noise": Case(700, 12, 0), "Signal": Case(900, 8, 0.8), "Weak, overfitted": Case(700, 20, 0.5)}
     rows = {}
     for name, case in cases.items():
-        found = pd.concat(
-            validated(case, {"cox": cox}, seed, ["out_of_bag", "cross_validation"]) for seed in range(count)
-        )
-        for design, own in found.groupby("design"):
-            bias = 1000 * (own.estimate - own.truth).xs("harrell_c", level="metric").mean()
-            rows[name, design] = {**_covers(own).groupby("metric").mean()[METRICS], "Bias of C": bias}
+        learners, designs = {"cox": cox, "smaller": smaller_cox}, ["by_model", "out_of_bag", "cross_validation"]
+        found = pd.concat(validated(case, learners, seed, designs) for seed in range(count))
+        found = found.assign(covers=_covers(found), bias=1000 * (found.estimate - found.truth))
+        means = found.groupby(["design", "model", "metric"]).mean()
+        for design in designs:
+            larger = means.loc[design, "cox"]
+            rows[name, design] = {
+                **larger.covers[METRICS],
+                "Difference in C": means.covers[design, "difference", "harrell_c"],
+                "Bias of C": larger.bias["harrell_c"],
+                "Bias of the slope": larger.bias["calibration_slope"],
+            }
     return pd.DataFrame(rows).T.rename_axis(["Data", "Design"])
 
 

@@ -1,16 +1,14 @@
-"""The default correction for optimism, and intervals that allow for the noise in a fit."""
-
-from statistics import NormalDist
+"""The out-of-bag correction for optimism, and intervals that allow for the noise in a fit."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from metrics_helpers import estimates, simulate
 from pytest import approx
+from scipy.special import expit, logit
 
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.cross_validation import widen
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.metrics.estimates import auc
 from cohortrisk.metrics.resampling import Resampler
@@ -70,31 +68,46 @@ def test_harrells_method_flatters_it():
 def test_equals_brute_force():
     records = yes_no()
     learn = group_means(records, pd.qcut(records.noisy, 6, labels=False).to_numpy())
-    counts = np.array([Resampler(1, records.person).counts(number) for number in range(1, 41)])
-    fitted, refits = learn(np.ones(SIZE)), np.array([learn(row) for row in counts])
-    odds = refits / (1 - refits)
-    means = refits.mean(axis=1, keepdims=True)
-    levelled = odds * (fitted.mean() / (1 - fitted.mean())) / (means / (1 - means))
-    held_out = np.ma.array(levelled / (1 + levelled), mask=counts > 0).mean(axis=0).filled()
-
-    each = list(zip(refits, np.log(odds), counts == 0, strict=True))
-    mean_auc = np.mean([auc(records.status[out], risk[out]) for risk, _, out in each])
-    spread = np.mean([log_odds[out].var() for _, log_odds, out in each])
-    dilution = np.sqrt(spread / np.log(held_out / (1 - held_out)).var())
-    found = estimates(validate(records, learn), "fitted")
-    assert 1 < dilution < 1.2
-    assert found.auc == approx(NormalDist().cdf(dilution * NormalDist().inv_cdf(mean_auc)), abs=1e-9)
-    assert found.brier == approx(np.mean((records.status - held_out) ** 2), abs=1e-9)
+    counts = np.array([Resampler(1, records.person).counts(number) for number in range(1, 81)])
+    refits, is_out = np.array([learn(row) for row in counts]), counts == 0
+    errors = np.ma.array((records.status.to_numpy() - refits) ** 2, mask=~is_out | (is_out.cumsum(axis=0) > 10))
+    mean_auc = np.mean([auc(records.status[out], risk[out]) for risk, out in zip(refits, is_out, strict=True)])
+    found = estimates(validate(records, learn, refits=80, metrics=["auc", "brier"]), "fitted")
+    assert found.auc == approx(mean_auc, abs=1e-9)
+    assert found.brier == approx(errors.mean(axis=0).mean(), abs=1e-9)
 
 
-def test_a_stable_learner_gets_its_leave_one_out_brier_score():
+def test_an_unsteady_learner_gets_no_credit_for_the_mean_of_its_refits():
     records = yes_no()
-    group = pd.qcut(records.noisy, 30, labels=False).to_numpy()
-    left_out = (np.bincount(group, records.status)[group] - records.status) / (np.bincount(group)[group] - 1)
-    tables = validate(records, group_means(records, group), refits=200, metrics=["brier"], detail=False)
-    exact = np.mean((records.status - left_out) ** 2)
-    optimism = exact - estimates(tables, "fitted", column="apparent").brier
-    assert estimates(tables, "fitted").brier == approx(exact, abs=optimism / 10)
+
+    def learn(weight):
+        random = np.random.default_rng(int(weight @ np.arange(SIZE)))
+        return expit(logit(records.true.to_numpy()) + random.normal(size=SIZE))
+
+    tables = validate(records, learn, models=("true", "fitted"))
+    assert estimates(tables, "fitted").calibration_slope < 0.6 < 0.85 < estimates(tables).calibration_slope
+
+
+def test_each_model_gets_its_own_correction():
+    records = yes_no()
+    steady = group_means(records, pd.qcut(records.noisy, 20, labels=False).to_numpy())
+    learners, resampler = {"regression": steady, "tree": memorizer(records)}, Resampler(1, records.person)
+    refits = [(n, {name: learn(resampler.counts(n)) for name, learn in learners.items()}) for n in range(1, 31)]
+    records = records.assign(**{name: learn(np.ones(SIZE)) for name, learn in learners.items()})
+    settings = {"time": None, "person": "person", "refits": refits, "replicates": 100, "metrics": ["auc", "nri"]}
+    mixed, harrell, out_of_bag = (
+        evaluate(records, list(learners), optimism=method, regressions=["regression"], **settings)
+        for method in ("by_model", "harrell", "out_of_bag")
+    )
+    assert estimates(mixed, "regression").auc == approx(estimates(harrell, "regression").auc)
+    assert estimates(mixed, "tree").auc == approx(estimates(out_of_bag, "tree").auc)
+    nri = [tables["contrasts"].set_index("metric").estimate.nri for tables in (mixed, out_of_bag)]
+    assert nri[0] == approx(nri[1])
+    # The regression's interval reaches down as far as one around its out-of-bag estimate.
+    apparent = evaluate(records, ["regression"], **settings | {"refits": None})["metrics"].iloc[0]
+    lower, upper = (estimates(mixed, "regression", column=limit).auc for limit in ("lower", "upper"))
+    assert lower == approx(estimates(out_of_bag, "regression").auc + apparent.lower - apparent.estimate)
+    assert upper == approx(estimates(harrell, "regression").auc + apparent.upper - apparent.estimate)
 
 
 def test_people_with_the_same_inputs_stay_tied():
@@ -137,32 +150,32 @@ def test_an_unknown_method_is_refused():
         evaluate(yes_no(), ["true"], time=None, optimism="harrel")
 
 
-def test_cross_validation_doubles_the_variance_of_fitted_noise_alone():
-    records = yes_no(size=6000).assign(fold=lambda rows: rows.person % 5, noise=lambda rows: rows.true.to_numpy()[::-1])
-    settings = {"time": None, "person": "person", "fold": "fold", "metrics": ["auc"], "detail": False}
+def test_cross_validation_has_nadeau_and_bengios_correction():
+    records = yes_no().assign(fold=lambda rows: rows.person % 5)
+    settings = {"time": None, "person": "person", "fold": "fold", "metrics": ["auc", "brier"], "subgroups": ["sex"]}
     plain, widened = (
-        evaluate(records, ["true", "noise"], learners=learners, **settings)["metrics"].set_index("model").se
-        for learners in ([], ["true", "noise"])
+        evaluate(records, ["true", "noisy"], learners=learners, replicates=100, **settings)
+        for learners in ([], ["noisy"])
     )
-    assert widened.noise / plain.noise == approx(np.sqrt(2), rel=0.05)
-    assert 1 < widened.true / plain.true < 1.1
+    corrected = np.sqrt((1 / 5 + 1 / 4) / (1 / 5))
+    ratios = widened["metrics"].assign(se=widened["metrics"].se / plain["metrics"].se)
+    is_widened = (ratios.model == "noisy") & (ratios.metric == "auc")
+    assert ratios.se.to_numpy() == approx(np.where(is_widened, corrected, 1))
+    ratios = widened["contrasts"].assign(se=widened["contrasts"].se / plain["contrasts"].se).dropna(subset="se")
+    assert {"model", "gap"} <= set(ratios.contrast)
+    assert ratios.se.to_numpy() == approx(np.where(ratios.contrast == "model", corrected, 1))
+    assert widened["metrics"].estimate.equals(plain["metrics"].estimate)
 
 
-def test_widening_adds_its_share_of_variance_and_keeps_models_paired():
-    random = np.random.default_rng(0)
-    shared = 0.7 + 0.02 * random.normal(size=4001)
-    cell = Cell(np.arange(1), {}, np.inf)
-    for model in ("a", "b", "fixed"):
-        cell.estimates[model,] = Estimates.empty([("auc", None), ("oe_ratio", None)], 4000)
-        cell.estimates[model,].draws[:] = shared
-    widen([cell], {"a": 0.5, "b": 0.5})
-    a, b, fixed = (one.draws for one in cell.estimates.values())
-    assert a[0, 0] == shared[0]
-    assert a[0].var() == approx(1.5 * shared.var(), rel=0.05)
-    assert np.cov(a[0], fixed[0])[0, 1] == approx(shared.var(), rel=0.05)
-    assert (a == b).all()
-    assert (a[1] == shared).all()
-    assert (fixed == shared).all()
+def test_a_model_is_called_better_only_by_the_corrected_interval():
+    records = yes_no().assign(fold=lambda rows: rows.person % 5)
+    settings = {"time": None, "person": "person", "fold": "fold", "metrics": ["auc"], "replicates": 200}
+    for size in range(200, SIZE, 50):
+        plain = evaluate(records[:size], ["true", "noisy"], learners=[], **settings)
+        if "better_model" in set(plain["findings"].kind):
+            break
+    assert "better_model" in set(plain["findings"].kind)
+    assert "better_model" not in set(evaluate(records[:size], ["true", "noisy"], **settings)["findings"].kind)
 
 
 def test_stability_equals_brute_force():
@@ -190,15 +203,19 @@ def test_the_mean_move_of_a_share_is_that_of_a_binomial():
     assert tables["stability"].mape[0] == approx(error * np.sqrt(2 / np.pi), rel=0.1)
 
 
-def test_internal_and_external_validation_together_equal_each_alone():
+@pytest.mark.parametrize("regressions", [[], ["fitted"]])
+def test_internal_and_external_validation_together_equal_each_alone(regressions):
     records = yes_no(size=3000)
     trained, group = (records.person < 2000).to_numpy(), pd.qcut(records.noisy, 20, labels=False).to_numpy()
 
     def learn(weight):
         return group_means(records, group)(weight * trained)
 
-    both = validate(records, learn, trained=trained, populations={"inside": trained, "outside": ~trained})["metrics"]
-    inside = validate(records[trained], group_means(records[trained], group[trained]))["metrics"]
+    populations = {"inside": trained, "outside": ~trained, "all": np.ones(3000, bool)}
+    both = validate(records, learn, trained=trained, populations=populations, regressions=regressions)["metrics"]
+    inside = validate(records[trained], group_means(records[trained], group[trained]), regressions=regressions)
+    inside, brier = inside["metrics"], both[both.metric == "brier"].set_index("population").estimate
+    assert brier["all"] == approx((2 * brier.inside + brier.outside) / 3, abs=1e-4)
     outside = records.assign(fitted=learn(np.ones(3000)))[~trained]
     outside = evaluate(outside, ["fitted"], time=None, person="person", replicates=100)["metrics"]
     values = ["estimate", "lower", "upper", "apparent"]

@@ -1,5 +1,7 @@
 """One study that corrects for optimism in its training people, and validates in others."""
 
+import json
+
 import numpy as np
 import pytest
 from publish_helpers import Run, patients, row, rows
@@ -38,6 +40,16 @@ def test_held_out_outcomes_reach_no_refit(run, tmp_path):
     assert ours.tolist() == pytest.approx(theirs.tolist(), nan_ok=True)
     corrected = row(run.true["metrics"], population="development", subgroup="all", metric="calibration_slope")
     assert corrected.estimate < 0.97 < corrected.apparent < 1.03
+
+
+def test_the_report_names_each_models_correction(tmp_path):
+    models = MODELS | {"trees": {"kind": "forest", "predictors": ["risk_a", "age"], "trees": 8, "min_leaf": 5}}
+    run = Run(tmp_path, patients(500), design={"kind": "optimism", "replicates": 20}, **SETTINGS | {"models": models})
+    described = json.loads(next(tmp_path.rglob("overview.json")).read_text())["design_description"]
+    assert "Efron and Harrell's bootstrap correction was used for Fitted," in described
+    assert "(Efron and Tibshirani 1997) was used for Trees:" in described
+    trees = row(run.true["metrics"], population="all", subgroup="all", model="trees", metric="harrell_c")
+    assert trees.estimate < 0.72 < 0.8 < trees.apparent
 
 
 def test_stability_is_of_the_training_people_and_is_rounded(run):

@@ -35,6 +35,8 @@ class Estimates:
     """Intervals that do not come from the replicates."""
     apparent: np.ndarray | None = None
     """The estimates before a correction for optimism."""
+    widening: float = 1.0
+    """How much too small the replicates' standard errors are for concordance, and for differences between models."""
 
     @classmethod
     def empty(cls, keys: list[Key], replicates: int, reason: str = "") -> "Estimates":
@@ -77,6 +79,10 @@ class Cell:
         """For a metric without a threshold."""
         estimates = self.estimates[model,]
         return estimates.draws[estimates.keys.index((metric, None))]
+
+    def widening(self, *models: str) -> float:
+        """For a difference between these models."""
+        return max(self.estimates[model,].widening for model in models)
 
     def want(self, subject: Subject, *, detailed: bool) -> None:
         self.subjects[subject] = detailed or self.subjects.get(subject, False)

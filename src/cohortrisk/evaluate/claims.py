@@ -15,6 +15,7 @@ from scipy.special import ndtr
 
 from cohortrisk.evaluate.cells import Cell, Division, Layout
 from cohortrisk.evaluate.drift import Change, best_fitting
+from cohortrisk.evaluate.shared_training import widened
 from cohortrisk.evaluate.specification import Subject
 from cohortrisk.metrics.catalog import CALIBRATION, METRICS, TAIL, is_within_margin
 from cohortrisk.metrics.inference import deviations, nearly_all_worked, percentile_interval, wald_p
@@ -106,6 +107,8 @@ def _evidence(sides: list[Side], metric: str, layout: Layout) -> tuple[list[np.n
     versus = values[1] if len(values) > 1 else np.ones(1)
     scaled = on_scale(metric, values[0]) - on_scale(metric, versus)
     scaled[np.isinf(scaled)] = np.nan
+    if sides[0].model != sides[-1].model:
+        scaled = widened(scaled, cells[0].widening(sides[0].model, sides[-1].model))
     if np.isnan(scaled[0]) or not nearly_all_worked(scaled):
         return None
     return values, scaled, min(cell.df for cell in cells)

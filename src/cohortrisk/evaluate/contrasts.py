@@ -10,6 +10,7 @@ import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates, Layout
 from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note, statuses
+from cohortrisk.evaluate.shared_training import widened
 from cohortrisk.evaluate.specification import Key, Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status
@@ -46,6 +47,7 @@ class _Stack:
     apparent: np.ndarray
     denominators: np.ndarray
     reasons: list[list[str]]
+    widening: np.ndarray
 
     @classmethod
     def of(cls, cells: list[Cell], model: str, keys: list[Key]) -> "_Stack":
@@ -56,16 +58,18 @@ class _Stack:
             np.array([np.full(len(rows), np.nan) if one.apparent is None else one.apparent[rows] for one in each]),
             np.array([one.denominators[rows] for one in each]),
             [[one.notes[row] for row in rows] for one in each],
+            np.array([[one.widening] for one in each]),
         )
 
     def pick(self, groups: list[int]) -> "_Stack":
-        reasons = [self.reasons[group] for group in groups]
-        return _Stack(self.draws[groups], self.apparent[groups], self.denominators[groups], reasons)
+        reasons, widening = [self.reasons[group] for group in groups], self.widening[groups]
+        return _Stack(self.draws[groups], self.apparent[groups], self.denominators[groups], reasons, widening)
 
     def __sub__(self, other: "_Stack") -> "_Stack":
         pairs = zip(self.reasons, other.reasons, strict=True)
         reasons = [[own or others for own, others in zip(*pair, strict=True)] for pair in pairs]
-        return _Stack(self.draws - other.draws, self.apparent - other.apparent, self.denominators, reasons)
+        widening = np.maximum(self.widening, other.widening)
+        return _Stack(self.draws - other.draws, self.apparent - other.apparent, self.denominators, reasons, widening)
 
 
 class ContrastPlan:
@@ -104,6 +108,7 @@ def _contrasts(
     groups, is_pair = subgrouping.keys, len(stacks) == 2
     values, name = _steadied(stacks, keys, cells, seed), f"{kind}_change" if is_pair else kind
     if kind == "model":
+        values.draws = widened(values.draws, values.widening)
         for group, rows in zip(groups, _tested(values, keys, [[cell] for cell in cells]), strict=True):
             yield {"contrast": kind, "subgroup": group, **rows}
     elif kind == "gap" and (gaps := subgrouping.gaps()):
@@ -154,7 +159,7 @@ def _paired_measures(cell: Cell, pair: Subject, seed: int) -> Rows:
     """NRIs are tested against zero like differences. Agreement has an interval only."""
     estimates = _with_steady_nris(cell, cell.estimates[pair], seed) if cell.is_survey else cell.estimates[pair]
     rows = estimate_rows(cell, estimates) | _counts(cell, cell) | {"contrast": "model"}
-    test, _ = wald_family(estimates.draws[None], np.array([[cell.df]]))
+    test, _ = wald_family(widened(estimates.draws, estimates.widening)[None], np.array([[cell.df]]))
     is_tested = np.array([METRICS[name].better is not None for name, _ in estimates.keys], dtype=bool)
     for name in ("lower", "upper", "p"):
         rows[name] = np.where(is_tested, getattr(test, name)[0], rows.get(name, np.nan))

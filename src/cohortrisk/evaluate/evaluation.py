@@ -75,7 +75,9 @@ def evaluate(
         refits: For a correction for optimism: each replicate's number, from 1, with the risks for all
             records from the models refitted to `Resampler(seed, person).counts(number)` copies of them.
             With several horizons, a mapping from each to its refits.
-        optimism: How `refits` correct the estimates.
+        optimism: How `refits` correct the estimates. By default `regressions` get Efron and Harrell's correction,
+            and other models are judged out of bag. `"harrell"` or `"out_of_bag"` gives all of them that one.
+        regressions: The refitted models that cannot memorise their training people.
         trained: A true or false for each record: whether the refitted models learned from it. The others are held
             out, and keep their risks. All are true by default.
         censoring: More columns that censoring may depend on, besides the subgroup variables, the risks, and any

@@ -14,7 +14,6 @@ from cohortrisk.evaluate import pieces
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, CellPlan, Division, Layout
 from cohortrisk.evaluate.claims import Claims
 from cohortrisk.evaluate.contrasts import ContrastPlan, contrast_rows
-from cohortrisk.evaluate.cross_validation import allow_for_training
 from cohortrisk.evaluate.curves import threshold_grid
 from cohortrisk.evaluate.estimates_table import estimate_rows
 from cohortrisk.evaluate.estimation import estimate_cell
@@ -23,6 +22,7 @@ from cohortrisk.evaluate.optimism import Refits, measure_refits
 from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.question import Evidence, questions_of
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.shared_training import allow_for_training, widening_for
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.table_builder import Rows, TableBuilder
 from cohortrisk.files.tables import Tables, conformed, stacked
@@ -117,8 +117,8 @@ class _Run:
     def estimate(self, cells: list[Cell], progress: Progress | None) -> None:
         spec, records = self.spec, self.records
         grid = threshold_grid([risk for model, risk in records.risks.items() if model not in spec.scores])
-        if self.refitted:
-            spec = replace(spec, replicates=max(spec.replicates, self.refitted.performance.count))
+        if self.refitted and spec.optimism == "harrell":
+            spec = replace(spec, replicates=self.refitted.count)
 
         def estimate(cell: Cell, threads: int) -> None:
             # A correction for optimism works on whole cells.
@@ -139,10 +139,9 @@ class _Run:
             self.estimate(list(whole_of), progress)
         pieces.join(whole_of)
         if self.refitted:
-            self.refitted.performance.correct(self.cells)
-            self.refitted.stability.tabulate()
-        if self.spec.fold:
-            allow_for_training(self.cells, self.records, self.spec)
+            self.refitted.apply()
+        if self.records.fold is not None:
+            allow_for_training(self.cells, self.spec.learners, widening_for(np.unique(self.records.fold).size))
 
     def tables(self) -> Tables:
         builder = TableBuilder()

@@ -1,7 +1,6 @@
 """Correct for optimism, from models that were fitted again in bootstrap samples."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,51 +10,74 @@ from cohortrisk.evaluate.cells import Cell
 from cohortrisk.evaluate.harrell import Harrell
 from cohortrisk.evaluate.out_of_bag import OutOfBag
 from cohortrisk.evaluate.records import Records, checked_mask
+from cohortrisk.evaluate.shared_training import LEAVE_ONE_OUT, allow_for_training
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.stability import Stability
 
 Refits = Iterable[tuple[int, Mapping[str, ArrayLike]]]
 
 
-class Refitted(NamedTuple):
-    performance: OutOfBag | Harrell
-    stability: Stability
+class Correction:
+    """What the refits show. It is gathered before the cells are estimated, and applied afterwards."""
+
+    def __init__(self, cells: list[Cell], records: Records, spec: Specification, is_trained: np.ndarray) -> None:
+        self.count = 0
+        self.cells = [cell for cell in cells if is_trained[cell.rows].any()]
+        self.training_cells = [cell for cell in cells if is_trained[cell.rows].all()]
+        self.harrell = Harrell(self.cells, records, spec, is_trained)
+        self.out_of_bag = None if spec.optimism == "harrell" else OutOfBag(self.cells, records, spec, is_trained)
+        self.stability = Stability(self.training_cells, records, spec)
+
+    def add(self, replicate: int, refitted: dict[str, np.ndarray]) -> None:
+        self.count = max(self.count, replicate)
+        self.harrell.add(replicate, refitted)
+        if self.out_of_bag:
+            self.out_of_bag.add(replicate, refitted)
+        self.stability.add(refitted)
+
+    def apply(self) -> None:
+        for cell in self.training_cells:
+            for estimates in cell.estimates.values():
+                estimates.apparent = estimates.draws[:, 0].copy()
+        if not self.out_of_bag:
+            self.harrell.take_replicates_from_refits(self.count)
+        self.harrell.correct()
+        if self.out_of_bag:
+            self.out_of_bag.correct()
+            allow_for_training(self.cells, self.out_of_bag.models, LEAVE_ONE_OUT)
+        self.stability.tabulate()
 
 
 def measure_refits(
     refits: Refits | None, trained: ArrayLike | None, cells: list[Cell], records: Records, spec: Specification
-) -> Refitted | None:
+) -> Correction | None:
     """Read the refits, one at a time; None if no model changes in them.
 
     This leaves in `records.risks` the risks to evaluate, so that every curve and table is of those.
     """
-    is_out_of_bag, is_trained = spec.optimism == "out_of_bag", np.ones(records.size, dtype=bool)
+    is_trained = np.ones(records.size, dtype=bool)
     if trained is not None:
         is_trained = checked_mask(trained, records.size, "`trained`")[records.order]
-        if not is_out_of_bag:
+        if spec.optimism == "harrell":
             raise InputError(
-                '`trained` needs `optimism="out_of_bag"`. For Harrell\'s method, pass the training rows alone.'
+                'With `optimism="harrell"`, pass the training rows alone. With `trained`, name the `regressions`.'
             )
     if refits is None:
         return None
-    own_cells = [cell for cell in cells if is_trained[cell.rows].all()]
-    performance = OutOfBag(own_cells, records, spec, is_trained) if is_out_of_bag else Harrell(cells, records, spec)
-    stability, seen = Stability(own_cells, records, spec), []
+    correction, seen = Correction(cells, records, spec, is_trained), []
     for replicate, given in refits:
         seen.append(replicate)
         if refitted := _changed_risks(given, records, is_trained):
-            if not performance.count:
-                records.form_strata(model for model in records.risks if model not in refitted)
-            performance.add(replicate, refitted)
-            stability.add(refitted)
+            if not correction.count:
+                records.form_strata(records.one_risk(model) for model in records.risks if model not in refitted)
+            correction.add(replicate, refitted)
     if sorted(seen) != list(range(1, len(seen) + 1)):
         raise InputError("`refits` must hold each replicate once, numbered from 1.")
-    if not performance.count:
+    if not correction.count:
         return None
-    records.risks = performance.risks_to_evaluate()
-    if is_out_of_bag:
-        records.form_strata(records.risks)
-    return Refitted(performance, stability)
+    if correction.out_of_bag:
+        correction.out_of_bag.put_risks_in_place()
+    return correction
 
 
 def _changed_risks(given: Mapping[str, ArrayLike], records: Records, is_trained: np.ndarray) -> dict[str, np.ndarray]:

@@ -100,16 +100,16 @@ class Records:
         for risk in self.risks.values():
             risk[~self.is_assessed] = np.nan
         self._is_adjusted, self._traits = is_adjusted, [trait._replace(codes=trait.codes[order]) for trait in traits]
-        self.form_strata(self.risks)
+        self.form_strata(map(self.one_risk, self.risks))
 
     def one_risk(self, model: str) -> np.ndarray:
         """The mean over imputed copies has seen the outcome. The first copy is like a measured value."""
         risk = self.risks[model]
         return np.where(np.isnan(risk), np.nan, self.copies[model][0]) if model in self.copies else risk
 
-    def form_strata(self, models: Iterable[str]) -> None:
+    def form_strata(self, risks: Iterable[np.ndarray]) -> None:
         """Of censoring. A risk that was fitted to its own record's outcome would bias the weights."""
-        rows, risks = np.flatnonzero(self.is_assessed), map(self.one_risk, models)
+        rows = np.flatnonzero(self.is_assessed)
         self._partition = partition(self.time, self.state, self._traits, risks, rows) if self._is_adjusted else None
 
     def members(self, population: str) -> np.ndarray:

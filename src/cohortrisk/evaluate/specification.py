@@ -18,7 +18,7 @@ from cohortrisk.target import Horizon
 Key = tuple[str, float | None]
 # One model, or a model and the one that it is compared with.
 Subject = tuple[str, ...]
-OptimismMethod = Literal["out_of_bag", "harrell"]
+OptimismMethod = Literal["by_model", "out_of_bag", "harrell"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,8 @@ class Specification:
     fitted_to_scored: Sequence[str] = ()
     recalibrated_here: Sequence[str] = ()
     learners: Sequence[str] = ()
-    optimism: OptimismMethod = "out_of_bag"
+    optimism: OptimismMethod = "by_model"
+    regressions: Sequence[str] = ()
     margin: float = 1.25
     precision: Mapping[str, float] = field(default_factory=dict)
     calibration_tests: bool = False
@@ -76,7 +77,15 @@ class Specification:
             "reference_model": filter(None, [self.reference_model]),
             "comparisons": [model for pair in self.comparisons for model in pair],
         }
-        for key in ("scores", "imputed", "fitted_to_scored", "recalibrated_here", "learners", "compared_with"):
+        for key in (
+            "scores",
+            "imputed",
+            "fitted_to_scored",
+            "recalibrated_here",
+            "learners",
+            "regressions",
+            "compared_with",
+        ):
             named[key] = getattr(self, key)
         problems = []
         for key, names in named.items():
@@ -123,6 +132,11 @@ class Specification:
         pairs = [(later, earlier) for earlier, later in combinations(models, 2) if every or earlier == models[0]]
         own = [pair for pair in self.compared_with.items() if every and pair[0] != pair[1] and pair[1] in self.models]
         return [*pairs, *(pair for pair in own if pair[::-1] not in pairs)]
+
+    def optimism_of(self, model: str) -> OptimismMethod:
+        if self.optimism != "by_model":
+            return self.optimism
+        return "harrell" if model in self.regressions else "out_of_bag"
 
     def cutoffs(self, model: str) -> list[float]:
         return sorted(set(map(float, self.scores.get(model) or self.thresholds)))

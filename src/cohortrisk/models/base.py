@@ -77,6 +77,11 @@ class Model(Settings):
         return True
 
     @property
+    def can_memorise(self) -> bool:
+        """Whether it can learn single people's outcomes, which Harrell's correction for optimism does not undo."""
+        return False
+
+    @property
     def is_risk(self) -> bool:
         """False for a score on a scale of its own."""
         return True

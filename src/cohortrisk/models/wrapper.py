@@ -56,6 +56,10 @@ class Wrapper(Model):
         return self.model.reads_scored_outcomes
 
     @property
+    def can_memorise(self) -> bool:
+        return self.model.can_memorise
+
+    @property
     def fits_every_copy(self) -> bool:
         return self.model.fits_every_copy
 

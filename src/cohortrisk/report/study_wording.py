@@ -14,7 +14,7 @@ from cohortrisk.evaluate.repairs import RepairStep
 from cohortrisk.files.tsv import on_one_line
 from cohortrisk.groups import MOST_DETAILED_GROUPS, range_key, subgroup_key, subgrouping_key
 from cohortrisk.models.predictors import likelihood_of
-from cohortrisk.phrases import capitalized, in_sentence
+from cohortrisk.phrases import capitalized, in_sentence, listed
 from cohortrisk.report import overview
 from cohortrisk.report.labels import Labels
 from cohortrisk.report.monitor_wording import monitor_info
@@ -26,6 +26,16 @@ _STEPS = {
     "slope": "Level and slope",
     "level_by_group": "Level, by group",
     "slope_by_group": "Level and slope, by group",
+}
+
+_CORRECTIONS = {
+    "harrell": (
+        "Efron and Harrell's bootstrap correction was used for {}, whose curves, risk groups and counts are apparent."
+    ),
+    "out_of_bag": (
+        "The leave-one-out bootstrap (Efron and Tibshirani 1997) was used for {}: each person was scored by the fits "
+        "that had not seen them, which errs on the low side."
+    ),
 }
 
 
@@ -60,7 +70,7 @@ def overview_of(
         main_model=study.main_model,
         design=study.applied_design.kind,
         design_phrase=study.design.phrase,
-        design_description=study.applied_design.describe(),
+        design_description=" ".join([study.applied_design.describe(), *_corrections(study, models)]),
         optimism=study.design.optimism,
         imputation=study.imputation.describe() if _lacks_an_input(study, people) else "No predictor was missing.",
         weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
@@ -99,6 +109,14 @@ def _replicates(study: Study) -> int:
     return refits.replicates if refits and is_refitted and study.design.optimism == "harrell" else study.bootstrap
 
 
+def _corrections(study: Study, models: dict[str, overview.ModelInfo]) -> Iterator[str]:
+    """Which model had which correction for optimism."""
+    for method, wording in _CORRECTIONS.items():
+        names = [name for name in models if study.design.correction_of(study.all_models[name]) == method]
+        if names:
+            yield wording.format(listed((models[name].label for name in names), most=None))
+
+
 def _lacks_an_input(study: Study, people: People) -> bool:
     inputs = {name for model in study.models.values() for name in model.inputs()}
     return any(name not in people.records or people.records[name].hasnans for name in inputs)
@@ -107,7 +125,7 @@ def _lacks_an_input(study: Study, people: People) -> bool:
 def _other_departures(study: Study) -> Iterator[str]:
     if study.censoring == "marginal" and study.target.is_timed:
         yield "Censoring was taken to be unrelated to risk within each group, which biases estimates if it is not."
-    if study.design.optimism == "harrell":
+    if study.design.optimism == "harrell" and any(model.can_memorise for model in study.all_models.values()):
         yield "Optimism was estimated by Harrell's bootstrap, which corrects a flexible learner too little."
 
 

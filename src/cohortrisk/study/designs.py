@@ -17,6 +17,8 @@ from cohortrisk.metrics.states import EVENT
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cohortrisk.models.base import Model
+
 MOST_SITE_FOLDS = 30
 """More sites are held out several at a time, so that the time grows with the records alone."""
 
@@ -34,11 +36,8 @@ class Refits(Settings):
         starts = range(0, self.replicates, self.batch)
         return [range(start, min(start + self.batch, self.replicates)) for start in starts]
 
-    def describe_out_of_bag(self) -> str:
-        return (
-            f"all selection and tuning were repeated in {self.replicates} bootstrap samples, and each person was "
-            "scored by the fits that had not seen them"
-        )
+    def describe_refits(self) -> str:
+        return f"all selection and tuning were repeated in {self.replicates} bootstrap samples"
 
 
 class _Design(Settings):
@@ -74,7 +73,14 @@ class _Design(Settings):
     @property
     def optimism(self) -> OptimismMethod | None:
         """How the training people's estimates are corrected, if they are."""
-        return "out_of_bag" if self.refits else None
+        return "by_model" if self.refits else None
+
+    def correction_of(self, model: Model) -> OptimismMethod | None:
+        if not model.learns:
+            return None
+        if self.optimism != "by_model":
+            return self.optimism
+        return "out_of_bag" if model.can_memorise else "harrell"
 
     def fold_names(self, populations: list[str]) -> list[str]:
         """The folds whose risks are evaluated."""
@@ -119,7 +125,7 @@ class External(_BetweenCohorts):
     test: OneOrMore[Name] = Field(min_length=1)
     """The cohorts or populations that are held out."""
     internal: Annotated[Refits | None, TRUE_OR_SETTINGS] = None
-    """`true`, or settings, to validate internally as well: the training people are scored out of bag."""
+    """`true`, or settings, to validate internally as well, by correcting the training people's estimates."""
 
     @property
     def refits(self) -> Refits | None:
@@ -136,7 +142,7 @@ class External(_BetweenCohorts):
         return [np.where(_in(records, self.test), Role.SCORED, training)]
 
     def describe(self) -> str:
-        internal = f" For internal validation, {self.internal.describe_out_of_bag()}." if self.internal else ""
+        internal = f" For internal validation, {self.internal.describe_refits()}." if self.internal else ""
         return f"Models were fitted in the training populations and validated in the held-out ones.{internal}"
 
 
@@ -194,7 +200,9 @@ class CrossValidation(_Design):
     def describe(self) -> str:
         return (
             f"Each person's risk came from models fitted without them, by {self.folds}-fold "
-            "cross-validation stratified by event. Coefficients and saved models are from a further fit to everyone."
+            "cross-validation stratified by event. Intervals for their concordance and for differences between models "
+            "have the correction of Nadeau and Bengio (2003). Coefficients and saved models are from a further fit "
+            "to everyone."
         )
 
 
@@ -202,9 +210,9 @@ class Optimism(_Design, Refits):
     """Fit to everyone, then correct for overfitting by repeating the whole fit in bootstrap samples."""
 
     kind: Literal["optimism"]
-    method: OptimismMethod = "out_of_bag"
-    """`out_of_bag` judges each refit on the people whom it did not see. `harrell` subtracts the refits' mean
-    optimism, which flatters flexible learners."""
+    method: OptimismMethod = "by_model"
+    """`by_model` gives regressions Efron and Harrell's correction, and judges learners that can memorise out of bag.
+    `out_of_bag` or `harrell` gives every model that one. `harrell` flatters trees, and has Noma's intervals."""
     holds_out = False
     phrase = ", allowing for optimism"
 
@@ -220,12 +228,7 @@ class Optimism(_Design, Refits):
         return [_everyone(records, Role.TRAIN | Role.SCORED)]
 
     def describe(self) -> str:
-        if self.method == "out_of_bag":
-            return f"Models were fitted to everyone. To correct for optimism, {self.describe_out_of_bag()}."
-        return (
-            "Models were fitted to everyone, and their performance was corrected for optimism by repeating "
-            f"all selection and tuning in {self.replicates} bootstrap samples, with location-shifted intervals."
-        )
+        return f"Models were fitted to everyone. To correct for optimism, {self.describe_refits()}."
 
 
 class LeaveOneCohortOut(_BetweenCohorts):

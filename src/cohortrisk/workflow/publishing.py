@@ -72,7 +72,8 @@ class Publication:
         self.identifiers = Identifiers(
             self.people, study.min_cell, {name for model in models.values() for name in model.inputs()}
         )
-        cuts, is_out_of_bag = [*study.thresholds, *study.risk_categories], study.design.optimism == "out_of_bag"
+        cuts = [*study.thresholds, *study.risk_categories]
+        is_out_of_bag = any(study.design.correction_of(model) == "out_of_bag" for model in models.values())
         self.auditor = Auditor(self.people, steps, cuts, study.min_cell, knows_risks=not is_out_of_bag)
         self.overview = overview_of(job.name, study, self.auditor, self.identifiers, is_simulated=job.is_simulated)
 

@@ -118,6 +118,10 @@ class Boosted(Wrapper, Learner):
         notes = [] if trees else ["There are too few events for any tree to split, so everyone gets the same risk."]
         return Fit({horizon: _formula(trees, terms, sample.training, horizon, design.where)}, tables, notes)
 
+    @property
+    def can_memorise(self) -> bool:
+        return True
+
     def describe(self, target: Target) -> str:
         rising = [*(["that result"] if self.monotone else []), *self.increasing]
         return (

@@ -80,5 +80,9 @@ class LibraryEstimator(Learner):
         return False
 
     @property
+    def can_memorise(self) -> bool:
+        return True
+
+    @property
     def can_be_saved(self) -> bool:
         return False

@@ -161,6 +161,10 @@ class Forest(Tuned):
         return False
 
     @property
+    def can_memorise(self) -> bool:
+        return True
+
+    @property
     def can_be_saved(self) -> bool:
         return False
 

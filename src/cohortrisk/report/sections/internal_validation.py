@@ -49,6 +49,7 @@ def _side_by_side(results: Results, training: str, models: list[ShownModel]) -> 
                 rows.append(Row([label, *(metric_cell(own, key, EVERYONE, model, one) for one in metrics)], model.name))
     title = "Internal and external validation" if held_out else "Apparent and optimism-corrected performance"
     caption = f"{_APPARENT} Corrected values are what to expect in new people like them. {INTERVALS}"
+    caption += f" {results.study.design_description}"
     return ReportTable(
         "validation", title, ["Validation", *map(metric_label, metrics)], rows, caption=caption, part=Part.RESULTS
     )
