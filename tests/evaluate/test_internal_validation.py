@@ -65,7 +65,9 @@ def test_a_cox_model_of_pbc_equals_rms_validate():
         # A far smaller baseline keeps the highest risks apart, and changes neither measure.
         return -np.expm1(-1e-3 * np.exp((x - fit.means) @ fit.coefficients))
 
-    records = pd.DataFrame({"person": range(312), "time": years, "status": died.astype(int), "noise": fitted_risk(None)})
+    records = pd.DataFrame(
+        {"person": range(312), "time": years, "status": died.astype(int), "noise": fitted_risk(None)}
+    )
     settings = {"metrics": ["harrell_c", "calibration_slope"], "censoring": "marginal", "replicates": 0}
     refits = refitted(records, fitted_risk, 400)
     tables = evaluate(records, ["noise"], 5, person="person", refits=refits, regressions=["noise"], **settings)
@@ -75,7 +77,6 @@ def test_a_cox_model_of_pbc_equals_rms_validate():
     for metric, theirs, error in [("harrell_c", rms["harrell_c"], 0.003), ("calibration_slope", rms["slope"], 0.02)]:
         assert ours.apparent[metric] == pytest.approx(theirs["apparent"], abs=1e-6)
         assert ours.estimate[metric] == pytest.approx(theirs["estimate"], abs=error)
-    print("PBC", ours.estimate)
 
 
 @pytest.mark.parametrize("data_sets", [6, pytest.param(50, marks=pytest.mark.slow)])

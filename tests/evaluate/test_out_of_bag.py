@@ -8,7 +8,6 @@ from pytest import approx
 from scipy.special import expit, logit
 
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.metrics.estimates import auc
 from cohortrisk.metrics.resampling import Resampler

@@ -1,7 +1,5 @@
 """One study that corrects for optimism in its training people, and validates in others."""
 
-import json
-
 import numpy as np
 import pytest
 from publish_helpers import Run, patients, row, rows
@@ -45,7 +43,7 @@ def test_held_out_outcomes_reach_no_refit(run, tmp_path):
 def test_the_report_names_each_models_correction(tmp_path):
     models = MODELS | {"trees": {"kind": "forest", "predictors": ["risk_a", "age"], "trees": 8, "min_leaf": 5}}
     run = Run(tmp_path, patients(500), design={"kind": "optimism", "replicates": 20}, **SETTINGS | {"models": models})
-    described = json.loads(next(tmp_path.rglob("overview.json")).read_text())["design_description"]
+    described = run.document("study")["design_description"]
     assert "Efron and Harrell's bootstrap correction was used for Fitted," in described
     assert "(Efron and Tibshirani 1997) was used for Trees:" in described
     trees = row(run.true["metrics"], population="all", subgroup="all", model="trees", metric="harrell_c")

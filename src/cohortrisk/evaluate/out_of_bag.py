@@ -4,6 +4,7 @@ It is the refits' performance that is averaged, and never their risks, since a m
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ from cohortrisk.evaluate.refitted_cells import (
     subjects_with,
 )
 from cohortrisk.evaluate.specification import Specification, Subject
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.catalog import METRICS, SLOPE
 from cohortrisk.metrics.inference import percentile_interval
 
 # Risks of 0 and 1, which trees give, have no log odds.
@@ -70,7 +71,7 @@ class OutOfBag:
 
     @property
     def learners(self) -> list[str]:
-        """The models whose estimates are made here. Of regressions, only an interval's lower limit is."""
+        """The models whose estimates are made here. Of regressions, only some intervals' limits are."""
         return [model for model in self.models if self.spec.optimism_of(model) == "out_of_bag"]
 
     def add(self, replicate: int, refitted: dict[str, np.ndarray]) -> None:
@@ -83,8 +84,7 @@ class OutOfBag:
         # Both members of a pair must be scored by one fit. Leaving out someone with the event lowers the risk of all
         # who are like them, so across refits they would rank below their peers.
         for cell in (cell for cell in self.cells if self.ranking.metrics and self.is_trained[cell.rows].all()):
-            singles = [(model,) for model in refitted if (model,) in cell.subjects]
-            left_out = cell.rows[is_out[cell.rows]]
+            left_out, singles = cell.rows[is_out[cell.rows]], _singles(refitted, cell)
             for subject, values in measured(left_out, singles, refitted, records, self.ranking).items():
                 self.concordances[cell, subject].append(values)
 
@@ -107,44 +107,62 @@ class OutOfBag:
             records.risks[model] = np.where(self.is_trained, left_out[model], records.risks[model])
 
     def correct(self) -> None:
-        judged = replace(self.spec, metrics=[name for name in self.spec.metrics if judges_performance(METRICS[name])])
+        sets = [self._risks(number) for number in range(_SETS)]
+        # What the estimates are of so far. A regression that is paired with a learner has its fitted risks there.
+        in_place = {model: self.records.one_risk(model) for model in self.records.risks}
+        bagged = in_place | {model: np.mean([risks[model] for risks in sets], axis=0) for model in self.learners}
+        judged = [name for name in self.spec.metrics if judges_performance(METRICS[name])]
+        slope = [name for name in self.spec.metrics if name == SLOPE.name]
+        regressions = [model for model in self.models if model not in self.learners and self.models[model].is_usable]
         unusable = [model for model in self.learners if not self.models[model].is_usable]
-        sets = [self._risks(number) for number in range(_SETS if self.learners else 0)]
         for cell in self.cells:
             subjects = subjects_with(self.learners, cell)
-            by_set = [measured(cell.rows, subjects, risks, self.records, judged) for risks in sets]
-            # What the estimates are of so far: a regression that is paired with a learner has its fitted risks.
-            in_place = {model: self.records.one_risk(model) for model in self.records.risks}
-            so_far = measured(cell.rows, subjects, in_place, self.records, judged)
-            for subject in subjects:
+            so_far = self._mean_values(cell, subjects, [in_place], judged)
+            for subject, values in self._mean_values(cell, subjects, sets, judged).items():
                 estimates = cell.estimates[subject]
-                rows = rows_of(estimates, judged.metrics)
-                averaged = dict(zip(rows, mean_over_refits(values[subject] for values in by_set), strict=True))
-                averaged |= self._concordances(cell, subject)
-                for row, value in zip(rows, so_far[subject], strict=True):
-                    shift(estimates, row, averaged[row] - value)
+                for row, value in (values | self._concordances(cell, subject)).items():
+                    shift(estimates, row, value - so_far[subject][row])
                 if estimates.apparent is not None:
                     estimates.apparent = self.apparent[cell, subject]
+            # In a weak model each estimator leans one way, so an interval also spans one that leans the other.
+            for subject, values in self._mean_values(cell, _singles(self.learners, cell), [bagged], slope).items():
+                _span(cell, subject, values)
+            for subject, values in self._mean_values(cell, _singles(regressions, cell), sets, slope).items():
+                _span(cell, subject, values | self._concordances(cell, subject))
             for subject in subjects_with(unusable, cell):
                 _withdraw(cell.estimates[subject])
                 cell.tables[subject] = []
-            for model in self.models.keys() - self.learners:
-                self._lower_limits(cell, (model,))
+
+    def _mean_values(
+        self, cell: Cell, subjects: list[Subject], sets: list[dict[str, np.ndarray]], metrics: list[str]
+    ) -> dict[Subject, dict[int, float]]:
+        """By row of each subject's estimates."""
+        spec, means = replace(self.spec, metrics=metrics), {}
+        by_set = [measured(cell.rows, subjects, risks, self.records, spec) for risks in sets]
+        for subject in subjects:
+            rows = rows_of(cell.estimates[subject], metrics)
+            means[subject] = dict(zip(rows, mean_over_refits(values[subject] for values in by_set), strict=True))
+        return means
 
     def _concordances(self, cell: Cell, subject: Subject) -> dict[int, float]:
-        """By row of the estimates."""
         if (cell, subject) not in self.concordances:
             return {}
         rows = rows_of(cell.estimates[subject], self.ranking.metrics)
         return dict(zip(rows, mean_over_refits(self.concordances[cell, subject]), strict=True))
 
-    def _lower_limits(self, cell: Cell, subject: Subject) -> None:
-        """Harrell's C errs high in a weak model and the out-of-bag C errs low, so the interval spans both of theirs."""
-        for row, out_of_bag in self._concordances(cell, subject).items():
-            estimates = cell.estimates[subject]
-            lower, upper = percentile_interval(estimates.draws[row], cell.df)
-            excess = np.fmax(estimates.draws[row, 0] - out_of_bag, 0)
-            estimates.limits[row] = float(np.maximum(lower - excess, 0)), float(upper)
+
+def _singles(models: Iterable[str], cell: Cell) -> list[Subject]:
+    return [(model,) for model in models if (model,) in cell.subjects]
+
+
+def _span(cell: Cell, subject: Subject, others: dict[int, float]) -> None:
+    """Stretch these rows' intervals to hold one of the same width around another estimate."""
+    estimates = cell.estimates[subject]
+    for row, other in others.items():
+        lower, upper = percentile_interval(estimates.draws[row], cell.df)
+        distance = other - estimates.draws[row, 0]
+        limits = np.array([lower + np.fmin(distance, 0), upper + np.fmax(distance, 0)])
+        estimates.limits[row] = tuple(limits.clip(0, 1) if METRICS[estimates.keys[row][0]].is_fraction else limits)
 
 
 def _moved_with_first(copies: np.ndarray, left_out: np.ndarray, is_trained: np.ndarray) -> np.ndarray:
