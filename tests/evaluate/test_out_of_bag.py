@@ -151,14 +151,15 @@ def test_an_unknown_method_is_refused():
 
 def test_cross_validation_has_nadeau_and_bengios_correction():
     records = yes_no().assign(fold=lambda rows: rows.person % 5)
-    settings = {"time": None, "person": "person", "fold": "fold", "metrics": ["auc", "brier"], "subgroups": ["sex"]}
+    settings = {"time": None, "person": "person", "fold": "fold", "subgroups": ["sex"]}
+    settings["metrics"] = ["auc", "brier", "calibration_slope"]
     plain, widened = (
         evaluate(records, ["true", "noisy"], learners=learners, replicates=100, **settings)
         for learners in ([], ["noisy"])
     )
     corrected = np.sqrt((1 / 5 + 1 / 4) / (1 / 5))
     ratios = widened["metrics"].assign(se=widened["metrics"].se / plain["metrics"].se)
-    is_widened = (ratios.model == "noisy") & (ratios.metric == "auc")
+    is_widened = (ratios.model == "noisy") & (ratios.metric != "brier")
     assert ratios.se.to_numpy() == approx(np.where(is_widened, corrected, 1))
     ratios = widened["contrasts"].assign(se=widened["contrasts"].se / plain["contrasts"].se).dropna(subset="se")
     assert {"model", "gap"} <= set(ratios.contrast)

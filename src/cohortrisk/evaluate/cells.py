@@ -9,16 +9,22 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.specification import Key, Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.groups.membership import Subgrouping
-from cohortrisk.metrics.catalog import FEW_EVENTS
+from cohortrisk.metrics.catalog import FEW_EVENTS, METRICS, SLOPE
 from cohortrisk.metrics.support import Weakness
 
 # The subject of results about the records alone, such as their cumulative incidence.
 OUTCOMES: Subject = ()
+
+
+def widened(draws: np.ndarray, widening: ArrayLike) -> np.ndarray:
+    """With the replicates so many times as far from the estimate. `widening` is one number, or one for each row."""
+    return draws + (np.expand_dims(widening, -1) - 1) * (draws - draws[..., :1])
 
 
 @dataclass
@@ -36,7 +42,19 @@ class Estimates:
     apparent: np.ndarray | None = None
     """The estimates before a correction for optimism."""
     widening: float = 1.0
-    """How much too small the replicates' standard errors are for concordance, and for differences between models."""
+    """How much too small the replicates' standard errors are, where those who are scored also train the model."""
+
+    @property
+    def draws_for_intervals(self) -> np.ndarray:
+        if self.widening == 1:
+            return self.draws
+        draws = self.draws.copy()
+        for row, (name, _) in enumerate(self.keys):
+            if METRICS[name].is_concordance:
+                draws[row] = widened(draws[row], self.widening).clip(0, 1)
+            elif name == SLOPE.name:
+                draws[row] = widened(draws[row], self.widening)
+        return draws
 
     @classmethod
     def empty(cls, keys: list[Key], replicates: int, reason: str = "") -> "Estimates":
@@ -76,9 +94,10 @@ class Cell:
         return self.rows.size * len(self.subjects)
 
     def draws(self, model: str, metric: str) -> np.ndarray:
-        """For a metric without a threshold."""
+        """For a metric without a threshold. Concordance is tested only in differences, which are widened later."""
         estimates = self.estimates[model,]
-        return estimates.draws[estimates.keys.index((metric, None))]
+        draws = estimates.draws_for_intervals if metric == SLOPE.name else estimates.draws
+        return draws[estimates.keys.index((metric, None))]
 
     def widening(self, *models: str) -> float:
         """For a difference between these models."""

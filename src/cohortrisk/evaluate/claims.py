@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from cohortrisk.evaluate.cells import Cell, Division, Layout
+from cohortrisk.evaluate.cells import Cell, Division, Layout, widened
 from cohortrisk.evaluate.drift import Change, best_fitting
-from cohortrisk.evaluate.shared_training import widened
 from cohortrisk.evaluate.specification import Subject
 from cohortrisk.metrics.catalog import CALIBRATION, METRICS, TAIL, is_within_margin
 from cohortrisk.metrics.inference import deviations, nearly_all_worked, percentile_interval, wald_p

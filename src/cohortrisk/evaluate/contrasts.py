@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohortrisk.evaluate.cells import Cell, Estimates, Layout
+from cohortrisk.evaluate.cells import Cell, Estimates, Layout, widened
 from cohortrisk.evaluate.estimates_table import cautions, estimate_rows, key_columns, note, statuses
-from cohortrisk.evaluate.shared_training import widened
 from cohortrisk.evaluate.specification import Key, Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status

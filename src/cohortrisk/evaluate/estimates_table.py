@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, Estimates
-from cohortrisk.evaluate.shared_training import widened
 from cohortrisk.evaluate.specification import Key
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status
@@ -48,10 +47,7 @@ def note(estimate: float, reasons: Iterable[str], cautions: list[str], failed: i
 
 
 def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows:
-    draws = estimates.draws
-    if estimates.widening > 1:
-        is_ranking = np.array([METRICS[name].is_concordance for name, _ in estimates.keys], dtype=bool)
-        draws = np.where(is_ranking[:, None], widened(draws, estimates.widening).clip(0, 1), draws)
+    draws = estimates.draws_for_intervals
     estimate, replicates = draws[:, 0].copy(), draws.shape[1] - 1
     lower, upper = widen_extreme_shares(estimate, *percentile_interval(draws, cell.df), estimates.denominators)
     se = deviations(draws)[1]

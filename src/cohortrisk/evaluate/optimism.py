@@ -43,7 +43,9 @@ class Correction:
             self.harrell.take_replicates_from_refits(self.count)
         self.harrell.correct()
         if self.out_of_bag:
+            allow_for_training(self.cells, self.out_of_bag.learners, LEAVE_ONE_OUT)
             self.out_of_bag.correct()
+            # Regressions' own intervals are fixed by now. This widens their tests, and differences from other models.
             allow_for_training(self.cells, self.out_of_bag.models, LEAVE_ONE_OUT)
         self.stability.tabulate()
 

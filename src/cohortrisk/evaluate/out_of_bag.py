@@ -159,7 +159,7 @@ def _span(cell: Cell, subject: Subject, others: dict[int, float]) -> None:
     """Stretch these rows' intervals to hold one of the same width around another estimate."""
     estimates = cell.estimates[subject]
     for row, other in others.items():
-        lower, upper = percentile_interval(estimates.draws[row], cell.df)
+        lower, upper = percentile_interval(estimates.draws_for_intervals[row], cell.df)
         distance = other - estimates.draws[row, 0]
         limits = np.array([lower + np.fmin(distance, 0), upper + np.fmax(distance, 0)])
         estimates.limits[row] = tuple(limits.clip(0, 1) if METRICS[estimates.keys[row][0]].is_fraction else limits)

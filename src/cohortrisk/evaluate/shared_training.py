@@ -1,15 +1,12 @@
 """Intervals where the people who are scored also train each other's models.
 
 Resampling fixed risks treats people as independent. Yet one person's outcome moves another's risk, and the other's
-moves theirs. Nadeau and Bengio (2003) correct the variance for that. Simulations show that concordance and differences
-between models need the correction, and that calibration, the Brier score and gaps between groups do not.
+moves theirs. Nadeau and Bengio (2003) correct the variance for that. Concordance, the calibration slope and
+differences between models need the correction. The other measures vary mostly with the outcomes themselves.
 """
 
 from collections.abc import Collection, Iterable
 from math import sqrt
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from cohortrisk.evaluate.cells import Cell
 
@@ -20,11 +17,6 @@ LEAVE_ONE_OUT = sqrt(2)
 def widening_for(folds: int) -> float:
     """The variance of a mean over folds is not 1 / folds of one fold's, but that plus scored over training people."""
     return sqrt(1 + folds / (folds - 1)) if folds > 1 else 1.0
-
-
-def widened(draws: np.ndarray, widening: ArrayLike) -> np.ndarray:
-    """With the replicates so many times as far from the estimate. `widening` is one number, or one for each row."""
-    return draws + (np.expand_dims(widening, -1) - 1) * (draws - draws[..., :1])
 
 
 def allow_for_training(cells: Iterable[Cell], learners: Collection[str], widening: float) -> None:

@@ -200,9 +200,9 @@ class CrossValidation(_Design):
     def describe(self) -> str:
         return (
             f"Each person's risk came from models fitted without them, by {self.folds}-fold "
-            "cross-validation stratified by event. Intervals for their concordance and for differences between models "
-            "have the correction of Nadeau and Bengio (2003). Coefficients and saved models are from a further fit "
-            "to everyone."
+            "cross-validation stratified by event. Intervals for concordance, the calibration slope and differences "
+            "between models have the correction of Nadeau and Bengio (2003). Coefficients and saved models are from "
+            "a further fit to everyone."
         )
 
 
