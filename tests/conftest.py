@@ -1,3 +1,5 @@
+import os
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -28,3 +30,13 @@ def shipped_run(tmp_path_factory, request):
         return folder
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("NEEDS_BROWSER") else pytest.skip)("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

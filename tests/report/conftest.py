@@ -1,8 +1,4 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 from report_helpers import EVENTLESS, FITTED, PLANTED, run_studies
 
 
@@ -11,14 +7,6 @@ def results(tmp_path_factory):
     return run_studies(
         tmp_path_factory.mktemp("report"), 5000, {"planted": PLANTED, "eventless": EVENTLESS, "fitted": FITTED}
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("NEEDS_BROWSER") else pytest.skip)("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from report_helpers import columns, patients, study
 from workflow_helpers import snakemake
 
-from cohortrisk.models.equations.calculator import write_calculator
+from cohortrisk.models.calculators.calculator import calculator_of
+from cohortrisk.models.calculators.workbook import write_workbook
 from cohortrisk.models.equations.format import load_equation
 from cohortrisk.plots.style import character_width, plain
 
@@ -68,7 +69,8 @@ def test_what_xml_refuses_spoils_no_file(written):
 
 
 def test_nor_the_calculator(tmp_path):
-    write_calculator(load_equation("calcium").model_copy(update={"label": f"Ours{REFUSED}"}), tmp_path / "ours.xlsx")
+    equation = load_equation("calcium").model_copy(update={"label": f"Ours{REFUSED}"})
+    write_workbook(calculator_of(equation), tmp_path / "ours.xlsx")
     assert "Ours" in xml_text_of(tmp_path / "ours.xlsx")
 
 

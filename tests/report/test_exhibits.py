@@ -4,12 +4,12 @@ import pytest
 from matplotlib.text import Text
 from publish_helpers import Run, patients
 
+from cohortrisk.models.equations.applicable import applicable
 from cohortrisk.models.equations.format import load_equation
 from cohortrisk.models.equations.formulas import Expression, Strata
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.forests import ForestPlot, Interval, draw_forests, in_pages
 from cohortrisk.plots.style import Series
-from cohortrisk.report.applicable import applicable
 from cohortrisk.report.results import Results
 from cohortrisk.report.sections import evidence, participants, travel
 

@@ -27,7 +27,7 @@ def on_demand_only(mapping: Mapping, use: Use) -> Mapping:
         return mapping
     variables = [name for name in mapping.variable_names if name in use.variables or name not in mapping.on_demand]
     outcomes = {n: one for n, one in mapping.outcomes.items() if n == use.outcome or n not in mapping.on_demand}
-    return _only(mapping, variables, outcomes)
+    return with_only(mapping, variables, outcomes)
 
 
 def without_absent(mapping: Mapping, use: Use, folder: Path | None) -> tuple[Mapping, list[str]]:
@@ -42,24 +42,24 @@ def without_absent(mapping: Mapping, use: Use, folder: Path | None) -> tuple[Map
     used = [name for name in mapping.variable_names if name in use.variables]
     absent = _absent(mapping, folder)
     # What is needed and absent stays in, for the job to refuse it.
-    required = {*_lacking(_only(mapping, used, needed), absent)} if absent else set()
+    required = {*_lacking(with_only(mapping, used, needed), absent)} if absent else set()
     absent = {place: why for place, why in absent.items() if why not in required}
     if not absent:
         return mapping, []
 
     variables, outcomes, sentences = list(mapping.variable_names), dict(mapping.outcomes), []
     for name in mapping.variable_names:
-        if why := next(_lacking(_only(mapping, [name], {}), absent), None):
+        if why := next(_lacking(with_only(mapping, [name], {}), absent), None):
             variables.remove(name)
             sentences.append(f"the variable '{name}' was left out, since {why}")
     for name, outcome in mapping.outcomes.items():
-        if why := next(_lacking(_only(mapping, [], {name: outcome}), absent), None):
+        if why := next(_lacking(with_only(mapping, [], {name: outcome}), absent), None):
             if name == use.outcome:
                 outcomes |= needed
                 sentences.append(f"competing events cannot be told from other ends of follow-up, since {why}")
             else:
                 del outcomes[name]
-    return _only(mapping, variables, outcomes), sentences
+    return with_only(mapping, variables, outcomes), sentences
 
 
 def _absent(mapping: Mapping, folder: Path | None) -> dict[tuple[str, str | None], str]:
@@ -84,7 +84,7 @@ def _lacking(mapping: Mapping, absent: dict[tuple[str, str | None], str]) -> Ite
     return (why for place, why in absent.items() if place in places)
 
 
-def _only(mapping: Mapping, variables: list[str], outcomes: dict[str, Outcome]) -> Mapping:
+def with_only(mapping: Mapping, variables: list[str], outcomes: dict[str, Outcome]) -> Mapping:
     """With these, and the values, tables and concept sets that they rest on."""
     unnamed = mapping.model_copy(update={"outcomes": outcomes}).unnamed_values
     kept, values = set(variables), list(unnamed)

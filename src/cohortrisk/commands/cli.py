@@ -30,6 +30,19 @@ def _parser() -> argparse.ArgumentParser:
             "--overwrite", action="store_true", help="also replace a file that is yours, or that you have changed"
         )
 
+    def add_model_options(command: argparse.ArgumentParser) -> None:
+        command.add_argument(
+            "--set",
+            dest="values",
+            metavar="INPUT=VALUE",
+            action="append",
+            default=[],
+            help="give everyone this value, as in region=low; may be repeated",
+        )
+        command.add_argument(
+            "--pretest", metavar="NAME", help="the equation whose risk an update such as calcium starts from"
+        )
+
     init = command("init", "write a commented study file, with an example cohort or drafted from your own")
     init.add_argument("folder", metavar="DIR", type=Path, help="where study.yaml goes")
     data = init.add_mutually_exclusive_group()
@@ -52,19 +65,12 @@ def _parser() -> argparse.ArgumentParser:
     pool.add_argument("folders", metavar="RESULTS_FOLDER", type=Path, nargs="+", help="one study's results at a site")
     pool.add_argument("--output", metavar="DIR", type=Path, required=True, help="where pooled.tsv and report.html go")
 
-    score = command("score", "add each row's risk to a table whose columns are named in the vocabulary")
+    score = command("score", "add each row's risk to a table of people")
     score.add_argument("file", metavar="FILE", type=Path, help="the people to score")
     score.add_argument("--equation", metavar="NAME", required=True, help="a shipped equation, or a saved model's file")
     score.add_argument("--output", metavar="FILE", type=Path, required=True, help="the rows, with risk and note added")
     score.add_argument("--extrapolate", action="store_true", help="also score people outside the validated ranges")
-    score.add_argument(
-        "--set",
-        dest="values",
-        metavar="INPUT=VALUE",
-        action="append",
-        default=[],
-        help="give everyone this value, as in region=low; may be repeated",
-    )
+    add_model_options(score)
     score.add_argument(
         "--unit",
         dest="units",
@@ -76,15 +82,21 @@ def _parser() -> argparse.ArgumentParser:
     add_overwrite(score)
     add_reading_options(score)
     score.add_argument("--decimal", metavar="MARK", help="a point or a comma, where 1,234 or 1.234 leaves it open")
-    score.add_argument(
-        "--pretest", metavar="NAME", help="the equation whose risk an update such as calcium starts from"
-    )
+    score.add_argument("--study", metavar="STUDY", help="read FILE by this study's mapping and `variables`")
+    score.add_argument("--cohort", metavar="NAME", help="with --study: whose mapping, if the study has several")
 
-    calculator = command("calculator", "write a workbook that updates one person's pretest risk by a test's result")
+    calculator = command("calculator", "write an equation or a saved model as a web page, a workbook or SQL")
     calculator.add_argument(
-        "--equation", metavar="NAME", required=True, help="such as calcium, or a saved update's file"
+        "--equation", metavar="NAME", required=True, help="a shipped equation, or a saved model's file"
     )
-    calculator.add_argument("--output", metavar="FILE", type=Path, required=True, help="the workbook, ending in .xlsx")
+    calculator.add_argument("--output", metavar="FILE", type=Path, required=True, help="ending in .html, .xlsx or .sql")
+    calculator.add_argument(
+        "--dialect", help="for .sql: duckdb (the default), postgresql, sqlserver, bigquery or snowflake"
+    )
+    calculator.add_argument(
+        "--extrapolate", action="store_true", help="for .sql: also score outside the validated ranges"
+    )
+    add_model_options(calculator)
     add_overwrite(calculator)
 
     size = command("size", "say how many people are needed to develop or validate a model, before there are data")

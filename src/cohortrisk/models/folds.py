@@ -18,6 +18,7 @@ from cohortrisk.models.equations.format import Equation
 from cohortrisk.models.labels import with_wording
 from cohortrisk.models.missing.copies import only_first_copy
 from cohortrisk.models.run import Result, fit_and_predict, rows_where, unscored
+from cohortrisk.models.saving import TrainingRanges
 from cohortrisk.models.task import Task
 
 _SAVED = "saved.json"
@@ -30,6 +31,7 @@ class SavedModel(Settings):
     file: str
     support: int
     equation: Equation
+    ranges: TrainingRanges = {}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, np.nda
         parts += [result.tables, {"model_notes": with_wording(noted.assign(fold=fold))}]
         files = {f"{name}.json": result.saved, f"{name}.update.json": result.update}
         saved += [
-            SavedModel(model=name, file=file, support=result.support, equation=equation)
+            SavedModel(model=name, file=file, support=result.support, equation=equation, ranges=result.ranges)
             for file, equation in files.items()
             if equation
         ]

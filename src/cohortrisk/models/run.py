@@ -22,7 +22,7 @@ from cohortrisk.models.missing.domain import risks_within_domain
 from cohortrisk.models.missing.drawn import with_draws
 from cohortrisk.models.missing.typical import with_fixed_values, with_typical_values
 from cohortrisk.models.risk_chart import RiskChart
-from cohortrisk.models.saving import as_equation
+from cohortrisk.models.saving import TrainingRanges, as_equation, training_ranges
 from cohortrisk.models.task import CannotFit, Fit, Remedy, Task
 from cohortrisk.target import Horizon
 
@@ -44,6 +44,7 @@ class Result:
     update: Equation | None = None
     support: int = 0
     """The fewest people that the model, or any of its coefficients, rests on."""
+    ranges: TrainingRanges = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -133,11 +134,14 @@ def _described(result: Result, model: Model, fit: Fit, task: Task, scored: pd.Da
     elif task.chart:
         lacking = listed_labels(name for name in names if name not in task.chart.people())
         notes.append(f"The model has no risk chart, because the chart gives no value for {lacking}.")
-    saved = None
+    saved, ranges = None, {}
     if model.is_fitted and model.can_be_saved:
         saved = as_equation(model, fit.formulas, task, learned_from, fit.remedies)
+        ranges = training_ranges(saved, learned_from)
     tables = {name: with_wording(table) for name, table in tables.items()}
-    return replace(result, worded_notes=notes, tables=tables, saved=saved, update=fit.update, support=support)
+    return replace(
+        result, worded_notes=notes, tables=tables, saved=saved, update=fit.update, support=support, ranges=ranges
+    )
 
 
 def rows_where(rows: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:
@@ -157,7 +161,7 @@ def _from_zero(rows: pd.DataFrame) -> pd.DataFrame:
 def _is_out_of_range(model: Model, rows: pd.DataFrame) -> np.ndarray:
     outside = np.zeros(len(rows), dtype=bool)
     for name, limits in model.limits().items():
-        outside |= limits.is_outside(rows[name]).to_numpy()
+        outside |= (limits.is_outside(rows[name]) | limits.is_unlike_training(rows[name])).to_numpy()
     return outside
 
 

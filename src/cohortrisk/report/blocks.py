@@ -1,6 +1,6 @@
 """What a section is made of. Everything is plain text and numbers, and each output escapes it in its own way."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -55,6 +55,12 @@ class Exhibit:
 class Text(Exhibit):
     paragraphs: Sequence[str]
     is_list: bool = False
+
+
+@dataclass
+class Links(Exhibit):
+    files: Mapping[str, str]
+    """The words for each, by its path from the page."""
 
 
 @dataclass
@@ -133,4 +139,6 @@ def is_empty(block: Exhibit) -> bool:
         return all(len(row.cells) == 1 for row in block.rows)
     if isinstance(block, Figure):
         return block.draw is None
+    if isinstance(block, Links):
+        return not block.files
     return isinstance(block, Text) and not block.paragraphs

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cohortrisk.report import sections
 from cohortrisk.report.blocks import Section, is_empty
-from cohortrisk.report.overview import MarkerInfo
+from cohortrisk.report.calculators import write_calculators
 from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results
 
@@ -35,8 +35,6 @@ def write_report(published: Path, folder: Path) -> None:
             renderer.start(section)
             contents.append(section)
         _write_documents(results, contents, renderer, folder)
-    if results.study.marker and results.study.marker.calculator:
-        _write_calculator(results, results.study.marker, folder / "models" / "calculator.xlsx")
 
 
 def _write_documents(results: Results, contents: list[Section], renderer: Renderer, folder: Path) -> None:
@@ -45,22 +43,8 @@ def _write_documents(results: Results, contents: list[Section], renderer: Render
     from cohortrisk.report.page import page_of
     from cohortrisk.report.workbook import write_workbook
 
+    write_calculators(results, folder / "models")
     write_workbook(results, contents, folder / "tables.xlsx")
     write_manuscript(results, contents, renderer, folder / "manuscript.docx")
     renderer.write_captions(contents)
     (folder / "report.html").write_text(page_of(results, contents, renderer), encoding="utf-8")
-
-
-def _write_calculator(results: Results, marker: MarkerInfo, file: Path) -> None:
-    from cohortrisk.models.equations.calculator import write_calculator
-    from cohortrisk.models.equations.format import Equation, load_equation
-
-    if marker.published_calculator:
-        equation = Equation.model_validate(marker.published_calculator)
-        remark = "From a run on simulated data, which does not affect these published coefficients."
-    elif (saved := results.folder / "models" / f"{marker.calculator}.update.json").exists():
-        equation, remark = load_equation(str(saved.absolute())), "SIMULATED data: not for use on patients."
-    else:
-        return
-    file.parent.mkdir()
-    write_calculator(equation, file, remark if results.is_simulated else "")

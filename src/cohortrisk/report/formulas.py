@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from cohortrisk.models.equations import formulas
+from cohortrisk.models.equations.applicable import applicable
 from cohortrisk.models.equations.format import Equation, load_equation
-from cohortrisk.report.applicable import applicable
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.target import duration

@@ -30,6 +30,7 @@ from cohortrisk.models.labels import Mention, reworded
 from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
+from cohortrisk.report.saved_wording import for_others
 from cohortrisk.report.study_wording import overview_of
 from cohortrisk.report.tripod import checklist
 from cohortrisk.study.cautions import study_cautions
@@ -152,9 +153,7 @@ class Publication:
         }
         documents = {"provenance.json": provenance, "study.json": overview.model_dump(mode="json")}
         for one in models:
-            # Elsewhere, it is called what this study's report calls it.
-            named = {"label": overview.models[one.model].label} if one.model in overview.models else {}
-            documents[f"models/{one.file}"] = one.equation.model_dump(mode="json", exclude_defaults=True) | named
+            documents[f"models/{one.file}"] = for_others(one, overview).model_dump(mode="json", exclude_defaults=True)
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 

@@ -1,1 +1,1 @@
-"""Published equations and saved models: their format, their risks, and a calculator."""
+"""Published equations and saved models: their format and their risks."""

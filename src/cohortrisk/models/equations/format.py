@@ -6,7 +6,7 @@ import re
 from math import isclose
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
@@ -17,13 +17,14 @@ from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.equations.formulas import Formula
 from cohortrisk.models.imputation import checked_value, number_in
+from cohortrisk.models.labels import label_of, label_of_value
 from cohortrisk.phrases import capitalized, listed
 from cohortrisk.target import duration
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 2
+FORMAT = 3
 FITTED = "Not verified outside the study that fitted it."
 """Every release has put this in a saved model's `verification`, so it tells one from a hand-written file."""
 _INSTANT = 1e-9
@@ -43,6 +44,14 @@ class Input(Settings):
     """The categories that it was validated for."""
     optional: bool = False
     """Whether the formula works without it."""
+    fitted_range: tuple[float, float] | None = None
+    """In a saved model, round limits within which nearly all its training people lay. Others get a risk and a note."""
+    label: str | None = None
+    """Its name in a calculator; by default the vocabulary's, or else made from its own."""
+    unit: str | None = None
+    """Shown in a calculator, for an input that is not in the vocabulary."""
+    level_labels: dict[str, str] = {}
+    """Its categories' names in a calculator."""
 
     def is_outside(self, values: pd.Series) -> pd.Series:
         """Where a value is present and is not one that the equation was validated for."""
@@ -55,6 +64,12 @@ class Input(Settings):
         if high is not None:
             outside |= values > self.highest
         return outside
+
+    def is_unlike_training(self, values: pd.Series) -> pd.Series:
+        return values.notna() & (~values.between(*self.fitted_range) if self.fitted_range else False)
+
+    def fitted_to(self) -> str:
+        return Input(range=self.fitted_range).validated_for()
 
     @property
     def highest(self) -> float | None:
@@ -82,11 +97,32 @@ class _Age(Input):
         return high + 1 - _INSTANT if high is not None and high.is_integer() else high
 
 
+class Impossibility(NamedTuple):
+    """`name` cannot reach `other` plus `gap`. Each value may be possible alone, as when two columns are swapped."""
+
+    name: str
+    other: str
+    gap: float
+    words: str
+
+
+_IMPOSSIBILITIES = [
+    Impossibility("hdl", "total_cholesterol", 0.0, "hdl is not below total_cholesterol"),
+    Impossibility("age_at_diabetes", "age", 1.0, "age_at_diabetes is above age"),
+]
+
+
+def risk_column(years: float) -> str:
+    """The name of a further horizon's risk."""
+    return f"risk_{years:.4g}y"
+
+
 class Equation(Settings):
     """A published equation or a saved model."""
 
-    format: Literal[1, 2]
-    """The version of this file's layout. Format 2 adds `other_horizons`, and may leave out `horizon`."""
+    format: Literal[1, 2, 3]
+    """The version of this file's layout. Format 2 adds `other_horizons`, and may leave out `horizon`. Format 3 adds
+    `simulated`, and inputs' `fitted_range`, labels and `unit`."""
     label: str
     """Its name, for readers."""
     citation: str
@@ -104,6 +140,8 @@ class Equation(Settings):
     """How the risk follows from the inputs."""
     other_horizons: dict[Annotated[Years, Field(gt=0)], Formula] = {}
     """The formula at each further horizon."""
+    simulated: bool = False
+    """Whether it was fitted to a simulated stand-in, which its calculators then say."""
 
     @model_validator(mode="before")
     @classmethod
@@ -161,6 +199,20 @@ class Equation(Settings):
         known = vocabulary().get(name)
         return self.inputs.get(name, Input()).levels or list(known.levels if known else [])
 
+    def label_of(self, name: str) -> str:
+        return self.inputs.get(name, Input()).label or label_of(name)
+
+    def label_of_level(self, name: str, level: str) -> str:
+        usual = label_of_value(name, level) if name in vocabulary() else capitalized(level.replace("_", " "))
+        return self.inputs.get(name, Input()).level_labels.get(level, usual)
+
+    def unit_of(self, name: str) -> str:
+        return getattr(vocabulary().get(name) or self.inputs.get(name), "unit", None) or ""
+
+    def impossibilities(self) -> list[Impossibility]:
+        numbers = {name for name in self.inputs if self.type_of(name) == "number"}
+        return [rule for rule in _IMPOSSIBILITIES if {rule.name, rule.other} <= numbers]
+
     def fixed_value(self, name: str, typed: float | str) -> float | str:
         """A value that everyone is to have for an input, unless the equation is not for it."""
         if name not in self.inputs:
@@ -183,9 +235,9 @@ class Equation(Settings):
 
     def describe_input(self, name: str) -> str:
         """Such as "hdl (mg/dL, 20 to 100)"."""
-        given, known = self.inputs[name], vocabulary().get(name)
+        given = self.inputs[name]
         values = given.validated_for() or ", ".join(self.levels_of(name))
-        details = [known and known.unit, "yes or no" if self.type_of(name) == "yes_no" else "", values]
+        details = [self.unit_of(name), "yes or no" if self.type_of(name) == "yes_no" else "", values]
         details = [*filter(None, details), *(["optional"] if given.optional else [])]
         return f"{name} ({', '.join(map(str, details))})" if details else name
 

@@ -5,6 +5,8 @@ from cohortrisk.models.equations.format import Equation, Input
 from cohortrisk.models.equations.formulas import PRETEST, Updated
 from cohortrisk.models.labels import listed_labels
 
+_DESCRIPTIVE = {"type", "fitted_range", "label", "unit", "level_labels"}
+
 
 def update_of(equation: Equation) -> Updated:
     if not isinstance(equation.formula, Updated):
@@ -31,6 +33,7 @@ def with_pretest(equation: Equation, pretest: Equation) -> Equation:
             "outcome": pretest.outcome,
             "horizon": pretest.horizon,
             "inputs": inputs,
+            "simulated": equation.simulated or pretest.simulated,
             "formula": update.model_copy(update={"pretest": pretest.formula, "years": pretest.horizon}),
         }
     )
@@ -43,7 +46,7 @@ def _within_both(first: Input, second: Input) -> Input:
     )
     levels = [level for level in first.levels or second.levels or [] if level in (second.levels or [level])]
     return type(first)(
-        type=first.type or second.type,
+        **(second.model_dump(include=_DESCRIPTIVE) | first.model_dump(include=_DESCRIPTIVE, exclude_defaults=True)),
         range=(max(lows, default=None), min(highs, default=None)) if lows or highs else None,
         levels=levels if first.levels or second.levels else None,
         optional=first.optional and second.optional,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.files.readers import read_file, reading_options
 from cohortrisk.files.sheet import Sheet, Wanted, name_key
-from cohortrisk.models.equations.format import Equation, load_equation
+from cohortrisk.models.equations.format import Equation, load_equation, risk_column
 from cohortrisk.models.equations.formulas import Updated
 from cohortrisk.models.equations.risks import check_are_fractions, risk_of
 from cohortrisk.models.score.inputs import Flag, read_inputs
@@ -31,6 +32,15 @@ class ScoredFile:
     scored: int
     messages: list[str]
     """For the terminal: what was done, and how many rows have each note."""
+
+
+class SheetScores(NamedTuple):
+    equation: Equation
+    """As it was used."""
+    risks: dict[str, np.ndarray]
+    is_scored: np.ndarray
+    flags: list[Flag]
+    messages: list[str]
 
 
 def score_file(
@@ -61,12 +71,19 @@ def score_file(
     reading = reading_options(file, encoding=encoding, sheet=sheet, decimal=decimal)
     sought = {*map(name_key, [*vocabulary(), *model.inputs])}
     rows = _without_empty_rows(read_file(file, reading, Wanted(lambda name: name in sought, with_the_rest=True)))
-    model, results, is_scored, flags, messages = score_sheet(
+    scores = score_sheet(
         model, rows, file, extrapolate=extrapolate, pretest=pretest, decimal=decimal, values=values, units=units
     )
+    return write_scores(scores, rows, output, file, extrapolate=extrapolate, overwrite=overwrite)
+
+
+def write_scores(
+    scores: SheetScores, rows: Sheet, output: Path, source: Path, *, extrapolate: bool, overwrite: bool
+) -> ScoredFile:
+    model, results, is_scored, flags, messages = scores
     names, renamed = _names_beside(list(rows.columns), [*results, "note"])
     added = [*(pa.array(values, from_pandas=True) for values in results.values()), _notes(flags, rows.size)]
-    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, file, overwrite)
+    write_rows(pa.Table.from_arrays([*rows.columns.values(), *added], names), output, source, overwrite)
 
     scored = int(is_scored.sum())
     counts = sorted(((int(flag.rows.sum()), flag.note) for flag in flags), reverse=True)
@@ -87,8 +104,7 @@ def score_sheet(
     decimal: str | None = None,
     values: Mapping[str, float | str] | None = None,
     units: Sequence[str] | str = (),
-) -> tuple[Equation, dict[str, np.ndarray], np.ndarray, list[Flag], list[str]]:
-    """The equation as it was used, its columns of risks, which rows were scored, why others were not, and remarks."""
+) -> SheetScores:
     if pretest or isinstance(model.formula, Updated):
         model = ready_for(model, pretest, rows.columns)
     fixed = {name: model.fixed_value(name, value) for name, value in (values or {}).items()}
@@ -97,6 +113,15 @@ def score_sheet(
     outside = [
         Flag(limits.is_outside(people[name]).to_numpy(), f"{name} {_OUTSIDE} ({limits.validated_for()})")
         for name, limits in model.inputs.items()
+    ]
+    flags += [
+        Flag(
+            limits.is_unlike_training(people[name]).to_numpy(),
+            f"{name} is outside the range of the training data (about {limits.fitted_to()})",
+            prevents_scoring=False,
+        )
+        for name, limits in model.inputs.items()
+        if limits.fitted_range
     ]
     is_usable = np.ones(len(people), dtype=bool)
     for flag in flags if extrapolate else [*flags, *outside]:
@@ -109,7 +134,7 @@ def score_sheet(
     if isinstance(update := model.formula, Updated):
         flags.append(Flag(is_usable & people[update.marker].isna().to_numpy(), f"{update.marker} is missing"))
 
-    return model, results, is_scored, flags, messages
+    return SheetScores(model, results, is_scored, flags, messages)
 
 
 def _without_empty_rows(sheet: Sheet) -> Sheet:
@@ -130,7 +155,7 @@ def _calculate(model: Equation, people: pd.DataFrame, is_usable: np.ndarray) -> 
     for positions in np.array_split(usable, 1 + len(usable) // _ROWS_AT_ONCE):
         rows = people.take(positions)
         part = category_columns(formula, rows) if isinstance(formula, Updated) else {"risk": risk_of(formula, rows)}
-        part |= {f"risk_{years:.4g}y": risk_of(other, rows) for years, other in model.other_horizons.items()}
+        part |= {risk_column(years): risk_of(other, rows) for years, other in model.other_horizons.items()}
         for name, values in part.items():
             results[name][positions] = values
     check_are_fractions(results["risk"])

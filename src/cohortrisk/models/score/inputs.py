@@ -48,7 +48,8 @@ def read_inputs(
         raise InputError(
             f"{file.name} has no column called {', '.join(lacking)}, which {model.label} needs. "
             f"Rename or add the columns, or give everyone one value with --set {lacking[0]}=VALUE. "
-            "`cohortrisk equations` lists each equation's inputs and units."
+            "`cohortrisk equations` lists each equation's inputs and units. To read the file as a study does, add "
+            "--study STUDY."
         )
     columns = {
         name: sheet.column(titles[name_key(name)], file, decimal).without_blanks(dashes=True)
@@ -70,7 +71,10 @@ def read_inputs(
     if problems:
         raise InputError(*problems)
 
-    flags += _impossible_combinations(people)
+    flags += [
+        Flag((people[name] >= people[other] + gap).to_numpy(), f"{words}, which is impossible")
+        for name, other, gap, words in model.impossibilities()
+    ]
     messages = sentences_on_units([name for name, column in columns.items() if not column.is_missing.all()], told)
     messages += [f"The file's own {name} was not used, because of --set." for name in fixed if name_key(name) in titles]
     if derives_egfr:
@@ -79,18 +83,6 @@ def read_inputs(
     if used := [name for name in optional if people[name].notna().any()]:
         messages.append(f"Optional inputs were used in the rows that have them: {', '.join(used)}.")
     return people, flags, messages
-
-
-def _impossible_combinations(people: pd.DataFrame) -> list[Flag]:
-    """Each value may be possible alone, as when two columns are swapped."""
-    flags = []
-    if {"hdl", "total_cholesterol"} <= {*people}:
-        is_impossible = people["hdl"] >= people["total_cholesterol"]
-        flags.append(Flag(is_impossible.to_numpy(), "hdl is not below total_cholesterol, which is impossible"))
-    if {"age_at_diabetes", "age"} <= {*people.select_dtypes("number")}:
-        is_impossible = people["age_at_diabetes"] >= people["age"] + 1
-        flags.append(Flag(is_impossible.to_numpy(), "age_at_diabetes is above age, which is impossible"))
-    return flags
 
 
 def _egfr(

@@ -18,13 +18,17 @@ class LoadedModel:
 
     def predict(self, frame: pd.DataFrame, **options: Any) -> pd.Series:
         """Each row's risk, or NaN where `cohortrisk score` gives none. The options are `score_sheet`'s."""
-        columns = {str(name): _as_array(column) for name, column in frame.items()}
-        _, risks, *_ = score_sheet(self.equation, Sheet(list(columns), columns), Path("The data frame"), **options)
-        return pd.Series(risks["risk"], frame.index, name="risk")
+        scores = score_sheet(self.equation, as_sheet(frame), Path("The data frame"), **options)
+        return pd.Series(scores.risks["risk"], frame.index, name="risk")
 
 
 def load_model(name_or_path: str | Path) -> LoadedModel:
     return LoadedModel(load_equation(str(name_or_path)))
+
+
+def as_sheet(frame: pd.DataFrame) -> Sheet:
+    columns = {str(name): _as_array(column) for name, column in frame.items()}
+    return Sheet(list(columns), columns)
 
 
 def _as_array(column: pd.Series) -> pa.Array:
