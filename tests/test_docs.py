@@ -140,11 +140,12 @@ def test_the_commands_that_score(tmp_path):
     rows = patients(50).query("age >= 45")
     rows.to_csv(tmp_path / "patients.csv", index=False)
     *scoring, calculator = commands_in(
-        example("docs/equations.md", "cohortrisk score") + example("docs/calcium.md", "cohortrisk score")
+        example("docs/equations.md", "cohortrisk score patients") + example("docs/calcium.md", "cohortrisk score")
     )
     for command in scoring:
         assert f"Scored {len(rows)} of {len(rows)} rows" in run(command, tmp_path)
-    run(calculator, tmp_path)
+    for command in [calculator, *commands_in(example("docs/calculators.md", "cohortrisk calculator"))]:
+        assert "Wrote" in run(command, tmp_path)
     assert "Risk after this result" in pd.read_excel(tmp_path / "calculator.xlsx").iloc[:, 0].tolist()
 
 

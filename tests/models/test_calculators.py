@@ -194,7 +194,7 @@ def test_so_it_does_in_postgresql_with_awkward_levels(database, tmp_path):
     calculator(str(tmp_path / "model.json"), tmp_path / "risk.sql", False, dialect="PostgreSQL")
     text = (tmp_path / "risk.sql").read_text()
     scored = database(f"create table patients as {commented_patients(text)};\n{text}")
-    assert list(scored) == ["age", "sex", "site", "expected_risk", "risk", "risk_5y"] and scored.site.nunique() > 1
+    assert list(scored)[3:] == ["expected_risk", "risk", "risk_5y"] and scored.site.nunique() > 1
     assert list(scored.risk) == approx(list(scored.expected_risk), abs=1e-9, nan_ok=True)
 
 

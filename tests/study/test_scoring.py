@@ -1,9 +1,13 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from docs_helpers import commands_in, example
 from publish_helpers import Run, patients
 from pytest import approx
+from workflow_helpers import cohortrisk
 
 from cohortrisk.commands.score import score
 from cohortrisk.errors import InputError
@@ -59,6 +63,14 @@ def test_the_validated_extract_is_scored_in_its_own_order(study, tmp_path):
     assert list(results.risk) == approx(expected(study, people), nan_ok=True)
     assert "keep leaves it out" in results.note[5]
     assert np.isin(study.predictions.risk.dropna().round(9), results.risk.round(9)).all()
+
+
+def test_the_manuals_command(study, tmp_path):
+    shutil.copytree(study.folder, tmp_path / "results/study")
+    shutil.copy(study.folder.parent / "study.yaml", tmp_path)
+    extract().head(20).to_csv(tmp_path / "next_month.csv", index=False)
+    ((_, *arguments),) = commands_in(example("docs/equations.md", "cohortrisk score next_month"))
+    assert "Scored 19 of 20 rows" in cohortrisk(*arguments, cwd=tmp_path)
 
 
 def test_new_patients_need_no_outcome_and_one_unlike_the_training_people_is_noted(study, tmp_path):

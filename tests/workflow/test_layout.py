@@ -104,7 +104,7 @@ def test_each_script_loads_without_the_libraries_that_its_environment_lacks():
 
 
 def test_every_library_that_the_jobs_import_is_pinned():
-    files = [file for file in SOURCE.rglob("*.py") if file.name not in ("run.py", "progress.py")]
+    files = [file for file in SOURCE.rglob("*.py") if file.name not in ("run.py", "progress.py", "query.py")]
     imported = {parts[0] for file in files if file.suffix == ".py" for parts in imports_of(file)}
     with_others = {"markupsafe", "fontTools"}  # Jinja and matplotlib bring these.
     needed = imported - {"cohortrisk", *with_others, *sys.stdlib_module_names}

@@ -29,6 +29,7 @@ def training_ranges(equation: Equation, rows: pd.DataFrame) -> TrainingRanges:
             low, high = lowest[people - 1], highest[-people]
             if low < high:
                 step = 10 ** np.floor(np.log10(high - low)) / 2
+                step = max(step, 1) if equation.inputs[name].whole_numbers else step
                 ends = np.floor(round(low / step, 9)) * step, np.ceil(round(high / step, 9)) * step
                 ranges[people][name] = float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}")
     return ranges
@@ -44,7 +45,10 @@ def as_equation(
             return model.limits().get(name, Input())
         if not pd.api.types.is_numeric_dtype(rows[name]):
             return Input(type="category", levels=list(rows[name].groupby(rows[name], observed=True).groups))
-        return Input(type="yes_no" if rows[name].dropna().isin([0, 1]).all() else "number")
+        known = rows.get(MEASURED + name, rows[name]).dropna()
+        if known.isin([0, 1]).all():
+            return Input(type="yes_no")
+        return Input(type="number", whole_numbers=bool((known % 1 == 0).all()))
 
     (main, formula), *others = formulas.items()
     period = task.target.period(main)

@@ -1,8 +1,9 @@
 """A regression as points to add up, in the manner of Harrell's `nomogram`: the strongest predictor spans 0 to 100."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import compress, pairwise, product
 from math import floor, log10, prod
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ import pandas as pd
 
 from cohortrisk import sql
 from cohortrisk.models.calculators.expressions import CannotBeWritten
-from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.equations.format import Equation, Input
 from cohortrisk.models.equations.formulas import CauseSpecific, Form, Logistic, ProportionalHazards, Score, Strata
 from cohortrisk.models.equations.risks import risk_of, score_of
 from cohortrisk.target import duration
 
 _MOST_VALUES, _MOST_COMBINATIONS, _MOST_SCALES, _MOST_RISK_SCALES = 12, 12, 30, 6
+_BEND = 0.015
+"""The share of a scale by which reading between two marks may be out."""
 
 
 class PointsScale(NamedTuple):
@@ -111,15 +114,37 @@ def _scores(equation: Equation, names: list[str], terms: dict[str, float]) -> li
     scales, unit = [], equation.unit_of(along)
     for combination in product(*(values[name] for name in others)):
         held = dict(zip(others, combination, strict=True))
-        scores = score_of(Score(coefficients=terms), pd.DataFrame({along: list(values[along]), **held}))
+        score_at = partial(_score_at, Score(coefficients=terms), along, held)
+        marks = _with_bends(values[along], score_at, equation.inputs[along]) if numbers else values[along]
+        scores = score_at(list(marks))
         label = equation.label_of(along) + (f", {unit}" if unit else "")
         if held:
             label += f" ({'; '.join(f'{equation.label_of(n)}: {values[n][value]}' for n, value in held.items())})"
-        shown = [text for text, score in zip(values[along].values(), scores, strict=True) if np.isfinite(score)]
+        shown = [text for text, score in zip(marks.values(), scores, strict=True) if np.isfinite(score)]
         if not shown:
             raise CannotBeWritten(f"a term of {equation.label_of(along)} has no value over its range")
         scales.append(PointsScale(label, shown, scores[np.isfinite(scores)], bool(numbers)))
     return scales
+
+
+def _score_at(score: Score, along: str, held: dict[str, float | str], values: Sequence[float | str]) -> np.ndarray:
+    return score_of(score, pd.DataFrame({along: values, **held}))
+
+
+def _marked(numbers: Iterable[float], given: Input) -> dict[float | str, str]:
+    return {value: f"{value:,g}" for value in sorted(numbers) if value.is_integer() or not given.whole_numbers}
+
+
+def _with_bends(marks: dict[float | str, str], score_at: Callable, given: Input) -> dict[float | str, str]:
+    """With more marks where the score bends, as a logarithm does near zero, since readers interpolate."""
+    for _ in range(2):
+        values = np.array(list(marks), float)
+        scores, middle = score_at(values), score_at((values[1:] + values[:-1]) / 2)
+        spread = np.ptp(scores[np.isfinite(scores)]) if np.isfinite(scores).any() else 0
+        is_straight = np.abs(middle - (scores[1:] + scores[:-1]) / 2) <= _BEND * spread
+        finer = (round_values(low, high, 5) for low, high in compress(pairwise(values), ~is_straight))
+        marks = _marked({*map(float, values)}.union(*finer), given)
+    return marks
 
 
 def _values(equation: Equation, name: str) -> dict[float | str, str]:
@@ -129,8 +154,8 @@ def _values(equation: Equation, name: str) -> dict[float | str, str]:
     if equation.type_of(name) == "category":
         values: dict[float | str, str] = {one: equation.label_of_level(name, one) for one in _levels(equation, name)}
     else:
-        ends = equation.inputs[name].fitted_range
-        values = {value: f"{value:,g}" for value in round_values(*ends, _MOST_VALUES)} if ends else {}
+        given = equation.inputs[name]
+        values = _marked(round_values(*given.fitted_range, _MOST_VALUES), given) if given.fitted_range else {}
     if not values:
         raise CannotBeWritten(f"the values of {equation.label_of(name)} rest on too few people to be shown")
     return values

@@ -41,7 +41,7 @@ def write_workbook(calculator: Calculator, file: Path) -> None:
     book = Workbook(file, {"in_memory": True})
     # A fixed date, so that reruns give the same bytes.
     book.set_properties({"title": for_xml(calculator.title), "created": datetime(2000, 1, 1)})
-    page, workings = _Sheet(book, "Calculator", [46, 20, 40, 28]), _WorkingsSheet(book)
+    page, workings = _RowsSheet(book, "Calculator", [46, 20, 40, 28]), _WorkingsSheet(book)
     page.sheet.hide_gridlines(2)
     page.row((calculator.title, "title"))
     if calculator.warning:
@@ -95,7 +95,7 @@ def _title_of(entry: Entry) -> str:
     return entry.label + (f" ({unit})" if unit else "") + (", optional" if is_optional else "")
 
 
-class _Sheet:
+class _RowsSheet:
     def __init__(self, book: Workbook, name: str, widths: list[int]) -> None:
         self.sheet, self.rows = book.add_worksheet(name), 0
         self.styles = {name: book.add_format(style) for name, style in _STYLES.items()}
@@ -123,7 +123,7 @@ class _Sheet:
         self.row((text, style))
 
 
-class _WorkingsSheet(_Sheet):
+class _WorkingsSheet(_RowsSheet):
     """The inputs as the equation reads them, and then its terms, coefficients and steps, one to a row."""
 
     def __init__(self, book: Workbook) -> None:

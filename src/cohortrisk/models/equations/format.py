@@ -46,6 +46,8 @@ class Input(Settings):
     """Whether the formula works without it."""
     fitted_range: tuple[float, float] | None = None
     """In a saved model, round limits within which nearly all its training people lay. Others get a risk and a note."""
+    whole_numbers: bool = False
+    """Whether it was a count or the like in the training rows, so that a nomogram marks no fractions."""
     label: str | None = None
     """Its name in a calculator; by default the vocabulary's, or else made from its own."""
     unit: str | None = None
@@ -122,7 +124,7 @@ class Equation(Settings):
 
     format: Literal[1, 2, 3]
     """The version of this file's layout. Format 2 adds `other_horizons`, and may leave out `horizon`. Format 3 adds
-    `simulated`, and inputs' `fitted_range`, labels and `unit`."""
+    `simulated`, and inputs' `fitted_range`, `whole_numbers`, labels and `unit`."""
     label: str
     """Its name, for readers."""
     citation: str
