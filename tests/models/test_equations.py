@@ -107,7 +107,7 @@ def test_a_user_adds_an_equation_by_writing_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format: 1", "format: 3", "from a later release"),
+        ("format: 1", "format: 4", "from a later release"),
         ("(age - 50)", "(agee - 50)", "reads 'agee', which is not under `inputs`. Did you mean 'age'"),
         ("(age - 50)", "getenv('HOME')", "unknown function"),
         ("form: logistic, intercept: -3, coefficients: {(age - 50) / 10: 1}", "form: expression, risk: age", "0 to 1"),

@@ -61,7 +61,7 @@ def test_a_saved_model_holds_its_horizons_and_the_report_shows_each(tmp_path):
     scored, fitted = pd.read_csv(tmp_path / "scored.csv"), pd.read_parquet(tmp_path / "work/clinic/predictions.parquet")
     for column, horizon in {"risk": 10, "risk_5y": 5}.items():
         np.testing.assert_allclose(scored[column], fitted[(fitted.model == "cox") & (fitted.horizon == horizon)].risk)
-    assert json.loads(saved.read_text())["format"] == 2
+    assert json.loads(saved.read_text())["format"] == 3
 
     at_five = one_row(read_metrics(tmp_path, "clinic"), model="cox", metric="uno_c", horizon=5)
     assert 0 < abs(at_five.estimate - at_five.apparent) < 0.015  # Three terms have less optimism than 20 refits' noise.
