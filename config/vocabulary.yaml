@@ -20,10 +20,13 @@ variables:
     type: category
     levels: {excellent: Excellent, very_good: Very good, good: Good, fair: Fair, poor: Poor}
   sbp: {label: Systolic blood pressure, type: number, unit: mmHg, other_units: {kPa: 7.50062}, plausible: [50, 300]}
+  dbp: {label: Diastolic blood pressure, type: number, unit: mmHg, other_units: {kPa: 7.50062}, plausible: [0, 200]}
   bp_treatment: {label: Blood pressure treatment, type: yes_no}
   total_cholesterol:
     {label: Total cholesterol, type: number, unit: mg/dL, other_units: {mmol/L: 38.67}, plausible: [40, 900]}
   hdl: {label: HDL cholesterol, type: number, unit: mg/dL, other_units: {mmol/L: 38.67}, plausible: [5, 250]}
+  ldl: {label: LDL cholesterol, type: number, unit: mg/dL, other_units: {mmol/L: 38.67}, plausible: [0, 900]}
+  triglycerides: {label: Triglycerides, type: number, unit: mg/dL, other_units: {mmol/L: 88.57}, plausible: [5, 20000]}
   statin: {label: Statin, type: yes_no}
   lipid_treatment: {label: Lipid-lowering treatment, type: yes_no}
   smoker: {label: Current smoker, type: yes_no}

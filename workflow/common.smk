@@ -28,7 +28,7 @@ with problems_as_messages():
     PUBLISHING = {name: jobs.publish(planned) for name, planned in PLAN.studies.items()}
 
 STUDIES = {name: planned.study for name, planned in PLAN.studies.items()}
-MADE = {cohort.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
+MADE = {cohort.folder.name: cohort for cohort in COHORTS.values() if cohort.is_made_by_the_run}
 
 
 wildcard_constraints:

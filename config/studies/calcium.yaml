@@ -89,4 +89,9 @@ comparisons: [{without: race_free, with: model3, variable: race}]
 subgroups: [[race], [sex], [race, sex], [age_group, sex]]
 reference_groups: {race: white}
 labels: {coronary_calcium: any coronary calcium, race=asian: Chinese, age_group: Age, in_dbgap_extract: In the dbGaP extract}
-published: calcium
+published:
+  values: calcium
+  citation: Pletcher et al. (Circulation 2013)
+  headline:
+    People in the study: {table: Results, metric: n}
+    C statistic for any calcium: {metric: cross_validated_c, estimate: "0.789"}

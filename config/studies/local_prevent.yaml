@@ -58,4 +58,11 @@ labels:
   later_statin: First statin after the index date
   low_egfr: eGFR under 60
   low_egfr=no: eGFR 60 or more
-published: local_prevent
+published:
+  values: local_prevent
+  citation: Zinzuwadia et al. (JAMA Cardiology 2024)
+  headline:
+    C-index of PREVENT: {subgroup: all, model: prevent, metric: harrell_c}
+    C-index once adapted: {subgroup: all, model: prevent_adapted, metric: harrell_c}
+    Calibration statistic once adapted: {subgroup: all, model: prevent_adapted, metric: greenwood_nam_dagostino}
+    Patients moved across 7.5%: {subgroup: all, metric: n_reclassified}

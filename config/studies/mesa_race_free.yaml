@@ -70,4 +70,10 @@ thresholds: [0.075]
 risk_categories: [0.05, 0.075, 0.2]
 extra_metrics: [logistic_intercept, logistic_joint_intercept, logistic_slope]
 labels: {chd: coronary heart disease, race=asian: Chinese, in_dbgap_extract: In the dbGaP extract}
-published: mesa_race_free
+published:
+  values: mesa_race_free
+  citation: “Reevaluating the Use of Race/Ethnicity in the MESA Risk Score”
+  headline:
+    AUC without race: {table: Table 6, subgroup: all, model: race_free, metric: auc}
+    AUC with race: {table: Table 6, subgroup: all, model: with_race, metric: auc}
+    The difference in AUC: {table: Table 6, subgroup: all, versus_model: with_race, metric: auc}

@@ -7,12 +7,9 @@ variables:
 eligibility:
   - {label: Aged 40 to 79, keep: age between 40 and 79}
   - {label: "No reported heart failure, coronary disease or stroke", keep: prior_cvd = 0}
-populations:
-  nhanes_2001_2006: {cohort: nhanes, where: "cycle in (2001, 2003, 2005)"}
-  nhanes_2007_2010: {cohort: nhanes, where: "cycle in (2007, 2009)"}
 outcome: cvd_death
 horizon: 10
-design: {kind: external, train: [nhanes_2001_2006], test: [nhanes_2007_2010]}
+design: {kind: cross_validation, folds: 5} # Every death counts. `nhanes_cycles` tests travel in time.
 
 models:
   pce: {kind: equation, equation: pce, label: Pooled Cohort Equations}
@@ -45,8 +42,6 @@ labels:
   cvd_death: cardiovascular death
   age_group: Age
   family_history: Relative with heart attack or angina before 50
-  nhanes_2001_2006: NHANES 2001-2006
-  nhanes_2007_2010: NHANES 2007-2010
 notes:
   - The outcome is cardiovascular death alone. The Pooled Cohort Equations and PREVENT also predict non-fatal events,
     so as published they over-predict here by construction.

@@ -1,10 +1,8 @@
 # The questions of `recurrence_fairness` and `mesa_race_free`, asked of real people.
 extends: nhanes
 title: What including race changes, in NHANES 2001-2010
-populations: null
 case_mix: null
 repairs: null
-design: {kind: cross_validation, folds: 5}
 eligibility:
   - {label: Aged 40 to 79, keep: age between 40 and 79}
   - {label: "No reported heart failure, coronary disease or stroke", keep: prior_cvd = 0}

@@ -38,4 +38,11 @@ reference_groups: {race: white}
 thresholds: [0.05]
 extra_metrics: [linear_intercept, linear_slope]
 labels: {recurrence: colorectal cancer recurrence, race=asian: "Asian, Hawaiian or Pacific Islander"}
-published: recurrence_fairness
+published:
+  values: recurrence_fairness
+  citation: Khor et al. (2023)
+  headline:
+    False negatives in Hispanic patients, without race: {subgroup: race=hispanic, model: neutral, metric: fnr}
+    False negatives in White patients, without race: {subgroup: race=white, model: neutral, metric: fnr}
+    False negatives in Hispanic patients, with race: {subgroup: race=hispanic, model: sensitive, metric: fnr}
+    False negatives in White patients, with race: {subgroup: race=white, model: sensitive, metric: fnr}

@@ -90,4 +90,11 @@ notes:
   - As in the authors' programs, the published REGARDS equation reads that cohort's self-reports of atrial fibrillation,
     diabetes, hypertension and infarction, but the recalibrated one reads the harmonized variables, which also use ECGs,
     glucose and treatment. The two therefore differ by more than recalibration, and rank people differently.
-published: stroke
+published:
+  values: stroke
+  citation: Hong et al. (JAMA 2023)
+  headline:
+    C-index of the REGARDS equation: {table: Results, subgroup: all, model: regards, metric: uno_c}
+    Its C-index in Black women: {table: Results, subgroup: "race=black,sex=female", model: regards, metric: uno_c}
+    Its C-index in White women: {table: Results, subgroup: "race=white,sex=female", model: regards, metric: uno_c}
+    Its ratio of observed to expected risk: {population: all, subgroup: all, model: regards, metric: oe_ratio}

@@ -17,6 +17,8 @@ class Target:
     is_timed: bool
     years: tuple[float, ...] = ()
     """A timed outcome's horizons, the main one first. For a yes or no, the period that it covers, if one is stated."""
+    has_outcome: bool = True
+    """False where the study has only the risks. It is then not timed."""
 
     @property
     def horizons(self) -> tuple[Horizon, ...]:

@@ -7,7 +7,6 @@ import pytest
 from cohorts_helpers import cells, days, shipped
 
 from cohortrisk.cohorts.harmonize import harmonize
-from cohortrisk.cohorts.sources import manifest, source_files
 
 
 def frame(columns, rows):
@@ -295,7 +294,7 @@ def test_nhanes_agrees_with_a_separately_written_join(shared):
         "total_cholesterol": check["total_chol"],
         "family_history": check["family_history_mi"],
         "cycle": check["cycle_start"],
-        "_weight": check["wtmec2yr"],
+        "_weight": check["wtmec2yr"] / 5,
         "_cluster": check["psu"],
         "_stratum": check["stratum"],
         "_time:cvd_death": check["followup_months"] / 12,
@@ -320,9 +319,3 @@ def test_nhanes_agrees_with_a_separately_written_join(shared):
     eligible = table[table["age"].between(40, 79) & (table["prior_cvd"] == 0)]
     deaths = (eligible["_status:cvd_death"] == 1) & (eligible["_time:cvd_death"] <= 10)
     assert (len(eligible), deaths.sum()) == (13_089, 374)
-
-
-def test_the_nhanes_manifest_lists_exactly_the_files_that_the_mapping_reads(tmp_path):
-    for entry in manifest("nhanes"):
-        (tmp_path / f"{entry['file']}.gz").touch()
-    assert set(source_files(shipped("nhanes"), tmp_path)) == set(tmp_path.iterdir())

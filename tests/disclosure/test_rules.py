@@ -19,7 +19,7 @@ def small_counts(run):
 
 def test_nothing_is_taken_from_estimates_where_nothing_is_small(tmp_path):
     run = Run(tmp_path, patients(4003), models={"a": {"kind": "column", "column": "risk_a"}})
-    shown, true = run["metrics"], run.true["metrics"]
+    shown, true = (table.query("metric != 'flagged_total'") for table in (run["metrics"], run.true["metrics"]))
     assert set(shown.status) == {"ok"}
     np.testing.assert_allclose(shown[["estimate", "lower", "upper"]], true[["estimate", "lower", "upper"]], rtol=1e-9)
     is_total = shown.subgroup == "all"
@@ -179,6 +179,8 @@ def test_a_last_exclusion_of_one_does_not_follow_from_an_exact_total(tmp_path):
 
 def test_rounded_counts_are_named_and_exact_totals_are_not(tmp_path):
     metrics = Run(tmp_path, patients(4000))["metrics"]
+    assert set(rows(metrics, subgroup="all", metric="flagged_total").rounded) == {"estimate"}
+    metrics = metrics.query("metric != 'flagged_total'")
     assert set(rows(metrics, subgroup="all").rounded) == {""}
     assert set(rows(metrics, subgroup="race=black").rounded) == {"n events"}
 
@@ -209,3 +211,17 @@ def test_a_model_whose_parts_rest_on_fewer_than_min_cell_is_fitted_alike_and_not
     )
     pd.testing.assert_frame_equal(shown.predictions, held.predictions)
     assert [(run.folder / "models/own.json").exists() for run in (shown, held)] == [True, False]
+
+
+def test_the_few_whom_one_rule_alone_flags_are_bounded_and_follow_from_no_other_row(tmp_path):
+    people = patients(4000)
+    highest, low = people["risk_a"].nlargest(5).min(), people["risk_a"].median()
+    models = {name: {"kind": "column", "column": "risk_a"} for name in ("a", "b", "c")}
+    rules = {"a": f"risk >= {low}", "b": f"risk >= {low} and risk < {highest}", "c": f"risk >= {highest}"}
+    run = Run(tmp_path, people, models=models, treat_if=rules)
+    by_rule = {name: run[name].query("threshold.isna() and subgroup == 'all'") for name in ("metrics", "contrasts")}
+    few = [rows(by_rule["metrics"], model="c", metric=name) for name in ("flagged", "flagged_total")]
+    pair = rows(by_rule["contrasts"], model="b", versus_model="a")
+    few += [rows(pair, metric=name + end) for name in ("no_longer_flagged", "flagged") for end in ("", "_total")]
+    assert [table.status.item() for table in few] == ["bounded"] * 6
+    assert rows(by_rule["metrics"], metric="flagged").query("model != 'c'").decimals.tolist() == [3, 3]

@@ -83,7 +83,18 @@ def test_a_score_gets_ranking_and_threshold_metrics_only():
     records = RECORDS.assign(score=100 * RECORDS.true - 5)
     tables = evaluate(records, ["true", "score"], 10, thresholds=[0.2], scores={"score": [15]}, replicates=20)
     score = estimates(tables, "score")
-    assert score.index.tolist() == ["uno_c", "harrell_c", "auc", "observed", "flagged", "fpr", "fnr", "ppv", "npv"]
+    assert score.index.tolist() == [
+        "uno_c",
+        "harrell_c",
+        "auc",
+        "observed",
+        "flagged",
+        "flagged_total",
+        "fpr",
+        "fnr",
+        "ppv",
+        "npv",
+    ]
     assert score.tolist() == pytest.approx(estimates(tables)[score.index].tolist())
     assert set(tables["contrasts"].metric) == {"uno_c", "harrell_c", "auc", "spearman"}
     assert set(tables["calibration_groups"].model) == {"true"}

@@ -49,7 +49,8 @@ def test_row_order_threads_and_block_width(records, design, monkeypatch):
 @pytest.mark.parametrize("weight", ["weight", "copies"])
 def test_rescaled_weights(records, weight):
     rescaled = records.assign(**{weight: records[weight] * 1234.567})
-    assert_same(run(records, weight=weight), run(rescaled, weight=weight), rtol=1e-7, atol=1e-9)
+    settings = {"weight": weight, "metrics": [name for name, metric in METRICS.items() if not metric.is_total]}
+    assert_same(run(records, **settings), run(rescaled, **settings), rtol=1e-7, atol=1e-9)
 
 
 @pytest.mark.parametrize("error", [-1e-13, 0, 1e-13])

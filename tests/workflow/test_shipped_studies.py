@@ -109,17 +109,14 @@ def test_nhanes_scores_everyone_eligible_and_recalibration_removes_the_excess(sh
         published = one_row(metrics, model=model, metric="oe_ratio")
         assert (published.n, published.events) == (13_089, 374)
         assert published.upper < 0.6
-        repaired = one_row(metrics, population="nhanes_2007_2010", model=f"{model}_recalibrated", metric="oe_ratio")
+        repaired = one_row(metrics, model=f"{model}_recalibrated", metric="oe_ratio")
         assert repaired.lower < 1 < repaired.upper
 
 
 @pytest.mark.ci
 def test_our_forest_ranks_nhanes_as_well_as_scikit_survivals(shipped_run):
     metrics = read_metrics(shipped_run("nhanes"), "nhanes")
-    ours, theirs = (
-        one_row(metrics, population="nhanes_2007_2010", model=model, metric="uno_c")
-        for model in ("forest", "reference_forest")
-    )
+    ours, theirs = (one_row(metrics, model=model, metric="uno_c") for model in ("forest", "reference_forest"))
     assert ours.n == theirs.n
     assert 0.75 < theirs.estimate < ours.estimate + 0.02
 

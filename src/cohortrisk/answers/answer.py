@@ -33,8 +33,12 @@ class Answer(NamedTuple):
 
 
 def answers_of(results: Readout) -> list[Answer]:
-    """Each module has an `ORDER` and `answer(results)`, which is empty where the study does not raise its question."""
+    """Each module has an `ORDER` and `answer(results)`, which is empty where the study does not raise its question.
+
+    Only those with `NEEDS_OUTCOME = False` are asked about a study that has none.
+    """
     modules = [import_module(f"{questions.__name__}.{one.name}") for one in pkgutil.iter_modules(questions.__path__)]
+    modules = [one for one in modules if results.context.has_outcome or not getattr(one, "NEEDS_OUTCOME", True)]
     answers = (module.answer(results) for module in sorted(modules, key=lambda module: module.ORDER))
     return [answer for answer in answers if answer.sentences]
 

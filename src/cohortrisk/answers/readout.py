@@ -60,6 +60,14 @@ class Context:
     periods: Sequence[str] | None = None
     """Those that may be named, if not all may."""
     departures: int = 0
+    has_outcome: bool = True
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """For some models, their own rule for treatment."""
+    pairs: Sequence[Sequence[str]] = ()
+    """Each a model and the one that it would replace."""
+    is_weighted: bool = False
+    paper: str | None = None
+    is_simulated: bool = False
 
 
 class Readout:

@@ -30,6 +30,7 @@ _SENTENCES = {
     "coefficient_withheld": "{model} has a coefficient that is withheld, because it rests on too few people.",
     "imputed": "{model}: inputs were imputed for {count}.",
     "unscored": "{model} gave no risk for {count}, which its results leave out.",
+    "rule_unknown": "{model}: a missing value leaves its rule open for {count}, which count as not treated.",
     "unassessed": "The group “{group}” cannot be assessed, since its follow-up ends before the horizon. "
     "All results leave out its {count}.",
     "too_recent": "It is too early to judge {period}, since too few were followed to the horizon. Those records still "

@@ -1,37 +1,40 @@
 """Fetch a shipped cohort's public files."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import pooch
 from tqdm import tqdm
 
 from cohortrisk.cohorts.mapping import Mapping
-from cohortrisk.cohorts.sources import manifest
+from cohortrisk.cohorts.sources import manifest, public_files
 from cohortrisk.config.settings import load
 from cohortrisk.config.shipped import shipped_files
+from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.errors import InputError
 
 RETRIES = 3
 _TRANSPORT_START, _TRANSPORT_RECORD = b"HEADER RECORD", 80
 
 
-def download_to_cache(mapping: Mapping) -> Path:
+def download_to_cache(mapping: Mapping, files: Collection[str] = ()) -> Path:
     """The folder in the user's cache that holds the mapping's files, once any that it lacked are fetched."""
     folder = pooch.os_cache("cohortrisk") / str(mapping.download)
-    download(mapping, folder)
+    download(mapping, folder, files)
     return folder
 
 
-def download(mapping: Mapping, folder: Path) -> None:
-    """Fill the folder, keeping the files there whose checksums are right.
+def download(mapping: Mapping, folder: Path, files: Collection[str] = ()) -> None:
+    """Fill the folder with these of the cohort's files, or else the mapping's, keeping any whose checksums are right.
 
     A file that its publisher revises in place has no checksum in the manifest.
     """
     shipped = shipped_files("cohorts").get(mapping.download or "")
     if not mapping.download or not shipped or mapping != load(Mapping, shipped):
         raise InputError("Only a shipped mapping may download. Replace `download` with `folder: PATH`.")
-    entries = manifest(mapping.download)
+    files = files or public_files(mapping)
+    entries = [entry for entry in manifest(mapping.download) if entry["file"] in files]
     mirror = os.environ.get("COHORTRISK_MIRROR", "").rstrip("/")
     urls = {entry["file"]: f"{mirror}/{entry['file']}" if mirror else entry["url"] for entry in entries}
     cache = pooch.Pooch(
@@ -43,7 +46,7 @@ def download(mapping: Mapping, folder: Path) -> None:
     )
     pooch.get_logger().setLevel("WARNING")
     fetcher = pooch.HTTPDownloader(chunk_size=1 << 16)
-    for entry in tqdm(entries, desc=f"Downloading {mapping.label}", unit="file"):
+    for entry in tqdm(entries, desc=f"Downloading {read_yaml(shipped)['label']}", unit="file"):
         try:
             cache.fetch(entry["file"], downloader=fetcher)
             if not entry["sha256"] and not _is_whole(folder / entry["file"]):

@@ -102,7 +102,7 @@ def _build(mapping: Mapping, tables: dict[str, Loaded], findings: ProblemList) -
             built |= _variable(name, exams)
     for name, value in mapping.survey_design.items():
         with findings.collecting():
-            built[name] = _design_column(name, value, exams)
+            built[name] = _design_column(name, value, exams, is_subsample=mapping.subsample)
     for name in mapping.outcomes:
         with findings.collecting():
             earlier_problems = set(findings.problems)
@@ -284,14 +284,20 @@ def _variable(name: str, exams: list[MappedRecords]) -> Built:
     return {name: values, columns.after_baseline(name): later}
 
 
-def _design_column(name: str, value: Value, exams: list[MappedRecords]) -> np.ndarray | pd.Categorical:
+def _design_column(
+    name: str, value: Value, exams: list[MappedRecords], *, is_subsample: bool
+) -> np.ndarray | pd.Categorical:
     what = name.removeprefix("_")
     parts = [records.evaluate(value, what, "number" if name == columns.WEIGHT else "code") for records in exams]
     parts = [part.without_blanks() for part in parts]
+    if name == columns.WEIGHT and is_subsample:
+        for part in parts:
+            part.refuse(part.values.numbers[0] < 0, "a negative weight", "Correct it.", quote=False)
+        return np.nan_to_num(np.concatenate([part.floats() for part in parts]))
     for part in parts:
         _require(part, what)
         if name == columns.WEIGHT:
-            remedy = "Correct it, or leave such rows out with `keep`."
+            remedy = "Correct it, leave such rows out with `keep`, or say `subsample: true`."
             part.refuse(part.values.numbers[0] <= 0, "a weight that is not above zero", remedy, quote=False)
     return np.concatenate([part.floats() for part in parts]) if name == columns.WEIGHT else _categorical(parts, [])
 

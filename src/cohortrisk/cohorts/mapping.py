@@ -10,6 +10,7 @@ from pydantic import AfterValidator, model_validator
 
 from cohortrisk import columns
 from cohortrisk.cohorts import omop as omop_mapping
+from cohortrisk.cohorts.cycles import Cycle, in_cycles
 from cohortrisk.cohorts.definitions import Outcome, Value
 from cohortrisk.cohorts.references import BASELINE, VARIABLES, Names, Reference
 from cohortrisk.cohorts.table_settings import (
@@ -57,6 +58,12 @@ class Mapping(TableDefaults):
     """Its files need approval, so a run uses a simulated stand-in unless `data:` names their folder."""
     download: Name | None = None
     """Shipped mappings only: the list of public files to fetch, unless `data:` names their folder."""
+    cycles: dict[str, Cycle] = {}
+    """A survey's cycles, each with its own files among those that the tables `find`."""
+    use_cycles: OneOrMore[str] = []
+    """The cycles to read; all by default. Calculations know the years that they cover together as `years_pooled`."""
+    lacks: dict[Name, str] = {}
+    """Variables, helpers and outcomes that cannot be had, each with the reason. A cycle that is used adds its own."""
     file: OneOrMore[Location] = []
     """The cohort's one table: a path, or paths to stack."""
     keep: Sql | None = None
@@ -96,6 +103,8 @@ class Mapping(TableDefaults):
     """Where the cohort's clocks are, such as `Europe/Berlin`. Times in UTC or with an offset are converted to it."""
     weight: Value | None = None
     """Sampling weight."""
+    subsample: bool = False
+    """`weight` is a subsample's. People whose weight is zero or missing are outside it, and studies exclude them."""
     cluster: Value | None = None
     """A survey's primary sampling unit."""
     stratum: Value | None = None
@@ -111,6 +120,13 @@ class Mapping(TableDefaults):
     @classmethod
     def _read_omop(cls, given: Any) -> Any:
         return omop_mapping.expanded(given) if isinstance(given, dict) and given.get("omop") else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _choose_cycles(cls, given: Any) -> Any:
+        return (
+            in_cycles(given) if isinstance(given, dict) and (given.get("cycles") or given.get("use_cycles")) else given
+        )
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -248,7 +264,7 @@ class Mapping(TableDefaults):
             found.update(*map(names.behind, sources))
         return found
 
-    def other_outcomes(self, outcome: str) -> list[str]:
+    def other_outcomes(self, outcome: str | None) -> list[str]:
         """The flow leaves out their counts, unless a table or variable shares the name."""
         return sorted(self.outcomes.keys() - {outcome, *self.all_tables, *self.variable_names})
 

@@ -17,17 +17,17 @@ class Use:
     """What a study takes from a mapping."""
 
     variables: Collection[str]
-    outcome: str
+    outcome: str | None
     censors_competing: bool
 
 
 def on_demand_only(mapping: Mapping, use: Use) -> Mapping:
-    """Without whatever is `on_demand` and is not in demand."""
-    if not mapping.on_demand:
+    """Without whatever is `on_demand` and is not in demand. A study without an outcome reads none."""
+    if not mapping.on_demand and use.outcome:
         return mapping
     variables = [name for name in mapping.variable_names if name in use.variables or name not in mapping.on_demand]
     outcomes = {n: one for n, one in mapping.outcomes.items() if n == use.outcome or n not in mapping.on_demand}
-    return with_only(mapping, variables, outcomes)
+    return with_only(mapping, variables, outcomes if use.outcome else {})
 
 
 def without_absent(mapping: Mapping, use: Use, folder: Path | None) -> tuple[Mapping, list[str]]:
@@ -35,10 +35,11 @@ def without_absent(mapping: Mapping, use: Use, folder: Path | None) -> tuple[Map
 
     It is unchanged where the files lack nothing, so that studies still share its job.
     """
-    own = mapping.outcomes[use.outcome]
-    needed = {use.outcome: own}
-    if use.censors_competing and own.end_covers_competing:
-        needed = {use.outcome: own.model_copy(update={"competing_at": []})}
+    needed = {
+        name: own.model_copy(update={"competing_at": []}) if use.censors_competing and own.end_covers_competing else own
+        for name, own in mapping.outcomes.items()
+        if name == use.outcome
+    }
     used = [name for name in mapping.variable_names if name in use.variables]
     absent = _absent(mapping, folder)
     # What is needed and absent stays in, for the job to refuse it.

@@ -27,12 +27,21 @@ def manifest(name: str) -> list[dict[str, str]]:
     return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
 
 
+def public_files(mapping: Mapping) -> list[str]:
+    """Those in a shipped cohort's list that the mapping's tables ask for."""
+    wanted = [
+        name.strip() for table in mapping.all_tables.values() for one in table.find for name in one.lower().split("|")
+    ]
+    files = (entry["file"] for entry in manifest(str(mapping.download)))
+    return [file for file in files if any(fnmatchcase(split_name(Path(file))[0], name) for name in wanted)]
+
+
 def source_files(mapping: Mapping, folder: Path | None) -> list[Path]:
     """Every file that harmonizing reads. Files still to be downloaded are listed where they will be."""
     if mapping.download and folder:
-        expected = [folder / entry["file"] for entry in manifest(mapping.download)]
-        if {path for path in folder.rglob("*") if split_name(path)[1] in SUFFIXES} <= {*expected}:
-            return expected
+        listed = {folder / entry["file"] for entry in manifest(mapping.download)}
+        if {path for path in folder.rglob("*") if split_name(path)[1] in SUFFIXES} <= listed:
+            return [folder / file for file in public_files(mapping)]
     files = [*(path for paths in table_files(mapping, folder).values() for path in paths)]
     files += release_files(mapping, folder)
     return list(dict.fromkeys(part for path in files for part in with_its_log(path)))

@@ -92,7 +92,7 @@ class Table(TableFiles, TableDefaults):
     history: History | None = None
     """With `concept`, which rows record a history of another concept."""
     may_lack: OneOrMore[str] = []
-    """Columns that count as empty if the files have none of that name."""
+    """Columns that count as empty in a file that has none of that name."""
     may_be_empty: bool = True
     """If false, the run stops when the table has no rows, or none with a `date`."""
     keep: Sql | None = None

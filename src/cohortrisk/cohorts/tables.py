@@ -186,9 +186,8 @@ def load(table: Table, paths: list[Path], read: Iterable[str], keeps: Keeps | No
                 columns[column] = file_names.take(np.repeat(np.arange(len(sizes)), sizes))
             elif name_key(column) in map(name_key, table.id):
                 columns[column] = ids
-            elif column in table.may_lack and all(_lacks(table, sheet.header, column) for sheet in sheets.values()):
-                nothing = Column.of(pa.array([], pa.string()), f"{source}, column '{column}'")
-                columns[column] = nothing.take(np.full(len(ids), -1, np.int8))
+            elif column in table.may_lack:
+                columns[column] = _where_present(sheets, column, source, table)
             else:
                 columns[column] = _stack(sheets, _patterns(table, column), column, source, table)
         except InputError as error:
@@ -196,6 +195,16 @@ def load(table: Table, paths: list[Path], read: Iterable[str], keeps: Keeps | No
     header = [title.strip() for sheet in sheets.values() for title in sheet.header]
     sheets.clear()
     return Loaded(source, header, columns, ids)
+
+
+def _where_present(sheets: dict[Path, Sheet], name: str, source: str, table: Table) -> Column:
+    """A column that is empty in the rows of the files that lack it."""
+    having = {path: sheet for path, sheet in sheets.items() if not _lacks(table, sheet.header, name)}
+    if having and len(having) == len(sheets):
+        return _stack(sheets, _patterns(table, name), name, source, table)
+    column = _stack(having, _patterns(table, name), name, source, table)
+    is_present = np.repeat([path in having for path in sheets], [sheet.size for sheet in sheets.values()])
+    return column.take(np.where(is_present, np.cumsum(is_present, dtype=np.int32) - 1, -1))
 
 
 def _stack(sheets: dict[Path, Sheet], patterns: list[str] | None, name: str, source: str, table: Table) -> Column:

@@ -10,6 +10,7 @@ from cohortrisk import columns
 from cohortrisk.cohorts.concepts import names_of
 from cohortrisk.cohorts.harmonize import Harmonized, PartlyHarmonized, harmonize
 from cohortrisk.cohorts.problems import PassedOver, ProblemList
+from cohortrisk.cohorts.sources import public_files
 from cohortrisk.errors import InputError
 from cohortrisk.groups import UNKNOWN, subgroup_key
 from cohortrisk.metrics.observed import reverse_kaplan_meier
@@ -22,7 +23,7 @@ from cohortrisk.study.schema import Study
 from cohortrisk.study.variables import with_derived
 from cohortrisk.target import PER_YEAR, Horizon
 from cohortrisk.workflow import jobs
-from cohortrisk.workflow.job_inputs import with_checked_groups
+from cohortrisk.workflow.job_inputs import check_rules, with_checked_groups
 from cohortrisk.workflow.job_settings import CheckJob
 from cohortrisk.workflow.plan import Cohort, PlannedStudy, make_plan
 from cohortrisk.workflow.terminal import aligned
@@ -45,6 +46,8 @@ def check(study: str, data: list[str]) -> None:
         check_models(records, checks.models, checks.target, checks.sources)
     with findings.collecting():
         check_can_be_imputed(records, checks.models, checks.imputation, checks.variables, checks.sources, checks.places)
+    with findings.collecting():
+        check_rules(checks, records)
     with findings.collecting():
         summary = _by_subgroup(with_checked_groups(checks, records), planned.study)
         print(*([SIMULATED_WARNING] if planned.is_simulated else []), flow, f"{summary}\n", sep="\n\n")
@@ -110,7 +113,7 @@ def _harmonize(cohort: Cohort, passed_over: PassedOver) -> Harmonized:
     if cohort.to_download:
         from cohortrisk.cohorts.download import download_to_cache
 
-        return harmonize(cohort.mapping, download_to_cache(cohort.to_download))
+        return harmonize(cohort.mapping, download_to_cache(cohort.to_download, public_files(cohort.mapping)))
     return harmonize(cohort.mapping, cohort.folder, passed_over=passed_over)
 
 
@@ -136,12 +139,18 @@ def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
                 lines.append([key, *_follow_up(rows, horizon), _most_missing(is_missing.loc[rows.index])])
             if _is_small(rows, horizon, study.min_cell):
                 small.append(key)
+    if not study.outcome:
+        lines = [[*line[:3], *line[4:]] for line in lines]
     footnote = "Events and losses are by the main horizon. Follow-up is by reverse Kaplan-Meier. " if horizon else ""
     footnote += "Missing values are of models' inputs."
     if small:
+        why = (
+            "people have the event, or fewer are without it. So they will any coefficient of such a group, and its "
+            "saved model"
+        )
         footnote += (
-            f"\n\nThe results will withhold {listed(small, 12)}, where fewer than {study.min_cell} people have the "
-            "event, or fewer are without it. So they will any coefficient of such a group, and its saved model. "
+            f"\n\nThe results will withhold {listed(small, 12)}, where fewer than {study.min_cell} "
+            f"{why if study.outcome else 'people belong'}. "
             "Other counts are then rounded to 5, and estimates have fewer digits. Merge groups to keep them."
         )
     return f"{aligned(lines)}\n{footnote}"

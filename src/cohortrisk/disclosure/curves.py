@@ -75,6 +75,8 @@ def risk_groups(rows: pd.DataFrame) -> None:
     """Deciles, categories, or the cells of a reclassification."""
     size, events, values = rows["n"], rows["events"], [name for name in _BAND if name in rows]
     has_few = (is_few(rows, events) | is_few(rows, size - events)).groupby(_curve_of(rows)).transform("any")
+    if "share" in rows:  # A small cell of one group is the same cell of everyone, less that of the other groups.
+        has_few |= is_few(rows, size).groupby([rows["model"], rows["versus_model"]]).transform("any")
     # A sum of deciles may differ from one of categories by a single person.
     is_guarded = has_few | rows["cuts_are_guarded"] | (rows.get("grouping") == "decile")
     # Risks within a bin are alike, so their mean tells less of one person than the whole group's does.

@@ -35,6 +35,7 @@ class Exposure(NamedTuple):
     # Of the smallest group that holds these records and, beside them, a group of a few people. Zero if none does.
     size_around_few: int = 0
     events_around_few: int = 0
+    weight_per_person: float = 1.0  # What one person adds to a weighted total.
 
 
 def _total_fixes_an_exclusion(steps: pd.DataFrame) -> bool:
@@ -58,6 +59,8 @@ class Auditor:
         self._scored = {key: ~np.isnan(one.risk) for key, one in people.predictions.items()}
         edges = np.unique(cuts)
         sides = {key: np.searchsorted(edges, one.risk, "right") for key, one in people.predictions.items()}
+        ruled = {key: one.by_rule for key, one in people.predictions.items() if one.by_rule is not None}
+        sides |= {key: 2 * sides[key] + is_flagged for key, is_flagged in ruled.items()}
         outcome = crossed(np.sum(list(people.has_event.values()), axis=0), *people.is_assessed.values())
         groups = [crossed(0 * outcome, *(people.coded[name].codes for name in names)) for names in people.subgroupings]
         part, scored_by = people.records[POPULATION].cat, crossed(*self._scored.values())
@@ -68,8 +71,18 @@ class Auditor:
         self._part = part.categories.to_numpy()[part.codes.to_numpy()[example]]
         self._outcome, self._scored_by = outcome[example], scored_by[example]
         self._groups = [codes[example] for codes in groups]
-        self._sides = {key: codes[example].astype(np.int8) for key, codes in sides.items() if edges.size}
-        for name in ("_counted", "_has_exact_totals", "_few_follow", "_scores_everyone", "_around_few", "_weight"):
+        self._sides = {
+            key: codes[example].astype(np.int16) for key, codes in sides.items() if edges.size or key in ruled
+        }
+        for name in (
+            "_counted",
+            "_has_exact_totals",
+            "_few_follow",
+            "_scores_everyone",
+            "_around_few",
+            "_weight",
+            "_mean_weight",
+        ):
             setattr(self, name, cache(getattr(self, name)))
 
     def exposures(self, table: pd.DataFrame, *, is_description: bool = False) -> pd.DataFrame:
@@ -107,6 +120,7 @@ class Auditor:
             self._is_part_of_withheld(group, horizon, is_description=is_description),
             self._weight(group),
             *around,
+            self._weight(group) * self._mean_weight(group),
         )
 
     def has_rows(self, subgroup: str) -> bool:
@@ -167,6 +181,9 @@ class Auditor:
             return 1.0
         of_each = pd.Series(weight).groupby(self.people.person[rows]).sum()
         return float((of_each**2).sum() / weight.sum() / weight.mean())
+
+    def _mean_weight(self, group: Key) -> float:
+        return float(self.people.records[WEIGHT].to_numpy()[self.people.groups[group].rows].mean())
 
     def few_in(self, population: str) -> int:
         return self._counted((population, EVERYONE, EVERYONE), frozenset(), self._main, True)[1]

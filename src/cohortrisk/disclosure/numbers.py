@@ -100,6 +100,20 @@ def bound_small_share(rows: pd.DataFrame, values: list[str], part: pd.Series, wh
     return width.where(rests_on_few, 0)
 
 
+def limit_totals(
+    rows: pd.DataFrame, is_total: pd.Series, values: list[str], part: pd.Series, is_signed: pd.Series | bool = False
+) -> None:
+    """A weighted number of people, the first of `values`, is rounded as a count is. `part` counts its records."""
+    step = _round_number_from(ROUNDED_TO * rows["weight_per_person"])
+    size, few = rows[values[0]].abs(), rows["few"] * rows["weight_per_person"]
+    is_small = is_few(rows, part) | ((part > 0) & ((size / step + 0.5) // 1 * step).between(0, few, "right"))
+    reach = np.ceil(np.maximum(size, few + rows["weight_per_person"]) / step) * step
+    bound(rows, is_total & is_small, values, 0 - reach * is_signed, reach)
+    for name in values:
+        rows[name] = rows[name].mask(is_total, np.floor(rows[name] / step + 0.5) * step)
+    rows.loc[is_total & (rows[values[0]].abs() > 0), "rounded"] += " estimate"
+
+
 def bound(rows: pd.DataFrame, where: pd.Series, values: list[str], low: pd.Series, high: pd.Series) -> None:
     where = where & rows[values[0]].notna()
     rows[values] = rows[values].astype(float).mask(where, axis=0)

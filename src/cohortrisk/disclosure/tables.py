@@ -18,6 +18,7 @@ from cohortrisk.files.schemas import (
     CHART_AXES,
     COLUMNS,
     DESCRIPTIONS,
+    EVENT_COUNTS,
     FITS,
     LIMITS,
     TABLES,
@@ -26,7 +27,7 @@ from cohortrisk.files.schemas import (
     Status,
     counts_in,
 )
-from cohortrisk.files.tables import Tables, conformed, looked_up, stacked
+from cohortrisk.files.tables import Tables, conformed, looked_up, stacked, without_outcomes
 from cohortrisk.models.folds import SavedModel
 
 _CURVES = ("threshold_curves", "incidence", "calibration_curve", "risk_distribution")
@@ -125,11 +126,15 @@ def disclose(
         values = [one for one in exact[name] if one not in TEXT | numbers.KEYS and not one.startswith(CHART_AXES)]
         rows = _with_counts(name, rows.join(_exposures(name, rows, auditor)), exact)
         rows = rows[~rows["is_part_of_withheld"]].copy()
+        lacks_outcomes = rows["events"].isna() if "events" in rows else pd.Series(False, rows.index)
+        for count in EVENT_COUNTS & set(rows):
+            rows[count] = rows[count].mask(lacks_outcomes, 0)
         rests_on_few = rows["people"].between(1, auditor.min_cell - 1) if name in FITS and "people" in rows else False
         numbers.withhold(rows, rows["is_small"] | rests_on_few, values, rule=2)
         if rule and len(rows):
             rule(rows)
         numbers.round_counts(rows, counts_in(name), auditor.min_cell)
+        rows = without_outcomes(rows, lacks_outcomes) if lacks_outcomes.any() else rows
         # Even a zero would tell where the few are not. What is left of several such rows is one.
         is_rare = identifiers.rename_rare_levels(rows) & (name != "model_notes")
         numbers.withhold(rows, is_rare, values, rule=2)

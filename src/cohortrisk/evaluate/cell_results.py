@@ -19,13 +19,15 @@ def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _V
     """Store the metrics' replicates, and reduce the curves' to bands."""
     first = scored[0]
     flagged = curves.flagged_counts(first) if len(subject) == 1 else {}
-    cell.estimates[subject] = _estimates(Estimates.empty(spec.keys(subject), spec.replicates), values, first, flagged)
+    cell.estimates[subject] = _estimates(Estimates.empty(spec.keys(subject), spec.replicates), values, scored, flagged)
     tables = cell.tables.setdefault(subject, [])
     has_risks = not spec.has_score(subject)
     if len(subject) == 1:
         chosen = np.isin(first.thresholds, spec.cutoffs(subject[0]))
         at_chosen = {name: value[chosen] if np.ndim(value) else value for name, value in flagged.items()}
         tables.append(("classification", at_chosen))
+        if first.by_rule is not None:
+            tables.append(("classification", at_chosen | _counts_by_rule(first.by_rule, first)))
         if cell.subjects[subject] and has_risks:
             tables.append(("threshold_curves", flagged | _threshold_bands(values, flagged, first, cell.df)))
             tables.append(("risk_distribution", curves.risk_distribution(first)))
@@ -35,26 +37,42 @@ def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _V
             tables.append(("reclassification", risk_groups.reclassification(*scored)))
 
 
-def _estimates(estimates: Estimates, values: _Values, scored: Scored, flagged: Rows) -> Estimates:
-    draws = estimates.draws
+def _counts_by_rule(is_flagged: np.ndarray, scored: Scored) -> Rows:
+    found = is_flagged & scored.followup.is_event
+    return {"threshold": np.nan, "n_flagged": is_flagged.sum(), "events_flagged": found.sum()}
+
+
+def _place(metric: Metric, threshold: float | None, scored: Scored) -> int | None:
+    """Among the rows that the metric's module gives, if it gives several."""
+    if threshold is None:
+        return -1 if metric.takes_rule else None
+    if metric.question == "categories":
+        return int(np.searchsorted(scored.categories, threshold, "right"))
+    return int(np.searchsorted(scored.cutoffs if metric.needs_two_models else scored.thresholds, threshold))
+
+
+def _estimates(estimates: Estimates, values: _Values, models: list[Scored], flagged: Rows) -> Estimates:
+    draws, scored = estimates.draws, models[0]
     for row, (name, threshold) in enumerate(estimates.keys):
         metric, value = METRICS[name], values[name]
         if isinstance(value, NotEstimable):
             estimates.notes[row] = str(value)
             continue
-        at = None if threshold is None else int(np.searchsorted(scored.thresholds, threshold))
+        at = _place(metric, threshold, scored)
         draws[row] = value if at is None else value[at]
         module = metric.module
+        if metric.part == "counted":
+            estimates.counted[row] = scored.once(module.counted, *models[1:])[name][at]
         if np.isnan(draws[row, 0]):
             draws[row] = np.nan
             estimates.notes[row] = getattr(module, "WHY_EMPTY", {}).get(name, "the data cannot give a value")
         elif hasattr(module, "limits"):
             estimates.limits[row] = module.limits(scored, draws[row, 0])
         elif metric.share_of:
-            denominator = _denominator(metric, flagged)
+            denominator = _denominator(metric, flagged) if flagged else np.asarray(scored.followup.size)
             estimates.denominators[row] = denominator[at] if np.ndim(denominator) else denominator
-        elif not scored.followup.has_events and name != "expected" and metric.measure != "spearman":
-            # Replicates of data without events have none either, and would claim certainty.
+        elif (metric.needs_outcome and not scored.followup.has_events) or (metric.is_total and not draws[row, 0]):
+            # Replicates of data without events, or with nobody to count, have none either, and would claim certainty.
             draws[row, 1:] = np.nan
         elif scored.is_constant and metric.question == "ranking":
             estimates.notes[row] = CONSTANT_RISK
@@ -70,7 +88,8 @@ def _threshold_bands(values: _Values, counts: Rows, scored: Scored, df: float) -
     bands = {}
     for name, draws in values.items():
         metric = METRICS[name]
-        if metric.needs_threshold and isinstance(draws, np.ndarray):
+        if metric.has_curve and isinstance(draws, np.ndarray):
+            draws = draws[: scored.thresholds.size]
             bands[name] = draws[:, 0].copy()
             if metric.share_of or scored.followup.has_events:
                 limits = percentile_interval(draws, df)

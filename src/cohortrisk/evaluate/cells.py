@@ -41,6 +41,8 @@ class Estimates:
     """Intervals that do not come from the replicates."""
     apparent: np.ndarray | None = None
     """The estimates before a correction for optimism."""
+    counted: dict[int, int] = field(default_factory=dict)
+    """Unweighted numerators, where no other table has them."""
     widening: float = 1.0
     """How much too small the replicates' standard errors are, where those who are scored also train the model."""
 
@@ -75,6 +77,7 @@ class Cell:
     weakness: Weakness | None = None
     is_brief: bool = False
     """Whether only sites or periods need it."""
+    has_outcomes: bool = True
 
     @property
     def is_thin(self) -> bool:
@@ -83,6 +86,8 @@ class Cell:
 
     @property
     def has_few(self) -> bool:
+        if not self.has_outcomes:
+            return self.counts["n"] < FEW_EVENTS
         return min(self.counts["events"], self.counts["n"] - self.counts["events"]) < FEW_EVENTS
 
     @property
@@ -170,7 +175,9 @@ class CellPlan:
             rows = rows if is_kept.all() else rows[is_kept]
         if (key := digest(rows)) not in self._cells:
             df = self._records.resampler.degrees_of_freedom(rows)
-            self._cells[key] = Cell(rows, self._records.outcome_counts(rows), df, is_brief=True)
+            self._cells[key] = Cell(
+                rows, self._records.outcome_counts(rows), df, is_brief=True, has_outcomes=self._spec.has_outcome
+            )
         self._cells[key].is_brief &= is_brief
         return self._cells[key]
 

@@ -94,7 +94,9 @@ def contrast_rows(subgrouping: Subgrouping, layout: Layout, plan: ContrastPlan, 
             for group, cell in zip(subgrouping.keys, layout[subject], strict=True):
                 yield {**names, "subgroup": group, **_paired_measures(cell, subject, spec.seed)}
         for kind in KINDS:
-            if keys := _contrasted_keys(subject, plan.metrics(kind, subject), spec):
+            # Groups differ in size, so only models are compared by their totals.
+            metrics = {name for name in plan.metrics(kind, subject) if kind == "model" or not METRICS[name].is_total}
+            if keys := _contrasted_keys(subject, metrics, spec):
                 stacks = [_Stack.of(layout[subject], model, keys) for model in subject]
                 yield from (
                     names | rows for rows in _contrasts(kind, stacks, keys, layout[subject], subgrouping, spec.seed)
@@ -168,7 +170,7 @@ def _paired_measures(cell: Cell, pair: Subject, seed: int) -> Rows:
 def _with_steady_nris(cell: Cell, estimates: Estimates, seed: int) -> Estimates:
     """An NRI's variance is mostly that of its events."""
     estimate = dict(zip((name for name, _ in estimates.keys), estimates.draws[:, 0], strict=True))
-    changes = [estimate.get(name.removesuffix("_events") + "_events", 0) for name in estimate]
+    changes = [estimate.get(name.removesuffix("_events") + "_events", 0) for name, _ in estimates.keys]
     draws = steady_small_changes(estimates.draws, np.array(changes), np.array(cell.counts["events"]), seed)
     return replace(estimates, draws=draws)
 

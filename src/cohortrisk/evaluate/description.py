@@ -90,7 +90,7 @@ def _characteristics(people: People, groups: list[Members], has_competing: bool)
     numbers = {name: records[name].to_numpy(float) for name in people.variables if name not in people.coded}
     if people.target.is_timed:
         numbers[columns.YEARS_FOLLOWED] = records[columns.TIME].to_numpy()
-    outcomes = {columns.WITH_EVENT: EVENT}
+    outcomes = {columns.WITH_EVENT: EVENT} if people.target.has_outcome else {}
     if has_competing:
         outcomes[columns.WITH_COMPETING] = COMPETING
 

@@ -21,7 +21,9 @@ def cautions(*cells: Cell) -> list[str]:
     """What readers should know about any estimate from these cells."""
     found = []
     events = min(cell.counts["events"] for cell in cells)
-    if events == 0:
+    if not all(cell.has_outcomes for cell in cells):
+        found += ["unreliable: few records" if cell.has_few else cell.weakness or "" for cell in cells if cell.is_thin]
+    elif events == 0:
         found.append(NO_EVENTS)
     elif any(cell.has_few for cell in cells):
         found.append(f"unreliable: few {'events' if events < FEW_EVENTS else 'records without the event'}")
@@ -71,5 +73,6 @@ def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows
         "status": statuses(estimate, cell),
         "se": se,
         "failed_replicates": failed,
+        "counted": [estimates.counted.get(row, np.nan) for row in range(estimate.size)],
         "apparent": np.nan if estimates.apparent is None else estimates.apparent,
     }

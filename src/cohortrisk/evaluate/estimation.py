@@ -50,6 +50,8 @@ def estimate_cell(
     cell.weakness = weakness(followup)
     models = list(dict.fromkeys(model for subject in subjects for model in subject))
 
+    people = records.weight_unit * (records.weight[cell.rows] * (1 if counts is None else counts)).sum()
+
     def scored_by(model: str, risk: np.ndarray) -> Scored:
         has_curves = cell.subjects.get((model,)) and model not in spec.scores
         return Scored(
@@ -60,6 +62,10 @@ def estimate_cell(
             None if records.fold is None else records.fold[cell.rows],
             records.is_yes_no,
             frozenset(spec.metrics),
+            cutoffs=[] if model in spec.scores else spec.cutoffs(model),
+            by_rule=records.part(records.rules[model], cell.rows) == 1 if model in records.rules else None,
+            people_per_weight=people / followup.weight.sum(),
+            is_survey=records.resampler.is_survey,
         )
 
     scored = {model: scored_by(model, risks[model]) for model in models}
@@ -119,7 +125,7 @@ def _pooled(key: tuple[Subject, str], copies: list[Any], seed: int) -> Any:
 def _prepare(scored: list[Scored], spec: Specification, subject: Subject) -> list[Measure]:
     families: dict[ModuleType, list[str]] = {}
     for metric in spec.applicable(subject):
-        if scored[0].thresholds.size or not metric.needs_threshold:
+        if spec.cuts_of(metric, subject) or (metric.has_curve and scored[0].thresholds.size):
             families.setdefault(metric.module, []).append(metric.name)
     measures = []
     for module, names in families.items():
@@ -140,7 +146,9 @@ def _exhibits(
     spec: Specification,
 ) -> _Exhibits:
     """`mean` has each model's mean risks over any imputed copies, which set the range of its curve."""
-    exhibits = {}
+    exhibits: _Exhibits = {}
+    if not spec.has_outcome:
+        return exhibits
     if cell.subjects.get(OUTCOMES) and not records.is_yes_no:
         exhibits[OUTCOMES, "incidence"] = curves.incidence(followup, cell.df)
     for model in (model for model in scored if cell.subjects.get((model,)) and model not in spec.scores):

@@ -16,9 +16,9 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.evaluate.evaluator import AtHorizon, Progress, evaluate_horizons
 from cohortrisk.evaluate.optimism import Refits
 from cohortrisk.evaluate.records import Records, RiskColumns
+from cohortrisk.evaluate.rules import percent_problems
 from cohortrisk.evaluate.settings import Comparison, Precision
-from cohortrisk.evaluate.specification import Specification
-from cohortrisk.metrics.catalog import DEFAULT_METRICS
+from cohortrisk.evaluate.specification import Specification, usual_metrics
 from cohortrisk.target import Horizon
 
 _Columns = str | Sequence[str]
@@ -47,9 +47,10 @@ def evaluate(
             In place of a column, a list of them holds the risks in each imputed copy, pooled by Rubin's rules.
         horizon: One or several, in the unit of `time`. A yes or no outcome needs none.
         time: The column of follow-up times; None for a yes or no outcome.
-        status: The column holding 0 (censored), 1 (event) or 2 (competing event).
+        status: The column holding 0 (censored), 1 (event) or 2 (competing event). None where there is no outcome,
+            which gives all that needs none: mean risks, who is flagged, and who differently by two models.
         person: The column that says whose record it is. Needed where people have several.
-        weight: The column of sampling weights. Their scale does not matter.
+        weight: The column of sampling weights. Their scale matters to totals alone.
         cluster: The column of a survey's sampling units, nested in strata.
         stratum: The column of a survey's strata.
         fold: The column of cross-validation folds, which adds concordance within folds.
@@ -58,6 +59,7 @@ def evaluate(
         sites: The column of sites. Each gets the main metrics, also by subgroup, in the `headline` population.
         periods: The column of calendar periods, such as `2019-Q1`, which get the same and are tested for drift.
         thresholds: Risks at or above which someone is flagged.
+        treat_if: For some models, their own rule for treatment, such as `{"ours": "diabetes or risk >= 0.075"}`.
         categories: The cut points between risk categories; the thresholds by default.
         metrics: Names from `cohortrisk.metrics.catalog.METRICS`; `DEFAULT_METRICS` by default.
         replicates: Bootstrap replicates; 0 for no intervals.
@@ -96,6 +98,8 @@ def evaluate(
         InputError: A column or setting is not valid.
     """
     given = dict(models) if isinstance(models, Mapping) else {name: name for name in _as_list(models)}
+    if horizon is None and {"time", "status"}.isdisjoint([*settings, *records.columns]):
+        settings["status"] = None
     spec = _specification(list(given), horizon, list(populations or [EVERYONE]), settings)
     if refits is not None and spec.person is None:
         raise InputError("`refits` needs `person`, so that resamples are the ones that the models saw.")
@@ -115,6 +119,10 @@ def evaluate(
         bool(spec.subgroups),
         spec.thresholds,
         spec.replicates,
+        has_outcome=spec.has_outcome,
+        rules=spec.treat_if,
+        pairs=spec.comparisons or spec.pairs(every=False),
+        is_weighted=bool(spec.weight),
     )
     return StudyResults(tables | {"findings": with_text(tables["findings"], context)}, context)
 
@@ -128,11 +136,16 @@ def _specification(models: list[str], horizon: Any, populations: list[str], give
     if unknown := [name for name in given if name not in known]:
         raise InputError(*(f"`evaluate` has no setting '{name}'. {suggest(name, known)}" for name in unknown))
     settings = {
-        _STUDY_NAMES.get(name, name): value for name, value in given.items() if value is not None or name == "time"
+        _STUDY_NAMES.get(name, name): value
+        for name, value in given.items()
+        if value is not None or name in ("time", "status")
     }
+    if not (has_outcome := bool(settings.get("status", "status"))):
+        settings["time"] = None
     settings["horizons"] = _horizons(horizon) if settings.get("time", "time") else [None]
     settings["subgroups"] = [_as_list(names) for names in _as_list(settings.get("subgroups", []))]
-    settings["metrics"] = [*settings.get("metrics", DEFAULT_METRICS), *_as_list(settings.pop("extra_metrics", []))]
+    usual = usual_metrics(asks_who_is_treated=not has_outcome or "treat_if" in settings)
+    settings["metrics"] = [*settings.get("metrics", usual), *_as_list(settings.pop("extra_metrics", []))]
     settings["thresholds"] = _as_list(settings.get("thresholds", []))
     settings["categories"] = list(settings.get("categories", settings["thresholds"]))
     censoring = _as_list(settings.get("censoring", []))
@@ -145,12 +158,15 @@ def _specification(models: list[str], horizon: Any, populations: list[str], give
         raise InputError(f"`headline` names no population '{headline}'. {suggest(headline, populations)}")
     spec = Specification(models=models, **settings)
     spec.check()
+    of_risks = [pair for pair in spec.treat_if.items() if pair[0] not in spec.scores]
+    if problems := [problem for pair in of_risks for problem in percent_problems(*pair)]:
+        raise InputError(*problems)
     return spec
 
 
 def _horizons(horizon: float | Sequence[float] | None) -> list[float]:
     if horizon is None or not np.size(horizon):
-        raise InputError("Give a `horizon`, or `time=None` for a yes or no outcome.")
+        raise InputError("Give a `horizon`, `time=None` for a yes or no outcome, or `status=None` for none.")
     horizons = list(dict.fromkeys(np.ravel(horizon).astype(float).tolist()))
     if wrong := [at for at in horizons if not 0 < at < np.inf]:
         raise InputError(f"The horizon must be above zero, not {wrong[0]:g}.")

@@ -25,7 +25,7 @@ from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.shared_training import allow_for_training, widening_for
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.table_builder import Rows, TableBuilder
-from cohortrisk.files.tables import Tables, conformed, stacked
+from cohortrisk.files.tables import Tables, conformed, stacked, without_outcomes
 from cohortrisk.groups.membership import Subgrouping
 from cohortrisk.metrics.followup import NOT_FOLLOWED
 from cohortrisk.target import Horizon
@@ -154,7 +154,7 @@ class _Run:
         }
         for question in self.questions:
             tables |= {name: conformed(name, table) for name, table in question.tables(tables).items()}
-        return tables
+        return tables if self.spec.has_outcome else {name: without_outcomes(table) for name, table in tables.items()}
 
 
 def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout) -> None:

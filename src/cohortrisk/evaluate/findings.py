@@ -27,7 +27,7 @@ def findings_table(
     """Without their `text`."""
     metrics, verdicts = tables["metrics"], list[_Row]()
     whole = metrics[(metrics["population"] == spec.headline) & (metrics["subgroup"] == EVERYONE)]
-    for _, rows in whole.groupby("horizon", sort=False, dropna=False):
+    for _, rows in whole.groupby("horizon", sort=False, dropna=False) if spec.has_outcome else ():
         own = [row for row in tested if np.array_equal(row["horizon"], rows["horizon"].iloc[0], equal_nan=True)]
         verdicts += verdict_rows(rows, own, spec)
     return with_values(in_order(conformed("findings", pd.DataFrame([*verdicts, *tested, *cautions]))), tables)

@@ -24,6 +24,8 @@ class Predictions(NamedTuple):
     was_asked: np.ndarray
     imputed: np.ndarray
     out_of_range: np.ndarray
+    by_rule: np.ndarray | None = None
+    """Whom the model's own rule for treatment flags."""
 
 
 @dataclass(frozen=True, eq=False)

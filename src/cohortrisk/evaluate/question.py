@@ -1,11 +1,14 @@
 """A question says which contrasts it needs, and tests its claims. Each module of `questions/` has one."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import import_module
 from math import nan
 
+import numpy as np
+
+from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate import questions
 from cohortrisk.evaluate.cells import CellPlan, Division
 from cohortrisk.evaluate.claims import Claims
@@ -41,6 +44,7 @@ class Evidence:
 
 class Question:
     order = 50
+    needs_outcome = True
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.spec, self.records = evidence, evidence.spec, evidence.records
@@ -61,6 +65,13 @@ class Question:
     def cautions(self) -> Iterable[Rows]:
         return ()
 
+    def counted(self, reason: str, rows: np.ndarray, among: np.ndarray, **names: str) -> Iterator[Rows]:
+        """A caution about some of the records, if there are any."""
+        if rows.size:
+            people = np.unique(self.records.resampler.person[rows]).size
+            counts = {"n": rows.size, "records": among.size, "people": people, "estimate": rows.size / among.size}
+            yield {"reason": reason, "subgroup": EVERYONE, **counts, **names}
+
     def tables(self, made: Tables) -> Tables:
         """Those that follow from the estimates, or are changed."""
         return {}
@@ -70,4 +81,5 @@ def questions_of(evidence: Evidence) -> list[Question]:
     for module in pkgutil.iter_modules(questions.__path__):
         import_module(f"{questions.__name__}.{module.name}")
     every = [question(evidence) for question in sorted(Question.__subclasses__(), key=lambda kind: kind.order)]
-    return [question for question in every if question.is_raised]
+    possible = (question for question in every if evidence.spec.has_outcome or not question.needs_outcome)
+    return [question for question in possible if question.is_raised]

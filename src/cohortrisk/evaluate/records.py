@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from cohortrisk.columns import COHORT, EVERYONE, in_any_case
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate import rules
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.groups.levels import Coded, crossed
 from cohortrisk.groups.membership import Membership, are_assessed, censoring_traits
@@ -52,7 +53,7 @@ class Records:
         )
         weight = numbers[spec.weight] if spec.weight else np.ones(size)
         followed = numbers[spec.time] if spec.time else np.full(size, float(horizon))
-        time, state = cut_at_horizon(followed, numbers[spec.status], horizon)
+        time, state = cut_at_horizon(followed, numbers[spec.status] if spec.status else np.zeros(size), horizon)
 
         copies = {model: np.array([numbers[n] for n in names]) for model, names in risk_columns.items() if names[1:]}
         risks = {
@@ -83,6 +84,12 @@ class Records:
         self.risks = {model: risk[order] for model, risk in risks.items()}
         self.copies = {model: one.take(order, axis=1) for model, one in copies.items()}
         self.imputed = {model: numbers[name][order] == 1 for model, name in spec.imputed.items() if model in risks}
+        self.rules = {
+            model: rules.applied(model, rule, frame, risks[model])[order]
+            for model, rule in spec.treat_if.items()
+            if model in risks
+        }
+        self.weight_unit = weight.sum() / self.weight.sum()
         self.populations = {name: mask[order] for name, mask in masks.items()}
         self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
         self.fold = None if fold is None else fold[order]
@@ -165,19 +172,20 @@ def _censoring_traits(
 
 
 def _checked_numbers(frame: pd.DataFrame, spec: Specification, risk_columns: RiskColumns) -> dict[str, np.ndarray]:
-    rules = {name: RULES[key] for key in ("time", "status", "weight") if (name := getattr(spec, key))}
-    rules |= {spec.imputed[model]: _TRUE_OR_FALSE for model in risk_columns if model in spec.imputed}
-    rules |= {
+    valid = {name: RULES[key] for key in ("time", "status", "weight") if (name := getattr(spec, key))}
+    valid |= {spec.imputed[model]: _TRUE_OR_FALSE for model in risk_columns if model in spec.imputed}
+    valid |= {
         name: _SCORE if model in spec.scores else _RISK for model, names in risk_columns.items() for name in names
     }
     labels = [spec.person, spec.cluster, spec.stratum, spec.fold, *spec.axes.variables, *(spec.censoring or [])]
-    if absent := [name for name in dict.fromkeys([*rules, *labels]) if name and name not in frame]:
+    labels += rules.variables_in(spec.treat_if.values())
+    if absent := [name for name in dict.fromkeys([*valid, *labels]) if name and name not in frame]:
         known = [str(name) for name in frame.columns]
         raise InputError(*(f"The records have no column '{name}'. {suggest(name, known)}" for name in absent))
     if frame.empty:
         raise InputError("There are no records to evaluate.")
     numbers, problems = {}, list[str]()
-    for name, rule in rules.items():
+    for name, rule in valid.items():
         try:
             numbers[name] = checked_numbers(frame[name], f"Column '{name}'", rule)
         except InputError as error:

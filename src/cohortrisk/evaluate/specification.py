@@ -11,7 +11,14 @@ import numpy as np
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.groups.axes import Axes
-from cohortrisk.metrics.catalog import BRIEF_METRICS, DEFAULT_METRICS, METRICS, Metric, headline_metrics
+from cohortrisk.metrics.catalog import (
+    BRIEF_METRICS,
+    DEFAULT_METRICS,
+    METRICS,
+    WITHOUT_OUTCOME,
+    Metric,
+    headline_metrics,
+)
 from cohortrisk.target import Horizon
 
 # A metric, and its threshold if it has one.
@@ -21,6 +28,11 @@ Subject = tuple[str, ...]
 OptimismMethod = Literal["by_model", "out_of_bag", "harrell"]
 
 
+def usual_metrics(*, asks_who_is_treated: bool) -> list[str]:
+    """A study asks that by giving rules for treatment, or by having no outcome."""
+    return list(dict.fromkeys([*DEFAULT_METRICS, *(WITHOUT_OUTCOME if asks_who_is_treated else ())]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Specification:
     """`evaluation.evaluate` says what the settings mean, apart from those that are explained here."""
@@ -28,7 +40,7 @@ class Specification:
     models: Sequence[str]
     horizons: Sequence[Horizon] = (None,)
     time: str | None = "time"
-    status: str = "status"
+    status: str | None = "status"
     person: str | None = None
     weight: str | None = None
     cluster: str | None = None
@@ -58,6 +70,7 @@ class Specification:
     metrics: Sequence[str] = DEFAULT_METRICS
     thresholds: Sequence[float] = ()
     categories: Sequence[float] = ()
+    treat_if: Mapping[str, str] = field(default_factory=dict)
     scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
     fitted_to_scored: Sequence[str] = ()
     recalibrated_here: Sequence[str] = ()
@@ -85,6 +98,7 @@ class Specification:
             "learners",
             "regressions",
             "compared_with",
+            "treat_if",
         ):
             named[key] = getattr(self, key)
         problems = []
@@ -106,6 +120,10 @@ class Specification:
             problems.append("`replicates` and `seed` cannot be negative, and `threads` must be at least 1.")
         if problems:
             raise InputError(*problems)
+
+    @property
+    def has_outcome(self) -> bool:
+        return self.status is not None
 
     @cached_property
     def axes(self) -> Axes:
@@ -143,12 +161,18 @@ class Specification:
 
     def keys(self, subject: Subject) -> list[Key]:
         """The rows that one model gets or, for two, those that need both."""
-        cutoffs = self.cutoffs(subject[0])
-        return [
-            (metric.name, threshold)
-            for metric in self.applicable(subject)
-            for threshold in (cutoffs if metric.needs_threshold else [None])
-        ]
+        return [(metric.name, at) for metric in self.applicable(subject) for at in self.cuts_of(metric, subject)]
+
+    def cuts_of(self, metric: Metric, subject: Subject) -> list[float | None]:
+        """The `threshold` of each of a metric's rows. A category has its lower limit, and a model's own rule none."""
+        if metric.question == "categories":
+            return [0.0, *self.category_cuts.tolist()]
+        if not metric.needs_threshold:
+            return [None]
+        # A score's cut-off means nothing for another model.
+        cutoffs = [] if len(subject) == 2 and self.has_score(subject) else self.cutoffs(subject[0])
+        has_rule = metric.takes_rule and all(model in self.treat_if for model in subject)
+        return [*cutoffs, *[None] * has_rule]
 
     def has_score(self, subject: Subject) -> bool:
         return any(model in self.scores for model in subject)
@@ -168,7 +192,8 @@ class Specification:
             for name, metric in METRICS.items()
             if name in self.metrics
             and (self.fold or not name.endswith("_within_fold"))
-            and (self.categories or not name.startswith("categorical_"))
+            and (self.categories or not name.startswith("categor"))
+            and (self.has_outcome or not metric.needs_outcome)
         ]
         return {count: [metric for metric in possible if metric.needs_two_models == (count == 2)] for count in (1, 2)}
 

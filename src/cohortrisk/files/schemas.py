@@ -57,20 +57,20 @@ _CELL = "population subgroup model"
 _GROUP = "population exam subgroup"
 _FIT = "model stratum cause"
 _BOUNDS = "at_least at_most decimals"
-_CURVES = " ".join(f"{name} {name}_lower {name}_upper" for name, metric in METRICS.items() if metric.needs_threshold)
+_CURVES = " ".join(f"{name} {name}_lower {name}_upper" for name, metric in METRICS.items() if metric.has_curve)
 _END = "horizon status note"
 
 EVALUATION = {
     "metrics": TableSchema(
         Rule.METRICS,
         f"{_CELL} metric threshold estimate lower upper n events note se failed_replicates apparent"
-        f" horizon status {_BOUNDS}",
+        f" horizon status {_BOUNDS} counted",
     ),
     "contrasts": TableSchema(
         Rule.CONTRASTS,
         f"{_CELL} metric threshold versus_model versus_subgroup estimate lower upper p n events note"
         f" contrast p_adjusted se versus_n versus_events failed_replicates apparent highest lowest"
-        f" horizon status {_BOUNDS}",
+        f" horizon status {_BOUNDS} counted",
     ),
     "findings": TableSchema(
         Rule.DERIVED,
@@ -162,7 +162,7 @@ _EXPLANATIONS = {
         Rule.DERIVED,
         f"source {_GROUP} model variable level quantity threshold versus_model versus_subgroup label"
         " published published_lower published_upper ours lower upper difference within_interval check mapped_from"
-        " note matches status",
+        " note matches status headline",
     ),
     "tripod_ai": TableSchema(Rule.DERIVED, "item asks status answer files author_adds note"),
     "disclosure": TableSchema(
@@ -218,7 +218,7 @@ TEXT = {
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
     *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason", "signature"),
-    *("site", "period", "versus_period", "rounded", WORDING),
+    *("site", "headline", "period", "versus_period", "rounded", WORDING),
     *("period_from", "period_to", "versus_period_from", "versus_period_to"),
 }
 COUNTS = {
@@ -226,6 +226,8 @@ COUNTS = {
     *("n_below", "at_risk", "events_so_far", "count", "remaining", "known", "missing", "of", "unscored", "imputed"),
     *(name for name in COLUMNS["paired_counts"] if name.startswith(("n_", "events_"))),
 }
+EVENT_COUNTS = {name for name in COUNTS if "events" in name} | {"competing", "censored"}
+OF_OUTCOMES = EVENT_COUNTS | {"observed", "share_of_events", "share_of_nonevents"}
 TIMED_ONLY = {
     "incidence",
     "follow_up",
@@ -260,5 +262,14 @@ def file_of(table: str) -> str:
     return f"{table}.tsv" if is_main else f"tables/{table}.tsv"
 
 
-PRIVATE = {"people", "signature", WORDING, "period_from", "period_to", "versus_period_from", "versus_period_to"}
+PRIVATE = {
+    "people",
+    "counted",
+    "signature",
+    WORDING,
+    "period_from",
+    "period_to",
+    "versus_period_from",
+    "versus_period_to",
+}
 """The columns that stay in `work/`."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cohortrisk.files.schemas import CHART_AXES, COLUMNS, TEXT, Status
+from cohortrisk.files.schemas import CHART_AXES, COLUMNS, OF_OUTCOMES, TEXT, Status
 from cohortrisk.phrases import NOTE_SEPARATOR
 
 Tables = dict[str, pd.DataFrame]
@@ -51,6 +51,12 @@ def read_tables(folders: Iterable[Path]) -> Tables:
 def looked_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """For each of `rows`, the row of `table` with the same keys."""
     return rows[keys].merge(table.drop_duplicates(keys), on=keys, how="left").set_axis(rows.index)
+
+
+def without_outcomes(table: pd.DataFrame, where: pd.Series | bool = True) -> pd.DataFrame:
+    """Where there are no outcomes, no event was counted. A zero would say that none happened."""
+    is_blank = pd.Series(where, table.index)
+    return table.assign(**{name: table[name].astype(float).mask(is_blank) for name in OF_OUTCOMES & set(table)})
 
 
 def with_note(notes: pd.Series, sentence: str) -> pd.Series:

@@ -35,7 +35,7 @@ PERCENT, FINE_PERCENT, PER_1000 = Format(1, 100, "%"), Format(2, 100, "%"), Form
 
 @dataclass(frozen=True)
 class Metric:
-    question: Literal["ranking", "accuracy", "calibration", "decisions", "comparison"]
+    question: Literal["ranking", "accuracy", "calibration", "decisions", "comparison", "switching", "categories"]
     measure: str
     """The module in `metrics.measures` that computes it."""
     name: str
@@ -48,6 +48,9 @@ class Metric:
     contrasted: bool = True
     """Whether it is compared between models and between subgroups."""
     default: bool = True
+    needs_outcome: bool = True
+    is_total: bool = False
+    """Whether it is a number of people, by their sampling weights."""
     share_of: Literal["records", "events", "nonevents", "flagged", "unflagged"] | None = None
     """The denominator of a proportion, among `counts_at_threshold`."""
     part: str | None = None
@@ -89,11 +92,21 @@ class Metric:
 
     @property
     def needs_threshold(self) -> bool:
-        return self.question == "decisions"
+        return self.question in ("decisions", "switching")
+
+    @property
+    def takes_rule(self) -> bool:
+        """Whether it also has a row, without a threshold, for a model's own rule for treatment."""
+        return self.needs_threshold and not self.needs_outcome
+
+    @property
+    def has_curve(self) -> bool:
+        """Over all thresholds."""
+        return self.question == "decisions" and not self.is_total
 
     @property
     def needs_two_models(self) -> bool:
-        return self.question == "comparison"
+        return self.question in ("comparison", "switching")
 
 
 def counts_at_threshold(counts: Any) -> dict[str, Any]:
@@ -122,6 +135,10 @@ _slope = partial(_on_request, target=1, shown_as=Format(2))
 _rate = partial(Metric, "decisions", "decisions", for_scores=True, shown_as=PERCENT)
 _benefit = partial(Metric, "decisions", "decisions", better="higher", per="records", shown_as=PER_1000)
 _standardized = partial(_benefit, per="events", shown_as=PERCENT)
+_SHARE: dict[str, Any] = {"needs_outcome": False, "share_of": "records", "shown_as": PERCENT}
+_TOTAL: dict[str, Any] = {"needs_outcome": False, "is_total": True, "shown_as": Format(0)}
+_flagging = partial(Metric, "decisions", "flagging", for_scores=True, part="flagged")
+_switching = partial(Metric, "switching", "switching", for_scores=True, default=False, part="counted")
 _OF_NO_MODEL: dict[str, Any] = {"better": None, "contrasted": False}
 _nri = partial(Metric, "comparison", "reclassification", better="higher", per="events")
 
@@ -145,7 +162,7 @@ _METRICS = [
     Metric("accuracy", "accuracy", "brier", "Brier score", "lower", per="records", shown_as=Format(4)),
     Metric("accuracy", "accuracy", "ipa", "Scaled Brier score (IPA)", "higher", is_average=True, shown_as=PERCENT),
     _mean("observed", "Observed risk", for_scores=True, share_of="records", part="events"),
-    _mean("expected", "Expected risk", per="records"),
+    _mean("expected", "Expected risk", per="records", needs_outcome=False),
     LEVEL,
     _ratio("debray", "oe_ratio_debray", "O/E, Debray's interval", contrasted=False, default=False),
     SLOPE,
@@ -158,7 +175,11 @@ _METRICS = [
     _on_request("other_slopes", "linear_intercept", "Calibration intercept, probability scale", target=0, decimals=3),
     _slope("other_slopes", "linear_slope", "Calibration slope, probability scale"),
     _level("other_slopes", "cloglog_intercept", "Calibration intercept, pseudo-observations", target=0, default=False),
-    _rate("flagged", "Share flagged", share_of="records", part="flagged", pooled_on="logit"),
+    Metric(
+        "categories", "categories", "category_share", "Share in the category", default=False, part="counted", **_SHARE
+    ),
+    _flagging("flagged", "Share flagged", pooled_on="logit", **_SHARE),
+    _flagging("flagged_total", "Number flagged", **_TOTAL),
     _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms", pooled_on="logit"),
     _rate("fnr", "False negative rate", "lower", share_of="events", part="missed", pooled_on="logit"),
     _rate("missed", "Missed cases, as a share of everyone", "lower", share_of="records", part="missed", default=False),
@@ -175,11 +196,26 @@ _METRICS = [
     _nri("categorical_nri", "Categorical NRI"),
     _nri("categorical_nri_events", "Categorical NRI, events"),
     _nri("categorical_nri_nonevents", "Categorical NRI, non-events", per="nonevents"),
-    Metric("comparison", "spearman", "spearman", "Spearman correlation", for_scores=True, shown_as=Format(2)),
+    _switching("flagged_by_both", "Share flagged by both", **_SHARE),
+    _switching("flagged_by_neither", "Share flagged by neither", **_SHARE),
+    _switching("newly_flagged", "Share newly flagged", **_SHARE),
+    _switching("no_longer_flagged", "Share no longer flagged", **_SHARE),
+    _switching("newly_flagged_total", "Number newly flagged", **_TOTAL),
+    _switching("no_longer_flagged_total", "Number no longer flagged", **_TOTAL),
+    Metric(
+        "comparison",
+        "spearman",
+        "spearman",
+        "Spearman correlation",
+        for_scores=True,
+        needs_outcome=False,
+        shown_as=Format(2),
+    ),
     Metric("comparison", "kappa", "kappa", "Kappa", shown_as=Format(2)),
 ]
 METRICS = {metric.name: metric for metric in _METRICS}
 DEFAULT_METRICS = tuple(name for name, metric in METRICS.items() if metric.default)
+WITHOUT_OUTCOME = tuple(name for name, metric in METRICS.items() if not metric.needs_outcome)
 HEADLINE = [metric.name for metric in _METRICS if metric.headline]
 CALIBRATION = {metric.name: metric.faults for metric in _METRICS if metric.faults}
 POOLED = {metric.name: metric.pooled_on for metric in _METRICS if metric.pooled_on}

@@ -1,6 +1,6 @@
 """One model's risks for one set of records: what every metric starts from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -29,6 +29,12 @@ class Scored(Memo):
     """Whether the outcome has no times."""
     wanted: frozenset[str] = frozenset()
     """The metrics asked for; a measure may skip its others."""
+    cutoffs: Sequence[float] = ()
+    """The study's own among the `thresholds`, which may also hold a curve's grid."""
+    by_rule: np.ndarray | None = None
+    """Whom the model's own rule for treatment flags."""
+    people_per_weight: float = 1
+    is_survey: bool = False
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -87,7 +87,7 @@ class Imputation(Settings):
         """The variables that its groups and conditions read."""
         return names_in([*self.by, *(fill.where for fill in self.fill if fill.where)])
 
-    def describe(self) -> str:
+    def describe(self, *, has_fits: bool = True) -> str:
         fitting = (
             f"Models were fitted to their training rows imputed {self.draws} times with those rows' outcomes, "
             "compatibly with the model's terms (Bartlett 2015): regressions to all the copies, "
@@ -98,6 +98,11 @@ class Imputation(Settings):
             return (
                 f"Missing predictors came from the imputed copies in the files, {pooling} Scored outcomes may have "
                 "reached those imputations, and never a fit that held people out: its training rows were imputed anew."
+            )
+        if self.method == "conditional" and not has_fits:
+            return (
+                f"Where a predictor was missing, the risk was the mean over {self.draws} draws of it from chained "
+                "equations on that model's other predictors."
             )
         return {
             "conditional": f"Where a predictor was missing, the risk was the mean over {self.draws} draws of it from "

@@ -19,6 +19,8 @@ def sections_of(results: Results) -> Iterator[Section]:
     """Those that have something to show for this study."""
     names = [module.name for module in pkgutil.iter_modules(sections.__path__)]
     modules = {name: importlib.import_module(f"{sections.__name__}.{name}") for name in names}
+    if not results.study.target.has_outcome:
+        modules = {name: module for name, module in modules.items() if not getattr(module, "NEEDS_OUTCOME", True)}
     for name, module in sorted(modules.items(), key=lambda item: item[1].ORDER):
         if blocks := [block for block in module.blocks(results) if not is_empty(block)]:
             for block in blocks if not getattr(module, "SUITS_ANY_HORIZON", False) else []:

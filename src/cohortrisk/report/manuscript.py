@@ -56,9 +56,10 @@ def write_manuscript(results: Results, sections: list[Section], renderer: Render
         draft.write(READING)
         for block in fitted:
             draft.add(block)
-    draft.document.add_heading("Appendix: TRIPOD+AI checklist").paragraph_format.page_break_before = True
-    for block in (*blocks["tripod_summary"].values(), *blocks.get("tripod_ai", {}).values()):
-        draft.add(block)
+    if "tripod_summary" in blocks:
+        draft.document.add_heading("Appendix: TRIPOD+AI checklist").paragraph_format.page_break_before = True
+        for block in (*blocks["tripod_summary"].values(), *blocks.get("tripod_ai", {}).values()):
+            draft.add(block)
     draft.save(file)
 
 

@@ -139,6 +139,8 @@ class Overview(BaseModel):
     """With the groups by site and period. Those are in none of the `subgroupings`, and have sections of their own."""
     sites: str | None = None
     monitor: MonitorInfo | None = None
+    treat_if: dict[str, str] = {}
+    paper: str | None = None
 
     def levels_of(self, variable: str) -> dict[str, str]:
         """The key of each group that this variable alone defines, by its level."""
@@ -163,6 +165,13 @@ class Overview(BaseModel):
             wraps=wraps,
             periods=self.monitor.periods if self.monitor else None,
             departures=len(self.departures),
+            has_outcome=self.target.has_outcome,
+            rules=self.treat_if,
+            pairs=[pair[:2] for pair in self.comparisons]
+            or [(name, self.reference_model) for name in self.models if name != self.reference_model],
+            is_weighted=self.weighted,
+            paper=self.paper,
+            is_simulated=self.simulated,
         )
 
     @property

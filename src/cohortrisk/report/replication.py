@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.answers.flagging import the_other_way_round
 from cohortrisk.columns import EVERYONE
 from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.evaluate.description import SUMMARIES
@@ -56,7 +57,7 @@ Key = tuple[Any, ...]
 
 def key(**given: Any) -> Key:
     """The paper's keys for a value. Interactions may be written in either order, and thresholds in any digits."""
-    threshold = float(given.get("threshold") or "nan")
+    threshold = float("nan" if given.get("threshold", "") == "" else given["threshold"])
     given["threshold"] = "" if isnan(threshold) else threshold
     given["variable"] = _bare_term(given.get("variable", ""))
     given["exam"] = "" if given.get("exam") == EVERYONE else given.get("exam", "")
@@ -96,7 +97,8 @@ def replication(
             {name: row[name] for name in KEYS if name != "metric"}
             | {"source": row["table"], "quantity": row["metric"], "threshold": float(row["threshold"] or "nan")}
             | {
-                "label": true.label or _label(row, words),
+                "label": true.label or _label(row, words, has_outcome=bool(study.outcome)),
+                "headline": row.get("headline", ""),
                 "ours": shown.value,
                 "lower": shown.lower,
                 "upper": shown.upper,
@@ -124,7 +126,7 @@ def _our_values(
     tables: Mapping[str, pd.DataFrame], paper: list[dict[str, str]], study: Study
 ) -> Iterator[tuple[Key, Ours]]:
     wanted = {name: {row[name] for row in paper} for name in ("population", "subgroup", "metric")}
-    wanted["metric"] |= {f"{name}_debray" for name in wanted["metric"]}
+    wanted["metric"] |= {other for name in wanted["metric"] for other in (f"{name}_debray", the_other_way_round(name))}
     pairs = [(row["model"], row["versus_model"]) for row in paper if row["versus_model"]]
     wanted |= {"versus_model": {"", *chain(*pairs)}, "versus_subgroup": {""}}
 
@@ -139,9 +141,15 @@ def _our_values(
         return relevant(name).to_dict("records")
 
     contrasts = records("contrasts")
+    switches = [row for row in contrasts if METRICS[row["metric"]].question == "switching"]
+    swapped = [
+        row | {"model": row["versus_model"], "versus_model": row["model"], "metric": the_other_way_round(row["metric"])}
+        for row in switches
+    ]
     differences = (row for row in contrasts if row["versus_model"] and not METRICS[row["metric"]].needs_two_models)
-    for row in [*records("metrics"), *contrasts, *(row | other_way_round(row) for row in differences)]:
+    for row in [*records("metrics"), *contrasts, *swapped, *(row | other_way_round(row) for row in differences)]:
         estimate = Ours(row["estimate"], row["lower"], row["upper"], row["note"])
+        estimate = estimate._replace(is_rounded="estimate" in row["rounded"].split())
         apparent = estimate if isnan(row["apparent"]) else Ours(row["apparent"], note=row["note"])
         yield key(**row), estimate
         yield key(**row, level="apparent"), apparent
@@ -153,6 +161,10 @@ def _our_values(
             yield key(model=row["model"], metric=metric, variable=row["term"]), Ours(row[metric])
     for row in records("event_types"):
         yield key(**row, metric="events", variable="event_type", level=row["type"]), _value(row, "events")
+    for row in (row for row in tables["flow"].to_dict("records") if row["stage"] == "eligibility"):
+        for population in [row["cohort"], *[EVERYONE] * (len(study.cohorts) == 1)]:
+            place = key(population=population, subgroup=EVERYONE, metric="remaining", level=row["step"])
+            yield place, _value(row, "remaining")._replace(label=f"Records left: {row['step']}")
     yield from _descriptions(records("characteristics"))
     yield from _marker_values(lambda name: tables[name].to_dict("records"))
 
@@ -259,9 +271,10 @@ def _compared(row: dict[str, str], ours: Ours) -> dict[str, Any]:
     }
 
 
-def _label(row: dict[str, str], words: Labels) -> str:
+def _label(row: dict[str, str], words: Labels, *, has_outcome: bool) -> str:
     metric, variable = row["metric"], _VARIABLES.get(row["variable"], row["variable"])
     quantity = METRICS[metric].label if metric in METRICS else _WORDS.get(metric, metric.replace("_", " "))
+    quantity = "mean risk" if metric == "expected" and not has_outcome else quantity
     if not variable:
         return capitalized(quantity) + (f", {row['level']}" if row["level"] else "")
     level = f" ({words.level(variable, row['level'])})" if row["level"] else ""
@@ -275,6 +288,6 @@ def _mapped_from(row: dict[str, str], study: Study) -> str:
     mapping = cohorts.get(row["population"]) if len(cohorts) > 1 else next(iter(cohorts.values()))
     if row["model"] or not mapping:
         return ""
-    if is_outcome:
+    if is_outcome and study.outcome:
         return mapping.source_of(study.outcome, outcome=True)
     return mapping.source_of(row["variable"]) if row["variable"] in mapping.variable_names else ""

@@ -72,7 +72,9 @@ def overview_of(
         design_phrase=study.design.phrase,
         design_description=" ".join([study.applied_design.describe(), *_corrections(study, models)]),
         optimism=study.design.optimism,
-        imputation=study.imputation.describe() if _lacks_an_input(study, people) else "No predictor was missing.",
+        imputation=study.imputation.describe(has_fits=bool(study.outcome))
+        if _lacks_an_input(study, people)
+        else "No predictor was missing.",
         weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
         calibration_margin=study.calibration_margin,
         extra_metrics=study.extra_metrics,
@@ -99,6 +101,8 @@ def overview_of(
         subgroupings=subgroupings,
         subgroups=subgroups,
         sites=study.sites,
+        treat_if=study.treat_if,
+        paper=study.published and study.published.citation,
         monitor=monitor_info(study, people),
     )
 

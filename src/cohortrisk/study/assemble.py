@@ -60,12 +60,15 @@ def _check_as_many_copies(harmonized: dict[str, pd.DataFrame]) -> None:
 
 def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     """One cohort's variables and the study's outcome."""
-    kept = {columns.of_outcome(column, selection.outcome): column for column in _OUTCOME_COLUMNS}
+    outcome = selection.outcome
+    kept = {columns.of_outcome(column, outcome): column for column in _OUTCOME_COLUMNS} if outcome else {}
     kept |= {name: name for name in table if not columns.is_added(name) or name in columns.SURVEY_DESIGN}
     chosen = {new: table[old] for old, new in kept.items() if old in table}
     for name in chosen if selection.predictors_after_baseline else selection.describe_after_baseline:
         if (later := columns.after_baseline(name)) in table:
             chosen[name] = chosen[name].fillna(table[later])
+    if not outcome:  # Estimators count no event then, and no result shows that count.
+        chosen[columns.STATUS] = pd.Series(CENSORED, table.index)
     time, status, target = chosen.pop(columns.TIME, None), chosen[columns.STATUS], selection.target
     if target.is_timed:
         # Beside cohorts with follow-up, a yes or no is the status at the one horizon.

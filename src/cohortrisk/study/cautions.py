@@ -11,6 +11,7 @@ from cohortrisk.models.kinds.equation import EquationModel
 from cohortrisk.models.task import Remedy
 from cohortrisk.phrases import in_sentence
 from cohortrisk.study.schema import Study
+from cohortrisk.target import duration
 
 _ABBREVIATIONS = {
     "ascvd": ["myocardial infarction, coronary death or stroke"],
@@ -23,7 +24,7 @@ def study_cautions(study: Study, model_notes: pd.DataFrame, labels: Mapping[str,
     """`labels` are the models'."""
     remedies = model_notes[model_notes["remedy"] != ""][["model", "remedy"]].drop_duplicates()
     rows = [
-        *_other_outcomes(study, labels),
+        *(_other_outcomes(study, study.outcome, labels) if study.outcome else _unlike_outcomes(study, labels)),
         *(("remedy", model, f"{labels[model]}: {Remedy(remedy).note}") for model, remedy in remedies.to_numpy()),
         *(("note", "", text) for text in study.cautions),
     ]
@@ -31,8 +32,8 @@ def study_cautions(study: Study, model_notes: pd.DataFrame, labels: Mapping[str,
     return conformed("findings", table.assign(kind="caution", population=study.headline_population, subgroup=EVERYONE))
 
 
-def _other_outcomes(study: Study, labels: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
-    ours = {_plain(study.outcome), _plain(study.target.label), *_ABBREVIATIONS.get(study.outcome.lower(), [])}
+def _other_outcomes(study: Study, outcome: str, labels: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    ours = {_plain(outcome), _plain(study.target.label), *_ABBREVIATIONS.get(outcome.lower(), [])}
     for name, model in study.models.items():
         if isinstance(model, EquationModel) and _plain(own := model.equation.outcome) not in ours:
             yield (
@@ -41,6 +42,19 @@ def _other_outcomes(study: Study, labels: Mapping[str, str]) -> Iterator[tuple[s
                 f"{labels[name]} was made to predict {in_sentence(own)}, and this study's outcome is "
                 f"{study.target.label}. Where those differ, it cannot be expected to be calibrated.",
             )
+
+
+def _unlike_outcomes(study: Study, labels: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    """Where equations are compared with each other alone."""
+    predicted = {}
+    for name, model in study.models.items():
+        if isinstance(model, EquationModel):
+            years = next(iter(study.target.years), model.equation.horizon)
+            predicted[name] = _plain(model.equation.outcome) + (f" within {duration(years)}" if years else "")
+    first = study.first_model if study.first_model in predicted else next(iter(predicted), "")
+    for name in (name for name in predicted if predicted[name] != predicted[first]):
+        text = f"{labels[name]} predicts {predicted[name]}, unlike {labels[first]} ({predicted[first]})."
+        yield "other_outcome", name, text
 
 
 def _plain(outcome: str) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from cohortrisk import columns, sql
 from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
 from cohortrisk.errors import suggest
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.evaluate import rules
+from cohortrisk.metrics.catalog import METRICS, WITHOUT_OUTCOME
 from cohortrisk.study.explanations import supplied_risks
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import FOLLOW_UP
@@ -15,17 +16,36 @@ from cohortrisk.target import duration
 
 
 def problems_in(study: Study) -> Iterator[str]:
+    if problems := list(_lacking(study)):
+        yield from problems
+        return
     yield from _variable_problems(study)
     if problems := list(_population_problems(study)):
         yield from problems
         return  # Models cannot be checked against a target that is not sound.
+    if problems := list(_needs_of_an_outcome(study)):
+        yield from problems
+        return
     yield from _design_problems(study)
+    yield from _rule_problems(study)
     yield from _model_problems(study)
     yield from _evaluation_problems(study)
     yield from _site_and_period_problems(study)
     yield from _marker_problems(study)
     yield from _case_mix_problems(study)
     yield from _repair_problems(study)
+
+
+def _lacking(study: Study) -> Iterator[str]:
+    """What the study reads, and the chosen cycles of a cohort cannot give."""
+    if any(mapping.lacks for mapping in study.cohorts.values()):
+        read = {study.outcome, *study.selection_variables, *study.subgroup_variables, *study.rule_variables}
+        read |= {name for part in study.variables.values() for name in part.inputs}
+        read |= {name for model in study.models.values() for name in model.inputs()}
+        for cohort, mapping in study.cohorts.items():
+            for name in (name for name in mapping.lacks if name in read and name not in study.variables):
+                remedy = "Choose other `use_cycles`, or do without it."
+                yield f"cohorts > {cohort}: It has no '{name}', since {mapping.lacks[name]}. {remedy}"
 
 
 def _unknown(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> Iterator[str]:
@@ -73,12 +93,14 @@ def _variable_problems(study: Study) -> Iterator[str]:
 
 def _population_problems(study: Study) -> Iterator[str]:
     for name, mapping in study.cohorts.items():
-        yield from _unknown(f"cohorts > {name}", "outcome", [study.outcome], mapping.outcomes)
+        yield from _unknown(f"cohorts > {name}", "outcome", filter(None, [study.outcome]), mapping.outcomes)
         is_timed = study.outcome in mapping.outcomes and name not in study.yes_no_cohorts
         if is_timed and not (study.horizon and min(study.horizon) > 0):
             yield f"horizon: It is required and must be above zero, since the outcome has follow-up in '{name}'."
     if study.yes_no_cohorts and len(study.target.years) > 1:
         yield f"horizon: Give at most one, since the outcome is a yes or no in the cohort '{study.yes_no_cohorts[0]}'."
+    if not study.outcome and len(study.target.years) > 1:
+        yield "horizon: Give at most one, since the study has no `outcome`."
     for criterion in study.eligibility:
         yield from _unknown("eligibility", "cohort", criterion.cohorts, study.cohorts)
     for name, population in study.populations.items():
@@ -88,6 +110,31 @@ def _population_problems(study: Study) -> Iterator[str]:
     pools = {EVERYONE, HELD_OUT, *([DEVELOPMENT] if len(study.internally_validated) > 1 else [])}
     for name in pools & {*study.cohorts, *study.populations}:
         yield f"A cohort or population cannot be called '{name}', which results use for several together."
+
+
+def _needs_of_an_outcome(study: Study) -> Iterator[str]:
+    if study.outcome:
+        return
+    mapped = dict.fromkeys(name for mapping in study.cohorts.values() for name in mapping.outcomes)
+    remedy = f"Add `outcome: {next(iter(mapped))}`" if mapped else "Map one under the cohort's `outcomes` and name it"
+    places = [f"models > {name}" for name, model in study.models.items() if model.is_fitted]
+    places += [key for key in ("case_mix", "repairs", "marker", "calibration_tests") if getattr(study, key)]
+    places += ["design"] if study.design.trains else []
+    places += ["imputation: multiple"] if study.imputation.method == "multiple" and not study.imputation.copies else []
+    places += [f"extra_metrics: {name}" for name in study.extra_metrics if name not in WITHOUT_OUTCOME]
+    yield from (
+        f"{place}: It needs an `outcome`, and the study has none. {remedy}, or take this out." for place in places
+    )
+
+
+def _rule_problems(study: Study) -> Iterator[str]:
+    yield from _unknown("treat_if", "model", study.treat_if, study.models)
+    for name, rule in study.treat_if.items():
+        yield from _unknown(f"treat_if > {name}", "variable", rules.variables_in([rule]), study.known_variables)
+        if columns.ID in with_sources(rules.variables_in([rule]), study.variables):
+            yield f"treat_if > {name}: A rule cannot read `id`, since results would then name people."
+        if name in study.models and study.models[name].is_risk:
+            yield from rules.percent_problems(name, rule)
 
 
 def _design_problems(study: Study) -> Iterator[str]:
@@ -121,7 +168,7 @@ def _model_problems(study: Study) -> Iterator[str]:
             yield f"models > {name}: `id` cannot be a predictor."
         for mapping in study.cohorts.values():
             for variable in sorted(inputs.intersection(mapping.variable_names)):
-                if study.outcome in mapping.outcomes and mapping.restates_outcome(variable, study.outcome):
+                if study.outcome in mapping.outcomes and mapping.restates_outcome(variable, str(study.outcome)):
                     yield (
                         f"models > {name}: The predictor '{variable}' ({mapping.source_of(variable)}) is, in every "
                         f"row, a part of the outcome '{study.outcome}', which is unknown at baseline. Remove it."
@@ -152,7 +199,7 @@ def _site_and_period_problems(study: Study) -> Iterator[str]:
             yield f"{place}: It cannot come from `id`, since results would then name people."
     if study.monitor and columns.PERIOD in known:
         yield f"monitor: It adds the variable '{columns.PERIOD}', which the study has already. Rename that one."
-    if study.sites and not study.bootstrap:
+    if study.sites and study.outcome and not study.bootstrap:
         yield "sites: Pooling needs each site's standard errors, and `bootstrap: 0` gives none. Take that out."
     for name, model in study.all_models.items() if study.design.rotates else ():
         if model.learns and study.sites in model.inputs():

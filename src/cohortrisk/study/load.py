@@ -18,6 +18,8 @@ MAX_DEPTH = 8
 """Of studies that extend one another, and of models that wrap one another."""
 _MOST_ENTRIES = {"cohorts": 100, "models": 50}
 _MERGED_BY_NAME = ("variables", "labels")
+_REPLACED_IN_A_MAPPING = ("use_cycles", "label", "weight", "subsample", "cluster", "stratum")
+_MERGED_IN_A_MAPPING = ("helpers", "variables", "outcomes")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def load_study(path: Path) -> StudyFile:
     except InputError as error:
         raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
     for cohort, file in mapping_files.items():
-        content["cohorts"][cohort] = validate(Mapping, _with_copies(read_yaml(file), content), file)
+        mapping = _with_changes(file, content["cohorts"][cohort], path)
+        content["cohorts"][cohort] = validate(Mapping, _with_copies(mapping, content), file)
     if isinstance(content.get("cohorts"), dict):
         content["cohorts"] = {name: _with_copies(mapping, content) for name, mapping in content["cohorts"].items()}
     study = validate(Study, content, path)
@@ -106,11 +109,37 @@ def _places_to_fill_in(content: Any, *keys: object) -> Iterator[str]:
 def _mapping_files(content: dict[str, Any], study: Path) -> dict[str, Path]:
     if not isinstance(content.get("cohorts"), dict):
         return {}
+    named = {
+        name: entry.get("extends") if isinstance(entry, dict) else entry for name, entry in content["cohorts"].items()
+    }
     return {
         name: shipped.locate(entry, "cohorts", study.parent, "mapping")
-        for name, entry in content["cohorts"].items()
+        for name, entry in named.items()
         if isinstance(entry, str)
     }
+
+
+def _with_changes(file: Path, entry: str | dict[str, Any], study: Path) -> dict[str, Any]:
+    """A mapping file's keys, with what a study's `{extends: ...}` changes. That names no files of its own."""
+    mapping, changes = read_yaml(file), {} if isinstance(entry, str) else entry
+    if unknown := changes.keys() - {"extends", *_REPLACED_IN_A_MAPPING, *_MERGED_IN_A_MAPPING}:
+        known = ", ".join([*_REPLACED_IN_A_MAPPING, *_MERGED_IN_A_MAPPING])
+        raise InputError(
+            f"{study}: cohorts: Beside `extends`, '{min(map(str, unknown))}' cannot be given. Choose among {known}."
+        )
+    for key in changes.keys() - {"extends"}:
+        is_merged = (
+            key in _MERGED_IN_A_MAPPING and isinstance(changes[key], dict) and isinstance(mapping.get(key), dict)
+        )
+        mapping[key] = mapping[key] | changes[key] if is_merged else changes[key]
+    if changes:  # A mistake in them is the study's, and not the mapping's.
+        try:
+            validate(Mapping, mapping, file)
+        except InputError as error:
+            raise InputError(
+                *(f"{study}: cohorts: {one.removeprefix(f'{file}: ')}" for one in error.problems)
+            ) from None
+    return mapping
 
 
 def _inline_wrapped_models(models: Any) -> None:

@@ -4,13 +4,39 @@ import csv
 import math
 from pathlib import Path
 
+from pydantic import Field
+
 from cohortrisk.columns import EVERYONE
 from cohortrisk.config import shipped
+from cohortrisk.config.settings import Settings
 from cohortrisk.errors import InputError, suggest
 
 KEYS = ("population", "exam", "subgroup", "model", "versus_model", "metric", "variable", "level", "threshold")
 COLUMNS = ("table", *KEYS, "estimate", "lower", "upper", "tolerance", "note")
 _NUMBERS = ("threshold", "estimate", "lower", "upper", "tolerance")
+
+
+class Published(Settings):
+    """A paper's values to put beside ours. Text alone is short for `{values: text}`."""
+
+    values: str
+    """A shipped study's name, or a file's path."""
+    citation: str | None = None
+    """The paper, as readers should see it named."""
+    headline: dict[str, dict[str, str]] = Field({}, max_length=20)
+    """The few values that the report leads with: each one's words, and the columns that pick its row."""
+
+    bare_key = "values"
+
+    def rows(self, study_file: Path) -> list[dict[str, str]]:
+        rows = [row | {"headline": ""} for row in read_paper(self.values, study_file)]
+        for words, keys in self.headline.items():
+            if not (fitting := [row for row in rows if keys.items() <= row.items()]):
+                raise InputError(
+                    f"{study_file}: published > headline: No row of {self.values} fits '{words}'. Check its keys."
+                )
+            fitting[0]["headline"] = words
+        return rows
 
 
 def read_paper(name_or_path: str, study_file: Path) -> list[dict[str, str]]:

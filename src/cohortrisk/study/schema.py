@@ -6,9 +6,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cohortrisk import sql
+from cohortrisk.cohorts.definitions import Outcome
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.columns import COHORT, DEVELOPMENT, EVERYONE, HELD_OUT, IDENTIFIERS, PERIOD, in_any_case
-from cohortrisk.config.settings import Name, OneOrMore, Settings, Years
+from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql, Years
+from cohortrisk.evaluate import rules
 from cohortrisk.evaluate.settings import Comparison, Precision
 from cohortrisk.groups.axes import Axes
 from cohortrisk.models.base import Model
@@ -20,6 +22,7 @@ from cohortrisk.study.designs import AnyDesign, AsIs, LeaveOneCohortOut, LeaveOn
 from cohortrisk.study.explanations import OptionalCaseMix, Repairs
 from cohortrisk.study.marker import Marker
 from cohortrisk.study.monitor import Monitor
+from cohortrisk.study.paper import Published
 from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
 from cohortrisk.study.variables import Derived, with_sources
 from cohortrisk.target import Target, duration
@@ -38,15 +41,17 @@ class Study(Settings):
     simulated: bool = False
     """Whether your own files are made up. Every output then says so, as it does for stand-ins."""
     cohorts: dict[Name, Mapping] = Field(min_length=1, max_length=100)
-    """Each is a mapping written inline, a shipped mapping's name or a mapping file's path."""
+    """Each is a mapping written inline, a shipped mapping's name or a mapping file's path. `{extends: NAME, ...}`
+    takes one of those with other `use_cycles`, `label`, `weight`, `subsample`, `cluster` or `stratum`, or more
+    `helpers`, `variables` and `outcomes`."""
     variables: dict[Name, Derived] = Field({}, max_length=500)
     """Variables derived for eligibility, subgroups or models. Each may use those above it."""
     eligibility: list[Criterion] = Field([], max_length=100)
     """Steps applied in order, each counted in the participant flow."""
     populations: dict[Name, Population] = Field({}, max_length=100)
     """Named parts of cohorts."""
-    outcome: Name
-    """One of the outcomes that every cohort's mapping gives."""
+    outcome: Name | None = None
+    """One of the outcomes that every cohort's mapping gives. Without it, the study says who would be treated."""
     horizon: OneOrMore[Annotated[Years, Field(ge=0, le=120)]] = Field([], max_length=20)
     """When risk is predicted for: years, or text such as `30 days` or `24 hours`. The first is the main one.
     A yes/no outcome needs none; give the period that it covers, or 0 if it is present at the exam."""
@@ -94,6 +99,8 @@ class Study(Settings):
     thresholds: OneOrMore[float] = Field([], max_length=50)
     """Someone is flagged whose risk is at or above one of these fractions. Values outside 0 to 1 are the cut-offs
     of models with `scale: score`."""
+    treat_if: dict[Name, Sql] = {}
+    """For a model, its own rule for treatment, such as `diabetes or risk >= 0.075`. `risk` is that model's."""
     risk_categories: list[Fraction] = Field([], max_length=20)
     """Cut points for calibration and reclassification tables."""
     risk_chart: RiskChart | None = None
@@ -110,7 +117,7 @@ class Study(Settings):
     """Readers' words for the outcome, a population, a variable, or a value written as `variable=value`."""
     notes: OneOrMore[str] = Field([])
     """Cautions that the report and the summary repeat."""
-    published: str | None = None
+    published: Published | None = None
     """A paper's values to put beside ours: a shipped study's name or a file's path."""
 
     @property
@@ -126,6 +133,10 @@ class Study(Settings):
     @property
     def subgroup_variables(self) -> list[str]:
         return list(dict.fromkeys(name for names in self.subgroups for name in names))
+
+    @property
+    def rule_variables(self) -> list[str]:
+        return rules.variables_in(self.treat_if.values())
 
     @property
     def breakdown_variables(self) -> list[str]:
@@ -190,20 +201,26 @@ class Study(Settings):
         return own | {name: model for name, model in self.ladder.values() if name not in own}
 
     @property
+    def mapped_outcomes(self) -> dict[str, Outcome]:
+        """The study's outcome in each cohort that has it."""
+        return {name: one.outcomes[self.outcome] for name, one in self.cohorts.items() if self.outcome in one.outcomes}
+
+    @property
     def yes_no_cohorts(self) -> list[str]:
-        outcomes = {name: mapping.outcomes.get(self.outcome) for name, mapping in self.cohorts.items()}
-        return [name for name, outcome in outcomes.items() if outcome and outcome.is_yes_no]
+        return [name for name, outcome in self.mapped_outcomes.items() if outcome.is_yes_no]
 
     @property
     def target(self) -> Target:
-        outcomes = (mapping.outcomes.get(self.outcome) for mapping in self.cohorts.values())
-        mapped = (in_sentence(outcome.label) for outcome in outcomes if outcome and outcome.label)
+        years = tuple(dict.fromkeys(self.horizon))
+        if not self.outcome:
+            return Target("predicted risk", is_timed=False, years=years, has_outcome=False)
+        mapped = (in_sentence(outcome.label) for outcome in self.mapped_outcomes.values() if outcome.label)
         label = self.labels.get(self.outcome) or next(mapped, self.outcome.replace("_", " "))
-        return Target(label, len(self.yes_no_cohorts) < len(self.cohorts), tuple(dict.fromkeys(self.horizon)))
+        return Target(label, len(self.yes_no_cohorts) < len(self.cohorts), years)
 
     @property
     def has_competing(self) -> bool:
-        is_mapped = any(mapping.outcomes[self.outcome].has_competing for mapping in self.cohorts.values())
+        is_mapped = any(outcome.has_competing for outcome in self.mapped_outcomes.values())
         return is_mapped and not self.departures.competing_as_censoring
 
     @property
@@ -272,7 +289,7 @@ class Study(Settings):
             if absent := [duration(at) for at in target.horizons if at and at not in model.horizons(target)]:
                 cautions.append(f"The model '{name}' gives no risk at {listed(absent)}, so it has no results there.")
             own_period = getattr(getattr(model, "equation", None), "horizon", None)
-            if own_period and not target.years:
+            if own_period and target.has_outcome and not target.years:
                 cautions.append(
                     f"The model '{name}' gives the risk within {duration(own_period)}. Its calibration means "
                     "something only if the outcome covers that period."

@@ -65,7 +65,7 @@ class Censoring(Settings):
 class Selection(Settings):
     outcome_sources: dict[str, str]
     """By cohort, the file and columns of the outcome, for messages."""
-    outcome: str
+    outcome: str | None
     target: Target
     yes_no_cohorts: list[str]
     variables: dict[str, Derived]

@@ -7,7 +7,17 @@ from cohortrisk.cohorts.narrowing import Use
 from cohortrisk.study.schema import Study
 
 # Their words are for readers, or are the settings of mappings and models, which are asked directly.
-_NAME_NO_VARIABLE = {"cohorts", "models", "variables", "labels", "notes", "title", "extends", "published", "outcome"}
+_NAME_NO_VARIABLE = {
+    "cohorts",
+    "models",
+    "variables",
+    "labels",
+    "notes",
+    "title",
+    "extends",
+    "published",
+    "outcome",
+}
 
 
 def use_of(study: Study) -> Use:
@@ -15,6 +25,7 @@ def use_of(study: Study) -> Use:
         *(name for model in study.all_models.values() for name in [*model.inputs(), *model.outcome_variables()]),
         *(name for derived in study.variables.values() for name in derived.inputs),
         *study.selection_variables,
+        *study.rule_variables,
         *study.imputation.inputs(),
         *(study.censoring_variables or []),
         *(study.age_variables if study.case_mix else []),

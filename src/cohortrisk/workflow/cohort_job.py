@@ -10,4 +10,4 @@ class CohortJob(Settings):
     mapping: Mapping
     folder: Path | None
     contents: list[str]
-    """The SHA-256 of each delivered file."""
+    """The SHA-256 of each delivered file, or the name of each to download."""

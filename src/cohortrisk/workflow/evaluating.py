@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from cohortrisk.columns import POPULATION
 from cohortrisk.evaluate.evaluator import AtHorizon
 from cohortrisk.evaluate.records import Records, RiskColumns
+from cohortrisk.evaluate.rules import variables_in
 from cohortrisk.groups.limits import with_levels
 from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.predictions import copy_columns, read_records, risk_column, with_risks
@@ -19,7 +20,10 @@ from cohortrisk.workflow.job_settings import EvaluateJob
 
 def scored_rows(job: EvaluateJob, records: Path, predictions: Path, *also: str) -> pd.DataFrame:
     spec, dates = job.specification, [job.monitor.date] if job.monitor else []
-    rows = read_records(records, [*also, *dates, *spec.axes.variables, *(spec.censoring or [])], job.variables)
+    in_rules = variables_in(spec.treat_if.values())
+    rows = read_records(
+        records, [*also, *dates, *in_rules, *spec.axes.variables, *(spec.censoring or [])], job.variables
+    )
     return with_periods(with_risks(with_levels(rows, spec.axes), predictions, job.horizons), job.monitor)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cohortrisk import columns
+from cohortrisk.evaluate import rules
 from cohortrisk.groups.limits import check_group_counts, with_levels
 from cohortrisk.models.missing.drawn import with_shared_copies
 from cohortrisk.models.task import Task
@@ -49,4 +50,10 @@ def check_records(job: CheckJob, records: pd.DataFrame) -> None:
     readable = with_derived(records, job.variables)
     check_models(readable, job.models, job.target, job.sources)
     check_can_be_imputed(readable, job.models, job.imputation, job.variables, job.sources, job.places)
+    check_rules(job, readable)
     with_checked_groups(job, readable)
+
+
+def check_rules(job: CheckJob, records: pd.DataFrame) -> None:
+    for model, rule in job.treat_if.items():
+        rules.applied(model, rule, records, risk=0.5)

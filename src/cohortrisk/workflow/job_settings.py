@@ -35,6 +35,7 @@ class CheckJob(ModelsJob):
     places: list[str]
     axes: Axes
     monitor: Monitor | None
+    treat_if: dict[str, str]
 
 
 class AssembleJob(Settings):

@@ -8,13 +8,12 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from cohortrisk import columns
+from cohortrisk.cohorts.sources import public_files
 from cohortrisk.columns import MAIN_FOLD
-from cohortrisk.evaluate.specification import Specification
+from cohortrisk.evaluate.specification import Specification, usual_metrics
 from cohortrisk.files.delivery import Receipt
 from cohortrisk.groups.axes import ROLES
-from cohortrisk.metrics.catalog import DEFAULT_METRICS
 from cohortrisk.models.base import Model
-from cohortrisk.study.paper import read_paper
 from cohortrisk.study.schema import Study
 from cohortrisk.study.selection import Selection
 from cohortrisk.study.variables import needed_for
@@ -42,6 +41,7 @@ _SPECIFIED_AS_IN_THE_STUDY = (
         "wraps",
         "contrasts",
         "calibration_tests",
+        "treat_if",
         "seed",
     ),
     *(role.setting for role in ROLES),
@@ -65,7 +65,7 @@ def cohort(cohort: Cohort) -> CohortJob:
 
 def download(cohort: Cohort) -> CohortJob:
     assert cohort.to_download
-    return CohortJob(mapping=cohort.to_download, folder=cohort.folder, contents=[])
+    return CohortJob(mapping=cohort.to_download, folder=cohort.folder, contents=public_files(cohort.mapping))
 
 
 def simulate(cohort: Cohort) -> str:
@@ -74,11 +74,13 @@ def simulate(cohort: Cohort) -> str:
 
 
 def selection(study: Study) -> Selection:
-    design = study.applied_design
+    design, outcome = study.applied_design, study.outcome
     return Selection(
-        outcome_sources={name: one.source_of(study.outcome, outcome=True) for name, one in study.cohorts.items()},
+        outcome_sources={
+            name: one.source_of(outcome, outcome=True) if outcome else "" for name, one in study.cohorts.items()
+        },
         outcome=study.outcome,
-        target=replace(study.target, label=study.outcome),  # A new label must not cause a new assembly.
+        target=replace(study.target, label=outcome or ""),  # A new label must not cause a new assembly.
         yes_no_cohorts=study.yes_no_cohorts,
         eligibility=study.eligibility,
         populations=study.populations,
@@ -116,15 +118,15 @@ def assemble(study: Study) -> AssembleJob:
 
 
 def check(study: Study) -> CheckJob:
-    needed = _models(
-        study, study.usable_models, [*study.subgroup_variables, *study.breakdown_variables, *study.imputation.inputs()]
-    )
+    read = [*study.subgroup_variables, *study.breakdown_variables, *study.imputation.inputs(), *study.rule_variables]
+    needed = _models(study, study.usable_models, read)
     return CheckJob(
         **dict(needed),
         imputation=study.imputation,
         places=study.breakdown_variables,
         axes=study.axes,
         monitor=study.monitor,
+        treat_if=study.treat_if,
     )
 
 
@@ -174,13 +176,14 @@ def specification(planned: PlannedStudy) -> Specification:
     cutoffs = [threshold for threshold in study.thresholds if threshold not in study.risk_thresholds]
     fitted_to_everyone = learners(study) if study.design.refits and not study.internally_validated else []
     is_clustered = any(mapping.cluster or mapping.stratum for mapping in study.cohorts.values())
-    paper = read_paper(study.published, planned.path) if study.published else []
+    paper = study.published.rows(planned.path) if study.published else []
+    usual = usual_metrics(asks_who_is_treated=not study.outcome or bool(study.treat_if))
     return Specification(
         **{name: getattr(study, name) for name in _SPECIFIED_AS_IN_THE_STUDY},
         models=list(models),
         horizons=study.target.horizons,
         time=columns.TIME if study.target.is_timed else None,
-        status=columns.STATUS,
+        status=columns.STATUS if study.outcome else None,
         person=columns.PERSON,
         weight=columns.WEIGHT if any(mapping.weight for mapping in study.cohorts.values()) else None,
         cluster=columns.CLUSTER if is_clustered else None,
@@ -194,7 +197,7 @@ def specification(planned: PlannedStudy) -> Specification:
         repairs=steps,
         published=sorted({(row["model"], row["versus_model"]) for row in paper if row["versus_model"]}),
         pooled_populations=study.population_names if study.design.rotates else [],
-        metrics=list(dict.fromkeys([*DEFAULT_METRICS, *study.extra_metrics, *(["missed"] if steps else [])])),
+        metrics=list(dict.fromkeys([*usual, *study.extra_metrics, *(["missed"] if steps else [])])),
         thresholds=study.risk_thresholds,
         categories=study.category_cuts,
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
@@ -216,7 +219,7 @@ def evaluate(planned: PlannedStudy, also: Sequence[str] = ()) -> EvaluateJob:
         specification=specification(planned),
         horizons={name: model.horizons(study.target) for name, model in study.all_models.items()},
         populations=study.reported_populations,
-        variables=needed_for(read, study.variables),
+        variables=needed_for([*read, *study.rule_variables], study.variables),
         monitor=study.monitor,
         trained=study.internally_validated,
     )
@@ -234,7 +237,7 @@ def case_mix(planned: PlannedStudy) -> CaseMixJob:
     predictors = study.case_mix.predictors(study.models)
     job = evaluate(planned, [name for names in predictors.values() for name in names])
     # Only ranks matter here, so every model may be a score.
-    spec = replace(job.specification, scores=dict.fromkeys(predictors, ()), thresholds=(), categories=())
+    spec = replace(job.specification, scores=dict.fromkeys(predictors, ()), thresholds=(), categories=(), treat_if={})
     horizons = {name: job.horizons[name] for name in predictors}
     settings = dict(job) | {"specification": spec, "horizons": horizons, "populations": study.held_out_populations}
     return CaseMixJob(**settings, predictors=predictors, age=next(iter(study.age_variables), None))
@@ -251,7 +254,7 @@ def publish(planned: PlannedStudy, *, exact: bool = False) -> PublishJob:
         file_id=planned.file_id,
         is_simulated=planned.is_simulated,
         is_exact=exact,
-        paper=read_paper(study.published, planned.path) if study.published else [],
+        paper=study.published.rows(planned.path) if study.published else [],
         code={"version": metadata.version("cohortrisk"), "digest": code_digest(*SCRIPTS)},
         libraries=library_versions(),
     )

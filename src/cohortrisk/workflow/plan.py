@@ -11,9 +11,9 @@ from pydantic import Field
 
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.cohorts.narrowing import on_demand_only, without_absent
-from cohortrisk.cohorts.sources import source_files
+from cohortrisk.cohorts.sources import public_files, source_files
 from cohortrisk.config import shipped
-from cohortrisk.config.settings import OneOrMore, Settings, validate
+from cohortrisk.config.settings import OneOrMore, Settings, load, validate
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.kinds.estimator import LibraryEstimator
 from cohortrisk.study.load import StudyFile, is_shipped, load_study
@@ -132,10 +132,17 @@ def _narrowed(file: StudyFile, cohorts: dict[str, Cohort]) -> PlannedStudy:
     use, narrowed, notes = use_of(file.study), {}, list[str]()
     for name, cohort in cohorts.items():
         mapping = on_demand_only(cohort.mapping, use)
+        if not use.outcome and name not in file.mapping_files and cohort.mapping.outcomes:
+            unused = next(iter(cohort.mapping.outcomes))
+            notes.append(f"The study names no `outcome`, so no model was judged. Add `outcome: {unused}` for that.")
         if name in file.mapping_files and not cohort.is_made_by_the_run:
             mapping, left_out = without_absent(mapping, use, cohort.folder)
             notes += (f"In the cohort '{name}', {sentence}. The study does not need that." for sentence in left_out)
-        narrowed[name] = replace(cohort, mapping=mapping)
+        # Studies that need other files of one cohort each have a folder of downloads.
+        folder = (
+            DOWNLOADS / f"{cohort.name}-{digest(*public_files(mapping))[:10]}" if cohort.to_download else cohort.folder
+        )
+        narrowed[name] = replace(cohort, mapping=mapping, folder=folder)
     mappings = {name: cohort.mapping for name, cohort in narrowed.items()}
     study = file.study.model_copy(update={"cohorts": mappings, "notes": [*file.study.notes, *notes]})
     return PlannedStudy(file.path, study, file.mapping_files, narrowed)
@@ -153,7 +160,7 @@ def _cohort(file: StudyFile, name: str, data: dict[str, Path]) -> Cohort:
     if path and path.stem in data:
         return Cohort(path.stem, mapping, data[path.stem])
     if path and is_shipped(path) and mapping.download:
-        return Cohort(path.stem, mapping, DOWNLOADS / path.stem, to_download=mapping)
+        return Cohort(path.stem, mapping, DOWNLOADS / path.stem, to_download=load(Mapping, path))
     if path and is_shipped(path) and (standin := shipped.shipped_files("standins").get(path.stem)):
         return Cohort(path.stem, mapping, STANDINS / path.stem, standin)
     if path and is_shipped(path) and not mapping.folder:

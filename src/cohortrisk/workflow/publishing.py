@@ -15,6 +15,7 @@ from cohortrisk.disclosure.groups import Auditor
 from cohortrisk.disclosure.identifiers import WITHHELD, Identifiers, check_code
 from cohortrisk.disclosure.tables import disclose, disclose_models
 from cohortrisk.errors import InputError
+from cohortrisk.evaluate import rules
 from cohortrisk.evaluate.description import describe, flow_table
 from cohortrisk.evaluate.findings import in_order
 from cohortrisk.evaluate.nested import nested_tests
@@ -52,7 +53,8 @@ class Publication:
         # A paper may describe a model's term, such as ln(cac + 1).
         terms = {text: Derived(sql=text) for text in in_paper if text not in study.variables and _is_term(text, inputs)}
         derived = needed_for(
-            [*inputs, *study.subgroup_variables, *study.breakdown_variables, *in_paper], study.variables | terms
+            [*inputs, *study.subgroup_variables, *study.breakdown_variables, *study.rule_variables, *in_paper],
+            study.variables | terms,
         )
         rows = with_periods(read_records(records, [columns.EXAM, *study.mapped_variables], derived), study.monitor)
         risks = {
@@ -60,6 +62,9 @@ class Publication:
             for name, model in models.items()
             for horizon in model.horizons(study.target)
         }
+        for (name, horizon), given in risks.items():
+            if rule := study.treat_if.get(name):
+                risks[name, horizon] = given._replace(by_rule=rules.applied(name, rule, rows, given.risk) == 1)
         variables = [*study.mapped_variables, *derived]
         self.people = People(
             rows,
@@ -113,13 +118,15 @@ class Publication:
         job, study = self.job, self.study
         parts = [part for mapping in study.cohorts.values() for part in (mapping, *mapping.all_tables.values())]
         resolved = study.model_dump(exclude_none=True)
-        resolved |= {key: Path(resolved[key]) for key in ("extends", "published") if key in resolved}
+        paths = {"extends": study.extends, "published": study.published and study.published.values}
+        resolved |= {key: Path(path) for key, path in paths.items() if path}
         redacted = self.identifiers.redactor(resolved, {columns.ID, *(name for part in parts for name in part.id)})
         overview = self.overview.model_validate(redacted(self.overview.model_dump()))
 
         auditor = self.auditor
-        tables = disclose(exact, auditor, self.identifiers, self._by_site(exact["metrics"]) if study.sites else None)
-        if study.sites:
+        is_pooled = study.sites and study.outcome
+        tables = disclose(exact, auditor, self.identifiers, self._by_site(exact["metrics"]) if is_pooled else None)
+        if is_pooled:
             tables["without_site"] = without_each_site(self._by_site(tables["metrics"]), tables["pooled"])
         models = disclose_models(saved, tables, auditor, self.identifiers)
         for name, column in [("flow", "step"), ("disclosure", "row"), ("model_notes", "text")]:
@@ -134,7 +141,8 @@ class Publication:
             groups = {EVERYONE, *repairs.subgroups}
             tables |= repair_tables(tables, repairs.model, repairs.steps, list(study.held_out_populations), groups)
         tables["replication"] = replication(job.paper, exact, tables, study, is_simulated=job.is_simulated)
-        tables["tripod_ai"] = checklist(overview, tables, [one.model for one in models])
+        if study.outcome:  # The guideline is for developing and validating models.
+            tables["tripod_ai"] = checklist(overview, tables, [one.model for one in models])
 
         (folder / "tables").mkdir(parents=True)
         (folder / "models").mkdir()

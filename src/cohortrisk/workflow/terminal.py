@@ -30,6 +30,8 @@ def _summary(planned: PlannedStudy) -> str:
     study, folder = planned.study, RESULTS / planned.name
     population, ranking = study.headline_population, headline_metrics(is_timed=study.target.is_timed)[0]
     headline = {ranking: METRICS[ranking].label, "brier": "Brier", LEVEL.name: LEVEL.headline}
+    if not study.outcome:
+        headline = {"expected": "Mean risk"}
     main_horizon = f"{study.target.main_horizon:.10g}" if study.target.is_timed else ""
     lines: dict[tuple[str, str], dict[str, str]] = {}
     with (folder / "metrics.tsv").open(encoding="utf-8", newline="") as file:
@@ -37,14 +39,16 @@ def _summary(planned: PlannedStudy) -> str:
             is_main = row["population"] == population and row["horizon"] == main_horizon
             if is_main and row["metric"] in headline and row["model"] in study.models:
                 line = lines.setdefault((row["subgroup"], row["model"]), row | _marked_counts(row))
-                line[row["metric"]] = _with_interval(row, METRICS[row["metric"]].shown_as.digits)
+                line[row["metric"]] = _with_interval(
+                    row, METRICS[row["metric"]].shown_as.digits if study.outcome else 3
+                )
     # As many lines as fit a screen: all of them, else the subgroups of one model, else everyone together.
     choices = [
         [line for line in lines.values() if line["subgroup"] == EVERYONE or line["model"] in in_subgroups]
         for in_subgroups in (study.models, [study.first_model], [])
     ]
     shown = next((choice for choice in choices if len(choice) <= _MOST_LINES), choices[-1])
-    keys = ["subgroup", "model", "n", "events"]
+    keys = ["subgroup", "model", "n", *["events"] * bool(study.outcome)]
     header = [*keys, *(f"{label} (95% CI)" for label in headline.values())]
     table = aligned([header, *([line.get(key) or "-" for key in [*keys, *headline]] for line in shown)])
     cautions = ([SIMULATED_WARNING] if planned.is_simulated else []) + study.cautions

@@ -7,8 +7,9 @@ from cohortrisk.answers.readout import Readout
 from cohortrisk.phrases import plural
 
 ORDER = 90
+NEEDS_OUTCOME = False
 _USUAL_CAUTIONS, _MOST_CAUTIONS = 2, 8
-_FOR_EACH_MODEL = {"other_outcome": 1, "unscored": 2, "imputed": 3}
+_FOR_EACH_MODEL = {"other_outcome": 1, "rule_unknown": 2, "unscored": 3, "imputed": 4}
 """Cautions that come by the dozen, in the order in which they follow the others."""
 
 

@@ -39,15 +39,9 @@ class Performance(Question):
         data, whole = self.records, self.evidence.of_headline[0]
         members, assessed = whole.subgrouping.rows[0], whole.layout[OUTCOMES][0].rows
 
-        def counted(reason: str, rows: np.ndarray, among: np.ndarray, **names: str) -> Iterator[Rows]:
-            if rows.size:
-                people = np.unique(data.resampler.person[rows]).size
-                counts = {"n": rows.size, "records": among.size, "people": people, "estimate": rows.size / among.size}
-                yield {"reason": reason, "subgroup": EVERYONE, **counts, **names}
-
         for short in data.short_groups:
             rows = np.intersect1d(short.rows, members, assume_unique=True)
-            yield from counted("unassessed", rows, members, subgroup=subgroup_key(short.levels))
+            yield from self.counted("unassessed", rows, members, subgroup=subgroup_key(short.levels))
         if data.weight[assessed].any():
             followup = data.followup(assessed)
             if not followup.reaches_horizon or weakness(followup) == Weakness.FEW_AT_HORIZON:
@@ -57,13 +51,6 @@ class Performance(Question):
                     "estimate": horizon_that_would_do(followup.time),
                 }
         yield from self._heavy_weights()
-        for model in (model for model in self.spec.models if model in self.spec.rivals):
-            is_unscored = np.isnan(data.risks[model][assessed])
-            if not is_unscored.all():
-                yield from counted("unscored", assessed[is_unscored], assessed, model=model)
-            if model in data.imputed:
-                scored = assessed[~is_unscored]
-                yield from counted("imputed", scored[data.imputed[model][scored]], scored, model=model)
 
     def _heavy_weights(self) -> Iterator[Rows]:
         for subgrouping, layout, _ in self.evidence.of_headline:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cohortrisk.metrics.followup import NO_EVENTS, Block, NotEstimable
-from cohortrisk.metrics.incidence import risk_by_side
 from cohortrisk.metrics.inference import without_rounding_error
+from cohortrisk.metrics.measures.flagging import sides
 from cohortrisk.metrics.scored import Measure, Scored
 
 WHY_EMPTY = {
@@ -16,11 +16,10 @@ WHY_EMPTY = {
 
 
 def prepare(scored: Scored) -> Measure:
-    reached = scored.bins(scored.thresholds)
     odds = (scored.thresholds / (1 - scored.thresholds))[:, None]
 
     def measure(block: Block) -> dict[str, np.ndarray | NotEstimable]:
-        weights, risks = risk_by_side(block, reached, len(odds))
+        weights, risks = block.once(sides, scored)
         shares = weights / (weights[0] + weights[1])
         missed, found = events = shares * np.clip(risks, 0, 1)
         cleared, false_alarms = shares - events
@@ -41,6 +40,6 @@ def prepare(scored: Scored) -> Measure:
         }
         if not scored.followup.reaches_horizon:
             values = dict.fromkeys(values, NotEstimable(scored.followup.why_not_reached))
-        return values | {"flagged": shares[1]}
+        return values
 
     return measure

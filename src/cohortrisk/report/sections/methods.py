@@ -11,6 +11,7 @@ from cohortrisk.report.results import Results
 
 ORDER, TITLE = 95, "Methods and provenance"
 SUITS_ANY_HORIZON = True
+NEEDS_OUTCOME = False
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
@@ -38,7 +39,8 @@ def _sample(results: Results) -> Iterator[str]:
     study = results.study
     stand_ins = "simulated stand-ins for " if results.is_simulated else ""
     cohorts = listed(study.cohorts.values(), most=None)
-    yield f"We evaluated predictions of {study.target.within_each} in {stand_ins}{cohorts}"
+    aim = "evaluated predictions of" if study.target.has_outcome else "described each model's"
+    yield f"We {aim} {study.target.within_each} in {stand_ins}{cohorts}"
     if study.eligibility:
         yield f"Records were eligible if they met these criteria: {'; '.join(study.criteria)}"
     yield from filter(None, [study.design_description, study.imputation])
@@ -64,14 +66,19 @@ def _censoring(results: Results) -> Iterator[str]:
 
 def _analysis(results: Results) -> Iterator[str]:
     study = results.study
-    yield f"Discrimination was measured by {metric_label(results.ranking_metric)}"
-    if any(model.is_risk for model in results.models.values()):
+    if not study.target.has_outcome:
+        yield "We estimated mean risks, the shares in categories of risk, and who would be treated"
+    else:
+        yield f"Discrimination was measured by {metric_label(results.ranking_metric)}"
+    if study.target.has_outcome and any(model.is_risk for model in results.models.values()):
         yield (
             "Accuracy was measured by the Brier score, calibration by the ratio of observed to expected risk, the "
             "calibration slope and a smooth curve, and clinical usefulness by net benefit"
         )
     if results.thresholds:
         yield f"People at or above {listed(map(threshold_label, results.thresholds), most=None)} counted as flagged"
+    for name, rule in study.treat_if.items():
+        yield f"Under {results.models[name].label}, people counted as treated if: {' '.join(rule.split())}"
     if results.subgroupings:
         yield f"Results are given overall and by {'; by '.join(in_sentence(one.label) for one in results.subgroupings)}"
     if study.weighted:
@@ -89,19 +96,20 @@ def _claims(results: Results) -> Iterator[str]:
     study, margin = results.study, results.study.calibration_margin
     if study.replicates and len(results.models) > 1:
         yield "Models were compared in pairs on the people whom both scored"
-    if study.replicates:
+    if study.replicates and (study.target.has_outcome or study.monitor):
         yield (
             "Findings were tested so that the chance of any false one, over all models, measures, subgroups and "
             "horizons together, is at most 5%. The intervals themselves are not adjusted"
         )
-    if study.replicates and any(model.is_risk for model in results.models.values()):
+    if study.replicates and study.target.has_outcome and any(model.is_risk for model in results.models.values()):
         yield (
             "A model was called calibrated if its intervals for the ratio of observed to expected risk and for the "
             f"slope lay within {1 / margin:.3g} to {margin:.3g}, and fit to use if the interval for its C-index was "
             f"also at or above {LEAST_USEFUL_C}. Otherwise it was called miscalibrated if either differed from 1 under "
             "that error rate. A fit model was passed over if another fit one ranked people better"
         )
-    yield f"Estimates from fewer than {FEW_EVENTS} events or non-events are marked unreliable and support no claim"
+    counted = "events or non-events" if study.target.has_outcome else "records"
+    yield f"Estimates from fewer than {FEW_EVENTS} {counted} are marked unreliable and support no claim"
     if study.min_cell > 1:
         yield (
             f"Counts of 1 to {study.min_cell - 1} people are withheld, and others are rounded to 5, but for a "

@@ -26,6 +26,7 @@ from cohortrisk.target import PER_YEAR
 
 ORDER, TITLE = 20, "Participants"
 SUITS_ANY_HORIZON = True
+NEEDS_OUTCOME = False
 _MOST_COLUMNS = 12
 Key = tuple[str, str, str]
 """A population, an exam and a subgroup."""
@@ -208,7 +209,7 @@ def _missingness(results: Results, columns: dict[Key, TableColumn]) -> tuple[Hea
 
 def _scoring(results: Results, population: str) -> ReportTable:
     counts = {"records": "Records", "n": "Scored", "unscored": "Not scored", "imputed": "With an imputed input"}
-    counts["out_of_range"] = "Outside the validated range"
+    counts["out_of_range"] = "Outside the equation's range"
     rows = []
     for subgroup in groups_of(results, population):
         rows.append(Row([results.subgroup_label(subgroup)]))

@@ -16,6 +16,7 @@ from cohortrisk.report.estimates import model_columns, panels_of
 from cohortrisk.report.results import Results, ShownModel
 
 ORDER, TITLE = 70, "How the models use their predictors"
+NEEDS_OUTCOME = False
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:

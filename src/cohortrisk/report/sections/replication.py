@@ -6,15 +6,18 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
+from cohortrisk.answers.questions.published import headline_value
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import DIFFERS, TOLERATED
 from cohortrisk.phrases import listed, plural, sentence, threshold_label
 from cohortrisk.plots.numbers import significant
-from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
+from cohortrisk.report.blocks import Exhibit, Header, Part, ReportTable, Row, TableCell, TableColumn, Text
+from cohortrisk.report.estimates import INTERVALS
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import count_of
 
 ORDER, TITLE = 85, "Replication"
+NEEDS_OUTCOME = False
 _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's interval", "Check"]
 
 
@@ -23,6 +26,19 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     if not rows:
         return
     yield Text("replication_words", "", list(_in_words(results, rows)))
+    lines = [
+        Row([row.headline, *(TableCell(*headline_value(row, side)) for side in ("published", "ours")), _check(row)])
+        for row in rows
+        if row.headline
+    ]
+    yield ReportTable(
+        "replication_headline",
+        "The paper's headline values",
+        ["Value", "Published", "Ours", "Check"],
+        lines,
+        caption=INTERVALS,
+        part=None if results.is_simulated else Part.RESULTS,
+    )
     suspects = [row for row in rows if row.check == DIFFERS and not row.model]
     lines = _under_headings(results, suspects, lambda row: [*_cells(results, row)[:4], row.mapped_from])
     columns: Header = [*_COLUMNS[:4], TableColumn("Mapped from", is_text=True)]
@@ -62,6 +78,8 @@ def _subgroup(results: Results, key: str) -> str:
 
 
 def _in_words(results: Results, rows: list[Any]) -> Iterator[str]:
+    if results.study.paper:
+        yield sentence(f"The published values are those of {results.study.paper}")
     if results.is_simulated:
         yield (
             "This run is on stand-ins, which were made to resemble the paper's participants. So for any value that "
@@ -98,6 +116,8 @@ def _cells(results: Results, row: Any) -> list[TableCell | str]:
 
     names = (results.models[key].label if key in results.models else key for key in (row.model, row.versus_model))
     at = f", at {threshold_label(row.threshold)}" if isfinite(row.threshold) else ""
+    if row.quantity == "category_share":
+        at = f" from {100 * row.threshold:g}%"
     return [
         ": ".join(filter(None, [" against ".join(filter(None, names)), row.label + at])),
         value(row.published, row.published_lower, row.published_upper)
@@ -108,8 +128,12 @@ def _cells(results: Results, row: Any) -> list[TableCell | str]:
         else value(row.ours, row.lower, row.upper, row.note),
         significant(row.difference, 2),
         row.within_interval,
-        TableCell(row.check, strong=row.check == DIFFERS),
+        _check(row),
     ]
+
+
+def _check(row: Any) -> TableCell:
+    return TableCell(row.check, strong=row.check == DIFFERS)
 
 
 def _range(lower: float, upper: float) -> str:

@@ -13,6 +13,7 @@ from cohortrisk.report.results import Results
 from cohortrisk.report.views import pairs_of
 
 ORDER, TITLE = 71, "Risk charts"
+NEEDS_OUTCOME = False
 _MOST_CELLS = 1500
 """A larger chart is a table to look up, not a figure."""
 

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from math import isfinite, isnan
 
 from cohortrisk.answers.answer import VERDICTS, answers_of, verdicts
+from cohortrisk.answers.readout import Estimate
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import LEAST_USEFUL_C, LEVEL, METRICS, PERCENT
 from cohortrisk.phrases import capitalized, count_text, plural, threshold_label
 from cohortrisk.plots.numbers import EMPTY, as_published, metric_label, number
 from cohortrisk.report.blocks import Answers, Exhibit, Header, Part, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
+from cohortrisk.report.treated_cells import treatment_card
 from cohortrisk.report.wording import count_of, estimate_cell
 
 ORDER, TITLE = 10, "What was found"
 SUITS_ANY_HORIZON = True
+NEEDS_OUTCOME = False
 _MOST_THRESHOLDS = 3
 _SIGNS = {"good": "✓", "poor": "✗", "unclear": "?"}
 
@@ -24,6 +27,9 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         name, about = (f"_{position + 1}", capitalized(own.outcome_within)) if position else ("", "")
         part = None if position else Part.RESULTS
         yield Answers(f"findings{name}", about, answers_of(own), folded=bool(position), part=part)
+        if not results.study.target.has_outcome:
+            yield treatment_card(results)
+            continue
         title = f"Scorecard: {own.outcome_within}" if position else "Scorecard"
         caption = "" if position else _terms(own)
         yield ReportTable(
@@ -35,6 +41,8 @@ def _sample(results: Results) -> str:
     main, models = results.main_population, results.models_in(results.main_population)
     population = results.study.populations[main]
     rows = [results.estimate(main, EVERYONE, model.name, "observed") for model in models]
+    if not results.study.target.has_outcome:
+        rows = [Estimate.of(row) for row in results.rows("subgroups", population=main, subgroup=EVERYONE)]
     fullest = max((row for row in rows if isfinite(row.n)), key=lambda row: row.n, default=None)
     is_held_out = population.role == "held_out" and any(one.learns for one in models)
     text = f"{plural(len(models), 'model')} in {population.label}"
