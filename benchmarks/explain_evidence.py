@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.case_mix import split_gaps
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.evaluate.precision import detectable_gaps, events_needed
+from cohortrisk.evaluate.precision import events_needed
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.metrics.random_effects import random_effects
@@ -151,19 +151,22 @@ def detectable(count: int) -> pd.DataFrame:
     for name, groups in cases.items():
 
         def gaps(size: int, seeds: range, groups: Groups = groups, **settings: object) -> pd.DataFrame:
-            drawn = ((seed, groups.draw(size, np.random.default_rng([size, seed]))) for seed in seeds)
-            tables = (groups.evaluate(records, seed=seed, **settings)["contrasts"] for seed, records in drawn)
-            return detectable_gaps(pd.concat(tables, ignore_index=True), list(MARGINS)).set_index("metric")
+            each = []
+            for seed in seeds:
+                tables = groups.evaluate(groups.draw(size, np.random.default_rng([size, seed])), seed=seed, **settings)
+                rows, found = tables["detectable_gaps"], tables["findings"].query("kind == 'gap'").metric
+                each.append(rows.assign(is_found=rows.metric.isin(found)))
+            return pd.concat(each).set_index("metric")
 
         truth, pilot_size = gaps(TRUTH_SIZE // 2, range(1), replicates=0).estimate.abs(), groups.size_for(600)
         pilot = gaps(pilot_size, range(50)).detectable.groupby("metric").mean()
         for metric in MARGINS:
             size = round(pilot_size * (pilot[metric] / truth[metric]) ** 2)
-            found = gaps(size, range(count), metrics=[metric])
+            found = gaps(size, range(count)).loc[[metric]]
             rows[name, metric] = {
                 "Events": 600 * size / pilot_size,
                 "Detectable, % of true gap": 100 * found.detectable.mean() / truth[metric],
-                "Found": 100 * (found.lower * found.upper > 0).mean(),
+                "Found": 100 * found.is_found.mean(),
             }
     return pd.DataFrame(rows).T.rename_axis(["Data", "Gap in"])
 

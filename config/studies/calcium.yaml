@@ -84,6 +84,7 @@ marker:
         - [55, female, hispanic, 160, 1, 260, 40, 1, 0]
         - [80, male, white, 130, 1, 210, 60, 0, 0]
 
+main_model: model3
 reference_model: model3
 comparisons: [{without: race_free, with: model3, variable: race}]
 subgroups: [[race], [sex], [race, sex], [age_group, sex]]

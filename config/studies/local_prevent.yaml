@@ -44,6 +44,8 @@ models:
     fit_on: scored
     model: {kind: boosted, model: pce, predictors: [age, sex, race], increasing: [age]}
 
+main_model: prevent_adapted
+comparisons: [{model: prevent_adapted, versus: prevent}]
 subgroups: [[sex], [race], [obesity], [diabetes], [statin], [low_egfr]]
 describe_after_baseline: [later_statin]
 reference_groups: {race: white}

@@ -61,6 +61,7 @@ models:
   published_2015_no_cac: {kind: equation, equation: mesa_no_cac, label: "MESA 2015, no calcium, as published"}
   published_race_free: {kind: equation, equation: mesa_race_free, label: "Race-free, as published"}
 
+main_model: race_free
 comparisons:
   - {without: race_free, with: with_race, variable: race}
   - {without: race_free_no_cac, with: with_race_no_cac, variable: race}

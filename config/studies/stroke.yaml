@@ -72,6 +72,11 @@ models:
     tuning_share: 0.3
     max_follow_up: 12
 
+comparisons:
+  - {model: framingham, versus: pce}
+  - {model: regards, versus: pce}
+  - {model: coxnet, versus: pce}
+  - {model: forest, versus: pce}
 subgroups: [[race, sex], [race, age_group], [race, sex, age_group]]
 reference_groups: {race: white, sex: female, age_group: under 60}
 thresholds: [0.05]

@@ -25,6 +25,8 @@ TIME = "_time"
 STATUS = "_status"
 EVENT_TYPE = "_event_type"
 FOLD = "_fold"
+ENTRY_YEAR = "_entry_year"
+"""Only where follow-up starts at a date."""
 
 COPIES = "_copies:"
 """Before a variable's name: the column with an array of imputed values for each row that lacks it."""

@@ -93,7 +93,7 @@ def test_curves_and_groups_use_the_same_weights():
 def test_censoring_that_shows_no_dependence_gets_the_usual_weights():
     records = HARMLESS.draw(5000, np.random.default_rng(0))
     ours, usual = (HARMLESS.overall(records, censoring=one, replicates=50) for one in (None, "marginal"))
-    pd.testing.assert_frame_equal(ours, usual, check_exact=True)
+    pd.testing.assert_frame_equal(ours.drop("calibration_slope"), usual.drop("calibration_slope"), check_exact=True)
 
 
 def test_a_variable_that_no_model_reads_can_be_given():
@@ -171,7 +171,7 @@ def test_one_heavy_weight_makes_no_finding_and_is_named():
     records["weight"] = np.where(records.index == records.true[records.status == 1].idxmin(), 1e6, 2)
     records.loc[records.weight > 2, "time"] = 1
     findings = evaluate(records, ["true"], 10, weight="weight", subgroups=["sex"], replicates=200)["findings"]
-    assert findings.query("kind != 'verdict'").reason.tolist() == ["heavy_weights"]
+    assert findings.query("kind != 'verdict'").reason.tolist() == ["heavy_weights", "thin_groups"]
     assert findings.reason[0] == "cannot_tell"
 
 

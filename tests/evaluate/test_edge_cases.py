@@ -26,7 +26,7 @@ def test_an_event_and_a_censoring_share_the_last_time():
 def test_censored_at_the_horizon_is_event_free_and_a_later_horizon_is_not_estimable():
     assert estimates(run([3, 10, 10], [1, 0, 0], 10))[["observed", "auc"]].tolist() == pytest.approx([1 / 3, 1])
     later = run([3, 10, 10], [1, 0, 0], 11)
-    assert estimates(later).dropna().index.tolist() == ["expected", "flagged", "flagged_total"]
+    assert estimates(later).dropna().index.tolist() == ["expected", "flagged", "flagged_total", "expected_fnr"]
     assert estimates(later, column="note").uno_c == "nobody was followed to the horizon"
 
 

@@ -39,7 +39,7 @@ def test_a_model_must_rank_well_and_be_calibrated():
     assert found.query("reason == 'inverted'").model.tolist() == ["backwards"]
     (level,) = found.query("kind == 'miscalibration' and model == 'halved' and metric == 'oe_ratio'").itertuples()
     assert (level.reason, level.estimate) == ("too_low", approx(2, abs=0.06))
-    assert level.text.startswith("halved underestimates risk (O/E ")
+    assert level.text.startswith("halved underestimates risk: it predicts 0.50 times the observed risk (O/E 2.00")
 
 
 def test_a_model_recalibrated_here_is_not_fit_and_outranks_nobody():
@@ -53,7 +53,7 @@ def test_a_model_recalibrated_here_is_not_fit_and_outranks_nobody():
 
 
 def test_no_finding_is_not_a_pass():
-    assert verdicts(findings(RECORDS[:250])) == {"true": "cannot_tell"}
+    assert verdicts(findings(RECORDS[:150])) == {"true": "cannot_tell"}
 
 
 def test_a_small_sure_error_is_within_the_margin_unless_the_study_narrows_it():

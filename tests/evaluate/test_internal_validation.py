@@ -34,7 +34,7 @@ def refitted(records, fitted_risk, count):
 def test_optimism_is_the_mean_of_resample_less_original_performance():
     records, fitted_risk = noise_study(0)
     refits, resampler = refitted(records, fitted_risk, 39), Resampler(1, records.person)
-    settings = {"person": "person", "metrics": ["harrell_c", "calibration_slope"], "replicates": 0}
+    settings = {"person": "person", "metrics": ["harrell_c", "cox_slope"], "replicates": 0}
     tables = evaluate(records, ["true", "noise"], 10, refits=iter(refits), optimism="harrell", **settings)
 
     def c(risk, weight=None):

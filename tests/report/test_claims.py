@@ -1,5 +1,6 @@
 """The rules for what may be said, and how numbers are written."""
 
+from dataclasses import replace
 from math import nan
 from types import SimpleNamespace
 
@@ -16,6 +17,8 @@ from cohortrisk.report.grid import in_parts
 from cohortrisk.report.prediction_intervals import spread_cells
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
+
+CONTEXT = Context(models={}, horizons=[None], population="all", thresholds=[], replicates=1, margin=1.25, ranking="auc")
 
 
 @pytest.mark.parametrize("change", [{"p_adjusted": 0.06}, {"lower": -0.01}, {"lower": nan}, {"status": "unreliable"}])
@@ -81,7 +84,7 @@ def test_numbers_carry_their_units_and_no_limit_is_rounded_to_zero():
 )
 def test_a_span_is_cut_to_the_periods_shown_and_never_moved_onto_them(span, shown):
     ends = {"period_from": span[:4], "period_to": span[-4:], "text": "Given."}
-    context = Context({}, [None], "all", False, [], 1, periods=["2019", "2020", "2021"])
+    context = replace(CONTEXT, periods=["2019", "2020", "2021"])
     assert with_text(conformed("findings", pd.DataFrame([ends])), context)["period"][0] == shown
 
 
@@ -95,5 +98,5 @@ def test_tau_on_a_metrics_own_scale_is_in_the_unit_of_its_mean():
 def test_a_finding_does_not_round_a_published_value_again():
     row = {"kind": "miscalibration", "reason": "too_low", "model": "M", "subgroup": "all", "metric": "oe_ratio"}
     row |= {"estimate": 1.345, "lower": 1.205, "upper": 1.495, "decimals": 3}
-    text = with_text(conformed("findings", pd.DataFrame([row])), Context({}, [None], "all", False, [], 1))["text"][0]
-    assert text == "M underestimates risk (O/E 1.345, 95% CI 1.205 to 1.495)."
+    text = with_text(conformed("findings", pd.DataFrame([row])), CONTEXT)["text"][0]
+    assert text == "M underestimates risk: it predicts 0.74 times the observed risk (O/E 1.345, 95% CI 1.205 to 1.495)."

@@ -128,7 +128,8 @@ def test_a_figure_downloads_and_a_table_copies_as_shown(results, open_page):
             page.click(f"#calibration {SHOWN} >> text={kind}")
         files[download.value.suggested_filename] = download.value.path()
     assert "SIMULATED" in "".join(ElementTree.parse(files["calibration.svg"]).getroot().itertext())
-    assert Image.open(files["calibration.png"]).width == pytest.approx(7.2 * 300, abs=3)
+    alone = Image.open(files["calibration.png"])
+    assert (alone.width, alone.info["dpi"][0]) == pytest.approx((3.5 * 300, 300), abs=3)
     page.click(f"#performance {SHOWN} >> text=Copy table")
     _, scope, header, row, *_ = (
         line.split("\t") for line in page.evaluate("navigator.clipboard.readText()").splitlines()
@@ -164,10 +165,11 @@ def test_the_first_screen_repeats_the_findings_and_no_more(results, open_page):
     page, findings = open_page(results / "planted"), read_tsv(results / "planted/findings.tsv")
     cards = page.locator("#findings").text_content()
     sentences = findings.text[(findings.kind != "verdict") | (findings.metric == "")]
-    assert len(sentences) > 5 and all(re.sub("[“”]", "", text) in cards for text in sentences)
-    fit, worse = page.locator("#findings article > ul").all_text_contents()[:2]
-    assert FORMULA in fit.partition("Miscalibrated:")[2] and "Exact" not in fit.partition("Miscalibrated:")[2]
-    assert "Black" in worse
+    assert len(sentences) > 5
+    assert [text for text in sentences if re.sub("[“”]", "", text) not in cards] == []
+    comparison, fit, worse = page.locator("#findings article > ul").all_text_contents()[:3]
+    assert "is not shown to rank better than Exact" in comparison
+    assert fit.startswith("Exact is fit to use here") and "Black" in worse
     ratio = one_row(read_metrics(results.parent, "planted"), model="doubled", metric="oe_ratio")
     verdict, _, level, *_ = shown_row(page, "scorecard", FORMULA)
     assert (verdict, level) == ("Miscalibrated", f"✗ {written(ratio, 2)}")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.files.mirror import mirrored
 from cohortrisk.files.schemas import Status
 from cohortrisk.target import Horizon
@@ -42,21 +43,42 @@ class Estimate(NamedTuple):
         return self._replace(**mirrored(self._asdict()))
 
 
-@dataclass(frozen=True)
+class ModelPair(NamedTuple):
+    model: str
+    versus: str
+    variable: str | None = None
+    """If `model` uses it, and that is how they differ."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Context:
     """What the answers know of a study. A model, group or population without a label keeps its key."""
 
     models: Mapping[str, str]
     horizons: Sequence[Horizon]
     population: str
-    has_subgroups: bool
     thresholds: Sequence[float]
     replicates: int
+    margin: float
+    ranking: str
+    """The metric."""
+    subgroupings: Mapping[str, str] = field(default_factory=dict)
+    """Their labels, with the main one first."""
+    main_model: str | None = None
+    comparisons: Sequence[ModelPair] = ()
+    sites: str | None = None
+    monitored: str | None = None
+    """The variable of the calendar periods."""
+    marker: str | None = None
+    """The variable of a test's result."""
     groups: Mapping[str, str] = field(default_factory=dict)
     populations: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
     duration: Callable[[float], str] = "{:g}".format
     wraps: Mapping[str, str] = field(default_factory=dict)
     """For each repair, the model that it was made from."""
+    steps: Mapping[str, str] = field(default_factory=dict)
+    """The labels of the repairs that are not among the `models`."""
     periods: Sequence[str] | None = None
     """Those that may be named, if not all may."""
     departures: int = 0
@@ -68,6 +90,9 @@ class Context:
     is_weighted: bool = False
     paper: str | None = None
     is_simulated: bool = False
+
+    def model_label(self, model: str) -> str:
+        return self.models.get(model) or self.steps.get(model, model)
 
 
 class Readout:
@@ -119,3 +144,11 @@ class Readout:
 
     def subgroup_label(self, key: str) -> str:
         return self.context.groups.get(key, key)
+
+    def value(self, model: str, metric: str, subgroup: str = EVERYONE, threshold: float | None = None) -> Any:
+        """A row of `metrics` in the population that the answers are about."""
+        return self.estimate(self.context.population, subgroup, model, metric, threshold)
+
+    def groups_by(self, subgrouping: str | None) -> list[str]:
+        rows = self.rows("subgroups", population=self.context.population, subgrouping=subgrouping)
+        return list(dict.fromkeys(row.subgroup for row in rows))

@@ -1,11 +1,10 @@
 """What the library returns: the tables by name, which print as the study's answers."""
 
-from collections.abc import Iterator
 from html import escape
 
 import pandas as pd
 
-from cohortrisk.answers.answer import Answer, answers_of
+from cohortrisk.answers.answer import Answer, answers_of, as_text
 from cohortrisk.answers.readout import Context, Readout
 
 
@@ -26,17 +25,16 @@ class StudyResults(dict[str, pd.DataFrame]):
         """At the main horizon."""
         return answers_of(Readout(lambda name: self.get(name, pd.DataFrame()), self.context))
 
-    def _lines(self) -> Iterator[tuple[str, str]]:
-        """Each with its tag in HTML."""
-        yield from [("p", self.banner)] if self.banner else []
-        for answer in self.answers:
-            yield "h4", answer.question
-            yield from (("p", text) for text in answer.sentences)
-        yield "h4", "Tables"
-        yield "p", ", ".join(name for name, table in self.items() if len(table))
+    @property
+    def _table_names(self) -> str:
+        return ", ".join(name for name, table in self.items() if len(table))
 
     def __repr__(self) -> str:
-        return "\n".join(f"\n{text}" if tag == "h4" else f"  {text}" for tag, text in self._lines()).lstrip("\n")
+        return f"{as_text(self.answers, self.banner)}\nTables: {self._table_names}"
 
     def _repr_html_(self) -> str:
-        return "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in self._lines())
+        lines = [("p", self.banner)] if self.banner else []
+        for answer in (answer for answer in self.answers if answer.sentences):
+            lines += [("h4", answer.question), *(("p", text) for text in answer.sentences)]
+        lines += [("h4", "Tables"), ("p", self._table_names)]
+        return "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in lines)

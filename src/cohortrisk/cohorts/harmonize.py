@@ -318,6 +318,8 @@ def _outcome(mapping: Mapping, name: str, exams: list[MappedRecords], person: np
         columns.of_outcome(columns.TIME, name): follow.years,
         columns.of_outcome(columns.STATUS, name): follow.status,
     }
+    if follow.is_calendar:
+        built[columns.of_outcome(columns.ENTRY_YEAR, name)] = follow.entry_year
     if outcome.event_type:
         types = [records.evaluate(outcome.event_type, name, "category") for records in exams]
         event_type = _categorical(types, _map_order([outcome.event_type]))

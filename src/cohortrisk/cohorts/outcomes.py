@@ -29,17 +29,26 @@ class FollowUp:
     """On the cohort's clock, which has `per_year` steps in a year. The two place a record among exams.
     It has a time only where the end of follow-up has one too."""
     per_year: float
+    is_calendar: bool = False
+
+    @property
+    def entry_year(self) -> np.ndarray:
+        days = np.floor(np.nan_to_num(self.start.days)).astype(int).astype("datetime64[D]")
+        return np.where(np.isnan(self.start.days), np.nan, days.astype("datetime64[Y]").astype(int) + 1970).astype(
+            np.float32
+        )
 
     @classmethod
     def stacked(cls, parts: list["FollowUp"]) -> "FollowUp":
         years, status, *start = map(np.concatenate, zip(*((p.years, p.status, *p.start) for p in parts), strict=True))
-        return cls(years, status, Moments(*start), parts[0].per_year)
+        return cls(years, status, Moments(*start), parts[0].per_year, all(part.is_calendar for part in parts))
 
 
 def follow_up(name: str, outcome: Outcome, records: MappedRecords) -> FollowUp:
     unknown = np.full(len(records.rows), np.nan)
     status, start = unknown, Moments(unknown, np.zeros(len(unknown), bool))
     unit: str
+    is_calendar = False
     with records.findings.collecting():  # So that the times are checked too.
         if outcome.status:
             status = _status(records.evaluate(outcome.status, name, "code"), outcome)
@@ -49,7 +58,8 @@ def follow_up(name: str, outcome: Outcome, records: MappedRecords) -> FollowUp:
         if not outcome.unit and (named := unit_in_name(outcome.time.column or "")) not in (None, "years"):
             raise InputError(f"{source}: follow-up is in years unless you say otherwise. Say `unit: {named}`.")
     elif outcome.end:
-        start, end, status, source, unit = _between(name, outcome, outcome.end, status, records)
+        start, end, status, source, is_calendar = _between(name, outcome, outcome.end, status, records)
+        unit = "days" if is_calendar else outcome.unit or "days"
         length = end.since(start)
         is_by_day = (start.has_time != end.has_time) & ~np.isnan(length)
         records.findings.count(records.exam, name, "Followed in whole days: only one end has a time", is_by_day.sum())
@@ -63,7 +73,9 @@ def follow_up(name: str, outcome: Outcome, records: MappedRecords) -> FollowUp:
     years = length / PER_YEAR[unit]
     _check_unit(years, unit, source, records)
     is_known = ~np.isnan(years + status)
-    return FollowUp(np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit])
+    return FollowUp(
+        np.where(is_known, years, np.nan), np.where(is_known, status, np.nan), start, PER_YEAR[unit], is_calendar
+    )
 
 
 def _without_excluded(
@@ -136,11 +148,11 @@ def _status(column: Column, outcome: Outcome) -> np.ndarray:
 
 def _between(
     name: str, outcome: Outcome, last: Value, status: np.ndarray, records: MappedRecords
-) -> tuple[Moments, Moments, np.ndarray, str, str]:
-    """Start, end and status where follow-up is given by dates or days; and their source and unit."""
+) -> tuple[Moments, Moments, np.ndarray, str, bool]:
+    """Start, end and status where follow-up is given by dates or days; their source, and whether they are dates."""
     start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
     end, *endings = (records.evaluate(v, name, "moment") for v in [last, *outcome.competing_at, *outcome.event_at])
-    unit = "days" if check_same_clock(start, end, *endings) else outcome.unit or "days"
+    are_dates = check_same_clock(start, end, *endings)
 
     stop = last_seen = Moments.of(end)
     if outcome.event_at:
@@ -158,7 +170,7 @@ def _between(
             stop, status = stop.replaced(is_earlier, moment), np.where(is_earlier, kind, status)
         step = f"Events on the last day of follow-up, with {SAME_DAY}"
         records.findings.count(records.exam, name, step, (stop.is_unordered_with(last_seen) & (status == EVENT)).sum())
-    return Moments.of(start), stop, status, f"{start.source} to {end.source}", unit
+    return Moments.of(start), stop, status, f"{start.source} to {end.source}", are_dates
 
 
 def _check_unit(years: np.ndarray, unit: str, source: str, records: MappedRecords) -> None:

@@ -14,6 +14,9 @@ from cohortrisk.files.schemas import LIMITS, Status
 from cohortrisk.metrics.catalog import CALIBRATION
 
 _COMPLETE = ["complete_estimate", "complete_lower", "complete_upper"]
+_NO_VERDICT = {"reason": "cannot_tell", "versus_model": "", "unsure": ""} | dict.fromkeys(
+    ["threshold", "support", "events_needed"], np.nan
+)
 
 
 def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], auditor: Auditor) -> pd.DataFrame:
@@ -40,10 +43,10 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], aud
     is_named = is_caution & (rows["subgroup"] != EVERYONE)
     rows.loc[is_named & rests_on_few, "subgroup"] = WITHHELD
 
+    rows["support"] = rows["support"].astype(float).round(2)
     is_small = auditor.exposures(rows)["is_small"] & (rows["reason"] != "unassessed")
-    rows.loc[is_small & (rows["kind"] == "verdict") & (rows["metric"] == ""), ["reason", "versus_model"]] = (
-        "cannot_tell",
-        "",
+    rows.loc[is_small & (rows["kind"] == "verdict") & (rows["metric"] == ""), list(_NO_VERDICT)] = list(
+        _NO_VERDICT.values()
     )
     rows.loc[is_small & (rows["kind"] == "verdict") & (rows["metric"] != ""), "reason"] = "unclear"
     rows.loc[is_small & (rows["reason"] == "short_follow_up"), "estimate"] = np.nan

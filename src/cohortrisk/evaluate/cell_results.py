@@ -9,6 +9,7 @@ from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.metrics.catalog import METRICS, Metric, counts_at_threshold
 from cohortrisk.metrics.followup import NotEstimable
 from cohortrisk.metrics.inference import percentile_interval, widen_extreme_shares
+from cohortrisk.metrics.measures.smooth_calibration import knot_count
 from cohortrisk.metrics.scored import CONSTANT_RISK, Scored
 
 # Each metric's draws, or why it has none.
@@ -20,6 +21,7 @@ def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _V
     first = scored[0]
     flagged = curves.flagged_counts(first) if len(subject) == 1 else {}
     cell.estimates[subject] = _estimates(Estimates.empty(spec.keys(subject), spec.replicates), values, scored, flagged)
+    cell.estimates[subject].curve_terms = knot_count(first)
     tables = cell.tables.setdefault(subject, [])
     has_risks = not spec.has_score(subject)
     if len(subject) == 1:

@@ -15,7 +15,8 @@ from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.specification import Key, Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.groups.membership import Subgrouping
-from cohortrisk.metrics.catalog import FEW_EVENTS, METRICS, SLOPE
+from cohortrisk.metrics.catalog import FEW_EVENTS, LEVEL, METRICS, SLOPE
+from cohortrisk.metrics.states import EVENT
 from cohortrisk.metrics.support import Weakness
 
 # The subject of results about the records alone, such as their cumulative incidence.
@@ -43,6 +44,8 @@ class Estimates:
     """The estimates before a correction for optimism."""
     counted: dict[int, int] = field(default_factory=dict)
     """Unweighted numerators, where no other table has them."""
+    curve_terms: int = 3
+    """The coefficients of the calibration curve, whose noise grows with their number."""
     widening: float = 1.0
     """How much too small the replicates' standard errors are, where those who are scored also train the model."""
 
@@ -54,7 +57,7 @@ class Estimates:
         for row, (name, _) in enumerate(self.keys):
             if METRICS[name].is_concordance:
                 draws[row] = widened(draws[row], self.widening).clip(0, 1)
-            elif name == SLOPE.name:
+            elif METRICS[name].measure == SLOPE.measure:
                 draws[row] = widened(draws[row], self.widening)
         return draws
 
@@ -78,6 +81,8 @@ class Cell:
     is_brief: bool = False
     """Whether only sites or periods need it."""
     has_outcomes: bool = True
+    outcome_occurs: bool = True
+    """In any record of the study. If not, the fault is more likely in the data than in the model."""
 
     @property
     def is_thin(self) -> bool:
@@ -86,9 +91,11 @@ class Cell:
 
     @property
     def has_few(self) -> bool:
-        if not self.has_outcomes:
-            return self.counts["n"] < FEW_EVENTS
-        return min(self.counts["events"], self.counts["n"] - self.counts["events"]) < FEW_EVENTS
+        return (self.rarer_outcomes if self.has_outcomes else self.counts["n"]) < FEW_EVENTS
+
+    @property
+    def rarer_outcomes(self) -> int:
+        return min(self.counts["events"], self.counts["n"] - self.counts["events"])
 
     @property
     def is_survey(self) -> bool:
@@ -98,15 +105,32 @@ class Cell:
     def work(self) -> int:
         return self.rows.size * len(self.subjects)
 
-    def draws(self, model: str, metric: str) -> np.ndarray:
-        """For a metric without a threshold. Concordance is tested only in differences, which are widened later."""
+    def draws(self, model: str, metric: str, threshold: float | None = None) -> np.ndarray:
+        """Concordance is tested only in differences, which are widened later."""
         estimates = self.estimates[model,]
-        draws = estimates.draws_for_intervals if metric == SLOPE.name else estimates.draws
-        return draws[estimates.keys.index((metric, None))]
+        draws = estimates.draws_for_intervals if METRICS[metric].measure == SLOPE.measure else estimates.draws
+        return draws[estimates.keys.index((metric, threshold))]
 
     def widening(self, *models: str) -> float:
         """For a difference between these models."""
         return max(self.estimates[model,].widening for model in models)
+
+    def expected_events(self, model: str) -> float:
+        """How many there would be in place of those that were seen, if the model's level were right."""
+        estimates, known = self.estimates[model,], self.counts["n"] - self.counts["censored"]
+        values = dict(zip(estimates.keys, estimates.draws[:, 0], strict=True))
+        if (ratio := values.get((LEVEL.name, None), np.nan)) > 0:
+            return self.counts["events"] / ratio
+        return known * values.get(("expected", None), np.nan)
+
+    def shows_level(self, model: str, fewest: int = FEW_EVENTS) -> bool:
+        """Three events where thirty were expected say much, so the larger of the two counts decides."""
+        events, expected = self.counts["events"], np.nan_to_num(self.expected_events(model), nan=self.counts["events"])
+        return (
+            self.outcome_occurs
+            and self.weakness is None
+            and min(max(events, expected), self.counts["n"] - min(events, expected)) >= fewest
+        )
 
     def want(self, subject: Subject, *, detailed: bool) -> None:
         self.subjects[subject] = detailed or self.subjects.get(subject, False)
@@ -132,7 +156,7 @@ class CellPlan:
         self._records, self._spec, self._cells = records, spec, dict[bytes, Cell]()
         self._scored = _Masks({model: ~np.isnan(risk) for model, risk in records.risks.items()})
         imputed = {model: flags for model, flags in records.imputed.items() if flags.any()}
-        self._has_imputed = bool(imputed)
+        self._has_imputed, self._outcome_occurs = bool(imputed), bool((records.state == EVENT).any())
         self._complete = _Masks(
             {model: mask & ~imputed.get(model, np.False_) for model, mask in self._scored.masks.items()}
         )
@@ -176,7 +200,12 @@ class CellPlan:
         if (key := digest(rows)) not in self._cells:
             df = self._records.resampler.degrees_of_freedom(rows)
             self._cells[key] = Cell(
-                rows, self._records.outcome_counts(rows), df, is_brief=True, has_outcomes=self._spec.has_outcome
+                rows,
+                self._records.outcome_counts(rows),
+                df,
+                is_brief=True,
+                has_outcomes=self._spec.has_outcome,
+                outcome_occurs=self._outcome_occurs,
             )
         self._cells[key].is_brief &= is_brief
         return self._cells[key]

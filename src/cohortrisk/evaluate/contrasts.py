@@ -126,8 +126,12 @@ def _steadied(stacks: list[_Stack], keys: list[Key], cells: list[Cell], seed: in
     """One model's values, or two models' differences, with the variance that resampling misses."""
     if len(stacks) == 1:
         values, is_distance = stacks[0], [METRICS[name].is_distance for name, _ in keys]
+        terms = [
+            max(estimates.curve_terms for estimates in cell.estimates.values()) if cell.estimates else 3
+            for cell in cells
+        ]
         values.draws = steady_extreme_shares(values.draws, values.denominators, seed)
-        values.draws[:, is_distance] = steady_distances(values.draws[:, is_distance])
+        values.draws[:, is_distance] = steady_distances(values.draws[:, is_distance], np.array(terms))
         return values
     values = stacks[0] - stacks[1]
     if any(cell.is_survey for cell in cells):

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell
+from cohortrisk.evaluate.claims import Finding, Test
 from cohortrisk.evaluate.records import Records
 from cohortrisk.metrics.inference import nearly_all_worked, percentile_interval
-from cohortrisk.metrics.scales import on_scale
+from cohortrisk.metrics.scales import for_testing
 from cohortrisk.metrics.states import EVENT
 
 
@@ -47,6 +48,11 @@ class Change:
     df: float
     is_foremost: bool
     """Whether it is the trend or the latest step, which are what monitoring looks for first."""
+
+    def test(self) -> Test | None:
+        sides = (self.earlier, self.later) if self.reason == "step" else ([*self.timeline.spans],)
+        events = min(sum(span.cell.rarer_outcomes for span in side) for side in sides)
+        return Test.of(self.scaled, min(self.df, events))
 
     def row(self) -> dict[str, Any]:
         timeline, change = self.timeline, self.after - self.before
@@ -89,8 +95,7 @@ def changes(timeline: Timeline, metric: str) -> Iterator[Change]:
 
     for at in range(1, len(spans)):
         before, after = (np.average(values[side], 0, weight[side]) for side in (slice(at), slice(at, None)))
-        scaled = on_scale(metric, after) - on_scale(metric, before)
-        scaled[np.isinf(scaled)] = np.nan
+        scaled = for_testing(metric, after) - for_testing(metric, before)
         sides = spans[:at], spans[at:]
         yield Change(timeline, metric, "step", *sides, before, after, scaled, df, at == len(spans) - 1)
     if len(spans) > 2:
@@ -101,10 +106,10 @@ def changes(timeline: Timeline, metric: str) -> Iterator[Change]:
         yield Change(timeline, metric, "trend", spans[:1], spans[-1:], *ends, slope, df, True)
 
 
-def best_fitting(claims: Iterable[tuple[float, dict[str, Any]]]) -> list[dict[str, Any]]:
-    """From claims that stand, with their own p, the strongest drift in each metric of a model and group."""
-    best: dict[tuple[str, ...], dict[str, Any]] = {}
-    for _, row in sorted(claims, key=lambda claim: claim[0]):
-        if row["kind"] == "drift":
-            best.setdefault(tuple(str(row[name]) for name in ("model", "subgroup", "metric", "horizon")), row)
-    return list(best.values())
+def best_fitting(findings: Iterable[Finding]) -> list[Finding]:
+    """From findings with the strongest first, all but the weaker drifts in each metric of a model and group."""
+    kept: dict[object, Finding] = {}
+    for number, row in enumerate(findings):
+        drift = tuple(str(row[name]) for name in ("model", "subgroup", "metric", "horizon"))
+        kept.setdefault(drift if row["kind"] == "drift" else number, row)
+    return list(kept.values())

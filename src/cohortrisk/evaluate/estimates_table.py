@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.specification import Key
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status
-from cohortrisk.metrics.catalog import FEW_EVENTS, METRICS
+from cohortrisk.metrics.catalog import FEW_EVENTS, LEVEL, METRICS, TAIL
 from cohortrisk.metrics.followup import NO_EVENTS
-from cohortrisk.metrics.inference import NOISE_DISTANCE, deviations, failures, percentile_interval, widen_extreme_shares
+from cohortrisk.metrics.inference import deviations, failures, noise_distance, percentile_interval, widen_extreme_shares
 
 
 def key_columns(keys: list[Key]) -> Rows:
@@ -54,7 +55,7 @@ def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows
     lower, upper = widen_extreme_shares(estimate, *percentile_interval(draws, cell.df), estimates.denominators)
     se = deviations(draws)[1]
     is_distance = np.array([METRICS[name].is_distance for name, _ in estimates.keys], dtype=bool)
-    lower[is_distance & (estimate < NOISE_DISTANCE * se) & (lower > 0)] = 0
+    lower[is_distance & (estimate < noise_distance(estimates.curve_terms) * se) & (lower > 0)] = 0
     for row, limits in estimates.limits.items():
         lower[row], upper[row] = limits
     failed = np.where(np.isnan(estimate), 0, failures(draws))
@@ -76,3 +77,20 @@ def estimate_rows(cell: Cell, estimates: Estimates, *more_cautions: str) -> Rows
         "counted": [estimates.counted.get(row, np.nan) for row in range(estimate.size)],
         "apparent": np.nan if estimates.apparent is None else estimates.apparent,
     }
+
+
+def with_level_by_expected_events(rows: Rows, cell: Cell, model: str) -> Rows:
+    """O/E is reliable where many events were expected, though few were seen.
+
+    Resampling those few understates its doubt, so the interval is stretched to Poisson's exact one.
+    """
+    events = cell.counts["events"]
+    if events >= FEW_EVENTS or LEVEL.name not in rows["metric"] or not cell.shows_level(model):
+        return rows
+    row = rows["metric"].index(LEVEL.name)
+    has_interval = np.isfinite(rows["upper"][row]) or (events == 0 and not cell.is_survey)
+    if has_interval and np.isfinite(rows["estimate"][row]):
+        low, high = np.nan_to_num(gammaincinv([events, events + 1], [TAIL, 1 - TAIL])) / cell.expected_events(model)
+        rows["lower"][row], rows["upper"][row] = np.fmin(rows["lower"][row], low), np.fmax(rows["upper"][row], high)
+        rows["status"][row], rows["note"][row] = Status.OK.value, "few events, though many were expected"
+    return rows

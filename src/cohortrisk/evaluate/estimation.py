@@ -61,11 +61,13 @@ def estimate_cell(
             spec.category_cuts,
             None if records.fold is None else records.fold[cell.rows],
             records.is_yes_no,
-            frozenset(spec.metrics),
+            frozenset(metric.name for count in (1, 2) for metric in spec.applicable((model,) * count)),
             cutoffs=[] if model in spec.scores else spec.cutoffs(model),
             by_rule=records.part(records.rules[model], cell.rows) == 1 if model in records.rules else None,
             people_per_weight=people / followup.weight.sum(),
             is_survey=records.resampler.is_survey,
+            is_marginal=spec.censoring is None,
+            site=records.part(records.labels[spec.sites].codes, cell.rows) if spec.sites else None,
         )
 
     scored = {model: scored_by(model, risks[model]) for model in models}

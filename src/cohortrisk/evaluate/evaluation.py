@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cohortrisk.answers.readout import Context
+from cohortrisk.answers.readout import Context, ModelPair
 from cohortrisk.answers.results import StudyResults
 from cohortrisk.answers.sentences import with_text
 from cohortrisk.columns import EVERYONE
@@ -19,6 +19,7 @@ from cohortrisk.evaluate.records import Records, RiskColumns
 from cohortrisk.evaluate.rules import percent_problems
 from cohortrisk.evaluate.settings import Comparison, Precision
 from cohortrisk.evaluate.specification import Specification, usual_metrics
+from cohortrisk.groups import subgrouping_key
 from cohortrisk.target import Horizon
 
 _Columns = str | Sequence[str]
@@ -113,16 +114,24 @@ def evaluate(
 
     tables = evaluate_horizons(spec, load, progress=progress)
     context = Context(
-        {model: model for model in spec.models},
-        spec.horizons,
-        spec.headline,
-        bool(spec.subgroups),
-        spec.thresholds,
-        spec.replicates,
+        models={model: model for model in spec.rivals},
+        steps={model: model for model in spec.compared_with},
+        horizons=spec.horizons,
+        population=spec.headline,
+        thresholds=spec.thresholds,
+        replicates=spec.replicates,
+        margin=spec.margin,
+        ranking=spec.ranking,
+        subgroupings={subgrouping_key(names): " and ".join(names) for names in spec.subgroups},
+        main_model=spec.main_model,
+        comparisons=[ModelPair(*pair) for pair in spec.comparisons],
+        sites=spec.sites,
+        monitored=spec.periods,
         has_outcome=spec.has_outcome,
         rules=spec.treat_if,
         pairs=spec.comparisons or spec.pairs(every=False),
         is_weighted=bool(spec.weight),
+        wraps={**spec.wraps, **spec.compared_with},
     )
     return StudyResults(tables | {"findings": with_text(tables["findings"], context)}, context)
 

@@ -15,15 +15,17 @@ from cohortrisk.evaluate.cells import OUTCOMES, Cell, CellPlan, Division, Layout
 from cohortrisk.evaluate.claims import Claims
 from cohortrisk.evaluate.contrasts import ContrastPlan, contrast_rows
 from cohortrisk.evaluate.curves import threshold_grid
-from cohortrisk.evaluate.estimates_table import estimate_rows
+from cohortrisk.evaluate.estimates_table import estimate_rows, with_level_by_expected_events
 from cohortrisk.evaluate.estimation import estimate_cell
 from cohortrisk.evaluate.findings import findings_table
 from cohortrisk.evaluate.optimism import Refits, measure_refits
 from cohortrisk.evaluate.parallel import in_parallel
+from cohortrisk.evaluate.precision import detectable_gaps
 from cohortrisk.evaluate.question import Evidence, questions_of
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.shared_training import allow_for_training, widening_for
 from cohortrisk.evaluate.specification import Specification
+from cohortrisk.evaluate.support import supports
 from cohortrisk.evaluate.table_builder import Rows, TableBuilder
 from cohortrisk.files.tables import Tables, conformed, stacked, without_outcomes
 from cohortrisk.groups.membership import Subgrouping
@@ -31,6 +33,7 @@ from cohortrisk.metrics.followup import NOT_FOLLOWED
 from cohortrisk.target import Horizon
 
 Progress = Callable[[int, int], object]
+_NOT_DRAWINGS = ("paired_counts", "stability")
 
 
 class AtHorizon(NamedTuple):
@@ -46,7 +49,8 @@ def evaluate_horizons(
     progress: Progress | None = None,
 ) -> Tables:
     """Horizons are loaded in turn, which bounds the memory. `shares` hold the estimates, if other jobs made them."""
-    claims, parts, cautions = Claims(spec.margin), [], list[Rows]()
+    claims, parts, cautions = Claims(), [], list[Rows]()
+    support = {}
     for horizon in spec.horizons:
         with _steady_arithmetic():
             run = _Run(spec, horizon, load(horizon))
@@ -55,10 +59,15 @@ def evaluate_horizons(
                 question.test(claims)
                 rows = [row for row in question.cautions() if horizon == spec.horizons[0] or "model" not in row]
                 cautions += [{"kind": "caution", **run.evidence.place, **row} for row in rows]
+            if run.evidence.of_headline:
+                support[str(run.evidence.place["horizon"])] = dict(supports(run.evidence))
             parts.append(run.tables())
         del run
     tables = parts[0] if len(parts) == 1 else stacked(parts)
-    return tables | {"findings": findings_table(tables, claims.findings(), cautions, spec)}
+    tables["detectable_gaps"] = detectable_gaps(
+        tables["contrasts"], claims.levels(), list(spec.precision), spec.headline
+    )
+    return tables | {"findings": findings_table(tables, claims.findings(), cautions, support, spec)}
 
 
 def estimate_share(
@@ -107,12 +116,17 @@ class _Run:
             contrasts.among(spec.pairs(every=subgrouping.is_detailed)),
             subgrouping.population == spec.headline,
         )
-        is_drawn = is_headline or is_whole or spec.contrasts == "all" or spec.calibration_tests
-        layout, complete = plan.layout(subgrouping, pairs, detail=spec.detail and is_drawn), Layout()
+        layout, complete = plan.layout(subgrouping, pairs, detail=self._is_drawn(subgrouping)), Layout()
         if is_headline and not subgrouping.is_brief:
             complete = plan.complete_layout(subgrouping, pairs if is_whole else [])
         self.evidence.divisions.append(Division(subgrouping, layout, complete))
         self.contrasts.append(contrasts)
+
+    def _is_drawn(self, subgrouping: Subgrouping) -> bool:
+        """Whether its groups get curves and binned tables."""
+        spec = self.spec
+        is_shown = subgrouping.population == spec.headline or not subgrouping.variables
+        return spec.detail and (is_shown or spec.contrasts == "all" or spec.calibration_tests)
 
     def estimate(self, cells: list[Cell], progress: Progress | None) -> None:
         spec, records = self.spec, self.records
@@ -148,7 +162,7 @@ class _Run:
         for (subgrouping, layout, _), contrasts in zip(self.evidence.divisions, self.contrasts, strict=True):
             for rows in contrast_rows(subgrouping, layout, contrasts, self.spec):
                 builder.add("contrasts", rows)
-            _tabulate(builder, subgrouping, layout)
+            _tabulate(builder, subgrouping, layout, is_drawn=self._is_drawn(subgrouping))
         tables = {
             name: table.assign(horizon=self.evidence.place["horizon"]) for name, table in builder.frames().items()
         }
@@ -157,7 +171,8 @@ class _Run:
         return tables if self.spec.has_outcome else {name: without_outcomes(table) for name, table in tables.items()}
 
 
-def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout) -> None:
+def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout, *, is_drawn: bool) -> None:
+    """A group that is not drawn may share its cell with one that is."""
     for group, key in enumerate(subgrouping.keys):
         records = layout[OUTCOMES][group].rows.size
         for subject, cells in layout.items():
@@ -166,9 +181,11 @@ def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout) ->
             names |= zip(("model", "versus_model"), subject, strict=False)
             if len(subject) == 1:
                 partly = ["leaves out unscored records"] if cell.rows.size < records else []
-                rows = estimate_rows(cell, cell.estimates[subject], *partly)
+                rows = with_level_by_expected_events(
+                    estimate_rows(cell, cell.estimates[subject], *partly), cell, *subject
+                )
                 tables.add("metrics", rows if records else rows | {"note": NOT_FOLLOWED}, **names)
                 tables.add("subgroups", cell.counts, **names, subgrouping=subgrouping.name, records=records)
             for table, rows in cell.tables.get(subject, []):
-                if subgrouping.is_detailed or table == "classification":
+                if table == "classification" or (subgrouping.is_detailed and (is_drawn or table in _NOT_DRAWINGS)):
                     tables.add(table, rows, **names)

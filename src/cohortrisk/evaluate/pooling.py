@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.files.schemas import COLUMNS, GAP, Status
+from cohortrisk.files.schemas import COLUMNS, ESTIMATE, GAP, LIMITS, Status
 from cohortrisk.files.tables import conformed, looked_up
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN, subgroup_key
-from cohortrisk.metrics.catalog import FEW_EVENTS, LEVEL, POOLED, SLOPE, headline_metrics
+from cohortrisk.metrics.catalog import FEW_EVENTS, LEVEL, POOLED, SLOPE, TAIL, headline_metrics
 from cohortrisk.metrics.random_effects import Summary, moved_to, random_effects
 from cohortrisk.metrics.scales import PLAIN, SCALES, ErrorScale
 from cohortrisk.phrases import NOTE_SEPARATOR
@@ -23,6 +24,8 @@ from cohortrisk.phrases import NOTE_SEPARATOR
 KEYS = ["subgroup", "model", "metric", "horizon", "threshold"]
 HIDDEN = [Status.WITHHELD.value, Status.BOUNDED.value]
 _FEWEST_FOR_OWN_VARIANCE, _FEWEST_FOR_A_SLOPE = 5, 10
+_FEWEST_FOR_A_SPREAD = 2
+"""Events at the typical site. With fewer, nearly all the scatter between sites is chance."""
 _MOST_BIAS = 1 / 3
 """In standard errors of the pooled estimate."""
 _Row = dict[str, Any]
@@ -153,6 +156,9 @@ def _pooled(every: pd.DataFrame, used: pd.DataFrame, total: int, scale: ErrorSca
         "a prediction interval needs three estimates": count < 3,
         "weighted by size, since events are few": is_thin,
     }
+    if every["fewest"].mean() < _FEWEST_FOR_A_SPREAD:
+        remarks["no prediction interval, since sites have too few events to show their spread"] = True
+        summary = summary._replace(prediction_lower=np.nan, prediction_upper=np.nan, tau=np.nan, i_squared=np.nan)
     doubts = {
         "many are withheld, which biases the rest": is_selected,
         "slopes from few events are too steep": is_thin and _is_too_steep(used, summary),
@@ -186,3 +192,16 @@ def _summary(rows: pd.DataFrame, scale: ErrorScale | None, *, is_thin: bool) -> 
         return None
     summary = moved_to(scale or PLAIN, random_effects(rows["estimate"].to_numpy(), variances))
     return summary if np.isfinite(summary.estimate) else None
+
+
+def site_findings(sites: pd.DataFrame, margin: float) -> pd.DataFrame:
+    """Of sites that sent only their estimates, those whose level is outside the margin and differs from 1.
+
+    `sites` has each one's row of `metrics` for everyone. Without shared replicates, the correction is Bonferroni's.
+    """
+    rows = sites[(sites["metric"] == LEVEL.name) & (sites["status"] == Status.OK) & (sites["se"] > 0)]
+    ratio = rows["estimate"]
+    distance = 3 * (ratio - ratio ** (2 / 3)).abs() / rows["se"]  # Of the cube root, in its standard errors.
+    rows = rows.assign(p_adjusted=2 * ndtr(-distance) * len(rows), reason=np.where(ratio < 1, "too_high", "too_low"))
+    rows = rows[(rows["p_adjusted"] <= 2 * TAIL) & ~ratio.between(1 / margin, margin)]
+    return conformed("findings", rows[[*ESTIMATE, *LIMITS, "p_adjusted", "reason"]].assign(kind="miscalibration"))

@@ -13,6 +13,7 @@ from cohortrisk.evaluate import questions
 from cohortrisk.evaluate.cells import CellPlan, Division
 from cohortrisk.evaluate.claims import Claims
 from cohortrisk.evaluate.contrasts import Contrast
+from cohortrisk.evaluate.faults import Faults
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.table_builder import Rows
@@ -39,7 +40,7 @@ class Evidence:
 
     @property
     def place(self) -> Rows:
-        return {"population": self.spec.headline, "horizon": self.horizon or nan}
+        return {"population": self.spec.headline, "horizon": float(self.horizon or nan)}
 
 
 class Question:
@@ -61,6 +62,9 @@ class Question:
 
     def test(self, claims: Claims) -> None:
         """Add its claims to the one family."""
+
+    def faults(self, claims: Claims) -> Faults:
+        return Faults(claims, self.spec, self.evidence.place)
 
     def cautions(self) -> Iterable[Rows]:
         return ()

@@ -15,6 +15,7 @@ from cohortrisk.metrics.catalog import (
     BRIEF_METRICS,
     DEFAULT_METRICS,
     METRICS,
+    SLOPE_WITHIN_SITES,
     WITHOUT_OUTCOME,
     Metric,
     headline_metrics,
@@ -74,6 +75,8 @@ class Specification:
     scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
     fitted_to_scored: Sequence[str] = ()
     recalibrated_here: Sequence[str] = ()
+    level_only: Sequence[str] = ()
+    """Those of `recalibrated_here` whose slope was not refitted, and so is still a fair test."""
     learners: Sequence[str] = ()
     optimism: OptimismMethod = "by_model"
     regressions: Sequence[str] = ()
@@ -133,10 +136,17 @@ class Specification:
     def ranking(self) -> str:
         return headline_metrics(is_timed=self.time is not None)[0]
 
-    def headline_metrics(self, model: str) -> list[str]:
-        """Those that this model has."""
+    def headline_metrics(self, model: str, *, is_brief: bool = False) -> list[str]:
+        """Those that this model has, in a group with all the metrics or in a site or period."""
         present = [metric.name for metric in self.applicable((model,))]
-        return [name for name in headline_metrics(is_timed=self.time is not None) if name in present]
+        names = headline_metrics(
+            is_timed=self.time is not None, has_sites=SLOPE_WITHIN_SITES.name in present and not is_brief
+        )
+        return [name for name in names if name in present]
+
+    def is_main(self, model: str) -> bool:
+        """Without a main model, every one is."""
+        return model == self.main_model if self.main_model else model in self.rivals
 
     @property
     def rivals(self) -> list[str]:
@@ -192,6 +202,7 @@ class Specification:
             for name, metric in METRICS.items()
             if name in self.metrics
             and (self.fold or not name.endswith("_within_fold"))
+            and (self.sites or metric is not SLOPE_WITHIN_SITES)
             and (self.categories or not name.startswith("categor"))
             and (self.has_outcome or not metric.needs_outcome)
         ]

@@ -1,96 +1,175 @@
 """Whether each model is fit to use: it must rank well and be calibrated, and the data may not tell."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import EVERYONE
+from cohortrisk.evaluate.claims import Finding
+from cohortrisk.evaluate.faults import distance_from_one
+from cohortrisk.evaluate.precision import rounded_up
 from cohortrisk.evaluate.specification import Specification
-from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
+from cohortrisk.evaluate.support import PROBABLY, Support
+from cohortrisk.evaluate.thresholds import HARM
+from cohortrisk.files.schemas import ESTIMATE, LIMITS, MISCALIBRATED, PASSING, Status
 from cohortrisk.files.tables import conformed
-from cohortrisk.metrics.catalog import CALIBRATION, LEAST_USEFUL_C, Z, is_within_margin
+from cohortrisk.metrics.catalog import CALIBRATION, FEW_EVENTS, LEAST_USEFUL_C, LEVEL, Z, is_within_margin
 
 _CLEARLY = 3.3  # Standard errors that chance passes once in a thousand times.
+_MOST_TIMES_THE_EVENTS = 100
+"""An estimate that would need more lies at a limit, where more events may never settle it."""
 GOOD, POOR, UNCLEAR = "good", "poor", "unclear"
-_Row = dict[str, Any]
 
 
-def verdict_rows(metrics: pd.DataFrame, tested: list[_Row], spec: Specification) -> Iterator[_Row]:
+def verdict_rows(
+    metrics: pd.DataFrame, tested: list[Finding], supports: Mapping[str, Support], spec: Specification
+) -> Iterator[Finding]:
     """`metrics` are those of one population as a whole, at one horizon, and `tested` its findings."""
-    ranking, margin, circular = spec.ranking, spec.margin, spec.recalibrated_here
-    by_model = {str(model): rows for model, rows in metrics.groupby("model", sort=False)}
-    wrong = {
-        (row["model"], row["metric"])
-        for row in tested
-        if row["kind"] == "miscalibration" and row["subgroup"] == EVERYONE
-    }
-    cards = {model: list(_scorecard(rows, ranking, margin, wrong)) for model, rows in by_model.items()}
-    reasons = {model: _overall(by_model[model], card, ranking) for model, card in cards.items()}
-    # An average over all periods does not show that a model is fit now.
-    reasons |= {
-        row["model"]: "cannot_tell"
-        for row in tested
-        if _has_drifted_out(row, margin) and reasons[row["model"]] in ("fit", "ranks_only")
-    }
-    for model in cards.keys() & circular:
-        reasons[model] = "circular" if reasons[model] == "fit" else reasons[model]
-        for cell in cards[model]:
-            if cell["metric"] in CALIBRATION and cell["reason"] == GOOD:
-                cell["reason"] = UNCLEAR
-    for model, rows in by_model.items():
-        named = {"kind": "verdict", "model": model, **rows.iloc[0][["population", "subgroup", "horizon"]]}
-        rivals = [row["model"] for row in tested if row.get("versus_model") == model and reasons[row["model"]] == "fit"]
-        is_outranked = rivals and reasons[model] == "fit"
-        yield named | (
-            {"reason": "outranked", "versus_model": rivals[0]} if is_outranked else {"reason": reasons[model]}
+    cards = {
+        str(model): _Scorecard(
+            str(model),
+            list(rows.itertuples(index=False)),
+            [row for row in tested if row["model"] == model],
+            supports.get(str(model), Support()),
+            spec,
         )
-        yield from (named | cell for cell in cards[model])
-        for row in rows[(rows["metric"] == ranking) & (rows["status"] == Status.OK)].itertuples():
-            if row.estimate + _CLEARLY / Z * (row.upper - row.estimate) < 0.5:
-                yield named | {"kind": "caution", "reason": "inverted", "metric": ranking}
+        for model, rows in metrics.groupby("model", sort=False)
+    }
+    verdicts = {model: card.verdict() for model, card in cards.items()}
+    passing = [model for model, verdict in verdicts.items() if verdict["reason"] in PASSING]
+    for model in passing:
+        better = [row["model"] for row in tested if row.get("versus_model") == model]
+        rivals = [rival for rival in better if rival in passing and rival not in spec.recalibrated_here]
+        if model in spec.recalibrated_here:
+            verdicts[model] = {"reason": "circular"}
+        elif rivals:
+            verdicts[model] = {"reason": "outranked", "versus_model": rivals[0]}
+    for model, card in cards.items():
+        first = card.rows[0]
+        named = {"kind": "verdict", "model": model, "population": first.population, "subgroup": EVERYONE}
+        named["horizon"] = first.horizon
+        yield named | verdicts[model] | {"support": card.support.share}
+        yield from (named | cell for cell in card.cells())
+        if card.is_inverted():
+            yield named | {"kind": "caution", "reason": "inverted", "metric": spec.ranking}
 
 
-def _has_drifted_out(row: _Row, margin: float) -> bool:
-    if row["kind"] != "drift" or row["subgroup"] != EVERYONE:
-        return False
-    latest = row["subgroup_estimate"]
-    return not is_within_margin(latest, latest, margin) if row["metric"] in CALIBRATION else latest < LEAST_USEFUL_C
+@dataclass
+class _Scorecard:
+    """All that is known of one model at one horizon."""
+
+    model: str
+    rows: list[Any]
+    findings: list[Finding]
+    support: Support
+    spec: Specification
+
+    @cached_property
+    def judged(self) -> dict[str, Any]:
+        names = self.spec.headline_metrics(self.model)
+        return {row.metric: row for row in self.rows if row.metric in names}
+
+    def verdict(self) -> Finding:
+        """The first that applies."""
+        marks = {metric: self._mark(row) for metric, row in self.judged.items()}
+        ranking, calibration = marks.get(self.spec.ranking), [marks[name] for name in marks if name in CALIBRATION]
+        if not any(row.n for row in self.rows):
+            return {"reason": "unscored"}
+        if ranking == POOR:
+            return {"reason": "no_ranking"}
+        if any(map(self._has_drifted_out, self.findings)):
+            return {"reason": "drifted"}
+        if POOR in calibration:
+            return {"reason": "miscalibrated"}
+        if harmful_at := self._harmful_at():
+            return {"reason": "harmful", "threshold": min(harmful_at)}
+        if self.support.probably_off:
+            return {"reason": "probably_miscalibrated"}
+        if any(map(_is_uneven, self.findings)):
+            return {"reason": "uneven"}
+        if self.support.complete_records_disagree:
+            return {"reason": "cannot_tell", "unsure": "complete_records"}
+        if ranking == GOOD and all(row.status == Status.OK for row in self.judged.values()):
+            if not calibration:
+                return {"reason": "ranks_only"}
+            if calibration == [GOOD, GOOD]:
+                return {"reason": "fit"}
+            if len(calibration) == 2 and self.support.share >= PROBABLY:
+                return {"reason": "probably_fit"}
+        return {"reason": "cannot_tell"} | self._what_would_settle([name for name in marks if marks[name] != GOOD])
+
+    def cells(self) -> Iterator[Finding]:
+        for metric, row in self.judged.items():
+            refitted = [LEVEL.name] if self.model in self.spec.level_only else CALIBRATION
+            mark, is_circular = self._mark(row), self.model in self.spec.recalibrated_here and metric in refitted
+            yield {"metric": metric, "reason": UNCLEAR if is_circular and mark == GOOD else mark}
+        over_all = {row.threshold: row.lower for row in self.rows if row.metric == "net_benefit_over_treat_all"}
+        for row in (row for row in self.rows if row.metric == "net_benefit"):
+            is_good = row.status == Status.OK and row.lower > 0 and over_all.get(row.threshold, 0) > 0
+            mark = POOR if row.threshold in self._harmful_at() else GOOD if is_good else UNCLEAR
+            yield {"metric": row.metric, "threshold": row.threshold, "reason": mark}
+
+    def is_inverted(self) -> bool:
+        row = self.judged.get(self.spec.ranking)
+        return bool(row and row.status == Status.OK and row.estimate + _CLEARLY / Z * (row.upper - row.estimate) < 0.5)
+
+    def _limits(self, metric: str) -> tuple[float, float]:
+        return (1 / self.spec.margin, self.spec.margin) if metric in CALIBRATION else (LEAST_USEFUL_C, np.inf)
+
+    def _mark(self, row: Any) -> str:
+        low, high = self._limits(row.metric)
+        if row.status != Status.OK:
+            return UNCLEAR
+        return (
+            GOOD if low <= row.lower and row.upper <= high else POOR if row.upper < low or row.lower > high else UNCLEAR
+        )
+
+    def _harmful_at(self) -> list[float]:
+        return [row["threshold"] for row in self.findings if row["kind"] == HARM]
+
+    def _has_drifted_out(self, row: Finding) -> bool:
+        if row["kind"] != "drift" or row["subgroup"] != EVERYONE:
+            return False
+        latest, before = row["subgroup_estimate"], row["versus_estimate"]
+        if row["metric"] not in CALIBRATION:
+            return latest < min(LEAST_USEFUL_C, before)
+        is_worse = distance_from_one(latest) > distance_from_one(before) or (latest > 1) != (before > 1)
+        return is_worse and not is_within_margin(latest, latest, self.spec.margin)
+
+    def _what_would_settle(self, unsure: list[str]) -> Finding:
+        """The measure that is furthest from settled, and the events that would settle it if its estimate stayed."""
+        needed = {metric: self._events_to_settle(self.judged[metric]) for metric in unsure}
+        if not needed:
+            return {}
+        worst = max(needed, key=lambda metric: np.nan_to_num(needed[metric], nan=0, posinf=np.inf))
+        return {"unsure": worst, "events_needed": rounded_up(needed[worst]) if np.isfinite(needed[worst]) else np.nan}
+
+    def _events_to_settle(self, row: Any) -> float:
+        """Enough for each end of the interval to lie on the estimate's side of the limits."""
+        if not np.isfinite(row.lower + row.upper):
+            return np.nan
+        times = max(
+            ((row.upper if limit > row.estimate else row.lower) - row.estimate) ** 2
+            / max((limit - row.estimate) ** 2, 1e-12)
+            for limit in self._limits(row.metric)
+        )
+        if times > _MOST_TIMES_THE_EVENTS:
+            return np.inf
+        needed = max(row.events * times, FEW_EVENTS)
+        return needed if needed > row.events else np.nan
 
 
-def _scorecard(rows: pd.DataFrame, ranking: str, margin: float, wrong: set[tuple[str, str]]) -> Iterator[_Row]:
-    over_all = rows[rows["metric"] == "net_benefit_over_treat_all"].set_index("threshold")
-    for row in rows[rows["metric"].isin([ranking, *CALIBRATION, "net_benefit"])].to_dict("records"):
-        metric, lower, upper = row["metric"], row["lower"], row["upper"]
-        if metric == ranking:
-            is_good, is_poor = lower >= LEAST_USEFUL_C, upper < LEAST_USEFUL_C
-        elif metric in CALIBRATION:
-            is_good, is_poor = is_within_margin(lower, upper, margin), (row["model"], metric) in wrong
-        else:
-            gain = over_all[["lower", "upper"]].reindex([row["threshold"]]).iloc[0]
-            is_good, is_poor = lower > 0 and gain["lower"] > 0, upper < 0 or gain["upper"] < 0
-        reason = np.select([row["status"] != Status.OK, is_good, is_poor], [UNCLEAR, GOOD, POOR], UNCLEAR)
-        yield {"metric": metric, "threshold": row["threshold"], "reason": str(reason)}
-
-
-def _overall(rows: pd.DataFrame, card: list[_Row], ranking: str) -> str:
-    marks = {cell["metric"]: cell["reason"] for cell in card}
-    calibration = [marks.get(metric) for metric in CALIBRATION]
-    if not rows["n"].any():
-        return "unscored"
-    if marks.get(ranking) == POOR:
-        return "no_ranking"
-    if POOR in calibration:
-        return "miscalibrated"
-    if marks.get(ranking) != GOOD:
-        return "cannot_tell"
-    return {(GOOD, GOOD): "fit", (None, None): "ranks_only"}.get((calibration[0], calibration[1]), "cannot_tell")
+def _is_uneven(row: Finding) -> bool:
+    return row["kind"] == "miscalibration" and (row["subgroup"] != EVERYONE or row["metric"] not in CALIBRATION)
 
 
 def population_cautions(findings: pd.DataFrame, metrics: pd.DataFrame, parts: list[str], margin: float) -> pd.DataFrame:
     """Where a model is fit in several populations together, the parts in which it lies wholly outside the margin."""
-    fit = findings[(findings["kind"] == "verdict") & (findings["reason"] == "fit")][["model", "horizon"]]
+    fit = findings[(findings["kind"] == "verdict") & findings["reason"].isin(PASSING)][["model", "horizon"]]
     rows = metrics[metrics["population"].isin(parts) & (metrics["subgroup"] == EVERYONE)]
     rows = rows[rows["metric"].isin(CALIBRATION) & (rows["status"] == Status.OK)]
     outside = rows[(rows["lower"] > margin) | (rows["upper"] < 1 / margin)].merge(fit)
@@ -100,9 +179,9 @@ def population_cautions(findings: pd.DataFrame, metrics: pd.DataFrame, parts: li
 def repair_verdicts(findings: pd.DataFrame, repairs: Mapping[str, str]) -> pd.DataFrame:
     """The fit models that were made from a miscalibrated one. `repairs` maps a model to the one that it wraps."""
     overall = findings[(findings["kind"] == "verdict") & (findings["metric"] == "")]
-    rows = overall[overall["reason"].isin(["fit", "outranked"])]
+    rows = overall[overall["reason"].isin([*PASSING, "outranked"])]
     rows = rows.assign(versus_model=rows["model"].map(repairs), reason="repaired")
-    broken = overall[overall["reason"] == "miscalibrated"][["model", "horizon"]]
+    broken = overall[overall["reason"].isin(MISCALIBRATED)][["model", "horizon"]]
     return (
         rows.dropna(subset="versus_model")
         .astype({"versus_model": object})

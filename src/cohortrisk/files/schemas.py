@@ -50,6 +50,9 @@ class TableSchema(NamedTuple):
 
 WORDING = "wording"
 """In `work/`, the variables and levels that a fit's row names. See `models.labels`."""
+PASSING = ("fit", "probably_fit")
+MISCALIBRATED = ("miscalibrated", "probably_miscalibrated", "uneven", "harmful", "drifted")
+"""The verdicts that a repair may mend."""
 AGREES, TOLERATED, DIFFERS = "agrees", "within tolerance", "differs"
 """How our value can stand to one of a paper's."""
 
@@ -76,7 +79,7 @@ EVALUATION = {
         Rule.DERIVED,
         "kind population subgroup versus_subgroup model versus_model metric horizon threshold estimate lower"
         " upper p_adjusted text reason subgroup_estimate versus_estimate"
-        " complete_estimate complete_lower complete_upper"
+        " support unsure events_needed subgrouping complete_estimate complete_lower complete_upper"
         f" n records people period versus_period period_from period_to versus_period_from versus_period_to"
         f" status note {_BOUNDS}",
     ),
@@ -218,7 +221,7 @@ TEXT = {
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
     *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason", "signature"),
-    *("site", "headline", "period", "versus_period", "rounded", WORDING),
+    *("site", "headline", "unsure", "period", "versus_period", "rounded", WORDING),
     *("period_from", "period_to", "versus_period_from", "versus_period_to"),
 }
 COUNTS = {
@@ -254,6 +257,9 @@ def counts_in(table: str) -> list[str]:
 
 for _table in (*filter(counts_in, COLUMNS), "replication"):
     COLUMNS[_table].append("rounded")  # The names of the row's counts that are rounded.
+
+
+ANSWERS_FILE = "answers.txt"
 
 
 def file_of(table: str) -> str:

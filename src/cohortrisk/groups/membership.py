@@ -38,7 +38,10 @@ class Subgrouping:
 
     @property
     def keys(self) -> list[str]:
-        return [subgroup_key(dict(zip(self.variables, levels, strict=True))) for levels in self.levels]
+        return [self.key(group) for group in range(len(self.levels))]
+
+    def key(self, group: int) -> str:
+        return subgroup_key(dict(zip(self.variables, self.levels[group], strict=True)))
 
     @property
     def is_detailed(self) -> bool:

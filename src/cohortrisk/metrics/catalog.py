@@ -72,6 +72,8 @@ class Metric:
     """Its short name, if it is one of the few that are tested, judged and shown first."""
     faults: tuple[str, str] | None = None
     """What is wrong with the risks where it is below its target, and above."""
+    at_cutoffs_only: bool = False
+    """Whether, though it needs a threshold, it is not given along a grid of them."""
 
     @property
     def module(self) -> ModuleType:
@@ -102,7 +104,7 @@ class Metric:
     @property
     def has_curve(self) -> bool:
         """Over all thresholds."""
-        return self.question == "decisions" and not self.is_total
+        return self.question == "decisions" and not (self.is_total or self.at_cutoffs_only)
 
     @property
     def needs_two_models(self) -> bool:
@@ -151,10 +153,23 @@ SLOPE = replace(
     headline="slope",
     faults=("too_extreme", "too_narrow"),
 )
+SLOPE_WITHIN_SITES = replace(
+    SLOPE,
+    name="slope_within_sites",
+    label="Calibration slope within sites",
+    pooled_on=None,
+    headline="slope within sites",
+)
+CURVE_RATIO = replace(
+    _ratio("curve_ratio", "curve_ratio", "O/E at the threshold", contrasted=False, faults=LEVEL.faults),
+    question="decisions",
+    at_cutoffs_only=True,
+)
 _METRICS = [
     _ranking("ranking", "uno_c", "Uno's C", pooled_on="logit", headline="C-index"),
     _ranking("ranking", "harrell_c", "Harrell's C"),
     _ranking("ranking", "auc", "AUC", pooled_on="logit", headline="AUC"),
+    Metric("ranking", "if_true", "expected_auc", "AUC if the risks were true"),
     _ranking("within_fold", "uno_c_within_fold", "Uno's C within folds"),
     _ranking("within_fold", "harrell_c_within_fold", "Harrell's C within folds"),
     _ranking("within_fold", "auc_within_fold", "AUC within folds"),
@@ -166,6 +181,8 @@ _METRICS = [
     LEVEL,
     _ratio("debray", "oe_ratio_debray", "O/E, Debray's interval", contrasted=False, default=False),
     SLOPE,
+    SLOPE_WITHIN_SITES,
+    _slope("slope", "cox_slope", "Calibration slope over follow-up (Cox's)"),
     _error("ici", "Mean calibration error (ICI)"),
     _error("e50", "Median calibration error (E50)", contrasted=False),
     _error("e90", "90th percentile calibration error (E90)", contrasted=False),
@@ -182,6 +199,17 @@ _METRICS = [
     _flagging("flagged_total", "Number flagged", **_TOTAL),
     _rate("fpr", "False positive rate", "lower", share_of="nonevents", part="alarms", pooled_on="logit"),
     _rate("fnr", "False negative rate", "lower", share_of="events", part="missed", pooled_on="logit"),
+    Metric(
+        "decisions",
+        "if_true",
+        "expected_fnr",
+        "False negative rate if the risks were true",
+        contrasted=False,
+        per="events",
+        shown_as=PERCENT,
+        at_cutoffs_only=True,
+    ),
+    CURVE_RATIO,
     _rate("missed", "Missed cases, as a share of everyone", "lower", share_of="records", part="missed", default=False),
     _rate("ppv", "Positive predictive value", "higher", share_of="flagged", part="found"),
     _rate("npv", "Negative predictive value", "higher", share_of="unflagged", part="cleared"),
@@ -217,15 +245,19 @@ METRICS = {metric.name: metric for metric in _METRICS}
 DEFAULT_METRICS = tuple(name for name, metric in METRICS.items() if metric.default)
 WITHOUT_OUTCOME = tuple(name for name, metric in METRICS.items() if not metric.needs_outcome)
 HEADLINE = [metric.name for metric in _METRICS if metric.headline]
-CALIBRATION = {metric.name: metric.faults for metric in _METRICS if metric.faults}
+CALIBRATION = {metric.name: metric.faults for metric in _METRICS if metric.faults and metric.headline}
 POOLED = {metric.name: metric.pooled_on for metric in _METRICS if metric.pooled_on}
 BRIEF_METRICS = (*POOLED, "observed", "expected")
 """Those that each site and period gets."""
 
 
-def headline_metrics(*, is_timed: bool) -> list[str]:
-    """The one for ranking comes first. For a yes or no, Uno's C is the AUC, and readers know it by that name."""
-    return [name for name in HEADLINE if name != ("auc" if is_timed else "uno_c")]
+def headline_metrics(*, is_timed: bool, has_sites: bool = False) -> list[str]:
+    """The one for ranking comes first. For a yes or no, Uno's C is the AUC, and readers know it by that name.
+
+    Sites that differ in level would flatten the slope over all of them, so the slope within them takes its place.
+    """
+    left_out = ("auc" if is_timed else "uno_c", SLOPE.name if has_sites else SLOPE_WITHIN_SITES.name)
+    return [name for name in HEADLINE if name not in left_out]
 
 
 def is_within_margin(lower: Any, upper: Any, margin: float) -> bool:

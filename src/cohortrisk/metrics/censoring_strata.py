@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from cohortrisk.metrics.states import CENSORED, EVENT_FREE, losses
+from cohortrisk.metrics.states import CENSORED, EVENT_FREE, losses, nearly_all_ended
 
 LEAST_AT_HORIZON = 10
 """A stratum needs so many records that were followed to the horizon, to stand in for those that it lost."""
@@ -85,11 +85,15 @@ def partition(
 def end_before_horizon(time: np.ndarray, state: np.ndarray, groups: Sequence[np.ndarray]) -> list[bool]:
     """For each group's rows, whether censoring left nobody at the horizon, so that no weight can stand in for them.
 
-    A group so small that chance could have emptied it does not count.
+    A group so small that chance could have emptied it does not count, nor does one in which nearly all had an event.
     """
     lost, reached = (np.array([(state[rows] == kind).sum() for rows in groups]) for kind in (CENSORED, EVENT_FREE))
     chance = (1 - lost / max(lost.sum() + reached.sum(), 1)) ** reached.sum()
-    return ((chance < _BY_CHANCE) & (reached == 0)).tolist()
+    is_emptied = ((chance < _BY_CHANCE) & (reached == 0)).tolist()
+    return [
+        emptied and not nearly_all_ended(time[rows], state[rows])
+        for rows, emptied in zip(groups, is_emptied, strict=True)
+    ]
 
 
 class _Fates(NamedTuple):

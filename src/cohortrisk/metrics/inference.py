@@ -13,8 +13,6 @@ from cohortrisk.metrics.catalog import EXTREME_COUNT, FEW_EVENTS, TAIL, Z
 from cohortrisk.metrics.compiled import kernel
 
 _ROUNDING_ERROR = 1e-12
-# Scheffe's bound, in standard errors, on how far noise moves a curve of three coefficients in any direction.
-NOISE_DISTANCE = np.sqrt(chdtri(3, 2 * TAIL))
 
 
 class Inference(NamedTuple):
@@ -89,9 +87,14 @@ def _with_variance(draws: np.ndarray, added: np.ndarray, seed: int) -> np.ndarra
     return steadied
 
 
-def steady_distances(draws: np.ndarray) -> np.ndarray:
-    """Spread replicates to Scheffe's bound. Otherwise a small group's noisier curve would look worse calibrated."""
-    return draws[..., :1] + (draws - draws[..., :1]) * NOISE_DISTANCE / Z
+def noise_distance(terms: np.ndarray | int) -> np.ndarray:
+    """Scheffe's bound, in standard errors, on how far noise moves a curve of so many coefficients in any direction."""
+    return np.sqrt(chdtri(terms, 2 * TAIL))
+
+
+def steady_distances(draws: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Spread each group's replicates to that bound. Otherwise a small group's noisier curve would look worse."""
+    return draws[..., :1] + (draws - draws[..., :1]) * noise_distance(terms)[:, None, None] / Z
 
 
 def _with_replicates(df: np.ndarray | float, draws: np.ndarray) -> np.ndarray:

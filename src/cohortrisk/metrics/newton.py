@@ -130,6 +130,24 @@ def logistic_parts(log_odds: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarra
     return -np.log1p(odds_against), sign * chance_against, chance_against / (1 + odds_against)
 
 
+def shift_to_mean(log_odds: np.ndarray, weight: np.ndarray, observed: float) -> float:
+    """What to add to the log odds for the mean risk to be the observed one."""
+    share = weight / weight.sum()
+    # The mean risk rises with the shift, so the root lies between those that the extreme risks alone would need.
+    observed = min(max(observed, _NO_INFORMATION), 1 - _NO_INFORMATION)
+    target = np.log(observed / (1 - observed))
+    low, high, shift = target - log_odds.max(), target - log_odds.min(), target - share @ log_odds
+    for _ in range(200):
+        risk = 0.5 + np.tanh((log_odds + shift) / 2) / 2
+        excess = share @ risk - observed
+        low, high = (low, shift) if excess > 0 else (shift, high)
+        step = -excess / max(share @ (risk * (1 - risk)), 1e-300)
+        if abs(step) < _SMALL_STEP:
+            return float(shift + step)
+        shift = shift + step if low < shift + step < high else (low + high) / 2
+    return float(shift)
+
+
 def firth_logistic(coefficients: np.ndarray, x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> SumOverRows:
     """The logistic log likelihood with Firth's penalty. `x` is terms by rows."""
     log_odds = coefficients @ x

@@ -12,7 +12,7 @@ from cohortrisk.metrics.links import CLOGLOG, LOGIT, Link, inside_bounds
 from cohortrisk.metrics.newton import SumOverRows, firth_logistic, logistic_parts, maximize, orthonormal
 from cohortrisk.metrics.scored import Scored
 
-_NO_FIT = "the calibration model does not converge"
+NO_FIT = "the calibration model does not converge"
 _MOST_STEPS = 200
 _ROWS_IN_CACHE = 2**14
 """A sum over millions of records is several times as fast in batches of this size."""
@@ -33,8 +33,12 @@ class CalibrationFit:
         return self.coefficients[:, None] + sums(self.influence)
 
 
+def _is_at_horizon(scored: Scored) -> bool:
+    return scored.is_yes_no or not scored.is_marginal
+
+
 def calibration_link(scored: Scored) -> Link:
-    return LOGIT if scored.is_yes_no else CLOGLOG
+    return LOGIT if _is_at_horizon(scored) else CLOGLOG
 
 
 def linked_risk(scored: Scored) -> np.ndarray:
@@ -44,17 +48,18 @@ def linked_risk(scored: Scored) -> np.ndarray:
 def fit_calibration(scored: Scored, terms: np.ndarray, *, firth: bool = False) -> CalibrationFit:
     """Regress the outcome on `terms` (terms by records), the first of which is the `linked_risk`.
 
-    Cox's model, pseudo-observations where events compete, or logistic regression for a yes or no.
+    By logistic regression of the outcome at the horizon, with the censoring weights. Under marginal censoring, a
+    timed outcome gets Cox's model, or pseudo-observations where events compete.
     `firth` adds Firth's penalty, which pseudo-observations lack.
     """
     followup, terms = scored.followup.completed, terms[:, scored.followup.kept]
-    if scored.is_yes_no:
+    if _is_at_horizon(scored):
         return (_fit_firth_logistic if firth else fit_logistic)(followup, with_intercept(terms))
     if followup.has_competing:
         return fit_pseudo_observations(followup, with_intercept(terms))
     fit = fit_to_risk_sets(terms.T, followup.once(_risk_sets), firth=firth)
     if not (fit.converged and fit.kept.all()):
-        raise NotEstimable(_NO_FIT)
+        raise NotEstimable(NO_FIT)
     influence = fit.influence()
     influence[:, 0] -= influence[:, 1:] @ fit.means
     intercept = np.log(fit.baseline()[1][-1]) - fit.coefficients @ fit.means
@@ -141,12 +146,12 @@ def _solve(
     """The coefficients and their influence. `objective` takes coefficients and the terms that they multiply."""
     kept, to_original = orthonormal(x, weight)
     if not kept.all():
-        raise NotEstimable(_NO_FIT)
+        raise NotEstimable(NO_FIT)
     basis = to_original.T @ x
     found, at_fit, converged = maximize(
         lambda trial: objective(trial, basis), np.linalg.solve(to_original, start), _MOST_STEPS
     )
     if not converged:
-        raise NotEstimable(_NO_FIT)
+        raise NotEstimable(NO_FIT)
     influence = to_original @ np.linalg.inv(at_fit.information) @ basis * at_fit.slope
     return to_original @ found, np.ascontiguousarray(influence.T)

@@ -24,5 +24,13 @@ PLAIN = ErrorScale("plain", np.asarray, np.asarray, np.ones_like, np.zeros_like)
 SCALES = {scale.name: scale for scale in (LOGIT, LOG, PLAIN)}
 
 
-def on_scale(metric: str, draws: np.ndarray) -> np.ndarray:
-    return SCALES[METRICS[metric].scale].to(draws)
+def for_testing(metric: str, draws: np.ndarray) -> np.ndarray:
+    """An estimate and its replicates, on the scale where a test of it is nearest to normal.
+
+    For a ratio of counts that is the cube root, on which a Poisson likelihood has no skew. Its replicates go along the
+    tangent, so that one without events does not inflate the standard error.
+    """
+    if (scale := SCALES[METRICS[metric].scale]) is not LOG:
+        return scale.to(draws)
+    root = np.cbrt(draws[..., :1])
+    return root + (draws - draws[..., :1]) / (3 * root**2)

@@ -35,6 +35,9 @@ class Scored(Memo):
     """Whom the model's own rule for treatment flags."""
     people_per_weight: float = 1
     is_survey: bool = False
+    is_marginal: bool = False
+    """Whether calibration is modelled as R's packages do it, and not at the horizon."""
+    site: np.ndarray | None = None
 
     @cached_property
     def ranking(self) -> Ranking:

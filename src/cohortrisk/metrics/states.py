@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 CENSORED, EVENT, COMPETING, EVENT_FREE = 0, 1, 2, 3
+_LITTLE_LEFT = 0.05
 
 
 def snapped(time: ArrayLike, *moments: float) -> np.ndarray:
@@ -27,8 +28,14 @@ def time_order(time: np.ndarray, state: np.ndarray, *tie_breakers: np.ndarray) -
 
 
 def reaches_horizon(time: np.ndarray, state: np.ndarray, horizon: float) -> bool:
-    """Whether the risk then can be known: someone was followed that far, or nobody was lost."""
-    return bool(time.size and (time.max() == horizon or (state != CENSORED).all()))
+    """Whether the risk then is known: someone was followed that far, nobody was lost, or nearly all had an event."""
+    return bool(time.size and (time.max() == horizon or (state != CENSORED).all() or nearly_all_ended(time, state)))
+
+
+def nearly_all_ended(time: np.ndarray, state: np.ndarray) -> bool:
+    """Whether the Kaplan-Meier curve for events of any cause ends so low that little is left to know."""
+    has_ended = np.isin(state[time_order(time, state)], (EVENT, COMPETING))
+    return bool(np.prod(1 - has_ended / np.arange(time.size, 0, -1)) <= _LITTLE_LEFT)
 
 
 def losses(time: np.ndarray, is_lost: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

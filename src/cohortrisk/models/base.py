@@ -92,6 +92,11 @@ class Model(Settings):
         return self.learns or self.reads_scored_outcomes
 
     @property
+    def fits_scored_slope(self) -> bool:
+        """Whether this part sets more than everyone's level from the outcomes of those whom it scores."""
+        return False
+
+    @property
     def reads_scored_outcomes(self) -> bool:
         return False
 

@@ -18,6 +18,7 @@ from cohortrisk.plots.style import MUTED, RULE, Series, line_height, lines_in, p
 
 _WIDEST_LABELS, _VALUE, _GAP, _BELOW = 2.5, 0.42, 0.12, 0.58
 _MOST_BESIDE = 3
+_MARGIN = "#e3f1e7"
 
 
 class Interval(NamedTuple):
@@ -35,6 +36,8 @@ class ForestPlot:
     axis: Axis
     groups: Sequence[tuple[str, Sequence[Interval]]]
     reference: float | None = None
+    margin: tuple[float, float] | None = None
+    """A range to shade, within which a value is acceptable."""
 
     @property
     def lines(self) -> dict[tuple[str, Series], Interval]:
@@ -145,7 +148,7 @@ def _span(plot: ForestPlot) -> tuple[float, float]:
     # An unreliable estimate's interval may run off the axis, or it would leave the others no room.
     sound = [value for line in lines if "*" not in line.text for value in (line.lower, line.upper)]
     wanted = [*values[::3], *sound] if any(map(isfinite, sound)) else values
-    return plot.axis.span([*wanted, *([] if plot.reference is None else [plot.reference])])
+    return plot.axis.span([*wanted, *([] if plot.reference is None else [plot.reference]), *(plot.margin or ())])
 
 
 def _fill(axes: Axes, plot: ForestPlot, places: dict[Any, float], width: float) -> None:
@@ -154,6 +157,8 @@ def _fill(axes: Axes, plot: ForestPlot, places: dict[Any, float], width: float) 
     plot.axis.apply(axes, "x", (low, high), width)
     sns.despine(ax=axes, left=True)
     axes.grid(axis="x", color=style.WASH, linewidth=0.8)
+    if plot.margin:
+        axes.axvspan(*plot.margin, color=_MARGIN, linewidth=0, zorder=0)
     if plot.reference is not None:
         axes.axvline(plot.reference, color=RULE, linewidth=0.8, linestyle="--")
     for series in dict.fromkeys(line.series for line in lines.values()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
+from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.excerpt import Excerpt, Names, value_text
 from cohortrisk.plots.marks import Line, Mark, Points, Steps
@@ -77,4 +79,11 @@ def _panel(excerpt: Excerpt, model: Series) -> Plot:
         ],
         aspect=1 + _HISTOGRAM,
         model=model.model,
+        why_empty=_why_empty(found.get("oe_ratio")),
     )
+
+
+def _why_empty(level: Any) -> str:
+    if level is not None and level.status == Status.NOT_ESTIMABLE and level.note:
+        return str(level.note).removeprefix(SIMULATED_NOTE + NOTE_SEPARATOR)
+    return "too few people or events to show"

@@ -21,7 +21,6 @@ from cohortrisk.plots.marks import Line, Mark, Points, draw_lines
 from cohortrisk.plots.style import MUTED, Series, line_height, lines_in, plain, tag, theme
 
 _LEFT, _RIGHT, _BELOW, _KEY = 0.52, 0.17, 0.44, 0.45
-_NOTHING = "Nothing to draw: withheld, not estimable or not computed"
 
 
 @dataclass
@@ -40,6 +39,7 @@ class Plot:
     model: str | None = None
     """The one model that it is about, whose series then needs no legend."""
     has_own_legend: bool = False
+    why_empty: str = "withheld, not estimable or not computed"
 
     @property
     def points(self) -> np.ndarray:
@@ -49,6 +49,11 @@ class Plot:
     def legend(self) -> dict[Series, Mark]:
         marks = (mark for mark in [*self.marks, *self.guides] if mark.series.label and len(mark.known))
         return {mark.series: mark for mark in marks if not (self.model and mark.series.model == self.model)}
+
+
+class Panels(Figure):
+    cells: dict[str, tuple[float, float, float, float]]
+    """The left, top, width and height of each model's panel in inches, so that a page can show it alone."""
 
 
 def with_shared_height(plots: Sequence[Plot]) -> list[Plot]:
@@ -93,15 +98,20 @@ def draw_panels(plots: Sequence[Plot], columns: int | None = None) -> Figure:
     grid_height = ceil(len(plots) / columns) * row
     total = style.TOP_MARGIN + (max(grid_height, key_height + above) if is_beside else grid_height + key_height)
 
-    figure = Figure((width, total))
+    figure = Panels((width, total))
+    figure.cells = {}
     for place, (plot, title) in enumerate(zip(plots, titles, strict=True)):
         down, along = divmod(place, columns)
         bottom = total - style.TOP_MARGIN - (down + 1) * row + below
         axes = figure.add_axes(((along * cell + _LEFT) / width, bottom / total, inner / width, height / total))
+        if plot.model:
+            figure.cells[plot.model] = along * cell, style.TOP_MARGIN + down * row, cell, row
         axes.set_title(title, x=-0.3 / inner, pad=7 + 72 * remarks * line_height())
         axes.xaxis.set_label_coords(0.5, -(below - _BELOW + 0.2) / height)
         axes.yaxis.set_label_coords(-0.37 / inner, 0.5)
         _fill(axes, plot, inner, height)
+    if len(figure.cells) < len(plots):
+        figure.cells = {}
     if legend:
         corner = (grid_width / width, 1 - (style.TOP_MARGIN + above) / total) if is_beside else (0.5, 0.0)
         handles = [_handle(mark) for mark in legend.values()]
@@ -122,7 +132,14 @@ def _fill(axes: Axes, plot: Plot, width: float, height: float) -> None:
     tag(axes, plot.model)
     if not len(points):
         axes.set_axis_off()
-        axes.text(0.4, 0.6, plain(_NOTHING, width), ha="center", color=MUTED, transform=axes.transAxes)
+        axes.text(
+            0.4,
+            0.6,
+            plain(f"Nothing to draw: {plot.why_empty}", width),
+            ha="center",
+            color=MUTED,
+            transform=axes.transAxes,
+        )
         return
     for line in plot.guides:
         axes.plot(*line.known.T[:2], color=line.series.colour, linestyle=line.series.dash, linewidth=0.8, zorder=1)

@@ -47,6 +47,9 @@ def panels_of(panels: Sequence[Plot], columns: int | None = None) -> Drawing | N
 def curves(results: Results, plot: Callable, population: str, subgroup: str, **options: Any) -> Drawing | None:
     """One of the curves of `cohortrisk.plots`, for every model that gives risks."""
     tables = {name: results.part(name, population, [subgroup]) for name in ["metrics", *_TABLES_OF[plot]]}
+    if results.study.target.is_timed and results.study.weights_given is None:
+        # It reads only known outcomes, so under marginal censoring it can contradict the O/E beside it.
+        tables["metrics"] = tables["metrics"][tables["metrics"]["metric"] != "logistic_intercept"]
     present = set(tables["metrics"]["model"])
     models = [model.name for model in results.models_in(population, risks_only=True) if model.name in present]
     return partial(plot, tables, models=models, subgroup=subgroup, labels=results.labels, **options) if models else None

@@ -1,14 +1,15 @@
 """`study.json`: the study in words, which is all that the report knows of it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from cohortrisk.answers.readout import Context
-from cohortrisk.columns import COHORT
+from cohortrisk.answers.readout import Context, ModelPair
+from cohortrisk.columns import COHORT, PERIOD
 from cohortrisk.evaluate.repairs import RepairStep
 from cohortrisk.groups import subgroup_key
-from cohortrisk.phrases import listed
+from cohortrisk.metrics.catalog import headline_metrics
+from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.target import Target, duration
 
 
@@ -49,13 +50,6 @@ class SubgroupInfo(BaseModel):
     label: str
     subgrouping: str
     levels: dict[str, str]
-
-
-class ModelPair(NamedTuple):
-    model: str
-    versus: str
-    variable: str | None
-    """If `model` uses it, and that is how they differ."""
 
 
 class ChartAxes(BaseModel):
@@ -137,6 +131,8 @@ class Overview(BaseModel):
     subgroupings: dict[str, SubgroupingInfo]
     subgroups: dict[str, SubgroupInfo]
     """With the groups by site and period. Those are in none of the `subgroupings`, and have sections of their own."""
+    entry_years: tuple[int, int] | None = None
+    """Of the main population's first and last starts of follow-up, without the few people at either end."""
     sites: str | None = None
     monitor: MonitorInfo | None = None
     treat_if: dict[str, str] = {}
@@ -150,13 +146,25 @@ class Overview(BaseModel):
     def context(self) -> Context:
         groups = {key: group.label for key, group in self.subgroups.items()}
         wraps = {name: model.wraps for name, model in self.models.items() if model.wraps}
+        steps = {}
         if self.repairs:
+            base = self.models[self.repairs.model].label
+            steps = {step.model: f"{base}, {in_sentence(step.label)}" for step in self.repairs.steps}
             wraps |= {step.model: self.repairs.model for step in self.repairs.steps if step.model != self.repairs.model}
         return Context(
             models={name: model.label for name, model in self.models.items()},
             horizons=self.target.horizons,
             population=self.headline_population,
-            has_subgroups=len(self.subgroupings) > 1,
+            margin=self.calibration_margin,
+            ranking=headline_metrics(is_timed=self.target.is_timed)[0],
+            subgroupings={key: one.label for key, one in self.subgroupings.items() if one.variables},
+            main_model=self.main_model,
+            comparisons=self.comparisons,
+            sites=self.sites,
+            monitored=PERIOD if self.monitor else None,
+            marker=self.marker.variable if self.marker else None,
+            variables={name: variable.label for name, variable in self.variables.items()},
+            steps=steps,
             thresholds=self.thresholds,
             replicates=self.replicates,
             groups={subgroup_key({COHORT: name}): label for name, label in self.cohorts.items()} | groups,

@@ -50,6 +50,7 @@ def page_of(results: Results, sections: list[Section], renderer: Renderer) -> st
             for subgrouping in results.subgroupings
             if (keys := [key for key in subgrouping.subgroups if key in picked])
         ],
+        opening_models=_opening_models(results),
         thresholds={_key(at): threshold_label(at) for at in results.thresholds},
         horizons={_key(at): duration(at) for at in results.study.target.horizons if at},
         style=Markup((_ASSETS / "page.css").read_text(encoding="utf-8")),
@@ -57,6 +58,17 @@ def page_of(results: Results, sections: list[Section], renderer: Renderer) -> st
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         warning=SIMULATED_WARNING,
     )
+
+
+def _opening_models(results: Results) -> list[str]:
+    """The main model and its comparator, if the study has other models to hide."""
+    study, main = results.study, results.study.main_model
+    if not main:
+        return []
+    rivals = [name for pair in study.comparisons if main in pair[:2] for name in pair[:2]]
+    rivals += [study.models[main].wraps or study.reference_model]
+    chosen = list(dict.fromkeys([main, *(name for name in rivals if name in study.models)]))[:2]
+    return chosen if len(chosen) < len(study.models) else []
 
 
 def _key(choice: str | float) -> str:

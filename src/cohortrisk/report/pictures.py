@@ -14,6 +14,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.files.tsv import on_one_line
 from cohortrisk.phrases import SIMULATED_WARNING, sentence
 from cohortrisk.plots.fonts import add_fallback_fonts, numbers_in_place_of
+from cohortrisk.plots.panels import Panels
 from cohortrisk.plots.style import BAND_TAG, MODEL_TAG, mark_simulated, theme
 from cohortrisk.report.blocks import Drawing, Figure, Section
 from cohortrisk.report.results import Results
@@ -49,6 +50,8 @@ class Picture(NamedTuple):
     """The width of a forest plot's row labels, or zero."""
     key: str
     """What the numbers in the PNG and PDF files stand for, where no font could draw a name. Else empty."""
+    cells: dict[str, list[float]]
+    """Where each model has a panel of its own, that panel's left, top, width and height in points."""
 
 
 class Renderer:
@@ -133,7 +136,9 @@ def _paint(draw: Drawing, stem: str, folder: Path | None, is_simulated: bool) ->
     width, height = figure.get_size_inches()
     has_labels = any(text.get_gid() != "simulated" for text in figure.texts)
     label_inches = width * figure.axes[0].get_position().x0 if has_labels else 0
-    return Picture(svg, stem, (width, height), label_inches, _key_in_words(key))
+    cells = figure.cells if isinstance(figure, Panels) else {}
+    in_points = {model: [round(72 * inches, 1) for inches in cell] for model, cell in cells.items()}
+    return Picture(svg, stem, (width, height), label_inches, _key_in_words(key), in_points)
 
 
 def _key_in_words(key: dict[str, str]) -> str:
@@ -161,4 +166,6 @@ def _for_the_page(svg: str) -> str:
         if element.tag == "g" and (name := attributes.pop("id", "")).startswith((MODEL_TAG, BAND_TAG)):
             attributes["data-model"] = name.partition(":")[2]
             attributes |= {"data-band": "", "display": "none"} if name.startswith(BAND_TAG) else {}
+        elif element.tag == "g" and name.startswith("legend"):
+            attributes["data-legend"] = ""
     return ElementTree.tostring(root, encoding="unicode")

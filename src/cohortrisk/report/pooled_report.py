@@ -1,20 +1,22 @@
 """Pool several sites' results into tables and a page, as if they were the `sites` of one study."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from cohortrisk.answers.answer import Answer
+from cohortrisk.answers.questions import sites as sites_answer
+from cohortrisk.answers.sentences import with_text
 from cohortrisk.columns import EVERYONE
-from cohortrisk.evaluate.pooling import by_site, gap_pairs, pool_sites, without_each_site
-from cohortrisk.files.schemas import file_of
-from cohortrisk.files.tables import with_note
+from cohortrisk.evaluate.pooling import by_site, gap_pairs, pool_sites, site_findings, without_each_site
+from cohortrisk.files.schemas import CELL, PRIVATE, file_of
+from cohortrisk.files.tables import conformed, with_note
 from cohortrisk.files.tsv import write_tsv
 from cohortrisk.groups import subgroup_key
 from cohortrisk.metrics.catalog import BRIEF_METRICS
 from cohortrisk.phrases import SIMULATED_NOTE, listed, quoted
-from cohortrisk.report.blocks import Exhibit, ReportTable, Row, Section, TableColumn, Text, is_empty
+from cohortrisk.report.blocks import Answers, Exhibit, ReportTable, Row, Section, TableColumn, Text, is_empty
 from cohortrisk.report.overview import Overview, PopulationInfo, SubgroupInfo
 from cohortrisk.report.page import page_of
 from cohortrisk.report.pictures import Renderer
@@ -33,9 +35,17 @@ def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
     rows = by_site(stacked, _SITE, {key: one.levels for key, one in study.subgroups.items()})
     pooled = pool_sites(rows, gap_pairs(site.contrasts for site in sites))
     (folder / "tables").mkdir()
-    for name, table in {"metrics": stacked, "pooled": pooled, "without_site": without_each_site(rows, pooled)}.items():
+    of_everyone = stacked[stacked["subgroup"].isin(study.levels_of(_SITE).values())]
+    tables = {
+        "metrics": stacked,
+        "pooled": pooled,
+        "without_site": without_each_site(rows, pooled),
+        "findings": with_text(site_findings(of_everyone, study.calibration_margin), study.context),
+        "subgroups": conformed("subgroups", of_everyone[CELL].drop_duplicates().assign(subgrouping=_SITE)),
+    }
+    for name, table in tables.items():
         notes = with_note(table["note"], SIMULATED_NOTE) if study.simulated else table["note"]
-        write_tsv(table.assign(note=notes), folder / file_of(name))
+        write_tsv(table.assign(note=notes).drop(columns=list(PRIVATE), errors="ignore"), folder / file_of(name))
     (folder / "study.json").write_text(study.model_dump_json(), encoding="utf-8")
 
     results, blocks = Results(folder), list[Exhibit]()
@@ -44,17 +54,11 @@ def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
             block.view = block.view._replace(horizon=own.horizon)
             blocks.append(block)
     sample = f"The results of {len(sites)} sites were pooled: {listed(site.name for site in sites)}."
-    findings = [replace(block, name="pooled_findings") for block in blocks[:1] if isinstance(block, Text)]
-    opening: list[Exhibit] = [
-        Text("sample", "", [sample]),
-        *findings,
-        Text("cautions", "Read with care", list(_cautions(sites)), True),
-    ]
-    # The first screen is about the main horizon, so the others need the same words again below it.
-    details = blocks if len(results.at_each_horizon) > 1 else blocks[1:]
+    answers = [*filter(None, [sites_answer.answer(results)]), Answer("Read with care", list(_cautions(sites)))]
+    opening: list[Exhibit] = [Text("sample", "", [sample]), Answers("findings", "", answers)]
     contents = [
         Section("summary", "What was found", opening, is_supplement=False),
-        Section("sites", sites_section.TITLE, details, is_supplement=False),
+        Section("sites", sites_section.TITLE, blocks, is_supplement=False),
         Section("folders", "The sites' studies", [_studies(sites)], is_supplement=True),
     ]
     write_workbook(results, contents, folder / "tables.xlsx")
@@ -62,7 +66,7 @@ def write_pooled(sites: Sequence[Sent], folder: Path) -> None:
         renderer.start(contents[1])
         (folder / "report.html").write_text(page_of(results, contents, renderer), encoding="utf-8")
     # These would pass for a study's own results.
-    for name in ("study.json", file_of("metrics")):
+    for name in ("study.json", file_of("metrics"), file_of("subgroups")):
         (folder / name).unlink()
 
 
@@ -100,6 +104,9 @@ def _overview(sites: Sequence[Sent]) -> Overview:
         "thresholds": [],
         "sites": _SITE,
         "monitor": None,
+        "main_model": first.main_model if first.main_model in shared_models(sites) else None,
+        "comparisons": [],
+        "repairs": None,
     }
     return first.model_copy(update=changes)
 

@@ -100,11 +100,22 @@ def overview_of(
         variables=_variables(study, people, identifiers, labels),
         subgroupings=subgroupings,
         subgroups=subgroups,
+        entry_years=_entry_years(people, study),
         sites=study.sites,
         treat_if=study.treat_if,
         paper=study.published and study.published.citation,
         monitor=monitor_info(study, people),
     )
+
+
+def _entry_years(people: People, study: Study) -> tuple[int, int] | None:
+    everyone = people.groups.get((study.headline_population, columns.EVERYONE, columns.EVERYONE))
+    if everyone is None or columns.ENTRY_YEAR not in people.records:
+        return None
+    rows = people.records[[columns.PERSON, columns.ENTRY_YEAR]].iloc[everyone.rows]
+    counts = rows.drop_duplicates()[columns.ENTRY_YEAR].value_counts()
+    years = counts.index[counts >= study.min_cell]
+    return (int(years.min()), int(years.max())) if len(years) and rows[columns.ENTRY_YEAR].notna().all() else None
 
 
 def _replicates(study: Study) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
-from cohortrisk.answers.answer import VERDICTS, verdicts
+from cohortrisk.answers.answer import best_first, leading_model
 from cohortrisk.columns import EVERYONE
 from cohortrisk.groups import MOST_DETAILED_GROUPS
 from cohortrisk.phrases import in_sentence, listed
@@ -116,6 +116,6 @@ def pairs_of(results: Results, population: str) -> list[tuple[ShownModel, ShownM
 
 
 def leading_first(results: Results) -> list[ShownModel]:
-    """The main population's models, so that a reader meets a recommended one before a faulty one."""
-    ranks = {name: list(VERDICTS).index(row.reason) for name, row in verdicts(results).items()}
-    return sorted(results.models_in(results.main_population), key=lambda model: ranks.get(model.name, len(VERDICTS)))
+    """The main population's models, starting with the one that the first screen speaks of."""
+    order = [leading_model(results), *best_first(results, results.models)]
+    return sorted(results.models_in(results.main_population), key=lambda model: order.index(model.name))

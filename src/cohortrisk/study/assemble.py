@@ -17,7 +17,7 @@ from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
 from cohortrisk.target import duration
 
-_OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE)
+_OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE, columns.ENTRY_YEAR)
 
 
 @dataclass(frozen=True)

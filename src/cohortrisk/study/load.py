@@ -84,7 +84,17 @@ def _with_inherited_keys(path: Path, depth: int) -> dict[str, Any]:
                     hint = suggest(name, map(str, inherited[key]))
                     raise InputError(f"{path}: {key}: {parent.name} has no {key[:-1]} '{name}'. {hint}")
                 content[key][name] = inherited[key][name]
+    if isinstance(content.get("models"), dict):
+        inherited |= _questions_about(content["models"], inherited)
     return {key: value for key, value in (inherited | content).items() if value is not None}
+
+
+def _questions_about(models: dict[str, Any], inherited: dict[str, Any]) -> dict[str, Any]:
+    """A study that has other models does not inherit the questions about those that it lacks."""
+    main, pairs = inherited.get("main_model"), inherited.get("comparisons")
+    if isinstance(pairs, list) and all(isinstance(pair, dict) for pair in pairs):
+        pairs = [pair for pair in pairs if all(str(pair[key]) in models for key in pair.keys() - {"variable"})]
+    return {"main_model": main if str(main) in models else None, "comparisons": pairs}
 
 
 def _with_copies(mapping: Any, study: dict[str, Any]) -> Any:

@@ -190,7 +190,7 @@ def specification(planned: PlannedStudy) -> Specification:
         stratum=columns.STRATUM if is_clustered else None,
         fold=columns.FOLD if study.design.shares_training else None,
         imputed={name: columns.imputed_by(name) for name in models},
-        censoring=study.censoring_variables,
+        censoring=None if study.censoring == "marginal" else study.censoring_variables or [],
         headline=study.headline_population,
         comparisons=[pair.models for pair in study.comparisons],
         compared_with={name: steps[0] for name in steps if name not in study.models},
@@ -203,6 +203,9 @@ def specification(planned: PlannedStudy) -> Specification:
         scores={name: cutoffs for name, model in models.items() if not model.is_risk},
         fitted_to_scored=list(models) if study.departures.fewer_degrees_of_freedom else fitted_to_everyone,
         recalibrated_here=[name for name, model in models.items() if model.reads_scored_outcomes],
+        level_only=[
+            name for name, model in models.items() if not any(part.fits_scored_slope for part in model.parts())
+        ],
         learners=learners(study),
         optimism=study.design.optimism or "by_model",
         regressions=[name for name in learners(study) if not models[name].can_memorise],

@@ -1,7 +1,6 @@
 """The one step between `work/` and what may be shared: gather the exact tables, and limit what they disclose."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns, sql
+from cohortrisk.answers.answer import answers_of, as_text
+from cohortrisk.answers.readout import Readout
 from cohortrisk.answers.sentences import with_text
 from cohortrisk.columns import EVERYONE, MAIN_FOLD
 from cohortrisk.disclosure.groups import Auditor
@@ -23,12 +24,12 @@ from cohortrisk.evaluate.people import People, Predictions
 from cohortrisk.evaluate.pooling import by_site, without_each_site
 from cohortrisk.evaluate.repairs import repair_tables
 from cohortrisk.evaluate.verdicts import population_cautions, repair_verdicts
-from cohortrisk.files.schemas import COLUMNS, FITS, PRIVATE, TIMED_ONLY, file_of
+from cohortrisk.files.schemas import ANSWERS_FILE, COLUMNS, FITS, PRIVATE, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
 from cohortrisk.models.folds import SavedModel
 from cohortrisk.models.labels import Mention, reworded
-from cohortrisk.phrases import SIMULATED_NOTE, in_sentence
+from cohortrisk.phrases import SIMULATED_NOTE, SIMULATED_WARNING
 from cohortrisk.report.overview import Overview
 from cohortrisk.report.replication import replication
 from cohortrisk.report.saved_wording import for_others
@@ -162,25 +163,24 @@ class Publication:
         documents = {"provenance.json": provenance, "study.json": overview.model_dump(mode="json")}
         for one in models:
             documents[f"models/{one.file}"] = for_others(one, overview).model_dump(mode="json", exclude_defaults=True)
+        readout = Readout(lambda name: conformed(name, tables.get(name, pd.DataFrame())), overview.context)
+        banner = SIMULATED_WARNING if job.is_simulated else ""
+        (folder / ANSWERS_FILE).write_text(redacted(as_text(answers_of(readout), banner)), encoding="utf-8")
         for name, content in documents.items():
             (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
     def _findings(self, tables: Tables, notes: pd.DataFrame, overview: Overview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""
         context, findings = overview.context, tables["findings"]
-        labels = dict(context.models)
-        if overview.repairs:
-            base = labels[overview.repairs.model]
-            labels = {step.model: f"{base}, {in_sentence(step.label)}" for step in overview.repairs.steps} | labels
         findings = findings.assign(population=findings["population"].replace("", context.population))
         parts = overview.populations[context.population].parts
         every = [
             findings,
             repair_verdicts(findings, context.wraps),
             population_cautions(findings, tables["metrics"], parts, overview.calibration_margin),
-            study_cautions(self.study, notes, labels),
+            study_cautions(self.study, notes, {**context.steps, **context.models}),
         ]
-        return with_text(in_order(stacked({"all": part} for part in every)["all"]), replace(context, models=labels))
+        return with_text(in_order(stacked({"all": part} for part in every)["all"]), context)
 
     def _write_table(self, name: str, table: pd.DataFrame, folder: Path) -> None:
         left_out = {*PRIVATE, *([] if self.study.target.is_timed else TIMED_ONLY)}

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import PROBLEM_PREFIX
-from cohortrisk.files.schemas import Status
+from cohortrisk.files.schemas import ANSWERS_FILE, Status
 from cohortrisk.metrics.catalog import LEVEL, METRICS, headline_metrics
-from cohortrisk.phrases import SIMULATED_WARNING
+from cohortrisk.phrases import ABOUT, SIMULATED_WARNING
 from cohortrisk.workflow.plan import Plan, PlannedStudy
 from cohortrisk.workflow.workspace import RESULTS, WORK
 
 _MOST_LINES = 45
+_AS_ASCII = str.maketrans({"“": '"', "”": '"', "\N{EN DASH}": "-", ABOUT: "~"})
 
 
 def aligned(lines: Iterable[Sequence[object]]) -> str:
@@ -54,7 +55,10 @@ def _summary(planned: PlannedStudy) -> str:
     cautions = ([SIMULATED_WARNING] if planned.is_simulated else []) + study.cautions
     result = folder / "report.html" if (folder / "report.html").exists() else folder / "metrics.tsv"
     heading = f"{planned.name}: {study.target.within(study.target.main_horizon)}, in the population '{population}'"
-    return "\n".join(["", heading, *cautions, "", table, "", f"Results: {result.absolute()}"])
+    answers = (folder / ANSWERS_FILE).read_text(encoding="utf-8").removeprefix(SIMULATED_WARNING).strip()
+    return "\n".join(
+        ["", heading, *cautions, "", table, "", answers.translate(_AS_ASCII), "", f"Results: {result.absolute()}"]
+    )
 
 
 def _marked_counts(row: dict[str, str]) -> dict[str, str]:

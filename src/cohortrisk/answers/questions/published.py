@@ -3,7 +3,7 @@
 from math import isfinite
 from typing import Any
 
-from cohortrisk.answers.answer import Answer, folded
+from cohortrisk.answers.answer import Answer
 from cohortrisk.answers.readout import Readout
 from cohortrisk.files.schemas import DIFFERS
 from cohortrisk.metrics.catalog import METRICS, PERCENT, Format
@@ -15,12 +15,12 @@ _MOST_SHOWN = 4
 _MILLIONS = Format(1, 1e-6, " million")
 
 
-def answer(results: Readout) -> Answer:
+def answer(results: Readout) -> Answer | None:
     context, rows = results.context, results.rows("replication")
     compared = [row for row in rows if row.check]
     # A stand-in's agreement proves nothing, so it has no place among the answers.
     if context.is_simulated or not compared or results.horizon != context.horizons[0]:
-        return Answer("", [])
+        return None
     agreeing = sum(row.check != DIFFERS for row in compared)
     paper = context.paper or "the paper"
     count = f"Of the {len(compared):,} values of {paper} that this run can check, {agreeing:,} agree."
@@ -29,7 +29,7 @@ def answer(results: Readout) -> Answer:
         for row in compared
         if row.headline
     ]
-    return folded("Do the paper's headline values come back?", [count, *values[:_MOST_SHOWN]], values[_MOST_SHOWN:])
+    return Answer("Do the paper's headline values come back?", [count, *values[:_MOST_SHOWN]], values[_MOST_SHOWN:])
 
 
 def headline_value(row: Any, side: str) -> tuple[str, str]:

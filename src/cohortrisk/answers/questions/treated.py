@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isfinite
 from typing import Any
 
-from cohortrisk.answers.answer import Answer, folded
+from cohortrisk.answers.answer import Answer
 from cohortrisk.answers.flagging import cuts_of, people, percent, switched
 from cohortrisk.answers.readout import Estimate, Readout
 from cohortrisk.columns import EVERYONE
@@ -16,10 +16,10 @@ NEEDS_OUTCOME = False
 _MOST_MODELS, _MOST_PAIRS = 2, 2
 
 
-def answer(results: Readout) -> Answer:
+def answer(results: Readout) -> Answer | None:
     context = results.context
     if context.has_outcome and not context.rules:
-        return Answer("", [])
+        return None
     models = [model for model in context.models if not context.has_outcome or model in context.rules]
     pairs = [pair for pair in context.pairs if set(pair) <= set(models)]
     in_order = dict.fromkeys([*(model for pair in pairs for model in reversed(pair)), *models])
@@ -32,13 +32,14 @@ def answer(results: Readout) -> Answer:
         further += by_group[1:]
     if not (context.thresholds or context.rules):
         advice = "Give “thresholds” or “treat_if” to see who would be treated."
-        return folded("What risks do people get?", [*shown, advice], further)
+        return Answer("What risks do people get?", [*shown, advice], further, len(shown) + 1)
     if not context.has_outcome:
         shown.append(
             "Brackets hold 95% intervals. " * bool(context.replicates)
             + "Only outcomes could show whether the risks are right."
         )
-    return folded("Who would be treated, and who differently?" if pairs else "Who would be treated?", shown, further)
+    question = "Who would be treated, and who differently?" if pairs else "Who would be treated?"
+    return Answer(question, shown, further, essential=_MOST_MODELS + 1)
 
 
 def _name(results: Readout, model: str) -> str:

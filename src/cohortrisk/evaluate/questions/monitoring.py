@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError
-from cohortrisk.evaluate.claims import Claims, Tier
-from cohortrisk.evaluate.drift import PeriodSpan, Timeline, changes
+from cohortrisk.evaluate.claims import Claims, Family
+from cohortrisk.evaluate.drift import Change, PeriodSpan, Timeline, changes
 from cohortrisk.evaluate.question import Question
 from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.table_builder import Rows
@@ -82,10 +82,16 @@ class Monitoring(Question):
 
     def test(self, claims: Claims) -> None:
         for timeline in (timeline for timeline in self.timelines if timeline.model in self.spec.rivals):
-            for metric in self.spec.headline_metrics(timeline.model):
+            for metric in self.spec.headline_metrics(timeline.model, is_brief=True):
                 for change in changes(timeline, metric):
-                    is_main = metric == LEVEL.name and timeline.subgroup == EVERYONE and change.is_foremost
-                    claims.test_drift(Tier.DRIFT_IN_LEVEL if is_main else Tier.OTHER_DRIFT, change, self.evidence.place)
+                    is_overall = timeline.subgroup == EVERYONE
+                    is_primary = is_overall and self.spec.is_main(timeline.model)
+                    is_foremost = metric == LEVEL.name and is_overall and change.is_foremost
+                    family = Family("drift in level", 5, is_primary) if is_foremost else Family("drift", 2, is_primary)
+                    claims.add(family, change.test(), partial(self._finding, change))
+
+    def _finding(self, change: Change) -> Rows:
+        return self.evidence.place | change.row()
 
     def cautions(self) -> Iterator[Rows]:
         """What could not be tested for drift."""

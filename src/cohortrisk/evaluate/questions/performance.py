@@ -6,10 +6,12 @@ import numpy as np
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.cells import OUTCOMES
-from cohortrisk.evaluate.claims import Claims, Side, Tier
+from cohortrisk.evaluate.claims import Claims, Family
+from cohortrisk.evaluate.faults import Side
 from cohortrisk.evaluate.precision import events_needed
 from cohortrisk.evaluate.question import Question
 from cohortrisk.evaluate.table_builder import Rows
+from cohortrisk.evaluate.thresholds import add_threshold_claims
 from cohortrisk.files.tables import Tables
 from cohortrisk.groups import subgroup_key
 from cohortrisk.metrics.catalog import CALIBRATION
@@ -23,7 +25,10 @@ class Performance(Question):
         whole = self.evidence.of_headline[0]
         for model in self.spec.models:
             for metric in (name for name in self.spec.headline_metrics(model) if name in CALIBRATION):
-                claims.test(Tier.CALIBRATION, metric, [Side((model,), model, 0)], whole, self.evidence.place)
+                family = Family("calibration", 1, self.spec.is_main(model))
+                self.faults(claims).overall(family, Side.of(whole, 0, model, metric))
+            if (model,) in whole.layout:
+                add_threshold_claims(claims, self.evidence, whole.layout[model,][0], model)
 
     def tables(self, made: Tables) -> Tables:
         brief = [

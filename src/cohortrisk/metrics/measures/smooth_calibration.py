@@ -15,38 +15,55 @@ _BINS = 100
 # Below the lowest events a spline is barely known, and one Newton step can throw it from 0 to 100%.
 _LONGEST_STEP = 2
 _SHARES = np.array([0.5, 0.9])
+_KNOT_SHARES = {3: [0.1, 0.5, 0.9], 4: [0.05, 0.35, 0.65, 0.95], 5: [0.05, 0.275, 0.5, 0.725, 0.95]}
+"""Harrell's, as in `Hmisc::rcspline.eval`."""
+_EVENTS_FOR_MORE_KNOTS = (100, 400)
+
+
+def knot_count(scored: Scored) -> int:
+    """Three under marginal censoring, as in Austin 2020. Otherwise each knot after the third needs more events."""
+    followup = scored.followup
+    events = followup.weight[followup.is_event].sum()
+    rarer = min(events, followup.weight.sum() - events)
+    return 3 if scored.is_marginal else 3 + sum(rarer >= least for least in _EVENTS_FOR_MORE_KNOTS)
 
 
 class Curve:
-    """The outcome regressed on a restricted cubic spline of the linked risk, with three knots.
+    """The outcome regressed on a restricted cubic spline of the linked risk.
 
-    A spline with an infinite coefficient, as where the lowest of three risks has no events, gets Firth's penalty.
-    It falls back to a straight line where ties merge the knots, or there is still no fit.
+    It has fewer knots where ties merge them or there is no fit. With three, an infinite coefficient, as where the
+    lowest of three risks has no events, gets Firth's penalty. The last resort is a straight line.
     """
 
     def __init__(self, scored: Scored) -> None:
         scored.followup.require_both_outcomes()
         scored.require_variation()
         self.link = calibration_link(scored)
+        if any(self._fits(scored, knots) for knots in range(knot_count(scored), 2, -1)):
+            return
+        line = fit_calibration(scored, scored.once(linked_risk)[None])  # Where even this has no fit, there is no curve.
+        if not self._fits(scored, 3, firth=True):
+            self.knots, self.fit = np.empty(0), line
+
+    def _fits(self, scored: Scored, knots: int, *, firth: bool = False) -> bool:
         linked, order = scored.once(linked_risk), scored.ranking.order
-        self.knots = quantiles(linked[order], scored.followup.weight[order], [0.1, 0.5, 0.9])
-        self.is_straight = bool((np.diff(self.knots) <= 0).any())
+        self.knots = quantiles(linked[order], scored.followup.weight[order], _KNOT_SHARES[knots])
+        if (np.diff(self.knots) <= 0).any():
+            return False
         try:
-            self.fit = fit_calibration(scored, self.terms(linked))
+            self.fit = fit_calibration(scored, self.terms(linked), firth=firth)
         except NotEstimable:
-            line = fit_calibration(scored, linked[None])  # Where even this has no fit, there is no curve.
-            try:
-                self.fit = fit_calibration(scored, self.terms(linked), firth=True)
-            except NotEstimable:
-                self.is_straight, self.fit = True, line
+            return False
+        return True
 
     def terms(self, linked: np.ndarray) -> np.ndarray:
-        if self.is_straight:
+        if not self.knots.size:
             return linked[None]
-        low, middle, high = self.knots
+        inner, before_last, last = self.knots[:-2, None], self.knots[-2], self.knots[-1]
         excess = np.maximum(linked - self.knots[:, None], 0)
-        shares = np.array([1, -(high - low) / (high - middle), (middle - low) / (high - middle)])
-        return np.vstack([linked, shares @ (excess * excess * excess) / (high - low) ** 2])
+        cubes = excess * excess * excess
+        tails = ((before_last - inner) * cubes[-1] - (last - inner) * cubes[-2]) / (last - before_last)
+        return np.vstack([linked, (cubes[:-2] + tails) / (last - self.knots[0]) ** 2])
 
     def at(self, linked: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """The observed risk at each linked risk (rows), for each column of coefficients."""

@@ -23,7 +23,7 @@ class CensoredRows:
         """`rows` begin with the task's training rows. Censoring may also depend on the columns of `x`."""
         self._task, self._rows, self._x, self._horizon, self._partition = task, rows, x, horizon, None
         self.notes, self._weight = list[str](), rows[WEIGHT].to_numpy(float)
-        self._is_used = are_usable(rows, x)
+        self._is_used, self.is_marginal = are_usable(rows, x), task.censoring is None
         if horizon is None:
             return
         self._time, self._state = cut_at_horizon(rows[TIME], rows[STATUS], horizon)
@@ -46,9 +46,9 @@ class CensoredRows:
         rows, strata = self._in_time_order(rows)
         return sample, sample if strata is None else self._known(rows, strata)
 
-    def known_outcomes(self) -> Sample:
+    def known_outcomes(self, members: np.ndarray | bool = True) -> Sample:
         """For a classifier: a yes or no for the event by the horizon, weighted to stand for the censored too."""
-        rows = np.flatnonzero(self._is_used)
+        rows = np.flatnonzero(self._is_used & members)
         self._sample(rows).check_can_be_fitted(self._horizon)
         known = self._known(*self._in_time_order(rows))
         assert isinstance(known, TimedSample)

@@ -7,7 +7,15 @@ import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
 from cohortrisk.metrics.catalog import TAIL
-from cohortrisk.metrics.newton import FIRTH_STEPS, SumOverRows, firth_logistic, logistic_parts, maximize, orthonormal
+from cohortrisk.metrics.newton import (
+    FIRTH_STEPS,
+    SumOverRows,
+    firth_logistic,
+    logistic_parts,
+    maximize,
+    orthonormal,
+    shift_to_mean,
+)
 from cohortrisk.metrics.weights import in_common_unit
 from cohortrisk.models.task import NO_FINITE_FIT, CannotFit, Remedy
 
@@ -49,14 +57,7 @@ def with_ones(x: np.ndarray) -> np.ndarray:
 
 
 def logistic_shift(log_odds: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> float:
-    """What to add to the log odds for the mean risk to be the observed one."""
-    ones, share = np.ones((1, len(outcome))), weight / weight.sum()
-    # Where those of highest risk make up the observed share, the likelihood is never flat.
-    start = -np.quantile(log_odds, share @ ~outcome, weights=share, method="inverted_cdf")
-    shift, _, _ = maximize(
-        lambda trial: SumOverRows(logistic_parts(log_odds + trial, outcome), ones, share), np.array([start])
-    )
-    return float(shift[0])
+    return shift_to_mean(log_odds, weight, float(np.average(outcome, weights=weight)))
 
 
 def fit_linear(x: np.ndarray, outcome: np.ndarray, weight: np.ndarray) -> GlmFit:

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from cohortrisk.config.settings import OneOrMore, Sql
 from cohortrisk.errors import InputError
 from cohortrisk.metrics.links import CLOGLOG, LOGIT, inside_bounds, stand_ins
-from cohortrisk.metrics.newton import Objective, maximize
+from cohortrisk.metrics.newton import Objective, maximize, shift_to_mean
 from cohortrisk.metrics.observed import observed_risk
 from cohortrisk.metrics.states import EVENT
 from cohortrisk.models.equations.formulas import BASE_RISK, Logistic, ProportionalHazards, Score, Strata, names_in
@@ -49,7 +49,8 @@ class Recalibrated(Wrapper):
 
     kind: Literal["recalibrated"]
     method: Literal["level", "slope"] = "level"
-    """`slope` first rescales the risks by a Cox fit, or a logistic one for a yes or no, and then sets the level."""
+    """`slope` first rescales the log odds by a logistic fit of the outcome at the horizon, and then sets the level.
+    Under `censoring: marginal` it rescales the log hazard by a Cox fit."""
     by: OneOrMore[Sql] = []
     """Variables or expressions whose groups are each recalibrated on their own."""
     fit_on: Literal["training", "scored"] = "training"
@@ -78,14 +79,14 @@ class Recalibrated(Wrapper):
         rows = task.train
         notes = notes_on_rows_left_out(rows, sample_of(rows, risk[:, None], task))
         weighted = CensoredRows(task, rows, risk[:, None], horizon)
-        lines = {"Everyone": self._line(*weighted.samples(), horizon)}
+        lines = {"Everyone": self._line(weighted, True, horizon)}
         notes += weighted.notes
         for group in groups_of(rows, self.by) if self.by else []:
             try:
-                sample, known = weighted.samples(np.asarray(group.members(rows)))
-                if sample.people_with(EVENT, horizon) < SMALLEST_GROUP:
+                members = np.asarray(group.members(rows))
+                if weighted.samples(members)[0].people_with(EVENT, horizon) < SMALLEST_GROUP:
                     raise CannotFit("it has too few events")
-                line = self._line(sample, known, horizon)
+                line = self._line(weighted, members, horizon)
                 lines[group.label] = replace(line, formula=line.formula.model_copy(update={"where": group.where}))
             except CannotFit as reason:
                 notes.append(f"The group ({group.label}) gets everyone's recalibration, because {reason}.")
@@ -102,12 +103,15 @@ class Recalibrated(Wrapper):
         remedies = frozenset(remedy for line in lines.values() for remedy in line.remedies)
         return Fit({horizon: adjustment}, {"recalibration": table}, notes, remedies)
 
-    def _line(self, sample: Sample, known: Sample, horizon: Horizon) -> _Line:
+    def _line(self, rows: CensoredRows, members: np.ndarray | bool, horizon: Horizon) -> _Line:
         """Outcomes are read from `known`, and the level is then set for all of `sample`."""
+        sample, known = rows.samples(members)
         sample.check_can_be_fitted(horizon)
+        if horizon and self.method == "slope" and not rows.is_marginal:
+            known = rows.known_outcomes(members)
         x, known_x, term, define = sample.x[:, 0], known.x[:, 0], BASE_RISK, {}
         if self.model.is_risk:
-            link, term = (CLOGLOG, _LOG_HAZARD) if horizon else (LOGIT, _LOG_ODDS)
+            link, term = (CLOGLOG, _LOG_HAZARD) if isinstance(known, TimedSample) else (LOGIT, _LOG_ODDS)
             ends = _rounded_stand_ins(x)
             define = {_INSIDE: _inside_bounds_as_sql(*ends)}
             x, known_x = (link.of_risk(inside_bounds(one, ends)) for one in (x, known_x))
@@ -124,7 +128,10 @@ class Recalibrated(Wrapper):
             level = _level(slope * x - mean, sample.weight / sample.weight.sum(), observed)
             formula, sample = with_baseline(score, level), sample.cut_at(horizon)
         else:
-            level = glm.logistic_shift(slope * x - mean, sample.event, sample.weight)
+            if not 0 < (observed := np.average(known.event, weights=known.weight)) < 1:
+                raise CannotFit("everyone who was followed to the horizon had the event")
+            level = shift_to_mean(slope * x - mean, sample.weight, observed)
+            sample = sample.cut_at(horizon) if isinstance(sample, TimedSample) and horizon else sample
             formula = Logistic(form="logistic", intercept=level, **dict(score))
         return _Line(formula.model_copy(update={"define": define}), slope, level - mean, remedies, sample.support())
 
@@ -144,6 +151,10 @@ class Recalibrated(Wrapper):
     @property
     def weighs_censoring(self) -> bool:
         return True
+
+    @property
+    def fits_scored_slope(self) -> bool:
+        return self.fit_on == "scored" and (self.method == "slope" or bool(self.by))
 
     @property
     def reads_scored_outcomes(self) -> bool:

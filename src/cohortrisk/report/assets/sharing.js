@@ -9,9 +9,24 @@ function save(name, blob) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+// A downloaded figure travels without the page, so it says under itself whom it shows.
 function sourceOf(picture) {
-  return new XMLSerializer().serializeToString(picture.lastElementChild);
+  const svg = picture.lastElementChild.cloneNode(true), [, , width, height] = svg.getAttribute("viewBox").split(" ").map(Number);
+  const whom = picture.dataset.whom, size = Math.min(7, (1.7 * width) / Math.max(whom.length, 1));
+  if (whom) {
+    const line = Object.assign(document.createElementNS(svg.namespaceURI, "text"), { textContent: whom });
+    const paper = document.createElementNS(svg.namespaceURI, "rect");
+    for (const [name, value] of Object.entries({ x: 3, y: height + 8, "font-size": size })) line.setAttribute(name, value);
+    for (const [name, value] of Object.entries({ y: height, width, height: 12, fill: "white" })) paper.setAttribute(name, value);
+    svg.append(paper, line);
+    svg.setAttribute("viewBox", `0 0 ${width} ${height + 12}`);
+    svg.setAttribute("height", `${(parseFloat(svg.getAttribute("height")) * (height + 12)) / height}pt`);
+  }
+  return new XMLSerializer().serializeToString(svg);
 }
+
+// A canvas sets no resolution. This is PNG's pHYs chunk for 300 dpi, which goes after the 33 bytes of the header.
+const at300Dpi = Uint8Array.of(0, 0, 0, 9, 112, 72, 89, 115, 0, 0, 46, 35, 0, 0, 46, 35, 1, 120, 165, 63, 118);
 
 async function savePng(picture) {
   const image = new Image();
@@ -20,7 +35,7 @@ async function savePng(picture) {
   const [width, height] = [image.width, image.height].map((pixels) => Math.round((pixels * 300) / 96));
   const canvas = element("canvas", "", { width, height });
   canvas.getContext("2d").drawImage(image, 0, 0, width, height);
-  canvas.toBlob((blob) => save(`${picture.dataset.file}.png`, blob));
+  canvas.toBlob((blob) => save(`${picture.dataset.file}.png`, new Blob([blob.slice(0, 33), at300Dpi, blob.slice(33)], { type: blob.type })));
 }
 
 function textOf(cell) {
@@ -33,15 +48,16 @@ function textOf(cell) {
 function copyTable(view, title) {
   const table = element("table", ""), lines = [];
   const add = (cells) => {
-    table.insertRow().append(...cells.map(([text, colSpan]) => element("td", text, { colSpan })));
-    lines.push(cells.map(([text, width]) => text + "\t".repeat(width - 1)).join("\t"));
+    const style = (isBold) => (isBold ? { style: "font-weight: bold" } : {});
+    table.insertRow().append(...cells.map(([text, colSpan, isBold]) => element("td", text, { colSpan, ...style(isBold) })));
+    lines.push(cells.map(([text, width, isBold]) => text + (isBold ? " [bold]" : "") + "\t".repeat(width - 1)).join("\t"));
   };
   const rows = [...view.querySelector("table").rows].filter((row) => !row.matches(".other"));
   const cells = rows.map((row) => [...row.cells].filter((cell) => !cell.matches(".other")));
   const width = Math.max(...cells.map((row) => row.length));
   const addNote = (note) => add([[textOf(note), width]]);
   [title, ...view.querySelectorAll(".scope")].forEach(addNote);
-  for (const row of cells) add(row.map((cell) => [textOf(cell), Math.min(cell.colSpan, width)]));
+  for (const row of cells) add(row.map((cell) => [textOf(cell), Math.min(cell.colSpan, width), Boolean(cell.querySelector("b"))]));
   view.querySelectorAll(".caption:not(.hint)").forEach(addNote);
   const fill = (event) => {
     event.clipboardData.setData("text/html", table.outerHTML);
@@ -85,3 +101,9 @@ document.querySelectorAll(".figure .view, .reporttable .view").forEach((view, nu
   }
   view.append(actions);
 });
+
+// Say so wherever a table or a figure is wider than the screen.
+const widths = new ResizeObserver((changes) => {
+  for (const { target } of changes) target.parentNode.classList.toggle("wide", target.scrollWidth > target.clientWidth + 1);
+});
+for (const part of document.querySelectorAll(".picture, .scroller")) widths.observe(part);

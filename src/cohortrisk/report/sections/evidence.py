@@ -22,16 +22,10 @@ _CALIBRATION = (
     "Below the diagonal, risk is overestimated. The line is a smooth curve and the points are tenths of predicted "
     "risk, with 95% intervals. Each panel has its own scale. A star marks an unreliable estimate."
 )
-_MARGINAL_INTERCEPT = (
-    " The intercept reads only those whose outcome is known, so under this study's marginal censoring it disagrees "
-    "with O/E where people at high risk leave sooner."
-)
 _DECISIONS = "A model helps where its curve is above both treating all and treating none."
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    is_marginal = results.study.target.is_timed and results.study.weights_given is None
-    about_calibration = _CALIBRATION + _MARGINAL_INTERCEPT * is_marginal
     for own in results.at_each_horizon:
         yield from (_performance(own, *view) for view in every_view(own, with_finest=True))
         for figure in (
@@ -39,7 +33,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
                 own,
                 "calibration",
                 "Observed against predicted risk",
-                about_calibration,
+                _CALIBRATION,
                 plots.calibration,
                 Part.RESULTS,
             ),

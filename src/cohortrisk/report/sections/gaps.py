@@ -7,7 +7,6 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.plots.numbers import metric_label
 from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableCell, View
-from cohortrisk.report.claims import is_gap
 from cohortrisk.report.estimates import model_columns
 from cohortrisk.report.results import Results, ShownSubgrouping
 from cohortrisk.report.views import detailed
@@ -25,7 +24,10 @@ def blocks(results: Results) -> Iterator[Exhibit]:
 
 
 def _tested(results: Results, row: Any, metric: str) -> TableCell:
-    cell = difference_cell(row, metric, strong=is_gap(row))
+    """Bold only if it is a finding, so that the supplement never claims more than the first screen."""
+    findings = results.rows("findings", kind="gap", population=row.population, model=row.model, metric=metric)
+    is_finding = any({one.subgroup, one.versus_subgroup} == {row.subgroup, row.versus_subgroup} for one in findings)
+    cell = difference_cell(row, metric, strong=is_finding)
     return cell._replace(remark=p_phrase(row.p_adjusted)) if cell.detail and results.study.has_tests else cell
 
 
@@ -42,8 +44,8 @@ def _gaps(results: Results, population: str) -> ReportTable:
             label = " \N{MINUS SIGN} ".join(map(results.subgroup_label, pair))
             rows.append(Row([label, *(cells.get(model.name, "") for model in models)], subgroup=pair[0]))
     caption = (
-        "Each group minus its reference group, with a 95% interval. Bold gaps are clear of chance after allowing for "
-        "the number of groups; the first screen also allows for the number of models and measures. The lower O/E or "
+        "Each group minus its reference group, with a 95% interval. Bold gaps are the findings, which allow for all "
+        "the groups, models and measures that were tested in the main population. The lower O/E or "
         "slope is not always the worse one. A gap that is not detected may still exist."
     )
     title = "Each group against a reference group"
@@ -54,7 +56,7 @@ def _ranges(results: Results, subgrouping: ShownSubgrouping, position: int) -> R
     population = results.main_population
     subgroups = results.subgroups_in(population, subgrouping)
     shown = [EVERYONE, *(subgroups if len(subgroups) <= _MOST_COLUMNS else [])]
-    calibration = [one for one in METRICS if one.endswith(("_slope", "_intercept")) and one != "discrimination_slope"]
+    calibration = [one for one in METRICS if METRICS[one].target is not None and not METRICS[one].needs_threshold]
     measures: list[Measure] = [
         (one, None) for one in dict.fromkeys([results.ranking_metric, "auc", "oe_ratio", *calibration])
     ]

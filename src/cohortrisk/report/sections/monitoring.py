@@ -1,25 +1,28 @@
 """Performance by calendar period, beside the changes in the people that could explain it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from cohortrisk.columns import EVERYONE, PERIOD
 from cohortrisk.files.schemas import Status
 from cohortrisk.groups import UNKNOWN, subgroup_key
-from cohortrisk.metrics.catalog import CALIBRATION, METRICS
+from cohortrisk.metrics.catalog import LEVEL, METRICS, SLOPE
 from cohortrisk.phrases import sentence
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.estimates import metric_axis
 from cohortrisk.plots.marks import Points
 from cohortrisk.plots.numbers import EMPTY, metric_label, share_text, significant
 from cohortrisk.plots.strips import Along, Strip, draw_strips
-from cohortrisk.plots.style import group_series
+from cohortrisk.plots.style import Series, group_series
 from cohortrisk.report.blocks import Exhibit, Figure, Header, Part, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import INTERVALS, columns_of, counts_of, metric_cell
 from cohortrisk.report.overview import MonitorInfo
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.views import drawn_thresholds, main_groups
+from cohortrisk.report.views import drawn_thresholds, leading_first, main_groups
 
 ORDER, TITLE = 18, "Over time"
 _MOST_COLUMNS, _MOST_GROUPS, _MOST_MISSING = 12, 25, 7
@@ -30,8 +33,8 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     if not ((monitor := results.study.monitor) and monitor.periods):
         return
     periods = [name for name in monitor.periods if subgroup_key({PERIOD: name}) in results.study.subgroups]
-    models = results.models_in(results.main_population)
-    measures: list[_Measure] = [(name, None) for name in (*CALIBRATION, results.ranking_metric)]
+    models = leading_first(results)
+    measures: list[_Measure] = [(name, None) for name in (LEVEL.name, SLOPE.name, results.ranking_metric)]
     measures += [("flagged", at) for at in drawn_thresholds(results).values()]
     yield Text("drift", "Has it drifted?", _drift(results), True, part=Part.RESULTS)
     along, groups = _along(results, monitor), main_groups(results)[:_MOST_GROUPS]
@@ -94,8 +97,28 @@ def _strip(
     for model in models:
         rows = [results.estimate(results.main_population, key, model.name, metric, threshold) for key in keys]
         points.append(Points(model.series, range(len(keys)), *columns_of(rows, "estimate", "lower", "upper")))
+        points += _bounds(model.series, rows)
     title = "Mean predicted risk" if metric == "expected" else metric_label(metric, threshold)
     return Strip(title, metric_axis(metric), points, METRICS[metric].target)
+
+
+def _bounds(series: Series, rows: list[Any]) -> list[Points]:
+    """A value that may be given only as bounds is a bar between them, without a point."""
+    bounded = [
+        (place, row.at_least, row.at_most) for place, row in enumerate(rows) if row and row.status == Status.BOUNDED
+    ]
+    if not bounded:
+        return []
+    places, low, high = np.array(bounded).T
+    return [
+        Points(
+            replace(series, label=f"{series.label}: between these bounds", marker="|"),
+            places,
+            (low + high) / 2,
+            low,
+            high,
+        )
+    ]
 
 
 def _table(
@@ -157,7 +180,8 @@ def _missing_strip(results: Results, monitor: MonitorInfo) -> Iterator[Strip]:
     points = []
     for place, (name, rows) in enumerate(_missing_rows(results, monitor.periods, _MOST_MISSING).items()):
         shares = [row.share if row else float("nan") for row in rows]
-        points.append(Points(group_series(place, results.variable_label(name)), range(len(rows)), shares))
+        series = group_series(place, results.variable_label(name))
+        points += [Points(series, range(len(rows)), shares), *_bounds(series, rows)]
     if points:
         yield Strip("Share missing", Axis("", percent=True, first_tick=0), points)
 

@@ -85,7 +85,7 @@ def _gaps_table(results: Results, gaps: list[Any], view: View) -> ReportTable:
         cell = TableCell(number(row.detectable, format_of(row.metric)), note=row.note)
         cells.setdefault(results.pair_label(row), []).append(cell)
     columns = ["Groups", *dict.fromkeys(_label(results, row.metric) for row in gaps)]
-    caption = f"{_where(results)}The true gap that one two-sided test at the 5% level finds with 80% power."
+    caption = f"{_where(results)}The true gap that would be a finding four times in five, allowing for all tests."
     rows = [Row([pair, *found]) for pair, found in cells.items()]
     return ReportTable("detectable_gaps", "Smallest detectable gaps", columns, rows, caption=caption, view=view)
 

@@ -1,28 +1,37 @@
 """Each site's performance, its random-effects pool, and what to expect at a new site."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import isnan
 from typing import Any
 
+import numpy as np
+
+from cohortrisk.answers.wording import is_sound
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import GAP
 from cohortrisk.groups import UNKNOWN
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.catalog import CALIBRATION, LEVEL, METRICS, SLOPE, is_within_margin
 from cohortrisk.phrases import in_sentence, quoted
 from cohortrisk.plots.estimates import metric_axis, metric_forest
 from cohortrisk.plots.marks import Points
 from cohortrisk.plots.numbers import EMPTY, metric_label
 from cohortrisk.plots.strips import Along, Strip, draw_strips
-from cohortrisk.report.blocks import Drawing, Exhibit, Figure, Part, ReportTable, Row, Text, View
+from cohortrisk.report.blocks import Drawing, Exhibit, Figure, Header, Part, ReportTable, Row, TableColumn, Text, View
 from cohortrisk.report.estimates import BARS, INTERVALS, columns_of, counts_of, forests, interval_of, metric_cell
 from cohortrisk.report.prediction_intervals import SPREAD, about_spread, expectation, prediction_line, spread_cells
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.wording import difference_cell, estimate_cell, whole_number
+from cohortrisk.report.views import leading_first
+from cohortrisk.report.wording import count_of, difference_cell, estimate_cell, whole_number
 
 ORDER, TITLE = 17, "Across sites"
 _MOST_NAMED = 40
 """The sites that a forest plot has room for."""
+_VERDICTS = (
+    "A site is called too high or too low if that is a finding, and calibrated if its intervals lie within the margin."
+)
+_FAULTS = {"too_high": "too high", "too_low": "too low", "too_extreme": "too extreme", "too_narrow": "too narrow"}
 _METHOD = (
     "The sites' estimates were pooled by random-effects meta-analysis. The mean's interval says how well the typical "
     "site is known. The prediction interval says what to expect at one new site like these, and is the one to go by. "
@@ -35,12 +44,15 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         return
     sites = {name: key for name, key in results.study.levels_of(results.study.sites).items() if name != UNKNOWN}
     keys = [key for key in sites.values() if results.rows("metrics", population=results.main_population, subgroup=key)]
-    models = [model for model in results.models.values() if _pools(results, model)]
+    models = [model for model in leading_first(results) if _pools(results, model)]
     findings = [f"{quoted(model.label)}: {expectation(_pools(results, model), 'site')}" for model in models]
     yield Text("sites_findings", "What to expect at a new site", findings, True, caption=_METHOD, part=Part.RESULTS)
     for model in models:
         if len(keys) <= _MOST_NAMED:
-            drawing, caption = _forests(results, model, keys), BARS
+            drawing = _forests(results, model, keys)
+            caption = (
+                f"Sites are in order of O/E, with their events/records. The shading is the margin. {BARS} {_VERDICTS}"
+            )
         else:
             drawing = _ranked(results, model, keys)
             caption = (
@@ -72,18 +84,34 @@ def _name(results: Results, key: str) -> str:
     return results.subgroup_label(key) if level.isdigit() else results.level_label(variable, level)
 
 
+def _verdict(results: Results, model: ShownModel, key: str) -> str:
+    if faults := results.rows("findings", kind="miscalibration", model=model.name, subgroup=key):
+        return "risks " + " and ".join(_FAULTS[row.reason] for row in faults)
+    rows = [results.value(model.name, metric, key) for metric in (LEVEL.name, SLOPE.name)]
+    is_within = all(
+        is_sound(row) and is_within_margin(row.lower, row.upper, results.study.calibration_margin) for row in rows
+    )
+    return "calibrated" if is_within else "unsure" if model.is_risk else ""
+
+
+def _described(results: Results, model: ShownModel, key: str) -> str:
+    row = results.value(model.name, "observed", key)
+    counts = "" if isnan(row.n + row.events) else f" ({count_of(row, 'events')}/{count_of(row, 'n')})"
+    return ": ".join(filter(None, [_name(results, key) + counts, counts and _verdict(results, model, key)]))
+
+
 def _forests(results: Results, model: ShownModel, keys: list[str]) -> Drawing | None:
-    panels = []
+    panels, margin = [], results.study.calibration_margin
+    keys = sorted(keys, key=lambda key: np.nan_to_num(results.value(model.name, LEVEL.name, key).estimate, nan=np.inf))
     for metric, pool in _pools(results, model).items():
-        rows = [
-            (_name(results, key), results.estimate(results.main_population, key, model.name, metric)) for key in keys
-        ]
+        rows = [(_described(results, model, key), results.value(model.name, metric, key)) for key in keys]
         lines = [(name, interval_of(model.series, row, estimate_cell(row, metric))) for name, row in rows]
         mean = interval_of(model.series, pool, estimate_cell(pool, metric))
         new = prediction_line(model.series, pool, pool.sites)
         lines += [("POOLED MEAN", mean), ("A NEW SITE (prediction interval)", new)]
         groups = [(name, [line]) for name, line in lines]
-        panels.append(metric_forest(metric, groups))
+        shaded = (1 / margin, margin) if metric in CALIBRATION else None
+        panels.append(replace(metric_forest(metric, groups), margin=shaded))
     return forests(panels)
 
 
@@ -129,15 +157,22 @@ def _each_site(results: Results, model: ShownModel, keys: list[str]) -> ReportTa
         Row(
             [
                 _name(results, key),
+                _verdict(results, model, key),
                 *counts_of(results, main, key, model),
                 *(metric_cell(results, main, key, model, one) for one in metrics),
             ]
         )
         for key in keys
     ]
-    columns = ["Site", "Records", "Events", *map(metric_label, metrics)]
+    columns: Header = ["Site", TableColumn("Verdict", is_text=True), "Records", "Events", *map(metric_label, metrics)]
     return ReportTable(
-        "each_site", "Each site", columns, rows, caption=INTERVALS, view=View(model=model.name), folded=True
+        "each_site",
+        "Each site",
+        columns,
+        rows,
+        caption=f"{INTERVALS} {_VERDICTS}",
+        view=View(model=model.name),
+        folded=True,
     )
 
 

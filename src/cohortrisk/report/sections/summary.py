@@ -1,14 +1,17 @@
 """The first screen. Whatever it asserts is a row of `findings.tsv`."""
 
-from collections.abc import Iterator
-from math import isfinite, isnan
+from collections.abc import Iterator, Sequence
+from math import isclose, isfinite, isnan
+from typing import Any
 
 from cohortrisk.answers.answer import VERDICTS, answers_of, verdicts
 from cohortrisk.answers.readout import Estimate
+from cohortrisk.answers.wording import deciding_limits, digits_apart
 from cohortrisk.columns import EVERYONE
-from cohortrisk.metrics.catalog import LEAST_USEFUL_C, LEVEL, METRICS, PERCENT
-from cohortrisk.phrases import capitalized, count_text, plural, threshold_label
-from cohortrisk.plots.numbers import EMPTY, as_published, metric_label, number
+from cohortrisk.files.schemas import PASSING
+from cohortrisk.metrics.catalog import LEAST_USEFUL_C, LEVEL, METRICS, PERCENT, headline_metrics
+from cohortrisk.phrases import ABOUT, capitalized, count_text, plural, threshold_label
+from cohortrisk.plots.numbers import EMPTY, as_published, format_of, metric_label, number
 from cohortrisk.report.blocks import Answers, Exhibit, Header, Part, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
 from cohortrisk.report.treated_cells import treatment_card
@@ -58,6 +61,10 @@ def _sample(results: Results) -> str:
         people = count_text(population.people or 0, is_rounded=results.study.min_cell > 1)
         who = f"The population has {people} people, and some" if population.people else "Some people"
         text += f". {who} have several records"
+    if results.study.monitor and (periods := results.study.monitor.periods):
+        text += f". The data span {periods[0]} to {periods[-1]}"
+    elif years := results.study.entry_years:
+        text += f". Follow-up began in {' to '.join(dict.fromkeys(map(str, years)))}"
     return f"{text}."
 
 
@@ -67,8 +74,9 @@ def _scorecard(results: Results) -> tuple[Header, list[Row]]:
         for row in results.rows("findings", kind="verdict")
         if row.metric
     }
+    judged = headline_metrics(is_timed=results.study.target.is_timed, has_sites=bool(results.study.sites))
     columns: dict[tuple[str, float | None], str] = {
-        (name, None): capitalized(METRICS[name].headline) for name in results.headline_metrics
+        (name, None): capitalized(METRICS[name].headline) for name in judged
     }
     columns[results.ranking_metric, None] = f"Ranking: {metric_label(results.ranking_metric)}"
     columns[LEVEL.name, None] = f"Level: {LEVEL.headline}"
@@ -78,15 +86,28 @@ def _scorecard(results: Results) -> tuple[Header, list[Row]]:
     def cell(model: str, metric: str, threshold: float | None) -> TableCell:
         if not (row := cells.get((model, metric, threshold))):
             return TableCell(EMPTY)
-        shown = estimate_cell(row, metric)
+        shown = _clear_of_limits(row, deciding_limits(metric, results.study.calibration_margin))
         return shown._replace(text=f"{_SIGNS[row.reason]}\N{NO-BREAK SPACE}{shown.text}", tone=row.reason)
 
     rows = []
     for name, row in verdicts(results).items():
         words, tone = VERDICTS[row.reason]
-        verdict = TableCell(words, strong=row.reason == "fit", tone=tone)
+        verdict = TableCell(words, strong=row.reason in PASSING, tone=tone)
         rows.append(Row([results.models[name].label, verdict, *(cell(name, *key) for key in columns)]))
     return ["Model", TableColumn("Verdict", is_text=True), *columns.values()], rows
+
+
+def _clear_of_limits(row: Any, deciding: Sequence[float]) -> TableCell:
+    """Each end gets the digits that show its side of a limit, or a mark if it was published without them."""
+    cell, style = estimate_cell(row, row.metric), format_of(row.metric, row)
+    if not (cell.detail and deciding):
+        return cell
+    ends = [
+        ABOUT * (row.reason == "unclear" and any(isclose(end, limit) for limit in deciding))
+        + number(end, style._replace(digits=digits_apart(end, style.digits, deciding)))
+        for end in (row.lower, row.upper)
+    ]
+    return cell._replace(detail=(" to " if row.lower < 0 else "\N{EN DASH}").join(ends))
 
 
 def _terms(results: Results) -> str:
@@ -100,8 +121,8 @@ def _terms(results: Results) -> str:
     if any(model.is_risk for model in results.models.values()):
         terms += [
             "O/E is observed over expected risk: below 1, risk is overestimated. A slope below 1 means that risks are "
-            f"too extreme. Each is good if its interval lies within {1 / margin:.3g} to {margin:.3g}, and otherwise "
-            "poor if it differs from 1 after allowing for all the tests made.",
+            f"too extreme. Each is good if its interval lies within {1 / margin:.3g} to {margin:.3g}, and "
+            "poor if it lies wholly outside.",
             "Net benefit is the cases found per 1,000 people, less false alarms weighed by the threshold's odds; it "
             "is good if it beats treating all and treating none.",
         ]
