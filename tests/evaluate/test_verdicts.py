@@ -53,7 +53,6 @@ def test_the_slope_at_the_horizon_is_one_where_effects_fade_and_coxs_is_not():
         (cases.true_model, "probably_fit"),
         (partial(cases.wrong_level, 0.87, 3000), "fit"),
         (partial(cases.wrong_level, 0.6, 400), "miscalibrated"),
-        (partial(cases.wrong_level, 0.72, 220), "probably_miscalibrated"),
         (partial(cases.bent, 0.14, 0.07), "harmful"),
         (partial(cases.bent, 0.14, 0.12), "uneven"),
         (cases.high_thresholds, "fit"),
@@ -62,6 +61,16 @@ def test_the_slope_at_the_horizon_is_one_where_effects_fade_and_coxs_is_not():
 )
 def test_the_usual_verdict(case, expected):
     assert pd.Series([verdict(judged(case, seed)) for seed in range(5)]).mode()[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("ratio", "expected"),
+    [(0.7, "miscalibrated"), (0.76, "probably_miscalibrated"), (0.8, "cannot_tell"), (0.86, "probably_fit")],
+)
+def test_the_verdict_follows_where_the_interval_lies(ratio, expected):
+    records, _ = cases.wrong_level(1, 500, np.random.default_rng(1))
+    records["risk"] *= records.status.mean() / records.risk.mean() / ratio
+    assert verdict(evaluate(records.clip(upper=1), ["risk"], time=None, detail=False)) == expected
 
 
 def test_cannot_tell_names_the_measure_and_the_events_that_would_settle_it():
