@@ -231,7 +231,7 @@ def _refit(records: pd.DataFrame, names: list[str]) -> list[float]:
 
 
 def markdown(table: pd.DataFrame) -> str:
-    table = table.map("{:.1f}".format).reset_index()
+    table = table.map(lambda cell: cell if isinstance(cell, str) else f"{cell:.1f}").reset_index()
     lines = [table.columns, ["---"] * table.columns.size, *table.to_numpy()]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 

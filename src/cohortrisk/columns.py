@@ -27,6 +27,8 @@ EVENT_TYPE = "_event_type"
 FOLD = "_fold"
 ENTRY_YEAR = "_entry_year"
 """Only where follow-up starts at a date."""
+TREATED_AT = "_treated_at"
+"""Years from baseline to the first treatment: 0 or less if by baseline, and missing if never."""
 
 COPIES = "_copies:"
 """Before a variable's name: the column with an array of imputed values for each row that lacks it."""
@@ -38,9 +40,12 @@ PERIOD = "period"
 EVERYONE = "all"
 HELD_OUT = "held_out"
 DEVELOPMENT = "development"
+UNTREATED = "untreated"
+"""The main population as if nobody had started treatment."""
 
 # What descriptions add to a cohort's variables.
 RECORDS, YEARS_FOLLOWED, WITH_EVENT, WITH_COMPETING = "_records", "_follow_up", "_events", "_competing"
+TREATED, TREATED_ALREADY, TREATED_LATER = "_treated", "by baseline", "during follow-up"
 
 MAIN_FOLD = "main"
 """The fit whose coefficients are reported and saved. Where several folds score, it is a further fit to everyone."""

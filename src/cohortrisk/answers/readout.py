@@ -83,6 +83,7 @@ class Context:
     """Those that may be named, if not all may."""
     departures: int = 0
     has_outcome: bool = True
+    has_treatment: bool = False
     rules: Mapping[str, str] = field(default_factory=dict)
     """For some models, their own rule for treatment."""
     pairs: Sequence[Sequence[str]] = ()

@@ -161,6 +161,8 @@ class Outcome(Settings):
     """`end` is never after a competing event, so a study that censors those can do without `competing_at`."""
     event_type: Value | None = None
     """A category that tells kinds of event apart."""
+    treated_at: Value | None = None
+    """Date, day or time of follow-up at which treatment starts. A study's `treatment` sets it."""
     exclude: Literal["negative", "zero_or_negative"] | None = None
     """Follow-up that makes the outcome unknown. Otherwise negative follow-up stops the run."""
     may_exclude_most: bool = False

@@ -320,6 +320,9 @@ def _outcome(mapping: Mapping, name: str, exams: list[MappedRecords], person: np
     }
     if follow.is_calendar:
         built[columns.of_outcome(columns.ENTRY_YEAR, name)] = follow.entry_year
+    if outcome.treated_at:
+        times = [outcomes.years_to_treatment(name, outcome, outcome.treated_at, records) for records in exams]
+        built[columns.of_outcome(columns.TREATED_AT, name)] = np.concatenate(times)
     if outcome.event_type:
         types = [records.evaluate(outcome.event_type, name, "category") for records in exams]
         event_type = _categorical(types, _map_order([outcome.event_type]))

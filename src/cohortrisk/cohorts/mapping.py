@@ -194,7 +194,7 @@ class Mapping(TableDefaults):
         """Those of the design and the outcomes."""
         values = [*self.survey_design.values(), *([Value.model_validate(self.exam)] if self.exam else [])]
         for outcome in self.outcomes.values():
-            values += filter(None, [*outcome.endings, outcome.start, outcome.event_type])
+            values += filter(None, [*outcome.endings, outcome.start, outcome.event_type, outcome.treated_at])
         return values
 
     @property

@@ -78,6 +78,26 @@ def follow_up(name: str, outcome: Outcome, records: MappedRecords) -> FollowUp:
     )
 
 
+def years_to_treatment(name: str, outcome: Outcome, treated_at: Value, records: MappedRecords) -> np.ndarray:
+    """From the start of follow-up. A number is on the clock of the outcome's `end`, or is like its `time`."""
+    started = records.evaluate(treated_at, name, "moment")
+    if started.counts.any() and not started.is_dates and np.isin(started.floats()[~started.is_missing], [0, 1]).all():
+        raise InputError(f"{started.source}: treatment > started is a yes or no. Give the date or time of the start.")
+    if outcome.time and not started.is_dates:
+        years = started.floats() / PER_YEAR[outcome.unit or "years"]
+        if (years > LONGEST_FOLLOW_UP).any():
+            raise InputError(
+                f"{started.source}: treatment starts after over {LONGEST_FOLLOW_UP} years. Give it in the unit of the "
+                "outcome's `time`, and list any code for never treated under `missing`."
+            )
+        return years
+    if not (outcome.start or BASELINE in records.names.values):
+        raise InputError(f"{started.source}: treatment starts on a date, so the mapping needs `baseline`, a date too.")
+    start = records.evaluate(outcome.start, name, "moment") if outcome.start else records.variable(BASELINE)
+    unit = "days" if check_same_clock(start, started) else outcome.unit or "days"
+    return Moments.of(started).since(Moments.of(start)) / PER_YEAR[unit]
+
+
 def _without_excluded(
     name: str, outcome: Outcome, length: np.ndarray, status: np.ndarray, source: str, records: MappedRecords
 ) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import COHORT, EVERYONE, POPULATION, WEIGHT
+from cohortrisk.columns import COHORT, EVERYONE, POPULATION, UNTREATED, WEIGHT
 from cohortrisk.disclosure.numbers import ROUNDED_TO, round_count
 from cohortrisk.evaluate.people import People
 from cohortrisk.files.tables import looked_up
@@ -47,6 +47,9 @@ def _total_fixes_an_exclusion(steps: pd.DataFrame) -> bool:
 
 
 class Auditor:
+    untreated: "Auditor | None" = None
+    """Of the population of that name, which has other records and events."""
+
     def __init__(
         self, people: People, steps: pd.DataFrame, cuts: Sequence[float], min_cell: int, *, knows_risks: bool = True
     ) -> None:
@@ -96,6 +99,10 @@ class Auditor:
         return looked_up(keys, judged, list(keys))[list(Exposure._fields)]
 
     def _exposure(self, population: str, exam: str, subgroup: str, *subject: Any, is_description: bool) -> Exposure:
+        if self.untreated and population == UNTREATED:
+            # Its counts may differ from the main population's by a few people, so none is exact.
+            own = self.untreated._exposure(population, exam, subgroup, *subject, is_description=is_description)
+            return own._replace(is_total=False, is_guarded=True, cuts_are_guarded=True)
         group, horizon = (population, exam, subgroup), subject[2] or None
         keys = [(model, horizon) for model in subject[:2] if model]
         if group not in self.people.groups:  # A range, whose counts are sums over groups.

@@ -94,6 +94,12 @@ def _characteristics(people: People, groups: list[Members], has_competing: bool)
     if has_competing:
         outcomes[columns.WITH_COMPETING] = COMPETING
 
+    treated = {}
+    if columns.TREATED_AT in records:
+        started = records[columns.TREATED_AT].to_numpy()
+        ends = np.minimum(records[columns.TIME].to_numpy(), people.target.years[0])
+        treated = {columns.TREATED_ALREADY: started <= 0, columns.TREATED_LATER: (started > 0) & (started < ends)}
+
     def counted(variable: str, level: str, count: int, known: int) -> _Row:
         return {"variable": variable, "level": level, "count": count, "known": known, "share": _share(count, known)}
 
@@ -109,6 +115,7 @@ def _characteristics(people: People, groups: list[Members], has_competing: bool)
                 shown = (pair for pair in zip(levels, counts, strict=False) if pair[0] == "yes" or not is_yes_no)
                 found += [counted(name, level, count, sum(counts)) for level, count in shown if any(counts)]
         found += [counted(name, "yes", (state[rows] == code).sum(), rows.size) for name, code in outcomes.items()]
+        found += [counted(columns.TREATED, when, is_so[rows].sum(), rows.size) for when, is_so in treated.items()]
         yield from (_named(group) | row for row in found)
 
 

@@ -11,14 +11,15 @@ from numpy.typing import ArrayLike
 from cohortrisk.answers.readout import Context, ModelPair
 from cohortrisk.answers.results import StudyResults
 from cohortrisk.answers.sentences import with_text
-from cohortrisk.columns import EVERYONE
+from cohortrisk.columns import EVERYONE, UNTREATED
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.evaluate.evaluator import AtHorizon, Progress, evaluate_horizons
 from cohortrisk.evaluate.optimism import Refits
-from cohortrisk.evaluate.records import Records, RiskColumns
+from cohortrisk.evaluate.records import RiskColumns
 from cohortrisk.evaluate.rules import percent_problems
 from cohortrisk.evaluate.settings import Comparison, Precision
 from cohortrisk.evaluate.specification import Specification, usual_metrics
+from cohortrisk.evaluate.untreated import records_for
 from cohortrisk.groups import subgrouping_key
 from cohortrisk.target import Horizon
 
@@ -85,6 +86,9 @@ def evaluate(
             out, and keep their risks. All are true by default.
         censoring: More columns that censoring may depend on, besides the subgroup variables, the risks, and any
             columns named `cohort` and `age`. `"marginal"` uses one Kaplan-Meier curve in each group instead.
+        treatment: The column of times from baseline to treatment: 0 or less if by baseline, and NaN if never. It adds
+            the population `untreated`, which is the `headline` one as if nobody had started treatment.
+        treatment_given: More columns that starting treatment may depend on, besides those of `censoring`.
         imputed: For each model, the column that is true where some of its inputs were imputed.
         learners: The models that were fitted within the folds; all by default.
         headline: The population that `findings` are about; `all`, or else the last, by default.
@@ -108,9 +112,12 @@ def evaluate(
         raise InputError("With several horizons, `refits` must map each to its refits.")
     columns = _columns_by_horizon(given, spec.horizons)
 
-    def load(at: Horizon) -> AtHorizon:
+    if spec.treatment and refits is not None:  # They are read twice.
+        refits = {at: list(own) for at, own in refits.items()} if isinstance(refits, Mapping) else list(refits)
+
+    def load(view: Specification, at: Horizon) -> AtHorizon:
         refitted = refits.get(at) if isinstance(refits, Mapping) else refits
-        return AtHorizon(Records(records, spec, columns[at], populations, at), refitted, trained)
+        return AtHorizon(records_for(records, view, columns[at], populations, at), refitted, trained)
 
     tables = evaluate_horizons(spec, load, progress=progress)
     context = Context(
@@ -128,6 +135,7 @@ def evaluate(
         sites=spec.sites,
         monitored=spec.periods,
         has_outcome=spec.has_outcome,
+        has_treatment=bool(spec.treatment),
         rules=spec.treat_if,
         pairs=spec.comparisons or spec.pairs(every=False),
         is_weighted=bool(spec.weight),
@@ -141,7 +149,10 @@ def _as_list(names: Any) -> list[Any]:
 
 
 def _specification(models: list[str], horizon: Any, populations: list[str], given: dict[str, Any]) -> Specification:
-    known = {field.name for field in fields(Specification)} - {"models", "horizons"} | {*_STUDY_NAMES, "extra_metrics"}
+    known = {field.name for field in fields(Specification)} - {"models", "horizons", "untreated_part_of"} | {
+        *_STUDY_NAMES,
+        "extra_metrics",
+    }
     if unknown := [name for name in given if name not in known]:
         raise InputError(*(f"`evaluate` has no setting '{name}'. {suggest(name, known)}" for name in unknown))
     settings = {
@@ -157,6 +168,12 @@ def _specification(models: list[str], horizon: Any, populations: list[str], give
     settings["metrics"] = [*settings.get("metrics", usual), *_as_list(settings.pop("extra_metrics", []))]
     settings["thresholds"] = _as_list(settings.get("thresholds", []))
     settings["categories"] = list(settings.get("categories", settings["thresholds"]))
+    if isinstance(settings.get("treatment"), Mapping):  # As a study file has it.
+        settings |= {
+            "treatment": settings["treatment"].get("started"),
+            "treatment_given": settings["treatment"].get("given", []),
+        }
+    settings["treatment_given"] = _as_list(settings.get("treatment_given", []))
     censoring = _as_list(settings.get("censoring", []))
     settings["censoring"] = None if censoring == ["marginal"] else censoring
     settings["comparisons"] = [Comparison.model_validate(pair).models for pair in settings.get("comparisons", [])]
@@ -165,6 +182,8 @@ def _specification(models: list[str], horizon: Any, populations: list[str], give
     headline = settings.setdefault("headline", EVERYONE if EVERYONE in populations else populations[-1])
     if headline not in populations:
         raise InputError(f"`headline` names no population '{headline}'. {suggest(headline, populations)}")
+    if "treatment" in settings and UNTREATED in populations:
+        raise InputError(f"`treatment` adds the population '{UNTREATED}'. Rename yours.")
     spec = Specification(models=models, **settings)
     spec.check()
     of_risks = [pair for pair in spec.treat_if.items() if pair[0] not in spec.scores]

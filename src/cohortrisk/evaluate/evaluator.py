@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+from cohortrisk.columns import UNTREATED
 from cohortrisk.evaluate import pieces
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, CellPlan, Division, Layout
 from cohortrisk.evaluate.claims import Claims
@@ -42,9 +44,12 @@ class AtHorizon(NamedTuple):
     trained: ArrayLike | None = None
 
 
+Loader = Callable[[Specification, Horizon], AtHorizon]
+
+
 def evaluate_horizons(
     spec: Specification,
-    load: Callable[[Horizon], AtHorizon],
+    load: Loader,
     shares: Sequence[Path] = (),
     progress: Progress | None = None,
 ) -> Tables:
@@ -53,7 +58,7 @@ def evaluate_horizons(
     support = {}
     for horizon in spec.horizons:
         with _steady_arithmetic():
-            run = _Run(spec, horizon, load(horizon))
+            run = _Run(spec, horizon, load(spec, horizon))
             run.complete(shares, progress)
             for question in run.questions if run.evidence.of_headline else ():
                 question.test(claims)
@@ -63,6 +68,12 @@ def evaluate_horizons(
                 support[str(run.evidence.place["horizon"])] = dict(supports(run.evidence))
             parts.append(run.tables())
         del run
+        if untreated := spec.untreated:  # It stands beside the verdicts, and makes no claims.
+            with _steady_arithmetic():
+                run = _Run(untreated, horizon, load(untreated, horizon))
+                run.complete(shares, None)
+                parts.append(run.tables())
+            del run
     tables = parts[0] if len(parts) == 1 else stacked(parts)
     tables["detectable_gaps"] = detectable_gaps(
         tables["contrasts"], claims.levels(), list(spec.precision), spec.headline
@@ -70,16 +81,14 @@ def evaluate_horizons(
     return tables | {"findings": findings_table(tables, claims.findings(), cautions, support, spec)}
 
 
-def estimate_share(
-    spec: Specification, load: Callable[[Horizon], AtHorizon], number: int, jobs: int, folder: Path
-) -> None:
+def estimate_share(spec: Specification, load: Loader, number: int, jobs: int, folder: Path) -> None:
     """Store one of several jobs' estimates. They are numbered from 1."""
-    for horizon in spec.horizons:
+    for horizon, view in product(spec.horizons, filter(None, [spec, spec.untreated])):
         with _steady_arithmetic():
-            run = _Run(spec, horizon, load(horizon))
+            run = _Run(view, horizon, load(view, horizon))
             share = list(pieces.share_of(pieces.split(run.cells, jobs), number, jobs))
             run.estimate(share, None)
-        pieces.store(share, folder, horizon)
+        pieces.store(share, folder, run.name)
         del run
 
 
@@ -95,6 +104,7 @@ class _Run:
 
     def __init__(self, spec: Specification, horizon: Horizon, given: AtHorizon) -> None:
         self.records = records = given.records
+        self.name = f"{horizon}-{UNTREATED}" if spec.untreated_part_of else str(horizon)
         self.spec = spec = replace(spec, models=list(records.risks))
         self.evidence = Evidence(spec, records, horizon, CellPlan(records, spec))
         self.questions, self.contrasts = questions_of(self.evidence), list[ContrastPlan]()
@@ -148,7 +158,7 @@ class _Run:
         """Fill in every cell, and correct it as the design requires."""
         whole_of = pieces.split(self.cells, len(shares) or 1)
         if shares:
-            pieces.read(whole_of, shares, self.evidence.horizon)
+            pieces.read(whole_of, shares, self.name)
         else:
             self.estimate(list(whole_of), progress)
         pieces.join(whole_of)

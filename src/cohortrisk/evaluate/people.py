@@ -1,6 +1,7 @@
 """A study's records, what each model did with them, and the groups of them that results speak of."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk import columns
-from cohortrisk.columns import EVERYONE, HELD_OUT
+from cohortrisk.columns import EVERYONE, HELD_OUT, UNTREATED
 from cohortrisk.groups import MOST_DETAILED_GROUPS, subgroup_key
 from cohortrisk.groups.axes import Axes
 from cohortrisk.groups.levels import Coded, as_levels, split_by
 from cohortrisk.groups.membership import Membership, are_assessed
 from cohortrisk.metrics.states import EVENT, cut_at_horizon
+from cohortrisk.metrics.treatment import censored_at_treatment
 from cohortrisk.target import Horizon, Target
 
 
@@ -86,6 +88,26 @@ class People:
             for name, is_member in members.items()
             for group in self._groups_in(name, np.flatnonzero(is_member))
         }
+
+    def as_if_untreated(self, population: str) -> "People":
+        """These people as the population `untreated` counts them, which is a part of this one."""
+        time, status, started = (
+            self.records[name].to_numpy() for name in (columns.TIME, columns.STATUS, columns.TREATED_AT)
+        )
+        untreated, asked = copy(self), np.flatnonzero(self.was_asked)
+        untreated.was_asked = self.was_asked & ~(started <= 0)
+        untreated.is_assessed = {
+            at: are_assessed(len(time), self._membership.short_groups(time, state, asked))
+            for at, state in self.state.items()
+        }
+        censored = censored_at_treatment(time, status, started)
+        untreated.state = {at: cut_at_horizon(*censored, float(at or 0))[1] for at in self.state}
+        untreated.has_event = {at: state == EVENT for at, state in untreated.state.items()}
+        untreated.populations = {**self.populations, UNTREATED: self.populations[population]}
+        untreated.groups = self.groups | {
+            (UNTREATED, *key[1:]): one for key, one in self.groups.items() if key[0] == population
+        }
+        return untreated
 
     def _groups_in(self, population: str, rows: np.ndarray) -> Iterator[Members]:
         for names in self.subgroupings:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from cohortrisk.evaluate.cells import Cell, digest
-from cohortrisk.target import Horizon
 
 # In a larger cell, models take turns. That is slower, and bounds the memory.
 _MOST_ROWS_WITH_ALL_MODELS = 5_000_000
@@ -41,16 +40,16 @@ def share_of(pieces: Iterable[Cell], number: int, jobs: int) -> Iterator[Cell]:
             yield piece
 
 
-def store(pieces: Iterable[Cell], folder: Path, horizon: Horizon) -> None:
+def store(pieces: Iterable[Cell], folder: Path, run: str) -> None:
     folder.mkdir(exist_ok=True)
     results = {_name(piece): (piece.estimates, piece.tables, piece.weakness) for piece in pieces}
-    (folder / f"{horizon}.pickle").write_bytes(pickle.dumps(results))
+    (folder / f"{run}.pickle").write_bytes(pickle.dumps(results))
 
 
-def read(pieces: Iterable[Cell], folders: Sequence[Path], horizon: Horizon) -> None:
+def read(pieces: Iterable[Cell], folders: Sequence[Path], run: str) -> None:
     stored: dict[object, Any] = {}
     for folder in folders:
-        stored |= pickle.loads((folder / f"{horizon}.pickle").read_bytes())
+        stored |= pickle.loads((folder / f"{run}.pickle").read_bytes())
     for piece in pieces:
         piece.estimates, piece.tables, piece.weakness = stored[_name(piece)]
 

@@ -103,11 +103,14 @@ class Records:
         cohorts = {COHORT: Coded(cohort.codes[order], cohort.levels)} if cohort else {}
         self.membership = Membership(cohorts | self.labels, spec.axes, spec.reference_groups)
         self.short_groups = self.membership.short_groups(self.time, self.state, np.arange(size)) if is_adjusted else []
-        self.is_assessed = are_assessed(size, self.short_groups)
+        self.is_assessed = self._who_is_assessed()
         for risk in self.risks.values():
             risk[~self.is_assessed] = np.nan
         self._is_adjusted, self._traits = is_adjusted, [trait._replace(codes=trait.codes[order]) for trait in traits]
         self.form_strata(map(self.one_risk, self.risks))
+
+    def _who_is_assessed(self) -> np.ndarray:
+        return are_assessed(self.size, self.short_groups)
 
     def one_risk(self, model: str) -> np.ndarray:
         """The mean over imputed copies has seen the outcome. The first copy is like a measured value."""

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from cohortrisk.columns import EVERYONE
+from cohortrisk.columns import EVERYONE, UNTREATED
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.groups.axes import Axes
 from cohortrisk.metrics.catalog import (
@@ -50,6 +50,10 @@ class Specification:
     imputed: Mapping[str, str] = field(default_factory=dict)
     censoring: Sequence[str] | None = ()
     """None where it is marginal."""
+    treatment: str | None = None
+    treatment_given: Sequence[str] = ()
+    untreated_part_of: str | None = None
+    """Set only in `untreated`: the population whose follow-up is censored at treatment."""
     headline: str = EVERYONE
     subgroups: Sequence[Sequence[str]] = ()
     sites: str | None = None
@@ -115,6 +119,8 @@ class Specification:
         for key, choices in {"optimism": get_args(OptimismMethod), "contrasts": ("needed", "all")}.items():
             if (given := getattr(self, key)) not in choices:
                 problems.append(f"There is no `{key}` method '{given}'. {suggest(given, choices)}")
+        if self.treatment and not self.time:
+            problems.append("`treatment` needs an outcome with follow-up times.")
         if not self.models:
             problems.append("Name at least one model.")
         if not self.margin > 1:
@@ -127,6 +133,15 @@ class Specification:
     @property
     def has_outcome(self) -> bool:
         return self.status is not None
+
+    @property
+    def untreated(self) -> "Specification | None":
+        """The further evaluation that `treatment` asks for. Its weights are always modelled."""
+        if not self.treatment:
+            return None
+        censoring = list(dict.fromkeys([*(self.censoring or ()), *self.treatment_given, *filter(None, [self.sites])]))
+        own = replace(self, untreated_part_of=self.headline, headline=UNTREATED, censoring=censoring)
+        return replace(own, sites=None, periods=None, pooled_populations=())
 
     @cached_property
     def axes(self) -> Axes:

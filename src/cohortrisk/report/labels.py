@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from cohortrisk.columns import RECORDS, WITH_COMPETING, WITH_EVENT, YEARS_FOLLOWED
+from cohortrisk.columns import RECORDS, TREATED, WITH_COMPETING, WITH_EVENT, YEARS_FOLLOWED
 from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.groups import UNKNOWN
 from cohortrisk.phrases import capitalized, in_sentence
 from cohortrisk.report.overview import VariableInfo
 
 _OWN = {RECORDS: "Records", YEARS_FOLLOWED: "Follow-up", WITH_EVENT: "Events", WITH_COMPETING: "Competing events"}
+_OWN[TREATED] = "Treated"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from cohortrisk.target import Target, duration
 
 class PopulationInfo(BaseModel):
     label: str
-    role: Literal["training", "held_out", "scored", "pooled"]
+    role: Literal["training", "held_out", "scored", "pooled", "untreated"]
     parts: list[str]
     people: int | None
     """Where some have several records, and the number may be shown."""
@@ -136,6 +136,8 @@ class Overview(BaseModel):
     sites: str | None = None
     monitor: MonitorInfo | None = None
     treat_if: dict[str, str] = {}
+    treatment_given: list[str] | None = None
+    """What starting treatment may depend on besides the risks, in words; None without `treatment`."""
     paper: str | None = None
 
     def levels_of(self, variable: str) -> dict[str, str]:
@@ -175,6 +177,7 @@ class Overview(BaseModel):
             departures=len(self.departures),
             has_outcome=self.target.has_outcome,
             rules=self.treat_if,
+            has_treatment=self.treatment_given is not None,
             pairs=[pair[:2] for pair in self.comparisons]
             or [(name, self.reference_model) for name in self.models if name != self.reference_model],
             is_weighted=self.weighted,

@@ -123,7 +123,8 @@ class Results(Readout):
     def repeats_another(self, population: str) -> bool:
         """A pool of one and its part are the same people, and the main population is the one to show."""
         described = self.study.populations
-        return population in described and population != self.main_population and len(described[EVERYONE].parts) == 1
+        is_another = population in described and described[population].role != "untreated"
+        return is_another and population != self.main_population and len(described[EVERYONE].parts) == 1
 
     def models_in(self, population: str, *, risks_only: bool = False) -> list[ShownModel]:
         """In a pool, those scored in all of its parts: the others' values there are for other people."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cohortrisk import columns
-from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT
+from cohortrisk.columns import DEVELOPMENT, EVERYONE, HELD_OUT, UNTREATED
 from cohortrisk.disclosure.groups import Auditor
 from cohortrisk.disclosure.head_count import head_count
 from cohortrisk.disclosure.identifiers import Identifiers
@@ -62,7 +62,7 @@ def overview_of(
         target=study.target,
         has_competing=study.has_competing,
         headline_population=study.headline_population,
-        populations=_populations(study, cohorts, people),
+        populations=_populations(study, cohorts, people) | _untreated(study, people),
         cohorts=cohorts,
         models=models,
         reference_model=study.first_model,
@@ -103,6 +103,7 @@ def overview_of(
         entry_years=_entry_years(people, study),
         sites=study.sites,
         treat_if=study.treat_if,
+        treatment_given=[in_sentence(labels.variable(name)) for name in study.treatment_variables] or None,
         paper=study.published and study.published.citation,
         monitor=monitor_info(study, people),
     )
@@ -166,6 +167,17 @@ def _populations(study: Study, cohorts: dict[str, str], people: People) -> dict[
             **head_count(people, name, study.min_cell)._asdict(),
         )
         for name, parts in study.reported_populations.items()
+    }
+
+
+def _untreated(study: Study, people: People) -> dict[str, overview.PopulationInfo]:
+    if not study.treatment:
+        return {}
+    label, has_repeats = _label(study, UNTREATED, "As if untreated"), people.has_repeats
+    return {
+        UNTREATED: overview.PopulationInfo(
+            label=label, role="untreated", parts=[], people=None, has_repeats=has_repeats
+        )
     }
 
 
@@ -252,6 +264,7 @@ def _variables(
     added = [columns.RECORDS, columns.WITH_EVENT]
     if study.target.is_timed:
         added = [columns.RECORDS, columns.YEARS_FOLLOWED, columns.WITH_EVENT, columns.WITH_COMPETING]
+    added += [columns.TREATED] if study.treatment else []
     inputs = {name for model in study.models.values() for name in model.inputs()}
     variables = {}
     for name in [*people.variables, columns.EXAM, *added]:

@@ -128,7 +128,7 @@ def _about_results(study: Overview, made: set[str]) -> dict[str, str]:
         between = "Performance is given at each site, and was pooled by random effects, with prediction intervals."
     elif "heterogeneity" in made:
         between = "C, O/E and the slope were combined over populations by random effects, with prediction intervals."
-    elif sum(one.role != "pooled" for one in study.populations.values()) > 1:
+    elif sum(one.role not in ("pooled", "untreated") for one in study.populations.values()) > 1:
         between = "Performance is given in each population, with no random-effects summary."
     else:
         between = ""

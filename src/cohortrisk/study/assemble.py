@@ -17,7 +17,7 @@ from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
 from cohortrisk.target import duration
 
-_OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE, columns.ENTRY_YEAR)
+_OUTCOME_COLUMNS = (columns.TIME, columns.STATUS, columns.EVENT_TYPE, columns.ENTRY_YEAR, columns.TREATED_AT)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
     readable = with_derived(records, selection.variables)
     if selection.target.is_timed and FOLLOW_UP not in readable:
         readable[FOLLOW_UP] = records[columns.TIME]
+    if selection.treated_at_baseline:
+        records[columns.TREATED_AT] = records[columns.TREATED_AT].mask(
+            _holds(readable, selection.treated_at_baseline), 0
+        )
     records[columns.POPULATION] = _population(readable, selection)
     eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], selection)
     records = _number_people(_only(records, eligible))

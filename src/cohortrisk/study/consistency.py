@@ -28,6 +28,7 @@ def problems_in(study: Study) -> Iterator[str]:
         return
     yield from _design_problems(study)
     yield from _rule_problems(study)
+    yield from _treatment_problems(study)
     yield from _model_problems(study)
     yield from _evaluation_problems(study)
     yield from _site_and_period_problems(study)
@@ -135,6 +136,26 @@ def _rule_problems(study: Study) -> Iterator[str]:
             yield f"treat_if > {name}: A rule cannot read `id`, since results would then name people."
         if name in study.models and study.models[name].is_risk:
             yield from rules.percent_problems(name, rule)
+
+
+def _treatment_problems(study: Study) -> Iterator[str]:
+    if not (treatment := study.treatment):
+        return
+    if not study.outcome or study.yes_no_cohorts:
+        yield "treatment: It needs an outcome with follow-up in every cohort. Give the outcome its `time` or `end`."
+    for name, mapping in study.cohorts.items():
+        yield from _unknown(
+            f"treatment > started, in '{name}'", "mapped variable", [treatment.started], mapping.variable_names
+        )
+    yield from _unknown(
+        "treatment", "variable", [*treatment.given, *treatment.baseline_variables], study.known_variables
+    )
+    readers = {f"models > {name}": model.inputs() for name, model in study.models.items()}
+    for place, names in (readers | {"treatment": study.treatment_variables}).items():
+        if treatment.started in with_sources(names, study.variables):
+            yield f"{place}: It depends on '{treatment.started}', which is unknown at baseline. Take that variable out."
+    if columns.UNTREATED in study.population_names:
+        yield f"treatment: It adds the population '{columns.UNTREATED}', which the study has already. Rename that one."
 
 
 def _design_problems(study: Study) -> Iterator[str]:

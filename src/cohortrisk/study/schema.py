@@ -24,6 +24,7 @@ from cohortrisk.study.marker import Marker
 from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.paper import Published
 from cohortrisk.study.selection import Censoring, Criterion, Departures, Population, population_names
+from cohortrisk.study.treatment import Treatment
 from cohortrisk.study.variables import Derived, with_sources
 from cohortrisk.target import Target, duration
 
@@ -61,6 +62,8 @@ class Study(Settings):
     """How missing predictors are filled in."""
     censoring: Censoring | Literal["marginal"] = Censoring()
     """`marginal` is a departure: one Kaplan-Meier curve for each group, as if leaving had nothing to do with risk."""
+    treatment: Treatment | None = None
+    """When treatment started, which adds the population `untreated`: the main one, as if nobody had started it."""
     departures: Departures = Departures()
     """Less sound choices that a paper made."""
     models: dict[Name, AnyModel] = Field(min_length=1, max_length=50)
@@ -163,6 +166,14 @@ class Study(Settings):
         if self.censoring == "marginal" or not self.target.is_timed:
             return None
         return list(dict.fromkeys([*self.censoring_groups, *self.age_variables, *self.censoring.given]))
+
+    @property
+    def treatment_variables(self) -> list[str]:
+        """What starting treatment may depend on besides the risks, even where other censoring is `marginal`."""
+        if not self.treatment:
+            return []
+        given = [] if self.censoring == "marginal" else self.censoring.given
+        return list(dict.fromkeys([*self.censoring_groups, *self.age_variables, *given, *self.treatment.given]))
 
     @property
     def censoring_groups(self) -> list[str]:

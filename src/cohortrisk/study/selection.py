@@ -76,6 +76,7 @@ class Selection(Settings):
     competing_as_censoring: bool
     predictors_after_baseline: bool
     describe_after_baseline: list[str]
+    treated_at_baseline: str | None = None
 
     @property
     def cohorts(self) -> list[str]:

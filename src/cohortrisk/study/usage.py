@@ -26,6 +26,8 @@ def use_of(study: Study) -> Use:
         *(name for derived in study.variables.values() for name in derived.inputs),
         *study.selection_variables,
         *study.rule_variables,
+        *study.treatment_variables,
+        *(study.treatment.baseline_variables if study.treatment else []),
         *study.imputation.inputs(),
         *(study.censoring_variables or []),
         *(study.age_variables if study.case_mix else []),

@@ -11,6 +11,8 @@ from cohortrisk.columns import POPULATION
 from cohortrisk.evaluate.evaluator import AtHorizon
 from cohortrisk.evaluate.records import Records, RiskColumns
 from cohortrisk.evaluate.rules import variables_in
+from cohortrisk.evaluate.specification import Specification
+from cohortrisk.evaluate.untreated import records_for
 from cohortrisk.groups.limits import with_levels
 from cohortrisk.study.monitor import with_periods
 from cohortrisk.study.predictions import copy_columns, read_records, risk_column, with_risks
@@ -34,10 +36,13 @@ def risk_columns(job: EvaluateJob, rows: pd.DataFrame, horizon: Horizon) -> Risk
 
 def records_of(job: EvaluateJob, rows: pd.DataFrame, risks: RiskColumns, horizon: Horizon) -> Records:
     populations = {name: rows[POPULATION].isin(parts).to_numpy() for name, parts in job.populations.items()}
-    return Records(rows, job.specification, risks, populations, horizon)
+    return records_for(rows, job.specification, risks, populations, horizon)
 
 
-def load(job: EvaluateJob, records: Path, predictions: Path, refits: Sequence[Path], horizon: Horizon) -> AtHorizon:
+def load(
+    job: EvaluateJob, records: Path, predictions: Path, refits: Sequence[Path], view: Specification, horizon: Horizon
+) -> AtHorizon:
+    job = job.model_copy(update={"specification": view})
     rows = scored_rows(job, records, predictions)
     return AtHorizon(
         records_of(job, rows, risk_columns(job, rows, horizon), horizon),

@@ -75,6 +75,7 @@ def simulate(cohort: Cohort) -> str:
 
 def selection(study: Study) -> Selection:
     design, outcome = study.applied_design, study.outcome
+    treated = study.treatment.baseline_variables if study.treatment else []
     return Selection(
         outcome_sources={
             name: one.source_of(outcome, outcome=True) if outcome else "" for name, one in study.cohorts.items()
@@ -89,7 +90,8 @@ def selection(study: Study) -> Selection:
         competing_as_censoring=study.departures.competing_as_censoring,
         predictors_after_baseline=study.departures.predictors_after_baseline,
         describe_after_baseline=study.describe_after_baseline,
-        variables=needed_for([*study.selection_variables, *design.variables], study.variables),
+        treated_at_baseline=study.treatment and study.treatment.at_baseline,
+        variables=needed_for([*study.selection_variables, *design.variables, *treated], study.variables),
     )
 
 
@@ -191,6 +193,8 @@ def specification(planned: PlannedStudy) -> Specification:
         fold=columns.FOLD if study.design.shares_training else None,
         imputed={name: columns.imputed_by(name) for name in models},
         censoring=None if study.censoring == "marginal" else study.censoring_variables or [],
+        treatment=columns.TREATED_AT if study.treatment else None,
+        treatment_given=study.treatment_variables,
         headline=study.headline_population,
         comparisons=[pair.models for pair in study.comparisons],
         compared_with={name: steps[0] for name in steps if name not in study.models},
@@ -222,7 +226,7 @@ def evaluate(planned: PlannedStudy, also: Sequence[str] = ()) -> EvaluateJob:
         specification=specification(planned),
         horizons={name: model.horizons(study.target) for name, model in study.all_models.items()},
         populations=study.reported_populations,
-        variables=needed_for([*read, *study.rule_variables], study.variables),
+        variables=needed_for([*read, *study.rule_variables, *study.treatment_variables], study.variables),
         monitor=study.monitor,
         trained=study.internally_validated,
     )

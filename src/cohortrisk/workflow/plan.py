@@ -132,6 +132,8 @@ def _narrowed(file: StudyFile, cohorts: dict[str, Cohort]) -> PlannedStudy:
     use, narrowed, notes = use_of(file.study), {}, list[str]()
     for name, cohort in cohorts.items():
         mapping = on_demand_only(cohort.mapping, use)
+        if file.study.treatment:
+            mapping = file.study.treatment.applied_to(mapping, str(use.outcome))
         if not use.outcome and name not in file.mapping_files and cohort.mapping.outcomes:
             unused = next(iter(cohort.mapping.outcomes))
             notes.append(f"The study names no `outcome`, so no model was judged. Add `outcome: {unused}` for that.")

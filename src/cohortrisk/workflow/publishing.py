@@ -82,6 +82,9 @@ class Publication:
         cuts = [*study.thresholds, *study.risk_categories]
         is_out_of_bag = any(study.design.correction_of(model) == "out_of_bag" for model in models.values())
         self.auditor = Auditor(self.people, steps, cuts, study.min_cell, knows_risks=not is_out_of_bag)
+        if study.treatment:
+            untreated = self.people.as_if_untreated(study.headline_population)
+            self.auditor.untreated = Auditor(untreated, steps, cuts, study.min_cell)
         self.overview = overview_of(job.name, study, self.auditor, self.identifiers, is_simulated=job.is_simulated)
 
     def exact_tables(self, made: Tables, changes: Tables) -> tuple[Tables, Tables]:

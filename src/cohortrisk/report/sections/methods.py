@@ -62,6 +62,17 @@ def _censoring(results: Results) -> Iterator[str]:
             "Records were weighted by the inverse of their chance of staying under observation, estimated within "
             f"strata that could be formed from {given}"
         )
+    if study.treatment_given is not None:
+        given = listed([*dict.fromkeys(study.treatment_given), "the models' risks"], most=None)
+        yield (
+            "To assess the risks without treatment, we also left out people treated by baseline, censored the others "
+            "when they started it, and weighted records by the inverse of their chance of staying untreated and under "
+            f"observation, given {given} (Keogh and van Geloven 2024)"
+        )
+        yield (
+            "This assumes that starting treatment depended on nothing else that bears on the outcome, such as a later "
+            "measurement, and that some people at every risk stayed untreated"
+        )
 
 
 def _analysis(results: Results) -> Iterator[str]:
