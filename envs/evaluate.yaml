@@ -8,5 +8,6 @@ dependencies:
   - python-duckdb=1.5.1
   - pyyaml=6.0.3
   - numba=0.68.0
+  - platformdirs=4.13.0
   - scipy=1.17.1
   - threadpoolctl=3.7.0

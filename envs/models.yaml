@@ -9,6 +9,7 @@ dependencies:
   - pyyaml=6.0.3
   - lifelines=0.30.3
   - numba=0.68.0
+  - platformdirs=4.13.0
   - scikit-learn=1.9.1
   - scikit-survival=0.28.0
   - scipy=1.17.1

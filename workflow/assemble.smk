@@ -7,6 +7,8 @@ rule assemble_study:
         flow="work/{study}/flow.parquet",
     log:
         "work/{study}/logs/assemble.log",
+    benchmark:
+        "work/{study}/logs/assemble.benchmark.tsv"
     conda:
         "../envs/models.yaml"
     threads: 1
@@ -27,6 +29,8 @@ rule check_study:
         touch("work/{study}/.checked"),
     log:
         "work/{study}/logs/check.log",
+    benchmark:
+        "work/{study}/logs/check.benchmark.tsv"
     priority: 1000
     conda:
         "../envs/models.yaml"

@@ -8,13 +8,14 @@ from types import SimpleNamespace
 
 from snakemake.io import is_flagged
 
-from cohortrisk.errors import problems_as_messages
+from cohortrisk.errors import print_in_utf8, problems_as_messages
 from cohortrisk.models.predictors import Learner
 from cohortrisk.phrases import SIMULATED_WARNING
 from cohortrisk.workflow import jobs, terminal, workspace
 from cohortrisk.workflow.plan import make_plan
 
 STARTED = time.time()
+print_in_utf8()
 gc.freeze()  # Spares the collector the libraries' objects, above all at exit.
 # On a full disk, each line that Snakemake fails to log would print a traceback.
 logging.raiseExceptions = False

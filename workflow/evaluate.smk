@@ -6,6 +6,8 @@ rule evaluate_share:
         share=temp(directory("work/{study}/_shares/{number}-of-{jobs}")),
     log:
         "work/{study}/logs/evaluate/{number}-of-{jobs}.log",
+    benchmark:
+        "work/{study}/logs/evaluate/{number}-of-{jobs}.benchmark.tsv"
     conda:
         "../envs/evaluate.yaml"
     threads: 8
@@ -29,6 +31,8 @@ rule evaluate_models:
         tables="work/{study}/evaluation/.finished",
     log:
         "work/{study}/logs/evaluate.log",
+    benchmark:
+        "work/{study}/logs/evaluate.benchmark.tsv"
     conda:
         "../envs/evaluate.yaml"
     threads: 8
@@ -49,6 +53,8 @@ rule split_gaps:
         tables="work/{study}/case_mix/.finished",
     log:
         "work/{study}/logs/case_mix.log",
+    benchmark:
+        "work/{study}/logs/case_mix.benchmark.tsv"
     conda:
         "../envs/evaluate.yaml"
     threads: 8

@@ -6,6 +6,8 @@ rule fit_model:
         folder="work/{study}/fits/{model}/{fold}/.finished",
     log:
         "work/{study}/logs/fit/{model}/{fold}.log",
+    benchmark:
+        "work/{study}/logs/fit/{model}/{fold}.benchmark.tsv"
     priority: fit_priority
     conda:
         "../envs/models.yaml"
@@ -27,6 +29,8 @@ rule refit_model:
         risks="work/{study}/refits/{model}/{batch}.parquet",
     log:
         "work/{study}/logs/refit/{model}/{batch}.log",
+    benchmark:
+        "work/{study}/logs/refit/{model}/{batch}.benchmark.tsv"
     conda:
         "../envs/models.yaml"
     threads: 1
@@ -49,6 +53,8 @@ rule collect_predictions:
         folder="work/{study}/equations/.finished",
     log:
         "work/{study}/logs/predict.log",
+    benchmark:
+        "work/{study}/logs/predict.benchmark.tsv"
     conda:
         "../envs/models.yaml"
     threads: 1

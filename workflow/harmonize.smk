@@ -6,6 +6,8 @@ rule simulate_cohort:
         folder=directory("work/_standins/{cohort}"),
     log:
         "work/_logs/simulate_{cohort}.log",
+    benchmark:
+        "work/_logs/simulate_{cohort}.benchmark.tsv"
     conda:
         "../envs/cohorts.yaml"
     threads: 1
@@ -24,6 +26,8 @@ rule download_cohort:
         folder=directory("work/_downloads/{cohort}"),
     log:
         "work/_logs/download_{cohort}.log",
+    benchmark:
+        "work/_logs/download_{cohort}.benchmark.tsv"
     conda:
         "../envs/cohorts.yaml"
     threads: 1
@@ -46,6 +50,8 @@ rule harmonize_cohort:
         hashes="work/_cohorts/{cohort}/hashes.json",
     log:
         "work/_logs/harmonize_{cohort}.log",
+    benchmark:
+        "work/_logs/harmonize_{cohort}.benchmark.tsv"
     conda:
         "../envs/cohorts.yaml"
     threads: 1

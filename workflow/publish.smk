@@ -14,6 +14,8 @@ rule publish_results:
         description="work/{study}/description/.finished",
     log:
         "work/{study}/logs/publish.log",
+    benchmark:
+        "work/{study}/logs/publish.benchmark.tsv"
     conda:
         "../envs/tables.yaml"
     threads: 1
@@ -32,5 +34,7 @@ use rule publish_results as write_exact_tables with:
         description=temp(directory("work/{study}/_exact_description")),
     log:
         "work/{study}/logs/exact_tables.log",
+    benchmark:
+        "work/{study}/logs/exact_tables.benchmark.tsv"
     params:
         settings=lambda wildcards: jobs.settings_of("publish", jobs.publish(PLAN.studies[wildcards.study], exact=True)),

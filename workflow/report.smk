@@ -11,6 +11,8 @@ rule write_report:
         ),
     log:
         "work/{study}/logs/report.log",
+    benchmark:
+        "work/{study}/logs/report.benchmark.tsv"
     conda:
         "../envs/report.yaml"
     threads: 2
@@ -31,6 +33,8 @@ use rule write_report as write_exact_report with:
         folder=directory("work/{study}/_exact_report"),
     log:
         "work/{study}/logs/exact_report.log",
+    benchmark:
+        "work/{study}/logs/exact_report.benchmark.tsv"
 
 
 # Snakemake deletes an output before its job, unless it is flagged `update`. Then a failed job's copy is put back. So
@@ -42,6 +46,8 @@ rule deliver_report:
         report(update("results/{study}/report.html"), caption="captions/page.rst", category="{study}"),
     log:
         "work/{study}/logs/deliver_report.log",
+    benchmark:
+        "work/{study}/logs/deliver_report.benchmark.tsv"
     conda:
         "../envs/report.yaml"
     threads: 1
@@ -65,6 +71,8 @@ use rule deliver_report as deliver_tables with:
         [update(f"results/{{study}}/{name}") for name in workspace.TABLE_TARGETS],
     log:
         "work/{study}/logs/deliver_tables.log",
+    benchmark:
+        "work/{study}/logs/deliver_tables.benchmark.tsv"
 
 
 use rule deliver_report as deliver_exact_report with:
@@ -75,6 +83,8 @@ use rule deliver_report as deliver_exact_report with:
         update("work/{study}/exact/report.html"),
     log:
         "work/{study}/logs/deliver_exact_report.log",
+    benchmark:
+        "work/{study}/logs/deliver_exact_report.benchmark.tsv"
 
 
 # This runs nothing. It lets those files be asked for by name.

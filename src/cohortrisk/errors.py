@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from io import TextIOWrapper
 
 PROBLEM_PREFIX = "error: "
 _MOST_NAMES_LISTED = 12
@@ -31,6 +32,13 @@ def problems_as_messages() -> Iterator[None]:
         sys.exit(f"{PROBLEM_PREFIX}{error}")
     except MemoryError:
         sys.exit(f"{PROBLEM_PREFIX}Memory ran out. Give the run more, or use fewer cores.")
+
+
+def print_in_utf8() -> None:
+    """Windows gives a file or a pipe its local code page, which lacks most of the world's letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def suggest(name: object, known: Iterable[str]) -> str:

@@ -7,13 +7,11 @@ from cohortrisk.metrics import compiled
 find_folder = compiled._cache_folder.__wrapped__
 
 
-def test_an_unwritable_cache_falls_back_to_a_private_temporary_folder(tmp_path, monkeypatch):
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file"))
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    private = tmp_path / f"cohortrisk-{os.getuid()}"
-    assert find_folder().startswith(str(private))
-    assert private.stat().st_mode & 0o777 == 0o700
+    code = "from cohortrisk.metrics.compiled import backwards; print(backwards(3))"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file")}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"[2 1 0]\n"
 
 
 def test_the_folder_changes_with_any_kernels_source(tmp_path, monkeypatch):

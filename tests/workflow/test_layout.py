@@ -77,7 +77,7 @@ def test_conda_pins_equal_the_projects(environment):
 @pytest.mark.parametrize("rule", [name for name in RULES if name != "name_documents"])
 def test_a_rule_is_complete(rule):
     directives = set(re.findall(r"^    (\w+):", RULES[rule], re.M))
-    assert directives >= {"output", "log", "conda", "threads", "resources", "params", "script"}
+    assert directives >= {"output", "log", "benchmark", "conda", "threads", "resources", "params", "script"}
     assert "config" not in RULES[rule]
 
 

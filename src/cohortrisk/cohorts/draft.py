@@ -1,7 +1,6 @@
 """Draft a study file from a user's table, leaving each doubtful choice for them to fill in."""
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,6 +18,7 @@ from cohortrisk.config.vocabulary import TRUTH, Scale, Variable, vocabulary
 from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.files.column import Column
 from cohortrisk.files.options import split_name
+from cohortrisk.files.paths import path_from
 from cohortrisk.files.readers import read_file, reading_options
 from cohortrisk.files.sheet import Wanted
 from cohortrisk.files.spelling import key
@@ -63,7 +63,7 @@ def draft_study(file: Path, study_folder: Path, encoding: str | None = None, she
     scores = {title: column for title, column in found.get("risk", {}).items() if column.guess_type() == "number"}
     score_names = {title: _as_name(title) for title in scores}
 
-    cohort = [f"file: {_quoted(os.path.relpath(file.resolve(), study_folder.resolve()), tidy=False)}"]
+    cohort = [f"file: {_quoted(path_from(study_folder.resolve(), file.resolve()), tidy=False)}"]
     cohort += [f"{option}: {_quoted(given, tidy=False)}" for option, given in options.items() if given]
     cohort += _identity(found)
     if any(_has_unclear_dates(column) for role in ("start", "end") for column in found.get(role, {}).values()):

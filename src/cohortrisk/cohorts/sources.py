@@ -24,7 +24,7 @@ def manifest(name: str) -> list[dict[str, str]]:
     path = MANIFESTS / f"{name}_files.tsv"
     if not path.is_file():
         raise InputError(f"No shipped cohort '{name}' can be downloaded. Leave out `download`.")
-    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines(), delimiter="\t"))
 
 
 def public_files(mapping: Mapping) -> list[str]:

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module, metadata
 from pathlib import Path
 
-from cohortrisk.errors import problems_as_messages
+from cohortrisk.errors import print_in_utf8, problems_as_messages
 
 _STUDY_HELP = "a study file, or a shipped study's name such as stroke or nhanes"
 
@@ -124,6 +124,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    print_in_utf8()
     arguments = vars(_parser().parse_args())
     name = arguments.pop("command")
     try:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,8 +37,9 @@ def init(
         print(f"Wrote {study}. Read it through, replace each {TO_FILL_IN}, and then:")
     else:
         print(f"Wrote {study} and a simulated cohort, {folder / 'patients.csv'}. Next:")
+    typed = subprocess.list2cmdline([study]) if os.name == "nt" else shlex.quote(str(study))
     for command in ("check", "run"):
-        print(f"  cohortrisk {command} {shlex.quote(str(study))}")
+        print(f"  cohortrisk {command} {typed}")
 
 
 def _example() -> dict[str, bytes]:

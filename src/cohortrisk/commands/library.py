@@ -15,7 +15,7 @@ from cohortrisk.report.overview import Overview
 def run(study: str | Path, *options: str) -> StudyResults:
     """Do what `cohortrisk run` does with these options, and return the shareable tables."""
     finished = subprocess.run(
-        [sys.executable, "-m", "cohortrisk", "run", study, *options], stderr=subprocess.PIPE, text=True
+        [sys.executable, "-m", "cohortrisk", "run", study, *options], stderr=subprocess.PIPE, encoding="utf-8"
     )
     if finished.returncode:
         raise InputError(*(line.removeprefix(PROBLEM_PREFIX) for line in finished.stderr.splitlines() if line))

@@ -1,7 +1,6 @@
 """Draft a study of a folder of OMOP tables."""
 
 import json
-import os
 from pathlib import Path
 
 from cohortrisk.cohorts.mapping import Mapping
@@ -9,6 +8,7 @@ from cohortrisk.cohorts.sources import located
 from cohortrisk.cohorts.tables import load
 from cohortrisk.config.settings import TO_FILL_IN, validate
 from cohortrisk.errors import InputError
+from cohortrisk.files.paths import path_from
 
 _ALWAYS_NEEDED = ("person", "observation_period")
 _NEEDED_FOR = {
@@ -47,7 +47,7 @@ thresholds: [0.075]
 
 def draft_omop_study(source: Path, folder: Path) -> str:
     """The text of a study file in `folder`."""
-    path = os.path.relpath(source.resolve(), folder.resolve())
+    path = path_from(folder.resolve(), source.resolve())
     mapping = validate(Mapping, {"omop": path, "index": {"cohort": 0}}, folder / "study.yaml")
     assert mapping.hierarchy
     tables = mapping.all_tables | {"concept_ancestor": mapping.hierarchy}

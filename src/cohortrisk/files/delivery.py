@@ -80,10 +80,20 @@ def check_replaceable(names: Iterable[str], folder: Path, receipt: Receipt | Non
         raise InputError(*dict.fromkeys(problems))
 
 
+def _check_are_closed(files: Iterable[Path]) -> None:
+    """Windows renames no file that is open, as in Word. Finding that out halfway would mix old and new results."""
+    for file in filter(Path.is_file, files):
+        try:
+            file.rename(file)
+        except PermissionError:
+            raise InputError(f"{file} is open in another program. Close it there, and run again.") from None
+
+
 def deliver(sources: list[Path], folder: Path, owner: Receipt) -> None:
     """Replace the earlier results by these folders' files. If there is no room for them all, nothing changes."""
     files, earlier = files_in(sources), Receipt.read(folder) or owner
     check_replaceable(files, folder, earlier)
+    _check_are_closed(folder / name for name in earlier.files | files)
     hashes = {name: [sha256_of(file)] for name, file in files.items()}
     either = {name: [*earlier.files.get(name, []), *hashes.get(name, [])] for name in earlier.files | hashes}
     try:

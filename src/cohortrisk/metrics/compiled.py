@@ -2,14 +2,15 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
+import platformdirs
 
 
 @cache
@@ -20,18 +21,10 @@ def _cache_folder() -> str:
     """
     sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()
-    user_cache = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    temporary = Path(tempfile.gettempdir(), f"cohortrisk-{os.getuid()}")
-    for parent in (Path(user_cache, "cohortrisk"), temporary):
-        try:
-            parent = parent.expanduser()
-            parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # Cached code is run, so a folder that someone else made will not do.
-            if parent.lstat().st_uid == os.getuid() and os.access(parent, os.W_OK):
-                return str(parent / f"kernels-{digest[:16]}")
-        except (OSError, RuntimeError):
-            continue
-    return ""
+    parent = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "cohortrisk")
+    with suppress(OSError):
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return str(parent / f"kernels-{digest[:16]}") if os.access(parent, os.W_OK) else ""
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

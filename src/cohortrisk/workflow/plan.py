@@ -15,6 +15,7 @@ from cohortrisk.cohorts.sources import public_files, source_files
 from cohortrisk.config import shipped
 from cohortrisk.config.settings import OneOrMore, Settings, load, validate
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.files.paths import path_from
 from cohortrisk.models.kinds.estimator import LibraryEstimator
 from cohortrisk.study.load import StudyFile, is_shipped, load_study
 from cohortrisk.study.usage import use_of
@@ -80,7 +81,7 @@ class PlannedStudy(StudyFile):
     @property
     def file_id(self) -> str:
         """Tells this file from another of the same name without showing its path."""
-        return digest(self.path.name if is_shipped(self.path) else "./" + os.path.relpath(self.path))
+        return digest(self.path.name if is_shipped(self.path) else f"./{path_from(Path.cwd(), self.path)}")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import TypeAdapter
 
-from cohortrisk.errors import problems_as_messages
+from cohortrisk.errors import print_in_utf8, problems_as_messages
 from cohortrisk.files.delivery import draft_of, files_in
 from cohortrisk.workflow.fingerprint import code_of
 
@@ -49,6 +49,7 @@ def run(step: Callable[..., None]) -> None:
     job, parameters = step.__globals__["snakemake"], inspect.signature(step).parameters
     with Path(job.log[0]).open("wb") as log:
         os.dup2(log.fileno(), sys.stderr.fileno())
+    print_in_utf8()
     given = {
         **dict(job.wildcards.items()),
         **dict(job.params.items()),

@@ -83,7 +83,7 @@ def failures(plan: Plan, since: float) -> str:
 
 
 def _problems_in(log: Path) -> list[str]:
-    lines = log.read_text(errors="replace").splitlines()
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
     if "KeyboardInterrupt" in lines:
         return [f"{PROBLEM_PREFIX}The run was interrupted. Run it again to go on from where it stopped."]
     if any(line.startswith("Traceback") for line in lines):
