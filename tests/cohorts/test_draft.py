@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from cohorts_helpers import cells, days
 
@@ -6,6 +8,7 @@ from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.cohorts.mapping import Mapping
 from cohortrisk.config.settings import TO_FILL_IN, validate
 from cohortrisk.config.yaml_files import read_yaml
+from cohortrisk.study.load import load_study
 
 EXPORT = """\
 Cardiology export
@@ -102,3 +105,49 @@ def test_follow_up_is_proposed_only_where_it_can_be_nothing_else(tmp_path, text,
 @pytest.mark.parametrize(("title", "proposed"), [("hhid", TO_FILL_IN), ("lipid", None), ("site_id", None)])
 def test_a_column_that_may_hold_ids_is_asked_about(tmp_path, title, proposed):
     assert draft(tmp_path, f"{title},age\n5,50\n5,60\n")[2].get("id") == proposed
+
+
+HEART = "age,sex,race,sbp,bp_treatment,total_cholesterol,hdl,smoker,diabetes,fu_years"
+WELL = "50,F,white,120,0,200,50,0,0,3"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_offered"),
+    [
+        (f"{HEART},ascvd\n{WELL},0\n", True),
+        ("age,sex,cholesterol,fu_years,status\n50,F,200,3,0\n", True),
+        (f"{HEART},recurrence\n{WELL},0\n", False),
+        ("age,sex,race,smoker,stage,nodes,fu_months,status\n50,F,white,0,II,3,12,1\n", False),
+    ],
+)
+def test_the_pooled_cohort_equations_are_offered_only_for_cardiovascular_data(tmp_path, text, is_offered):
+    path, study, _ = draft(tmp_path, text)
+    assert ("pce" in path.read_text()) == is_offered
+    assert study["thresholds"] == ([0.075] if "guideline" in study["models"] else TO_FILL_IN)
+
+
+@pytest.mark.parametrize("outcome", ["died_30d", "In-hospital mortality", "readmitted_30", "sepsis_within_24h"])
+def test_a_yes_no_outcome_and_a_vendors_score_are_found(tmp_path, outcome):
+    rows = "1,2020-01-05,3,0,12\n2,2020-02-05,9,1,61\n3,2020-03-05,2,0,7\n"
+    path, study, cohort = draft(tmp_path, f"mrn,index_date,los_days,{outcome},acme_score_v2\n{rows}")
+    assert cohort["outcomes"]["event"] == {"status": outcome, "event": TO_FILL_IN, "censored": [0]}
+    assert "horizon" not in study
+    assert study["models"] == {"acme_score_v2": {"kind": "column", "column": "acme_score_v2", "scale": TO_FILL_IN}}
+
+    filled = {"event": "[1]", "scale": "percent", "thresholds": "[0.2]"}
+    path.write_text(re.sub(r"(\w+): FILL_IN", lambda key: f"{key[1]}: {filled[key[1]]}", path.read_text()))
+    assert not load_study(path).study.target.is_timed
+
+
+def test_values_suggest_what_names_do_not(tmp_path):
+    path, study, cohort = draft(
+        tmp_path, "age,y,icu,m1,beds,note,note\n50,0,1,0.1,4,a,b\n60,1,0,0.7,9,a,b\n70,0,0,0.2,5,a,b\n"
+    )
+    assert cohort["outcomes"]["event"]["status"] == TO_FILL_IN
+    assert "The column of the outcome: y, icu?" in path.read_text()
+    assert study["models"] == {"m1": {"kind": "column", "column": "m1", "scale": TO_FILL_IN}}
+
+
+def test_a_yes_no_status_beside_a_time_is_not_taken_as_untimed(tmp_path):
+    _, study, cohort = draft(tmp_path, "time,status\n5,0\n9,1\n")
+    assert study["horizon"] == cohort["outcomes"]["event"]["time"] == TO_FILL_IN

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from cohortrisk.cohorts import plausibility
+from cohortrisk.cohorts.candidates import Candidates, few_values, is_fraction, is_plain_yes_no, survey
 from cohortrisk.cohorts.outcomes import unit_in_name
 from cohortrisk.cohorts.recode import scale_of
 from cohortrisk.cohorts.table_settings import ROW_NUMBER
-from cohortrisk.cohorts.usual_names import roles_of, usual_levels
+from cohortrisk.cohorts.usual_names import is_not_cardiovascular, usual_levels
 from cohortrisk.config.settings import TO_FILL_IN
 from cohortrisk.config.shipped import shipped_files
 from cohortrisk.config.vocabulary import TRUTH, Scale, Variable, vocabulary
@@ -19,15 +20,10 @@ from cohortrisk.config.yaml_files import read_yaml
 from cohortrisk.files.column import Column
 from cohortrisk.files.options import split_name
 from cohortrisk.files.paths import path_from
-from cohortrisk.files.readers import read_file, reading_options
-from cohortrisk.files.sheet import Wanted
+from cohortrisk.files.readers import reading_options
 from cohortrisk.files.spelling import key
 
-_MOST_VALUES_LISTED = 20  # More may be names or free text, which do not belong in a file that is shared.
 _MOST_WITHOUT_FOLLOW_UP = 0.1
-
-Candidates = dict[str, Column]
-"""The columns that may play one role, by name."""
 
 _STUDY = """\
 # Drafted from the names and values in the file. Replace each {marker}, check the rest, and run
@@ -39,12 +35,12 @@ cohorts:
       event:
 {outcome}
 outcome: event
-horizon: {marker} # Years over which risk is predicted, or a list of them. A yes/no outcome needs none.
+{horizon}
 design: {{kind: as_is}} # Score the models as they stand; `cross_validation` also fits new ones.
 models:
 {models}
 subgroups: [{subgroups}] # Everyone together is always included.
-thresholds: [0.075] # Risks at which you would act.
+thresholds: {thresholds}
 bootstrap: 1000
 min_cell: 11 # No smaller count is shown.
 seed: 1
@@ -54,14 +50,24 @@ seed: 1
 def draft_study(file: Path, study_folder: Path, encoding: str | None = None, sheet_name: str | None = None) -> str:
     """The text of a study file to be saved in `study_folder`."""
     options = {"encoding": encoding, "sheet": sheet_name}
-    sheet = read_file(file, reading_options(file, **options), Wanted(lambda name: bool(roles_of(name))))
-    found: dict[str, Candidates] = {}
-    for title in sheet.columns:
-        for role in roles_of(title):
-            found.setdefault(role, {})[title] = sheet.column(title, file).without_blanks(dashes=True)
+    header, found, scores, doubtful_scores, flags = survey(file, reading_options(file, **options))
     variables = [name for name in vocabulary() if name in found]
-    scores = {title: column for title, column in found.get("risk", {}).items() if column.guess_type() == "number"}
-    score_names = {title: _as_name(title) for title in scores}
+    score_names = {title: _as_name(title) for title in scores | doubtful_scores}
+
+    statuses = found.get("status", {})
+    is_timed = not is_plain_yes_no(statuses or flags, found)
+    no_time = "# No follow-up was found, so this is a plain yes or no. If it is timed, add `time` and `unit`."
+    outcome = [*(_follow_up(found) if is_timed else [no_time]), *_status(statuses, flags, is_timed=is_timed)]
+    is_cardiovascular = is_timed and "total_cholesterol" in variables and not any(map(is_not_cardiovascular, statuses))
+    models = [*_score_models(scores, doubtful_scores, score_names)]
+    lacking = [name for name in read_yaml(shipped_files("equations")["pce"])["inputs"] if name not in variables]
+    has_guideline = is_cardiovascular and not lacking
+    if has_guideline:
+        models.append("guideline: {kind: equation, equation: pce} # The Pooled Cohort Equations: ASCVD in 10 years.")
+    elif not models:
+        models.append(f"model: {TO_FILL_IN} # Such as {{kind: column, column: VARIABLE}} for a risk in your file.")
+    if is_cardiovascular and lacking:
+        models.append(f"# guideline: {{kind: equation, equation: pce}} # It also needs {', '.join(lacking)}.")
 
     cohort = [f"file: {_quoted(path_from(study_folder.resolve(), file.resolve()), tidy=False)}"]
     cohort += [f"{option}: {_quoted(given, tidy=False)}" for option, given in options.items() if given]
@@ -72,15 +78,21 @@ def draft_study(file: Path, study_folder: Path, encoding: str | None = None, she
     lines += [f"{name}: {_quoted(title)}" for title, name in score_names.items()]
     cohort += ["variables:" if lines else "variables: {}", *_indented(lines, 2)]
     placed = {title for role, columns in found.items() if not role.startswith("maybe_") for title in columns}
-    if others := [title for title in sheet.header if title.strip() and title not in placed]:
+    if others := [title for title in header if title.strip() and title not in {*placed, *score_names}]:
         cohort += ["  # Other columns, which you may add under a name of your own:"]
         cohort += [f"  #   {_listed(others[start : start + 6])}" for start in range(0, len(others), 6)]
     return _STUDY.format(
         marker=TO_FILL_IN,
         name=_quoted(_as_name(split_name(file)[0])),
         cohort="\n".join(_indented(cohort, 4)),
-        outcome="\n".join(_indented([*_follow_up(found), *_status(found.get("status", {}))], 8)),
-        models="\n".join(_indented(_models(variables, scores, score_names), 2)),
+        outcome="\n".join(_indented(outcome, 8)),
+        horizon=(
+            f"horizon: {TO_FILL_IN} # Years over which risk is predicted, or a list of them."
+            if is_timed
+            else "# A timed outcome also needs `horizon`, the years over which risk is predicted."
+        ),
+        models="\n".join(_indented(models, 2)),
+        thresholds=f"{'[0.075]' if has_guideline else TO_FILL_IN} # Risks at which you would act, as in [0.1], or [].",
         subgroups=", ".join(f"[{name}]" for name in ("race", "sex") if name in variables),
     )
 
@@ -112,14 +124,6 @@ def _choice(likely: Candidates, what: str, doubtful: Candidates | None = None) -
     return f"{TO_FILL_IN} # The column of {what}{f': {_listed(candidates)}?' if candidates else '.'}"
 
 
-def _few_values(column: Column) -> list[str] | None:
-    """Its different values as a reader knows them, unless they are many."""
-    if np.count_nonzero(column.counts) > _MOST_VALUES_LISTED:
-        return None
-    labels = sorted(map(column.label, column.used_texts().values()), reverse=True)
-    return sorted({key(label): label for label in labels}.values())
-
-
 def _identity(found: dict[str, Candidates]) -> Iterator[str]:
     candidates = found.get("id", {})
     if candidates:
@@ -149,7 +153,7 @@ def _number_keys(column: Column, known: Variable) -> Iterator[str]:
     if unit:
         yield f"unit: {unit} # The values fit no other."
     codes = [f"{code:.10g}" for code in plausibility.likely_sentinels(column, scale_of(unit, known), known)]
-    texts = _few_values(column.without(np.isfinite(numbers) | is_ambiguous))
+    texts = few_values(column.without(np.isfinite(numbers) | is_ambiguous))
     if texts is None:
         yield f"missing: {TO_FILL_IN} # Many values are text. Is this the right column?"
     elif codes or texts:
@@ -158,7 +162,7 @@ def _number_keys(column: Column, known: Variable) -> Iterator[str]:
 
 def _map(name: str, column: Column, known: Variable) -> Iterator[str]:
     choices = list(known.levels) or ["yes", "no"]
-    values = _few_values(column)
+    values = few_values(column)
     if values is None:
         yield f"map: {TO_FILL_IN} # It has many values. Say which of {', '.join(choices)} each is."
     elif not all(key(value) in (known.levels or TRUTH) for value in values):
@@ -193,29 +197,24 @@ def _is_unlike_follow_up(column: Column) -> bool:
     return bool((~(column.floats() > 0)).mean() > _MOST_WITHOUT_FOLLOW_UP)
 
 
-def _status(candidates: Candidates) -> Iterator[str]:
-    yield f"status: {_choice(candidates, 'how follow-up ended')}"
-    values = _few_values(*candidates.values()) if len(candidates) == 1 else None
+def _status(candidates: Candidates, flags: Candidates, *, is_timed: bool) -> Iterator[str]:
+    """`flags` hold a yes or no under a name that says nothing."""
+    yield f"status: {_choice(candidates, 'how follow-up ended' if is_timed else 'the outcome', flags)}"
+    values = few_values(*candidates.values()) if len(candidates) == 1 else None
     yield f"# Its values are {_listed(values)}." if values else "# List its codes, as in [1] or [MI, stroke]."
-    is_yes_no = values and all(key(value) in TRUTH for value in values)
+    is_yes_no = not is_timed or (values and all(key(value) in TRUTH for value in values))
     yield f"event: {TO_FILL_IN} # Those for the event{', probably [1]' if is_yes_no else ''}."
     if not is_yes_no:
         yield f"competing: {TO_FILL_IN} # Those for what rules it out, such as another death; [] if none."
     yield f"censored: {'[0]' if is_yes_no else TO_FILL_IN} # Those for no event."
 
 
-def _models(variables: list[str], scores: Candidates, names: dict[str, str]) -> Iterator[str]:
-    for title, column in scores.items():
-        numbers = column.values.numbers[0][column.counts > 0]
-        is_fraction = not ((numbers < 0) | (numbers > 1)).any()
+def _score_models(likely: Candidates, doubtful: Candidates, names: dict[str, str]) -> Iterator[str]:
+    for title, column in (likely | doubtful).items():
+        scales = "fraction" if is_fraction(column) else "percent, or score for a scale of its own"
+        if title in doubtful:
+            scale = f"{TO_FILL_IN} # {scales}. If this is no model's prediction, delete the model."
+        else:
+            scale = scales if is_fraction(column) else f"{TO_FILL_IN} # {scales}"
         yield f"{names[title]}:"
-        yield from _indented(["kind: column", f"column: {names[title]}"], 2)
-        yield (
-            "  scale: fraction" if is_fraction else f"  scale: {TO_FILL_IN} # percent, or score for a scale of its own"
-        )
-    if lacking := [name for name in read_yaml(shipped_files("equations")["pce"])["inputs"] if name not in variables]:
-        yield f"# guideline: {{kind: equation, equation: pce}} # It also needs {', '.join(lacking)}."
-    else:
-        yield "guideline: {kind: equation, equation: pce} # The Pooled Cohort Equations: ASCVD in 10 years."
-    if lacking and not scores:
-        yield f"model: {TO_FILL_IN} # Such as {{kind: column, column: VARIABLE}} for a risk in your file."
+        yield from _indented(["kind: column", f"column: {names[title]}", f"scale: {scale}"], 2)

@@ -11,6 +11,11 @@ from cohortrisk.config.vocabulary import vocabulary
 _DRUG = "(treatment|treated|treat|tx|rx|meds?|medications?|drugs?|therapy)"
 _PRIOR = "(prior|previous|prev|history(of)?|hx(of)?)"
 _NOT_A_PERSON = "site|hospital|cent(er|re)|clinic|practice|provider|.*(lipid|acid|oid|valid|covid|aid|morbid|carotid)$"
+_WITHIN = r"((within|in|at)?\d+(h|hours?|d|days?|m|months?|y|yrs?|years?)?)"
+_OTHER_OUTCOME = (
+    f"{_WITHIN}?((in)?hosp(ital)?)?(dea(d|th)|died|mortality|recur(red|rence)?|relapse|progression|sepsis)"
+    f"((in)?hosp(ital)?|status|flag)?{_WITHIN}?|readmi(t|tted|ssion)(?!.*(risk|score|prob|pred)).*"
+)
 _USUAL_NAMES = {
     "id": "(patient|pat|pt|person|subject|participant|study|record|member)?(id|identifier)|mrn|seqn|patient(no|number)"
     "|(rand|u?subj|p|e)id",
@@ -24,9 +29,10 @@ _USUAL_NAMES = {
     "start": "(start|index|baseline|entry|enrol+ment|exam|visit)(date|dt)?|dateof(entry|exam|visit|enrol+ment)",
     "end": "(end|exit|censor(ing)?|last(contact|seen|visit|followup|fu)|(endof)?followup(end)?)(date|dt)?",
     "maybe_end": "(?!.*birth)(.+(date|dt)|date.+)|dod",
-    "status": "(event|outcome|vital)?status|(event|outcome)(type|code)?|(ascvd|cvd|mace)(event)?|dea(d|th)|died"
-    "|readmi(t|tted|ssion).*",
+    "status": f"(event|outcome|vital)?status|(event|outcome)(type|code)?{_WITHIN}?|(ascvd|cvd|mace)(event)?{_WITHIN}?"
+    f"|{_OTHER_OUTCOME}",
     "risk": ".*(risk|score|prob|probability|prediction)(pct|percent)?",
+    "maybe_risk": "(?!.*(factor|group|cat|class|level)).*(risk|score|probab|predict).*|(pred|prob|phat).*|.*pred",
     "age": "age(at)?(baseline|index|entry|exam)?(in)?(years|yrs)?",
     "sex": "gender|sexatbirth",
     "race": "race(eth(nicity)?)?|ethnicity|ethnicgroup",
@@ -81,6 +87,20 @@ def usual_levels(variable: str, texts: Iterable[str]) -> dict[str, str]:
     return {text: level for text in spelled for level in patterns if re.fullmatch(patterns[level], spelled[text])}
 
 
+def is_not_cardiovascular(title: str) -> bool:
+    """Whether a column's name is that of an outcome which no shipped equation predicts."""
+    return bool(re.fullmatch(_OTHER_OUTCOME, _spelled(title)))
+
+
+def has_its_window(title: str) -> bool:
+    """Whether an outcome's name says over what time it was sought, as in `died_30d` or `in_hospital_death`."""
+    return bool(re.search(r"\d|hosp", _spelled(title)))
+
+
+def _spelled(title: str) -> str:
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", title.lower())[:100]
+
+
 @cache
 def _role_patterns() -> dict[str, re.Pattern[str]]:
     patterns = {name: name.replace("_", "") for name in vocabulary()}
@@ -90,7 +110,7 @@ def _role_patterns() -> dict[str, re.Pattern[str]]:
 
 def roles_of(title: str) -> list[str]:
     """The vocabulary's variables that a column's name suggests or, failing those, its other roles."""
-    spelled = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", title.lower())[:100]
+    spelled = _spelled(title)
     roles = [role for role, pattern in _role_patterns().items() if pattern.fullmatch(spelled)]
     sure = [role for role in roles if not role.startswith("maybe_")]
     return [role for role in sure if role in vocabulary()] or sure or roles
