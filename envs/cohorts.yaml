@@ -7,6 +7,7 @@ dependencies:
   - pydantic=2.14.1
   - python-duckdb=1.5.1
   - pyyaml=6.0.3
+  - platformdirs=4.13.0
   - pooch=1.9.0
   - python-calamine=0.6.1
   - scipy=1.17.1

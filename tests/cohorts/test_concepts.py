@@ -35,7 +35,7 @@ def mapping(tmp_path):
     (tmp_path / "extract").mkdir()
     for name, text in TABLES.items():
         (tmp_path / "extract" / f"{name}.csv").write_text(text)
-    return example("docs/mappings.md", "folder:")
+    return example("docs/long-tables.md", "folder:")
 
 
 def test_the_manuals_example(tmp_path, mapping):

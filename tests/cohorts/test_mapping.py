@@ -36,7 +36,7 @@ def test_the_manuals_several_tables(tmp_path):
     pd.DataFrame(diagnoses).to_parquet(tmp_path / "diagnoses.parquet")
     table = run(
         tmp_path,
-        example("docs/mappings.md", "id:"),
+        example("docs/long-tables.md", "id:"),
         patients="patient_id,birth_date,last_contact\na,1947-01-01,2010-01-01\nb,1955-01-01,2007-01-05",
         deaths="patient_id,date\nb,2007-01-11",
     ).table
