@@ -65,7 +65,7 @@ def cohort_files(wildcards):
     """Delivered files count by their content, which is in the job's settings, and not by their dates."""
     cohort = COHORTS[wildcards.cohort]
     if cohort.is_made_by_the_run:
-        return str(cohort.folder)
+        return cohort.folder.as_posix()
     # Snakemake would take braces in a path for a wildcard.
     return [ancient(path) for path in map(str, DELIVERED[wildcards.cohort]) if "{" not in path]
 
@@ -116,7 +116,8 @@ def outputs_of_every_step(study):
     paths = expand([path for rule in once for path in rule.output if not is_flagged(path, "temp")], study=study)
     for pattern in rules.harmonize_cohort.output:
         paths += of_each_cohort(pattern)(wildcards)
-    made = [str(cohort.folder) for cohort in PLAN.studies[study].cohorts.values() if cohort.is_made_by_the_run]
+    cohorts = PLAN.studies[study].cohorts.values()
+    made = [cohort.folder.as_posix() for cohort in cohorts if cohort.is_made_by_the_run]
     return [*paths, *made, *each_fit(wildcards), *refitted_risks(wildcards), *case_mix_if_asked(wildcards)]
 
 

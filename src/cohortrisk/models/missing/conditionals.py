@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from cohortrisk.models.missing.ridge import chance_of, logistic_derivatives, penalties, refit
 
 _MOST_BANDS, _ROWS_IN_A_BAND = 20, 200
+_DECIMALS = 9
 _QUANTILES = (np.arange(1000) + 0.5) / 1000
 
 
@@ -64,7 +65,9 @@ class Amount(Conditional):
         # A band that held only draws would wander, so each has its share of measured values.
         anchors = np.sort(fitted[is_measured & (weight > 0)])
         count = np.clip(len(anchors) // _ROWS_IN_A_BAND, 1, _MOST_BANDS)
-        self.starts = np.unique(anchors[np.arange(count) * len(anchors) // count])[1:]
+        # Like people have one prediction but for its last bit, which differs between machines and must choose no band.
+        starts = anchors[np.arange(count) * len(anchors) // count].round(_DECIMALS)
+        self.starts = np.unique(starts)[1:] - 10.0**-_DECIMALS
         band = self._band_of(fitted)
         order = np.argsort(residuals)
         order = order[np.argsort(band[order], kind="stable")]
