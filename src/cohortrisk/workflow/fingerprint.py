@@ -45,15 +45,32 @@ def _source(file: Path) -> str:
 
 
 @cache
+def _modules() -> dict[str, Path]:
+    """Ours, by their names after `cohortrisk`, as in `.files.tsv`."""
+    depth, modules = len(PACKAGE.parts), {}
+    for file in PACKAGE.rglob("*.py"):
+        name = "".join(f".{part}" for part in file.parts[depth:])
+        modules[name.removesuffix(".py").removesuffix(".__init__")] = file
+    return modules
+
+
+@cache
+def _reached_by(name: str) -> set[str]:
+    """A module, with the packages above it. A package that is imported by name may load any of its modules."""
+    return {module for module in _modules() if module.rpartition(".")[0] == name} | _with_packages(name)
+
+
+def _with_packages(name: str) -> set[str]:
+    return {name, *_with_packages(name.rpartition(".")[0])} if name else {name}
+
+
+@cache
 def _imported_by(file: Path) -> set[Path]:
-    """With the packages above them. A package that is imported by name may load any of its modules."""
-    files = set()
+    modules, reached = _modules(), set[str]()
     for module, names, package in _IMPORT.findall(_source(file)):
-        path = PACKAGE.joinpath(*(module or package).split("."))
-        for named in [path / name for name in re.findall(r"\w+", names)] if names else [path]:
-            files |= {named.with_suffix(".py"), *named.glob("*.py")}
-        files |= {path.with_suffix(".py"), *(folder / "__init__.py" for folder in (path, *path.parents))}
-    return {file for file in files if file.is_relative_to(PACKAGE) and file.is_file()}
+        for name in [f"{module}.{name}" for name in re.findall(r"\w+", names)] if names else [package]:
+            reached |= _reached_by(name) if name in modules else _with_packages(module)
+    return {modules[name] for name in reached if name in modules}
 
 
 def code_of(*scripts: str) -> set[Path]:
