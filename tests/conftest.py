@@ -7,6 +7,8 @@ import pytest
 from workflow_helpers import snakemake
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+# The tests start thousands of jobs. Where this is set, each would compile our source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")

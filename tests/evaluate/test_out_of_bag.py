@@ -127,6 +127,18 @@ def test_a_fixed_model_is_left_as_it_is_and_contrasts_use_corrected_values():
     assert difference.upper < 0 < difference.apparent
 
 
+@pytest.mark.parametrize("regressions", [[], ["fitted"]])
+def test_a_site_is_corrected_as_a_subgroup_is(regressions):
+    records = yes_no()
+    learn = group_means(records, pd.qcut(records.noisy, 10, labels=False).to_numpy())
+    as_site, as_subgroup = (
+        estimates(validate(records, learn, refits=20, regressions=regressions, **role), "fitted", "sex=male")
+        for role in ({"sites": "sex"}, {"subgroups": ["sex"]})
+    )
+    assert {"auc", "calibration_slope", "oe_ratio"} <= set(as_site.index) < set(as_subgroup.index)
+    assert as_site.to_numpy() == approx(as_subgroup[as_site.index].to_numpy())
+
+
 def test_too_few_refits_give_no_number():
     records = yes_no()
     tables = validate(records, memorizer(records), refits=3)

@@ -145,8 +145,7 @@ class _Run:
             spec = replace(spec, replicates=self.refitted.count)
 
         def estimate(cell: Cell, threads: int) -> None:
-            # A correction for optimism works on whole cells.
-            wanted = spec.brief if cell.is_brief and not self.refitted else spec
+            wanted = spec.brief if cell.is_brief else spec
             estimate_cell(cell, records, replace(wanted, threads=threads), grid, records.risks)
 
         done, total = 0, sum(cell.work for cell in cells)

@@ -37,11 +37,11 @@ class Harrell:
             model: np.where(self.is_trained, refitted[model], records.risks[model]) for model in regressions
         }
         counts = np.where(self.is_trained, records.resampler.counts(replicate) * records.resampler.scale, 1)
-        out_of_bag = refitted.keys() - regressions
+        is_drawn, out_of_bag = counts > 0, refitted.keys() - regressions
         for cell in self.cells:
             subjects = [subject for subject in subjects_with(regressions, cell) if out_of_bag.isdisjoint(subject)]
-            on_resample = measured(cell.rows[counts[cell.rows] > 0], subjects, risks, records, spec, counts)
-            for subject, on_original in measured(cell.rows, subjects, risks, records, spec).items():
+            on_resample = measured(cell, subjects, risks, records, spec, counts, among=is_drawn)
+            for subject, on_original in measured(cell, subjects, risks, records, spec).items():
                 self.on_resample[cell, subject][replicate] = on_resample[subject]
                 self.optimism[cell, subject].append(on_resample[subject] - on_original)
 

@@ -84,8 +84,8 @@ class OutOfBag:
         # Both members of a pair must be scored by one fit. Leaving out someone with the event lowers the risk of all
         # who are like them, so across refits they would rank below their peers.
         for cell in (cell for cell in self.cells if self.ranking.metrics and self.is_trained[cell.rows].all()):
-            left_out, singles = cell.rows[is_out[cell.rows]], _singles(refitted, cell)
-            for subject, values in measured(left_out, singles, refitted, records, self.ranking).items():
+            singles = _singles(refitted, cell)
+            for subject, values in measured(cell, singles, refitted, records, self.ranking, among=is_out).items():
                 self.concordances[cell, subject].append(values)
 
     def _risks(self, number: int) -> dict[str, np.ndarray]:
@@ -99,7 +99,7 @@ class OutOfBag:
         unusable = [model for model, sets in self.models.items() if not sets.is_usable]
         records.form_strata(risk for model, risk in left_out.items() if model not in unusable)
         for cell in self.cells:
-            apparent = measured(cell.rows, subjects_with(self.learners, cell), records.risks, records, self.spec)
+            apparent = measured(cell, subjects_with(self.learners, cell), records.risks, records, self.spec)
             self.apparent |= {(cell, subject): values for subject, values in apparent.items()}
         for model in self.learners:
             if model in records.copies:
@@ -112,7 +112,7 @@ class OutOfBag:
         in_place = {model: self.records.one_risk(model) for model in self.records.risks}
         bagged = in_place | {model: np.mean([risks[model] for risks in sets], axis=0) for model in self.learners}
         judged = [name for name in self.spec.metrics if judges_performance(METRICS[name])]
-        slope = [name for name in self.spec.metrics if name == SLOPE.name]
+        slope = [name for name in self.spec.metrics if METRICS[name].measure == SLOPE.measure]
         regressions = [model for model in self.models if model not in self.learners and self.models[model].is_usable]
         unusable = [model for model in self.learners if not self.models[model].is_usable]
         for cell in self.cells:
@@ -138,7 +138,7 @@ class OutOfBag:
     ) -> dict[Subject, dict[int, float]]:
         """By row of each subject's estimates."""
         spec, means = replace(self.spec, metrics=metrics), {}
-        by_set = [measured(cell.rows, subjects, risks, self.records, spec) for risks in sets]
+        by_set = [measured(cell, subjects, risks, self.records, spec) for risks in sets]
         for subject in subjects:
             rows = rows_of(cell.estimates[subject], metrics)
             means[subject] = dict(zip(rows, mean_over_refits(values[subject] for values in by_set), strict=True))

@@ -24,14 +24,16 @@ def subjects_with(models: Collection[str], cell: Cell) -> list[Subject]:
 
 
 def measured(
-    rows: np.ndarray,
+    whole: Cell,
     subjects: Iterable[Subject],
     risks: Mapping[str, np.ndarray],
     records: Records,
     spec: Specification,
     counts: np.ndarray | None = None,
+    among: np.ndarray | None = None,
 ) -> dict[Subject, np.ndarray]:
-    """Each subject's value of each of `spec.keys`, among those of the rows that it scores."""
+    """Each subject's value of each of its keys, in the rows that it scores. `among` is a mask of all records."""
+    rows, spec = whole.rows if among is None else whole.rows[among[whole.rows]], spec.brief if whole.is_brief else spec
     cells: dict[bytes, Cell] = {}
     for subject in subjects:
         scored = rows[~np.isnan(sum(risks[model][rows] for model in subject))]
