@@ -57,7 +57,8 @@ def main() -> None:
         parser.error(f"unknown benchmark {unknown.pop()}")
     install_r()
     print(f"{platform.system()} {platform.machine()}, {CORES} cores")
-    for name in arguments.names or known:
+    # `goals` runs these two as well.
+    for name in arguments.names or [name for name in known if name not in ("release", "score")]:
         print(f"\n### {name}\n\n| Work | Ours | Peer | Theirs | Times as fast | Goal | Accuracy |\n{'|---' * 7}|")
         for comparison in import_module(f"benchmarks.{name}").run(arguments.quick):
             print(table_row(comparison), flush=True)

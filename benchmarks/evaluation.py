@@ -63,7 +63,7 @@ OTHERS = [
 
 def run(quick: bool) -> list[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
-        return [one for shape in [STROKE, *([] if quick else OTHERS)] for one in _against_r(shape, Path(folder))]
+        return [one for shape in [STROKE, *([] if quick else OTHERS)] for one in against_r(shape, Path(folder))]
 
 
 def through_library(records: pd.DataFrame, folder: Path) -> Measured:
@@ -71,7 +71,7 @@ def through_library(records: pd.DataFrame, folder: Path) -> Measured:
     return measure_python("evaluation", folder / "records.parquet")
 
 
-def _against_r(shape: Shape, folder: Path) -> list[Comparison]:
+def against_r(shape: Shape, folder: Path) -> list[Comparison]:
     records, file = shape.records(), folder / "records.csv"
     records.to_csv(file, index=False)
     timed = CORES * (1 if shape.rows > STROKE.rows else 5)
@@ -83,7 +83,7 @@ def _against_r(shape: Shape, folder: Path) -> list[Comparison]:
     peer = f"R's bootstrap ({timed} replicates, scaled)"
     comparisons = [
         Comparison(work, peer, ours, bootstrap, 100, accuracy),
-        Comparison(work, "R's analytic intervals", ours, analytic, 2 if shape == STROKE else None, accuracy),
+        Comparison(work, "R's analytic intervals", ours, analytic, 10 if shape == STROKE else None, accuracy),
     ]
     if shape == STROKE:
         work = f"every default metric, through the workflow: {shape}"

@@ -44,7 +44,7 @@ def run(quick: bool) -> list[Comparison]:
                     sys.executable, "-m", "cohortrisk", "score", people, "--equation", equation, "--output", output
                 ),
                 theirs,
-                goal=None if quick else 1,
+                goal=None if quick else 1.25,
             )
             for equation in ("pce", "prevent_ascvd", "calcium")
         ]

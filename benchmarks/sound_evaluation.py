@@ -67,7 +67,7 @@ def beside_the_bootstrap(folder: Path, quick: bool, rows: int = STROKE.rows) -> 
     work = f"{rows:,} rows, 5 models, 9 groups, 1,000 replicates, default censoring"
     peer = f"R's bootstrap of C, AUC and Brier, with a Cox model of censoring ({timed} replicates, scaled)"
     yield Comparison(f"{work}: library, those three metrics", peer, library, theirs, 500, accuracy)
-    yield Comparison(f"{work}: whole workflow, every default metric", peer, workflow, theirs, 100, accuracy)
+    yield Comparison(f"{work}: whole workflow, every default metric", peer, workflow, theirs, 250, accuracy)
 
 
 def beside_mice(folder: Path, quick: bool, rows: int = STROKE.rows) -> Iterator[Comparison]:

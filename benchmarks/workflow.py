@@ -13,10 +13,14 @@ import pandas as pd
 import pyarrow.csv
 
 from benchmarks.timing import CORES, Comparison, Measured, measure, measure_r, verdict
-from cohortrisk.config.shipped import shipped_files
+from cohortrisk.config.shipped import ROOT, shipped_files
 from cohortrisk.config.yaml_files import read_yaml
 
-LIBRARIES = "duckdb, jinja2, matplotlib.figure, numba, pandas, pyarrow.parquet, pydantic, scipy.special, xlsxwriter"
+EMPTY_SCRIPT = """
+from pathlib import Path
+for output in map(Path, snakemake.output):
+    output.touch() if "." in output.name else output.mkdir()
+"""
 CLINIC = """
 cohorts:
   clinic:
@@ -48,6 +52,7 @@ def write_clinic(folder: Path, size: int, study: str) -> Path:
     columns |= {"sex": random.choice(["female", "male"], size), "race": random.choice(["black", "white"], size)}
     columns |= {"tc": random.integers(130, 300, size), "hdl": random.integers(25, 95, size)}
     columns |= {name: random.binomial(1, 0.2, size) for name in ("smoker", "diabetes", "treated")}
+    ends[0] *= np.where(columns["race"] == "black", 0.7, 1)  # One group leaves sooner.
     for name in ("first_risk", "second_risk"):
         columns[name] = -np.expm1(-10 * hazard * random.lognormal(0, 0.3, size)).round(5)
     columns |= {"days": np.ceil(ends.min(axis=0) * 365.25).astype(int), "status": ends.argmin(axis=0)}
@@ -106,11 +111,11 @@ def sound_stroke_beside_r(folder: Path, quick: bool) -> Comparison:
     peer = "an R script with `mice`, competing risks and a Cox model of censoring"
     peer += f" ({timed} of 20 imputations, scaled)" if timed < 20 else ""
     accuracy = "our AUC less R's: " + _gain_over_r(folder, "sound", "auc", theirs)
-    return Comparison("The same study under the sound defaults", peer, ours, theirs, 5, accuracy)
+    return Comparison("The same study under the sound defaults", peer, ours, theirs, 25, accuracy)
 
 
 def largest_study(folder: Path, size: int = 20_000_000) -> Comparison:
-    """Beside a tenth of the people. Time counts as linear if it grows at most 13-fold."""
+    """Beside a tenth of the people. Time counts as linear if it grows at most 12-fold."""
     runs = []
     for people in (size // 10, size):
         clinic = write_clinic(folder / str(people), people, LARGE)
@@ -118,22 +123,25 @@ def largest_study(folder: Path, size: int = 20_000_000) -> Comparison:
         shutil.rmtree(clinic)
     tenth, whole = runs
     growth, job_gb = whole.seconds / tenth.seconds, whole.largest_process_mb / 1024
-    verdicts = f"{growth:.1f} times a tenth's time, at most 13: {verdict(growth <= 13)}"
+    verdicts = f"{growth:.1f} times a tenth's time, at most 12: {verdict(growth <= 12)}"
     verdicts += f"; largest job {job_gb:.1f} GB, at most 8: {verdict(job_gb <= 8)}"
-    return Comparison(f"{size:,} people, 3 models, 9 groups, command to report", "", whole, None, own_goal=verdicts)
+    return Comparison(
+        f"{size:,} people, 3 models, 9 groups, uneven censoring, to the report", "", whole, None, own_goal=verdicts
+    )
 
 
 def small_study_beside_start_up(folder: Path) -> Iterator[Comparison]:
     clinic = write_clinic(folder / "small", 500, SMALL)
     ours = cohortrisk(clinic, "run", "clinic.yaml")
-    (clinic / "Empty").write_text("rule all:\n    input: []\n")
-    empty = measure(sys.executable, "-m", "snakemake", "--snakefile", "Empty", "--cores", "1", cwd=clinic)
-    imports = measure(sys.executable, "-c", f"import {LIBRARIES}")
-    start_up = Measured(empty.seconds + imports.seconds, max(empty.peak_mb, imports.peak_mb))
-    alone = f"{ours.seconds / empty.seconds:.1f} times the empty run alone"
-    yield Comparison(
-        "500 rows, command to report", "Snakemake's empty run and one import", ours, start_up, 1 / 3, alone
-    )
+    hollow = write_clinic(folder / "hollow", 500, SMALL)
+    for part in ("config", "envs", "profiles", "scripts", "workflow"):
+        shutil.copytree(ROOT / part, hollow / part)
+    shutil.copy(ROOT / "Snakefile", hollow)
+    for script in hollow.glob("scripts/*.py"):
+        script.write_text(EMPTY_SCRIPT)
+    options = ["--cores", str(CORES), "--config", "studies=clinic.yaml"]
+    empty = measure(sys.executable, "-m", "snakemake", *options, cwd=hollow)
+    yield Comparison("500 rows, command to report", "the same rules with empty scripts", ours, empty, 1 / 2)
     yield Comparison("500 rows, `check`", "", cohortrisk(clinic, "check", "clinic.yaml"), None)
 
 

@@ -9,7 +9,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.disclosure import numbers
 from cohortrisk.disclosure.groups import Auditor
 from cohortrisk.disclosure.identifiers import WITHHELD
-from cohortrisk.evaluate.findings import with_values
+from cohortrisk.evaluate.finding_values import with_values
 from cohortrisk.files.schemas import LIMITS, Status
 from cohortrisk.metrics.catalog import CALIBRATION
 

@@ -18,7 +18,7 @@ from cohortrisk.disclosure.tables import disclose, disclose_models
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate import rules
 from cohortrisk.evaluate.description import describe, flow_table
-from cohortrisk.evaluate.findings import in_order
+from cohortrisk.evaluate.finding_values import in_order
 from cohortrisk.evaluate.nested import nested_tests
 from cohortrisk.evaluate.people import People, Predictions
 from cohortrisk.evaluate.pooling import by_site, without_each_site

@@ -60,17 +60,19 @@ def read_inputs(
     if both := sorted(units_of(fixed, told).keys()):
         raise InputError(f"--set takes {both[0]} in the equation's own unit. Convert it, and leave it out of --unit.")
 
-    people, flags = pd.DataFrame(np.nan, range(sheet.size), list(model.inputs)).assign(**fixed), []
+    by_name: dict[str, object] = {name: fixed.get(name, np.nan) for name in model.inputs}
+    flags = []
     problems: list[str] = []
     for name in (name for name in names if name in columns):
         try:
-            people[name], unusable = _read(columns[name], name, model, name in optional, units.get(name))
+            by_name[name], unusable = _read(columns[name], name, model, name in optional, units.get(name))
             flags += unusable
         except InputError as error:
             problems += error.problems
     if problems:
         raise InputError(*problems)
 
+    people = pd.DataFrame(by_name, pd.RangeIndex(sheet.size), copy=False)
     flags += [
         Flag((people[name] >= people[other] + gap).to_numpy(), f"{words}, which is impossible")
         for name, other, gap, words in model.impossibilities()

@@ -1,6 +1,7 @@
 """Write scored rows, whole or not at all."""
 
 import gzip
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,12 +55,16 @@ def _write_text(table: pa.Table, path: Path, output: Path, guard_formulas: bool)
     """Arrow's own writer would put every text in quotation marks, and SAS reads a quoted number as text."""
     separator = _SEPARATORS[split_name(output)[1]]
     header = pa.record_batch([[name] for name in table.column_names], names=table.column_names)
-    with gzip.open(path, "wb", compresslevel=6) if is_gzipped(output) else path.open("wb") as file:
-        for batch in [header, *table.to_batches(_ROWS_AT_ONCE)]:
-            if len(batch):
-                cells = (_cells(column, separator, guard_formulas) for column in batch.columns)
-                file.write(_joined(pc.binary_join_element_wise(*cells, separator), "\n").as_buffer())
-                file.write(b"\n")
+
+    def lines(batch: pa.RecordBatch) -> pa.Buffer:
+        cells = (_cells(column, separator, guard_formulas) for column in batch.columns)
+        return _joined(pc.binary_join_element_wise(*cells, separator), "\n").as_buffer()
+
+    file = gzip.open(path, "wb", compresslevel=6) if is_gzipped(output) else path.open("wb")  # noqa: SIM115
+    with file, ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for text in pool.map(lines, filter(len, [header, *table.to_batches(_ROWS_AT_ONCE)])):
+            file.write(text)
+            file.write(b"\n")
 
 
 def _cells(column: pa.Array, separator: str, guard_formulas: bool) -> pa.Array:
