@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import HERE, Comparison, Measured, measure
 
-RELEASE, COMMIT = "release 0.3.0", "4f8e109"
+RELEASE, COMMIT = "the last release", "4f8e109"
 
 
 def _in_both(folder: Path, *arguments: str, in_checkout: bool = False) -> Iterator[Measured]:

@@ -1,12 +1,14 @@
-"""The order of `findings` and their numbers. Disclosure does both again, in a job that has no kernels."""
+"""What publishing does with `findings`: their order, their numbers, and those that follow from others. No kernels."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
+from cohortrisk.columns import EVERYONE
 from cohortrisk.files.mirror import mirrored
-from cohortrisk.files.schemas import ESTIMATE, LIMITS, Status
-from cohortrisk.files.tables import looked_up
+from cohortrisk.files.schemas import ESTIMATE, LIMITS, MISCALIBRATED, PASSING, Status
+from cohortrisk.files.tables import conformed, looked_up
+from cohortrisk.metrics.catalog import CALIBRATION
 
 _KINDS = ["verdict", "miscalibration", "gap", "better_model", "drift", "caution"]
 _AS_SHOWN = ["at_least", "at_most", "decimals"]
@@ -44,3 +46,25 @@ def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> p
     for name, side in [("subgroup_estimate", own), ("versus_estimate", looked_up(swapped, metrics, ESTIMATE))]:
         findings.loc[is_looked_up, name] = side["estimate"].astype(float).where(is_gap)
     return findings
+
+
+def population_cautions(findings: pd.DataFrame, metrics: pd.DataFrame, parts: list[str], margin: float) -> pd.DataFrame:
+    """Where a model is fit in several populations together, the parts in which it lies wholly outside the margin."""
+    fit = findings[(findings["kind"] == "verdict") & findings["reason"].isin(PASSING)][["model", "horizon"]]
+    rows = metrics[metrics["population"].isin(parts) & (metrics["subgroup"] == EVERYONE)]
+    rows = rows[rows["metric"].isin(CALIBRATION) & (rows["status"] == Status.OK)]
+    outside = rows[(rows["lower"] > margin) | (rows["upper"] < 1 / margin)].merge(fit)
+    return conformed("findings", outside[[*ESTIMATE, *LIMITS]].assign(kind="caution", reason="population"))
+
+
+def repair_verdicts(findings: pd.DataFrame, repairs: Mapping[str, str]) -> pd.DataFrame:
+    """The fit models that were made from a miscalibrated one. `repairs` maps a model to the one that it wraps."""
+    overall = findings[(findings["kind"] == "verdict") & (findings["metric"] == "")]
+    rows = overall[overall["reason"].isin([*PASSING, "outranked"])]
+    rows = rows.assign(versus_model=rows["model"].map(repairs), reason="repaired")
+    broken = overall[overall["reason"].isin(MISCALIBRATED)][["model", "horizon"]]
+    return (
+        rows.dropna(subset="versus_model")
+        .astype({"versus_model": object})
+        .merge(broken.rename(columns={"model": "versus_model"}))
+    )

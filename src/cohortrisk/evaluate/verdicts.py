@@ -15,8 +15,7 @@ from cohortrisk.evaluate.precision import rounded_up
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.support import PROBABLY, Support
 from cohortrisk.evaluate.thresholds import HARM
-from cohortrisk.files.schemas import ESTIMATE, LIMITS, MISCALIBRATED, PASSING, Status
-from cohortrisk.files.tables import conformed
+from cohortrisk.files.schemas import PASSING, Status
 from cohortrisk.metrics.catalog import CALIBRATION, FEW_EVENTS, LEAST_USEFUL_C, LEVEL, Z, is_within_margin
 
 _CLEARLY = 3.3  # Standard errors that chance passes once in a thousand times.
@@ -165,25 +164,3 @@ class _Scorecard:
 
 def _is_uneven(row: Finding) -> bool:
     return row["kind"] == "miscalibration" and (row["subgroup"] != EVERYONE or row["metric"] not in CALIBRATION)
-
-
-def population_cautions(findings: pd.DataFrame, metrics: pd.DataFrame, parts: list[str], margin: float) -> pd.DataFrame:
-    """Where a model is fit in several populations together, the parts in which it lies wholly outside the margin."""
-    fit = findings[(findings["kind"] == "verdict") & findings["reason"].isin(PASSING)][["model", "horizon"]]
-    rows = metrics[metrics["population"].isin(parts) & (metrics["subgroup"] == EVERYONE)]
-    rows = rows[rows["metric"].isin(CALIBRATION) & (rows["status"] == Status.OK)]
-    outside = rows[(rows["lower"] > margin) | (rows["upper"] < 1 / margin)].merge(fit)
-    return conformed("findings", outside[[*ESTIMATE, *LIMITS]].assign(kind="caution", reason="population"))
-
-
-def repair_verdicts(findings: pd.DataFrame, repairs: Mapping[str, str]) -> pd.DataFrame:
-    """The fit models that were made from a miscalibrated one. `repairs` maps a model to the one that it wraps."""
-    overall = findings[(findings["kind"] == "verdict") & (findings["metric"] == "")]
-    rows = overall[overall["reason"].isin([*PASSING, "outranked"])]
-    rows = rows.assign(versus_model=rows["model"].map(repairs), reason="repaired")
-    broken = overall[overall["reason"].isin(MISCALIBRATED)][["model", "horizon"]]
-    return (
-        rows.dropna(subset="versus_model")
-        .astype({"versus_model": object})
-        .merge(broken.rename(columns={"model": "versus_model"}))
-    )

@@ -18,12 +18,11 @@ from cohortrisk.disclosure.tables import disclose, disclose_models
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate import rules
 from cohortrisk.evaluate.description import describe, flow_table
-from cohortrisk.evaluate.finding_values import in_order
+from cohortrisk.evaluate.finding_values import in_order, population_cautions, repair_verdicts
 from cohortrisk.evaluate.nested import nested_tests
 from cohortrisk.evaluate.people import People, Predictions
 from cohortrisk.evaluate.pooling import by_site, without_each_site
 from cohortrisk.evaluate.repairs import repair_tables
-from cohortrisk.evaluate.verdicts import population_cautions, repair_verdicts
 from cohortrisk.files.schemas import ANSWERS_FILE, COLUMNS, FITS, PRIVATE, TIMED_ONLY, file_of
 from cohortrisk.files.tables import Tables, conformed, stacked, with_note
 from cohortrisk.files.tsv import write_tsv
