@@ -195,6 +195,7 @@ def test_the_examples_of_models_and_equations(tmp_path):
     parts = [
         example("docs/models.md", "models:"),
         example("docs/models.md", "# A parametric"),
+        example("docs/models.md", "# Backward"),
         example("docs/equations.md", "models:"),
     ]
     metrics = run_parts(tmp_path, patients(), *parts, design={"kind": "split"})

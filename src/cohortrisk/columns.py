@@ -15,6 +15,10 @@ IDENTIFIERS = (COHORT, ID, EXAM)
 # Harmonized tables have these only where the mapping names them.
 WEIGHT = "_weight"
 CLUSTER = "_cluster"
+CASES, NON_CASES = "event", "no_event"
+"""The values of `outcome` in the table `by_outcome`, beside everyone."""
+DRAW = "_draw"
+"""In a bootstrap sample, which of its record's repeats a row is."""
 STRATUM = "_stratum"
 SURVEY_DESIGN = (WEIGHT, CLUSTER, STRATUM)
 

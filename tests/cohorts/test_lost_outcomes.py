@@ -48,6 +48,13 @@ def test_excluding_most_of_one_outcome_on_purpose(tmp_path):
     assert table["_status:o"].value_counts().to_dict() == {0: 30, 1: 2}
 
 
+def test_a_landmark_leaves_out_all_who_ended_by_then_however_many(tmp_path):
+    data = rows(("-1,1", 8), ("0,1", 1), ("2,1", 2), ("3,0", 30))
+    assert "`exclude: before_landmark`" in refusal(tmp_path, MAPPING % "", d=data)
+    table = run(tmp_path, MAPPING % "exclude: before_landmark", d=data).table
+    assert table["_status:o"].value_counts().to_dict() == {0: 30, 1: 2}
+
+
 def test_excluding_everyone_without_an_event_day(tmp_path):
     mapping = "{file: d.csv, id: ID, outcomes: {o: {start: {value: 5}, end: T, event_at: S, exclude: negative}}}"
     assert "everyone who may have had no event" in refusal(tmp_path, mapping, d=rows(("50,0", 6), ("50,20", 30)))

@@ -65,7 +65,7 @@ def test_the_manuscript_has_real_tables_and_captioned_figures(results):
     captions = [one.text for one in document.paragraphs if one.style.name == "Caption"]
     assert document.paragraphs[0].text == MARKUP
     assert any(text.startswith("Table 1. Characteristics") for text in captions)
-    assert sum(text.startswith("Figure") for text in captions) == len(document.inline_shapes) == 6
+    assert sum(text.startswith("Figure") for text in captions) == len(document.inline_shapes) == 7
     performance = next(table for table in tables_of(file) if "Brier score" in table[0])
     doubled = one_row(read_metrics(results.parent, "planted"), model="doubled", metric="oe_ratio")
     assert [row[0] for row in performance[1:]] == ["Exact", MARKUP, FORMULA]

@@ -163,8 +163,9 @@ class Outcome(Settings):
     """A category that tells kinds of event apart."""
     treated_at: Value | None = None
     """Date, day or time of follow-up at which treatment starts. A study's `treatment` sets it."""
-    exclude: Literal["negative", "zero_or_negative"] | None = None
-    """Follow-up that makes the outcome unknown. Otherwise negative follow-up stops the run."""
+    exclude: Literal["negative", "zero_or_negative", "before_landmark"] | None = None
+    """Follow-up that makes the outcome unknown. Otherwise negative follow-up stops the run. `before_landmark` says
+    that follow-up is counted from a landmark, and leaves out all whose follow-up had ended by then."""
     may_exclude_most: bool = False
     """Go on even if most events, competing events or censored records are excluded or have no follow-up."""
     cut_at_next_exam: bool = False

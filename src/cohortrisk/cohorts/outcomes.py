@@ -16,6 +16,7 @@ from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 from cohortrisk.target import PER_YEAR
 
 LONGEST_FOLLOW_UP = 100
+_LANDMARK = "In a landmark study, say `exclude: before_landmark`."
 OLDEST_AGE = 125
 _FEWEST_LOST = 5
 _RECORDS_WITH = {EVENT: "an event", COMPETING: "a competing event", CENSORED: "no event"}
@@ -105,6 +106,9 @@ def _without_excluded(
     is_excluded = length < 0 if rule == "negative" else length <= 0
     if not is_excluded.any():
         return length
+    if rule == "before_landmark":
+        records.findings.count(records.exam, name, "Follow-up ended by the landmark", is_excluded.sum())
+        return np.where(is_excluded, np.nan, length)
     words = rule.replace("_", " ")
     found = f"{source}: {rows_have(is_excluded.sum())} {words} follow-up."
     status = np.where(np.isnan(length), np.nan, status)
@@ -116,10 +120,10 @@ def _without_excluded(
         records.findings.problems.append(
             f"{found} Leaving them out would remove {loss}, and bias every risk. Look for swapped columns, and for "
             "a code or date that stands for no event: list that under `missing`. Only if their follow-up really "
-            f"ended before it began, say `exclude: {rule}` with `may_exclude_most: true`."
+            f"ended before it began, say `exclude: {rule}` with `may_exclude_most: true`. {_LANDMARK}"
         )
     elif not outcome.exclude:
-        records.findings.problems.append(f"{found} Correct it, or say `exclude: negative`.")
+        records.findings.problems.append(f"{found} Correct it, or say `exclude: negative`. {_LANDMARK}")
     records.findings.count(records.exam, name, f"Outcome unknown: follow-up is {words}", is_excluded.sum())
     return np.where(is_excluded, np.nan, length)
 

@@ -12,16 +12,17 @@ from cohortrisk.metrics.catalog import METRICS
 _BAND = ["observed", "lower", "upper"]
 
 
-def _curve_of(rows: pd.DataFrame) -> pd.Series:
+def _curve_of(rows: pd.DataFrame, *more_keys: str) -> pd.Series:
     keys = [name for name in ("population", "subgroup", "model", "versus_model", "grouping", "horizon") if name in rows]
-    return rows.groupby(keys, dropna=False, sort=False).ngroup()
+    return rows.groupby([*keys, *more_keys], dropna=False, sort=False).ngroup()
 
 
-def _spaced(rows: pd.DataFrame, *counts: tuple[pd.Series, pd.Series]) -> np.ndarray:
+def _spaced(rows: pd.DataFrame, *counts: tuple[pd.Series, pd.Series], by: tuple[str, ...] = ()) -> np.ndarray:
     """The points to keep, so that no running count takes a small step or stops a small step short of its total."""
     keep = ~np.any([is_few(rows, total - so_far) for so_far, total in counts], axis=0)
     points, last, previous = np.column_stack([so_far for so_far, _ in counts]).tolist(), [0.0], -1
-    for at, (curve, few, point) in enumerate(zip(_curve_of(rows).tolist(), rows["few"].tolist(), points, strict=True)):
+    curves = _curve_of(rows, *by).tolist()
+    for at, (curve, few, point) in enumerate(zip(curves, rows["few"].tolist(), points, strict=True)):
         if curve != previous:
             last, previous = [0.0] * len(counts), curve
         if any(0 < now - then <= few for now, then in zip(point, last, strict=True)):
@@ -50,6 +51,15 @@ def incidence(rows: pd.DataFrame) -> None:
         rows[name] = numbers.to_step(rows[name], step_for(rows, rows["n"]))
 
 
+def incidence_by_risk(rows: pd.DataFrame) -> None:
+    """A time whose step is left out keeps its number at risk."""
+    is_kept = _spaced(rows, (rows["events_so_far"], rows["events"]), by=("group",))
+    is_kept &= ~is_few(rows, rows["n"] - rows["events_so_far"])
+    rows["observed"] = numbers.to_step(rows["observed"], step_for(rows, rows["n"])).where(is_kept)
+    rows["events_so_far"] = rows["events_so_far"].where(is_kept)
+    _leave_out(rows, is_few(rows, rows["n"]))
+
+
 def calibration_curve(rows: pd.DataFrame) -> None:
     """It is a smooth model's, so it is only cut where few people's risks lie beyond it."""
     _leave_out(rows, np.minimum(rows["n_below"], rows["n"] - rows["n_below"]) <= rows["few"])
@@ -75,10 +85,10 @@ def risk_groups(rows: pd.DataFrame) -> None:
     """Deciles, categories, or the cells of a reclassification."""
     size, events, values = rows["n"], rows["events"], [name for name in _BAND if name in rows]
     has_few = (is_few(rows, events) | is_few(rows, size - events)).groupby(_curve_of(rows)).transform("any")
-    if "share" in rows:  # A small cell of one group is the same cell of everyone, less that of the other groups.
+    if "versus_model" in rows:  # A small cell of one group is the same cell of everyone, less that of the other groups.
         has_few |= is_few(rows, size).groupby([rows["model"], rows["versus_model"]]).transform("any")
     # A sum of deciles may differ from one of categories by a single person.
-    is_guarded = has_few | rows["cuts_are_guarded"] | (rows.get("grouping") == "decile")
+    is_guarded = has_few | rows["cuts_are_guarded"] | np.isin(rows.get("grouping", ""), ["decile", "point"])
     # Risks within a bin are alike, so their mean tells less of one person than the whole group's does.
     of_whole = step_for(rows, rows["size"])
     other, step = ("share", of_whole) if "share" in rows else ("expected", np.maximum(of_whole / 4, 1e-3))

@@ -30,8 +30,20 @@ from cohortrisk.files.schemas import (
 from cohortrisk.files.tables import Tables, conformed, looked_up, stacked, without_outcomes
 from cohortrisk.models.folds import SavedModel
 
-_CURVES = ("threshold_curves", "incidence", "calibration_curve", "risk_distribution")
-_ROW_NAMES = ("cohort", "step", "variable", "level", "type", "stratum", "term", "grouping", "label", "versus_label")
+_CURVES = ("threshold_curves", "incidence", "incidence_by_risk", "calibration_curve", "risk_distribution")
+_ROW_NAMES = (
+    "cohort",
+    "outcome",
+    "step",
+    "variable",
+    "level",
+    "type",
+    "stratum",
+    "term",
+    "grouping",
+    "label",
+    "versus_label",
+)
 
 
 def _share(part: str, whole: str, rows: pd.DataFrame) -> None:
@@ -88,6 +100,7 @@ _RULES: dict[Rule, Callable[[pd.DataFrame], None] | None] = {
     Rule.COUNTS: None,
     Rule.THRESHOLD_CURVES: curves.threshold_curves,
     Rule.INCIDENCE: curves.incidence,
+    Rule.INCIDENCE_BY_RISK: curves.incidence_by_risk,
     Rule.CALIBRATION_CURVE: curves.calibration_curve,
     Rule.RISK_DISTRIBUTION: curves.risk_distribution,
     Rule.RISK_GROUPS: curves.risk_groups,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohortrisk.evaluate import curves, risk_groups
+from cohortrisk.evaluate import curves, risk_groups, risk_strata
 from cohortrisk.evaluate.cells import Cell, Estimates
 from cohortrisk.evaluate.specification import Specification, Subject
 from cohortrisk.evaluate.table_builder import Rows
@@ -30,6 +30,8 @@ def store_results(cell: Cell, subject: Subject, scored: list[Scored], values: _V
         tables.append(("classification", at_chosen))
         if first.by_rule is not None:
             tables.append(("classification", at_chosen | _counts_by_rule(first.by_rule, first)))
+        if cell.subjects[subject] and not first.is_yes_no:
+            tables.append(("incidence_by_risk", risk_strata.incidence_by_risk(first, is_risk=has_risks)))
         if cell.subjects[subject] and has_risks:
             tables.append(("threshold_curves", flagged | _threshold_bands(values, flagged, first, cell.df)))
             tables.append(("risk_distribution", curves.risk_distribution(first)))

@@ -25,6 +25,7 @@ def describe(people: People, *, has_competing: bool, marker: str | None) -> Tabl
         "scoring": _scoring(people),
         "missingness": _missingness(people, groups),
         "characteristics": _characteristics(people, groups, has_competing),
+        "by_outcome": _by_outcome(people, has_competing),
         "follow_up": _follow_up(people, groups),
         "event_types": _event_types(people, groups),
     }
@@ -35,15 +36,21 @@ def describe(people: People, *, has_competing: bool, marker: str | None) -> Tabl
 
 def flow_table(steps: pd.DataFrame, changes: Mapping[str, pd.DataFrame], people: People) -> pd.DataFrame:
     """`steps` are those of eligibility, and `changes` what each cohort's mapping dropped or set to missing."""
-    rows = []
+    rows, main = [], people.target.main_horizon
+    risks = (one.risk for (_, horizon), one in people.predictions.items() if horizon == main)
+    is_analysed = np.any([~np.isnan(risk) for risk in risks], axis=0) & people.is_assessed[main]
     for cohort, changed in changes.items():
         rows += [{"cohort": cohort, "stage": "files"} | change for change in changed.to_dict("records")]
         for position, step in enumerate(steps[steps["cohort"] == cohort].itertuples()):
             counts = {"count": step.excluded if position else np.nan, "remaining": step.remaining}
             rows.append({"cohort": cohort, "stage": "eligibility", "step": step.step, "people": step.people} | counts)
+        tested = people.was_asked & (people.records[columns.COHORT] == cohort).to_numpy()
         if not people.was_asked.all():
-            tested = (people.was_asked & (people.records[columns.COHORT] == cohort)).sum()
-            rows.append({"cohort": cohort, "stage": "design", "step": "In the test part", "remaining": tested})
+            rows.append({"cohort": cohort, "stage": "design", "step": "In the test part", "remaining": tested.sum()})
+        if (left_out := tested & ~is_analysed).any():
+            counts = {"count": left_out.sum(), "remaining": (tested & is_analysed).sum()}
+            step = {"cohort": cohort, "stage": "analysis", "step": "Given a risk, and followed long enough"}
+            rows.append(step | counts | {"people": np.unique(people.person[left_out]).size})
     return conformed("flow", pd.DataFrame(rows))
 
 
@@ -86,45 +93,88 @@ def _missingness(people: People, groups: list[Members]) -> Iterator[_Row]:
 
 
 def _characteristics(people: People, groups: list[Members], has_competing: bool) -> Iterator[_Row]:
-    records, state = people.records, people.state[people.target.main_horizon]
-    numbers = {name: records[name].to_numpy(float) for name in people.variables if name not in people.coded}
-    if people.target.is_timed:
-        numbers[columns.YEARS_FOLLOWED] = records[columns.TIME].to_numpy()
-    outcomes = {columns.WITH_EVENT: EVENT} if people.target.has_outcome else {}
-    if has_competing:
-        outcomes[columns.WITH_COMPETING] = COMPETING
-
-    treated = {}
-    if columns.TREATED_AT in records:
-        started = records[columns.TREATED_AT].to_numpy()
-        ends = np.minimum(records[columns.TIME].to_numpy(), people.target.years[0])
-        treated = {columns.TREATED_ALREADY: started <= 0, columns.TREATED_LATER: (started > 0) & (started < ends)}
-
-    def counted(variable: str, level: str, count: int, known: int) -> _Row:
-        return {"variable": variable, "level": level, "count": count, "known": known, "share": _share(count, known)}
-
+    numbers = _numbers(people)
     for group in groups:
-        rows, whole = group.rows, people.groups[group.population, EVERYONE, EVERYONE].rows
-        found = [counted(columns.RECORDS, "", rows.size, whole.size)]
-        for name in dict.fromkeys([*people.variables, *numbers]):
-            if name in numbers:
-                found += [{"variable": name, **summaries} for summaries in _summaries(numbers[name][rows])]
-            elif len(levels := people.coded[name].levels) <= MOST_DETAILED_GROUPS + 1:
-                *counts, _ = np.bincount(people.coded[name].codes[rows], minlength=len(levels))
-                is_yes_no = "yes" in levels and set(levels) <= {"no", "yes", UNKNOWN}
-                shown = (pair for pair in zip(levels, counts, strict=False) if pair[0] == "yes" or not is_yes_no)
-                found += [counted(name, level, count, sum(counts)) for level, count in shown if any(counts)]
-        found += [counted(name, "yes", (state[rows] == code).sum(), rows.size) for name, code in outcomes.items()]
-        found += [counted(columns.TREATED, when, is_so[rows].sum(), rows.size) for when, is_so in treated.items()]
-        yield from (_named(group) | row for row in found)
+        whole = people.groups[group.population, EVERYONE, EVERYONE].rows
+        yield from (_named(group) | row for row in _described(people, numbers, group.rows, whole.size, has_competing))
 
 
-def _summaries(values: np.ndarray) -> Iterator[_Row]:
-    if (known := values[np.isfinite(values)]).size:
+def _by_outcome(people: People, has_competing: bool) -> Iterator[_Row]:
+    """Everyone, and those with and without the event by the main horizon. Shares and summaries are weighted."""
+    group, numbers = people.groups[EVERYONE, EVERYONE, EVERYONE], _numbers(people)
+    has_event, weight = (
+        people.has_event[people.target.main_horizon][group.rows],
+        people.records[columns.WEIGHT].to_numpy(),
+    )
+    sides = {EVERYONE: group.rows, columns.CASES: group.rows[has_event], columns.NON_CASES: group.rows[~has_event]}
+    for outcome, rows in ((name, rows) for name, rows in sides.items() if rows.size):
+        if outcome != EVERYONE and not people.target.has_outcome:
+            continue
+        weights = weight[rows] if np.ptp(weight) else None
+        for row in _described(people, numbers, rows, group.rows.size, has_competing, weights):
+            if outcome == EVERYONE or row["variable"] != columns.WITH_EVENT:
+                yield _named(group) | row | {"outcome": outcome}
+
+
+def _numbers(people: People) -> dict[str, np.ndarray]:
+    numbers = {name: people.records[name].to_numpy(float) for name in people.variables if name not in people.coded}
+    if people.target.is_timed:
+        numbers[columns.YEARS_FOLLOWED] = people.records[columns.TIME].to_numpy()
+    return numbers
+
+
+def _described(
+    people: People,
+    numbers: Mapping[str, np.ndarray],
+    rows: np.ndarray,
+    whole: int,
+    has_competing: bool,
+    weights: np.ndarray | None = None,
+) -> Iterator[_Row]:
+    def counted(variable: str, codes: np.ndarray, levels: Mapping[int, str], size: int) -> Iterator[_Row]:
+        """Codes from `size` up are of unknown values."""
+        counts, sums = (np.bincount(codes, one, size)[:size] for one in (None, weights))
+        for code, level in levels.items() if counts.any() else ():
+            values = {"count": counts[code], "known": counts.sum(), "share": _share(sums[code], sums.sum())}
+            yield {"variable": variable, "level": level, **values}
+
+    yield {
+        "variable": columns.RECORDS,
+        "level": "",
+        "count": rows.size,
+        "known": whole,
+        "share": _share(rows.size, whole),
+    }
+    for name in dict.fromkeys([*people.variables, *numbers]):
+        if name in numbers:
+            yield from ({"variable": name, **summaries} for summaries in _summaries(numbers[name][rows], weights))
+        elif len(levels := people.coded[name].levels) <= MOST_DETAILED_GROUPS + 1:
+            is_yes_no = "yes" in levels and set(levels) <= {"no", "yes", UNKNOWN}
+            shown = {code: level for code, level in enumerate(levels[:-1]) if level == "yes" or not is_yes_no}
+            yield from counted(name, people.coded[name].codes[rows], shown, len(levels) - 1)
+    state = people.state[people.target.main_horizon][rows]
+    is_counted = {EVENT: people.target.has_outcome, COMPETING: has_competing}
+    for name, code in {columns.WITH_EVENT: EVENT, columns.WITH_COMPETING: COMPETING}.items():
+        yield from counted(name, (state == code) * 1, {1: "yes"}, 2) if is_counted[code] else ()
+    if columns.TREATED_AT in people.records:
+        started, time = (people.records[name].to_numpy()[rows] for name in (columns.TREATED_AT, columns.TIME))
+        when = np.select([started <= 0, started < np.minimum(time, people.target.years[0])], [1, 2], 0)
+        yield from counted(columns.TREATED, when, {1: columns.TREATED_ALREADY, 2: columns.TREATED_LATER}, 3)
+
+
+def _summaries(values: np.ndarray, weights: np.ndarray | None) -> Iterator[_Row]:
+    is_known, shares = np.isfinite(values), np.array([0.25, 0.5, 0.75])
+    if not (known := values[is_known]).size:
+        return
+    if weights is None:
         moments = known.mean(), known.std(ddof=1) if known.size > 1 else np.nan
         known.sort()  # Several times as fast as the partitions of `np.quantile`.
-        quartiles = np.interp(np.array([0.25, 0.5, 0.75]) * (known.size - 1), np.arange(known.size), known)
-        yield dict(zip(SUMMARIES, [*moments, *quartiles], strict=True), known=known.size)
+        quartiles = np.interp(shares * (known.size - 1), np.arange(known.size), known)
+    else:
+        mean = np.average(known, weights=weights[is_known])
+        moments = mean, np.sqrt(np.average((known - mean) ** 2, weights=weights[is_known]))
+        quartiles = np.quantile(known, shares, weights=weights[is_known], method="inverted_cdf")
+    yield dict(zip(SUMMARIES, [*moments, *quartiles], strict=True), known=known.size)
 
 
 def _follow_up(people: People, groups: list[Members]) -> Iterator[_Row]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cohortrisk.evaluate import curves, risk_groups
+from cohortrisk.evaluate import curves, risk_groups, risk_strata
 from cohortrisk.evaluate.cell_results import store_results
 from cohortrisk.evaluate.cells import OUTCOMES, Cell, Estimates
 from cohortrisk.evaluate.curves import ReplicatedTable
@@ -165,6 +165,9 @@ def _exhibits(
                     *arguments, is_simple=is_simple, is_fitted=model in spec.fitted_to_scored
                 )
                 exhibits[(model,), f"{grouping} tests"] = tests
+    for model in (model for model in scored if cell.subjects.get((model,)) and model in spec.scores):
+        if model not in records.copies and (points := scored[model].once(risk_strata.points_of)):
+            exhibits[(model,), "points"] = risk_strata.score_points(scored[model], *points, cell.df)
     return exhibits
 
 

@@ -25,6 +25,7 @@ from cohortrisk.evaluate.parallel import in_parallel
 from cohortrisk.evaluate.precision import detectable_gaps
 from cohortrisk.evaluate.question import Evidence, questions_of
 from cohortrisk.evaluate.records import Records
+from cohortrisk.evaluate.risk_strata import OF_WHOLE_POPULATIONS
 from cohortrisk.evaluate.shared_training import allow_for_training, widening_for
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.support import supports
@@ -196,5 +197,7 @@ def _tabulate(tables: TableBuilder, subgrouping: Subgrouping, layout: Layout, *,
                 tables.add("metrics", rows if records else rows | {"note": NOT_FOLLOWED}, **names)
                 tables.add("subgroups", cell.counts, **names, subgrouping=subgrouping.name, records=records)
             for table, rows in cell.tables.get(subject, []):
+                if subgrouping.variables and table in OF_WHOLE_POPULATIONS:
+                    continue
                 if table == "classification" or (subgrouping.is_detailed and (is_drawn or table in _NOT_DRAWINGS)):
                     tables.add(table, rows, **names)

@@ -33,7 +33,7 @@ def category_labels(cuts: np.ndarray) -> list[str]:
     return [f"<{percents[0]}", *(f"{low} to <{high}" for low, high in pairwise(percents)), f"{percents[-1]} or more"]
 
 
-def _reaches_horizon(followup: Followup, group: np.ndarray, groups: int) -> np.ndarray:
+def reaches_horizon(followup: Followup, group: np.ndarray, groups: int) -> np.ndarray:
     has_censored = np.bincount(group[followup.state == CENSORED], minlength=groups) > 0
     was_followed = np.bincount(group[followup.time == followup.horizon], minlength=groups) > 0
     return ~has_censored | (was_followed & followup.reaches_horizon)
@@ -57,7 +57,7 @@ def calibration_groups(scored: Scored, grouping: str, df: float) -> ReplicatedTa
 
     def tabulate(both: np.ndarray) -> dict[str, Rows]:
         draws = np.clip(both[0], 0, 1)
-        draws[~_reaches_horizon(followup, group, size)] = np.nan
+        draws[~reaches_horizon(followup, group, size)] = np.nan
         rows = {"group": np.arange(1, size + 1), "label": np.array(labels), "expected": both[1, :, 0].copy(), **counts}
         rows |= observed_band(draws, counts["n"], df)
         shown = {name: column[counts["n"] > 0] for name, column in rows.items()}
@@ -131,7 +131,7 @@ def reclassification(scored: Scored, versus: Scored) -> Rows:
         "versus_label": labels[versus_group],
         **bin_counts(followup, pair, size),
         "share": weights / weights.sum(),
-        "observed": np.where((weights > 0) & _reaches_horizon(followup, pair, size), risks, np.nan),
+        "observed": np.where((weights > 0) & reaches_horizon(followup, pair, size), risks, np.nan),
     }
 
 

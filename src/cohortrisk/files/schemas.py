@@ -16,6 +16,19 @@ class Status(StrEnum):
     NOT_ESTIMABLE = "not_estimable"
 
 
+class Ratio(StrEnum):
+    """What a regression's ratios are."""
+
+    ODDS = "odds_ratio"
+    HAZARD = "hazard_ratio"
+    CAUSE_SPECIFIC = "cause_specific_hazard_ratio"
+    SUBDISTRIBUTION = "subdistribution_hazard_ratio"
+
+    @property
+    def label(self) -> str:
+        return self.replace("cause_", "cause-").replace("_", " ").capitalize()
+
+
 class Rule(Enum):
     """How a table is limited before it is shared. `disclosure.tables` has each one's code."""
 
@@ -39,6 +52,7 @@ class Rule(Enum):
     RISK_GROUPS = auto()
     THRESHOLD_CURVES = auto()
     INCIDENCE = auto()
+    INCIDENCE_BY_RISK = auto()
     CALIBRATION_CURVE = auto()
     RISK_DISTRIBUTION = auto()
 
@@ -109,6 +123,12 @@ EVALUATION = {
     "incidence": TableSchema(
         Rule.INCIDENCE, f"population subgroup time observed lower upper n events at_risk events_so_far {_END}"
     ),
+    "incidence_by_risk": TableSchema(
+        Rule.INCIDENCE_BY_RISK, f"{_CELL} group label time observed n events at_risk events_so_far {_END}"
+    ),
+    "score_points": TableSchema(
+        Rule.RISK_GROUPS, f"{_CELL} grouping group label n events share observed lower upper {_BOUNDS} {_END}"
+    ),
     "stability": TableSchema(Rule.STABILITY, f"{_CELL} group threshold n mean_risk mape switched {_END}"),
     "paired_counts": TableSchema(
         Rule.COUNTS,
@@ -120,6 +140,10 @@ DESCRIPTIONS = {
     "flow": TableSchema(Rule.FLOW, "cohort stage exam variable step count remaining people status note"),
     "characteristics": TableSchema(
         Rule.CHARACTERISTICS, f"{_GROUP} variable level count known share mean sd q1 median q3 {_BOUNDS} status note"
+    ),
+    "by_outcome": TableSchema(
+        Rule.CHARACTERISTICS,
+        f"{_GROUP} outcome variable level count known share mean sd q1 median q3 {_BOUNDS} status note",
     ),
     "missingness": TableSchema(Rule.MISSINGNESS, f"{_GROUP} variable n missing share {_BOUNDS} status note"),
     "follow_up": TableSchema(
@@ -180,6 +204,7 @@ FITS = {
         f"{_FIT} term label coefficient lower upper p hazard_ratio odds_ratio uncentred"
         f" uncentred_hazard_ratio spline people {_END}",
     ),
+    "ratios": TableSchema(Rule.COUNTS, f"{_FIT} term label measure per reference ratio lower upper p people {_END}"),
     "proportional_hazards": TableSchema(Rule.COUNTS, f"{_FIT} term label chi_square df p people status note"),
     "term_tests": TableSchema(Rule.COUNTS, f"{_FIT} term label test chi_square df p people {_END}"),
     "effects": TableSchema(Rule.COUNTS, f"{_FIT} term variable label value reference ratio lower upper people {_END}"),
@@ -221,7 +246,7 @@ TEXT = {
     *("stage", "step", "type", "source", "quantity", "within_interval", "check", "mapped_from", "text", "part"),
     *("scale", "setting", "criterion", "bin", "fold", "remedy", "item", "asks", "answer", "files", "author_adds"),
     *("table", "row", "columns", "action", "rule", "matches", "change_status", "kind", "reason", "signature"),
-    *("site", "headline", "unsure", "period", "versus_period", "rounded", WORDING),
+    *("site", "headline", "unsure", "period", "versus_period", "rounded", "measure", "outcome", WORDING),
     *("period_from", "period_to", "versus_period_from", "versus_period_to"),
 }
 COUNTS = {
@@ -233,6 +258,7 @@ EVENT_COUNTS = {name for name in COUNTS if "events" in name} | {"competing", "ce
 OF_OUTCOMES = EVENT_COUNTS | {"observed", "share_of_events", "share_of_nonevents"}
 TIMED_ONLY = {
     "incidence",
+    "incidence_by_risk",
     "follow_up",
     "proportional_hazards",
     "hazard_ratio",

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from cohortrisk.config.settings import Settings
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     import pandas as pd
 
     from cohortrisk.models.equations.format import Input
@@ -29,6 +31,10 @@ class Model(Settings):
     def describe(self, target: Target) -> str:
         """A sentence for a methods section."""
         raise NotImplementedError
+
+    def in_words_of(self, labels: Mapping[str, str]) -> Self:
+        """A copy to describe, whose predictors have a study's labels."""
+        return self
 
     def inputs(self) -> list[str]:
         """The variables that it reads."""
@@ -104,6 +110,16 @@ class Model(Settings):
     def fits_every_copy(self) -> bool:
         """False if its fit reads only the first imputed copy of the training rows, so that no more need be drawn."""
         return self.learns
+
+    @property
+    def selects(self) -> bool:
+        """Whether it drops predictors by backward elimination."""
+        return False
+
+    @property
+    def is_cause_specific(self) -> bool:
+        """Whether it has a regression for each cause's hazard, where events compete."""
+        return False
 
     @property
     def weighs_censoring(self) -> bool:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from cohortrisk.columns import MAIN_FOLD, STATUS, TIME, Role
+from cohortrisk.columns import DRAW, MAIN_FOLD, STATUS, TIME, Role
 from cohortrisk.config.settings import Settings
 from cohortrisk.errors import InputError
 from cohortrisk.files.tables import Tables, stacked, write_tables
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.format import Equation
+from cohortrisk.models.fitting.sample import draws_of
 from cohortrisk.models.labels import with_wording
 from cohortrisk.models.missing.copies import only_first_copy
 from cohortrisk.models.run import Result, fit_and_predict, rows_where, unscored
@@ -70,7 +71,10 @@ def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, np.nda
 def fit_on_resample(name: str, model: Model, task: Task, copies: np.ndarray) -> np.ndarray:
     """Everyone's risk at each horizon (rows), from a fit to a sample that holds each record `copies` times."""
     records = task.train
-    sample = replace(task, train=records.iloc[np.repeat(np.arange(len(records)), copies)], with_tables=False)
+    drawn = np.repeat(np.arange(len(records)), copies)
+    train = records.take(drawn)
+    train[DRAW] = draws_of(drawn)
+    sample = replace(task, train=train, with_tables=False)
     # The mean over copies that were drawn with the outcome would predict it too well, so refits score the first.
     return _run(name, model, sample, only_first_copy(records)).predictions["risk"].to_numpy().reshape(-1, len(records))
 

@@ -90,10 +90,13 @@ class Imputation(Settings):
     def describe(self, *, has_fits: bool = True) -> str:
         fitting = (
             f"Models were fitted to their training rows imputed {self.draws} times with those rows' outcomes, "
-            "compatibly with the model's terms (Bartlett 2015): regressions to all the copies, "
+            "compatibly with the model's terms: regressions to all the copies, "
             "and other learners and recalibrations to one."
         )
-        pooling = "and results were pooled by Rubin's rules, as if every predictor had been measured."
+        pooling = (
+            "and results were pooled by Rubin's rules. They are as if every predictor had been measured, which may "
+            "be better than in use."
+        )
         if self.copies:
             return (
                 f"Missing predictors came from the imputed copies in the files, {pooling} Scored outcomes may have "
@@ -110,7 +113,7 @@ class Imputation(Settings):
             f"without any, from the scored people. {fitting}",
             "multiple": f"Missing predictors were imputed {self.draws} times by chained equations with the outcome, "
             f"cohort and subgroup variables and the models' terms, {pooling} Scored outcomes reached these imputations "
-            f"and never a fit. {fitting}",
+            f"and never a fit. {fitting * has_fits}".strip(),
             "training": "Missing predictors took the mean or commonest value of the training rows, if any.",
             "scored": "Missing predictors took the mean or commonest value of the people being scored.",
             "term_means": "A missing model term took its mean within groups of "
@@ -120,11 +123,6 @@ class Imputation(Settings):
 
     def departures(self) -> list[str]:
         own = [self.describe()] if self.method in ("training", "scored", "term_means") else []
-        if self.method == "multiple":
-            own = [
-                "Results are as if every predictor had been measured, which may be better than in use: scored "
-                "outcomes reached the imputations, and never a fit that held those people out."
-            ]
         own += [f"Missing {name} was imputed even in groups where nobody had a value." for name in self.extrapolate]
         return own + [
             f"Missing {name} was set to {value}" + (f" where {fill.where}." if fill.where else ".")

@@ -1,5 +1,6 @@
 """How a study names the predictors of a model to be fitted."""
 
+from collections.abc import Mapping
 from itertools import product
 from typing import Any, Literal, Self
 
@@ -27,6 +28,8 @@ class Predictor(Settings):
     """Its name in tables."""
     knots: int | list[float] | None = None
     """Makes it a restricted cubic spline: the knots, or how many (3 to 7) to place at quantiles."""
+    per: float | None = Field(None, gt=0)
+    """The change that its hazard or odds ratio is given for; by default a round number near its interquartile range."""
     reference: str | None = None
     """The level of a category that the others are compared with; the first by default."""
 
@@ -63,6 +66,10 @@ class Learner(Model):
 
     def inputs(self) -> list[str]:
         return names_in(predictor.term for predictor in self.predictors)
+
+    def in_words_of(self, labels: Mapping[str, str]) -> Self:
+        named = [one.model_copy(update={"label": one.label or labels.get(one.term)}) for one in self.predictors]
+        return self.model_copy(update={"predictors": named})
 
     def pairs(self) -> list[tuple[str, str]]:
         """The terms that interact."""
@@ -132,6 +139,10 @@ class Regression(Learner):
     def shrinks_by(self) -> Literal["bootstrap"] | float | None:
         return None
 
+    @property
+    def is_cause_specific(self) -> bool:
+        return True
+
 
 class Unpenalised(Regression):
     """The settings of a regression that is fitted by maximum likelihood."""
@@ -139,6 +150,8 @@ class Unpenalised(Regression):
     shrinkage: Literal["bootstrap"] | float | None = None
     """Multiplies every coefficient, after which the intercept or baseline is estimated again: a number above 0 and up
     to 1, or `bootstrap` to estimate it from the training people."""
+    selection: Literal["backward"] | None = None
+    """Drops predictors by AIC, as R's `rms::fastbw` does. The choice is made again in every fold and resample."""
 
     @field_validator("shrinkage", mode="before")
     @classmethod
@@ -151,8 +164,16 @@ class Unpenalised(Regression):
     def shrinks_by(self) -> Literal["bootstrap"] | float | None:
         return self.shrinkage
 
+    @property
+    def selects(self) -> bool:
+        return bool(self.selection)
+
+    def _describe_adjustments(self) -> str:
+        """Sentences to follow another, if there are any."""
+        selection = " Of these candidates, backward elimination by Akaike's criterion chose which to keep."
+        return selection * self.selects + self._describe_shrinkage()
+
     def _describe_shrinkage(self) -> str:
-        """A sentence to follow another, if there is any."""
         if self.shrinkage is None:
             return ""
         estimated = f"the mean calibration slope of {SHRINKAGE_RESAMPLES} bootstrap refits"

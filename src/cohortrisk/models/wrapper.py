@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from cohortrisk.models.base import Model
 from cohortrisk.models.registry import AnyModel
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     import pandas as pd
 
     from cohortrisk.models.equations.format import Input
@@ -20,6 +22,9 @@ class Wrapper(Model):
 
     def own_inputs(self) -> list[str]:
         raise NotImplementedError
+
+    def in_words_of(self, labels: Mapping[str, str]) -> Self:
+        return super().in_words_of(labels).model_copy(update={"model": self.model.in_words_of(labels)})
 
     def inputs(self) -> list[str]:
         return list(dict.fromkeys([*self.model.inputs(), *self.own_inputs()]))

@@ -59,6 +59,11 @@ def significant(value: float, digits: int = 3) -> str:
     return EMPTY if isnan(value) else text.replace("-", "\N{MINUS SIGN}")
 
 
+def ratio_text(ratio: float) -> str:
+    """A hazard or odds ratio."""
+    return number(ratio, Format(2)) if 0.05 < ratio < 1000 else significant(ratio, 2)
+
+
 def limits(lower: float, upper: float, style: Format) -> str:
     if isnan(lower + upper):
         return ""

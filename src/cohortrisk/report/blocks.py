@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple
 
 import matplotlib.figure
@@ -27,10 +27,11 @@ class View(NamedTuple):
 class Part(Enum):
     """Of the manuscript."""
 
-    METHODS = "Methods"
-    PARTICIPANTS = "Participants"
-    RESULTS = "Results"
-    FITS = "Appendix: the fitted models in full"
+    METHODS = auto()
+    PARTICIPANTS = auto()
+    RESULTS = auto()
+    """In the main text if its prose points to it, and otherwise in the supplement."""
+    SUPPLEMENT = auto()
 
 
 @dataclass

@@ -41,8 +41,8 @@ def write_report(published: Path, folder: Path) -> None:
 
 def _write_documents(results: Results, contents: list[Section], renderer: Renderer, folder: Path) -> None:
     # Their libraries load while the figures are being drawn, which takes the longest.
-    from cohortrisk.report.manuscript import write_manuscript
     from cohortrisk.report.page import page_of
+    from cohortrisk.report.paper.manuscript import write_manuscript
     from cohortrisk.report.workbook import write_workbook
 
     write_calculators(results, folder / "models")

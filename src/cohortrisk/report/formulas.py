@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from cohortrisk.models.equations import formulas
 from cohortrisk.models.equations.applicable import applicable
-from cohortrisk.models.equations.format import Equation, load_equation
-from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
-from cohortrisk.report.results import Results, ShownModel
+from cohortrisk.report.blocks import Part, ReportTable, Row, TableColumn, View
+from cohortrisk.report.calculators import saved_equation
+from cohortrisk.report.results import Results
 from cohortrisk.target import duration
 
 _SCORE = "A score is the sum of each coefficient times its term, plus any trees, minus its mean."
@@ -26,30 +26,31 @@ _POST_TEST = (
     "and m is the mean of r weighted by the categories' chances."
 )
 _BASE = "Base formula"
-READING = f"{_SCORE} A condition counts as 1 if it holds, and as 0 if not. A spline's knots are written in its terms."
+_READING = f"{_SCORE} A condition counts as 1 if it holds, and as 0 if not. A spline's knots are written in its terms."
 
 
-def fitted_models(results: Results) -> Iterator[Exhibit]:
+def equations(results: Results) -> Iterator[ReportTable]:
+    """This is the one form in which a model's coefficients and baseline are printed."""
     printed: dict[str, str] = {}
     for model in (model for model in results.models.values() if model.is_fitted):
-        file = results.folder / "models" / f"{model.name}.json"
-        files = [one for one in (file, file.with_suffix(".update.json")) if one.exists()]
-        if not files:
-            why = "It has no equation that can be shared: it cannot be saved, or rests on too few people."
-            yield Text("formula", model.label, [model.description, why])
-        for one in files:
-            equation = load_equation(str(one.absolute()))
-            title = model.label if one == file else f"{model.label}, as an update of a pretest risk"
-            yield Text("formula", title, _introduction(model, equation, one.name))
+        for name, file in {"equation": f"{model.name}.json", "update": f"{model.name}.update.json"}.items():
+            if not (equation := saved_equation(results, file)):
+                continue
+            listing, rows = _Listing(model.label, printed), list[Row]()
             for horizon, formula in equation.formulas.items():
                 at = [f"Within {duration(horizon)}"] if horizon and equation.other_horizons else []
-                rows = list(_Listing(title, printed).formula(applicable(formula), at))
-                yield ReportTable("formula", "", ["Term", TableColumn("Value", is_text=True)], rows)
-
-
-def _introduction(model: ShownModel, equation: Equation, file: str) -> list[str]:
-    inputs = "; ".join(map(equation.describe_input, equation.inputs))
-    return [model.description, f"Inputs: {inputs}. The file models/{file} holds the same model with every digit."]
+                rows += listing.formula(applicable(formula), at)
+            inputs = "; ".join(map(equation.describe_input, equation.inputs))
+            yield ReportTable(
+                name,
+                "The equation in full" if name == "equation" else "The equation as an update of a pretest risk",
+                ["Term", TableColumn("Value", is_text=True)],
+                rows,
+                caption=f"{_READING} Inputs: {inputs}. The file models/{file} holds the same model with every digit.",
+                view=View(model=model.name),
+                folded=True,
+                part=Part.SUPPLEMENT,
+            )
 
 
 class _Listing:

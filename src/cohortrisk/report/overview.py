@@ -32,6 +32,11 @@ class ModelInfo(BaseModel):
     """To training people, or to those whom it scores."""
     wraps: str | None
     inputs: list[str]
+    kinds: list[str] = []
+    """Its own, and those of the models inside it."""
+    selects: bool = False
+    correction: str | None = None
+    """For optimism."""
 
 
 class VariableInfo(BaseModel):
@@ -106,6 +111,8 @@ class Overview(BaseModel):
     optimism: str | None
     """The method that corrects the training people's estimates."""
     imputation: str
+    imputes_for_fits: bool = False
+    """Whether any training rows were imputed by chained equations."""
     weights_given: list[str] | None
     """What censoring may depend on besides the risks, in words; None if on nothing."""
     calibration_margin: float
@@ -117,6 +124,8 @@ class Overview(BaseModel):
     """The steps of eligibility that apply to some cohorts only, with those."""
     departures: list[str]
     notes: list[str]
+    authors_notes: list[str] = []
+    """Those of the `notes` that the study file gives."""
     thresholds: list[float]
     risk_categories: list[float]
     risk_chart: ChartAxes | None
@@ -133,6 +142,7 @@ class Overview(BaseModel):
     """With the groups by site and period. Those are in none of the `subgroupings`, and have sections of their own."""
     entry_years: tuple[int, int] | None = None
     """Of the main population's first and last starts of follow-up, without the few people at either end."""
+    is_landmark: bool = False
     sites: str | None = None
     monitor: MonitorInfo | None = None
     treat_if: dict[str, str] = {}

@@ -72,7 +72,7 @@ class Results(Readout):
             name: ShownModel(
                 name,
                 series=model_series(position, name, model.label),
-                **model.model_dump(exclude={"kind", "inputs"}),
+                **model.model_dump(exclude={"kind", "inputs", "kinds", "selects", "correction"}),
             )
             for position, (name, model) in enumerate(self.study.models.items())
         }

@@ -13,6 +13,7 @@ from cohortrisk.evaluate.people import People
 from cohortrisk.evaluate.repairs import RepairStep
 from cohortrisk.files.tsv import on_one_line
 from cohortrisk.groups import MOST_DETAILED_GROUPS, range_key, subgroup_key, subgrouping_key
+from cohortrisk.models.base import Model
 from cohortrisk.models.predictors import likelihood_of
 from cohortrisk.phrases import capitalized, in_sentence, listed
 from cohortrisk.report import overview
@@ -33,7 +34,7 @@ _CORRECTIONS = {
         "Efron and Harrell's bootstrap correction was used for {}, whose curves, risk groups and counts are apparent."
     ),
     "out_of_bag": (
-        "The leave-one-out bootstrap (Efron and Tibshirani 1997) was used for {}: each person was scored by the fits "
+        "The leave-one-out bootstrap was used for {}: each person was scored by the fits "
         "that had not seen them, which errs on the low side."
     ),
 }
@@ -54,7 +55,7 @@ def overview_of(
     departures = [*study.departures.sentences(), *study.imputation.departures(), *_other_departures(study)]
     departures += [f"{'; '.join(names)}: {sentence}" for sentence, names in departing.items()]
     subgroupings, subgroups = _subgroups(auditor, identifiers, labels)
-    given = study.censoring_variables
+    given, has_fits = study.censoring_variables, any(model.learns for model in study.all_models.values())
     return overview.Overview(
         name=name,
         title=study.title or name,
@@ -72,9 +73,10 @@ def overview_of(
         design_phrase=study.design.phrase,
         design_description=" ".join([study.applied_design.describe(), *_corrections(study, models)]),
         optimism=study.design.optimism,
-        imputation=study.imputation.describe(has_fits=bool(study.outcome))
+        imputation=study.imputation.describe(has_fits=has_fits)
         if _lacks_an_input(study, people)
         else "No predictor was missing.",
+        imputes_for_fits=has_fits and study.imputation.is_drawn and _lacks_an_input(study, people),
         weights_given=given and [in_sentence(labels.variable(name.lstrip("_"))) for name in given],
         calibration_margin=study.calibration_margin,
         extra_metrics=study.extra_metrics,
@@ -87,6 +89,7 @@ def overview_of(
         },
         departures=list(dict.fromkeys(departures)),
         notes=study.cautions,
+        authors_notes=study.notes,
         thresholds=study.thresholds,
         risk_categories=sorted(set(study.risk_categories)),
         risk_chart=chart and overview.ChartAxes(rows=list(chart.rows), columns=list(chart.columns), fixed=chart.fixed),
@@ -101,6 +104,7 @@ def overview_of(
         subgroupings=subgroupings,
         subgroups=subgroups,
         entry_years=_entry_years(people, study),
+        is_landmark=study.is_landmark,
         sites=study.sites,
         treat_if=study.treat_if,
         treatment_given=[in_sentence(labels.variable(name)) for name in study.treatment_variables] or None,
@@ -189,13 +193,24 @@ def _model(study: Study, name: str) -> overview.ModelInfo:
     return overview.ModelInfo(
         label=model.label or _label(study, name, own_label),
         kind=model.kind,
-        description=model.describe(study.target),
+        description=_description(study, model),
         is_risk=model.is_risk,
         learns=model.learns,
         is_fitted=model.is_fitted,
         wraps=study.wraps.get(name),
         inputs=model.inputs(),
+        kinds=[part.kind for part in model.parts()],
+        selects=any(part.selects for part in model.parts()),
+        correction=study.design.correction_of(model) if model.learns else None,
     )
+
+
+def _description(study: Study, model: Model) -> str:
+    text = model.in_words_of(study.labels).describe(study.target)
+    if study.has_competing and any(part.is_cause_specific for part in model.parts()):
+        text += " The regression is cause-specific: it is fitted to the event and to competing events in turn, and the"
+        text += " two hazards are combined into absolute risk."
+    return text
 
 
 def _marker(study: Study) -> overview.MarkerInfo | None:

@@ -115,6 +115,13 @@ def pairs_of(results: Results, population: str) -> list[tuple[ShownModel, ShownM
     return list(pairs.values())
 
 
+def compared(results: Results) -> list[tuple[ShownModel, ShownModel]]:
+    """The pairs that the study asks about, or else the usual ones."""
+    present = {model.name: model for model in results.models_in(results.main_population)}
+    asked = [pair for pair in results.study.comparisons if {pair.model, pair.versus} <= present.keys()]
+    return [(present[one.model], present[one.versus]) for one in asked] or pairs_of(results, results.main_population)
+
+
 def leading_first(results: Results) -> list[ShownModel]:
     """The main population's models, starting with the one that the first screen speaks of."""
     order = [leading_model(results), *best_first(results, results.models)]

@@ -153,6 +153,7 @@ def _apply_eligibility(
     ]
     # These are listed only where they exclude someone.
     known = "Follow-up and outcome known" if selection.target.is_timed else "Outcome known"
+    known = "Followed beyond the landmark without an event" if selection.is_landmark else known
     implied = {
         known: records.filter([columns.TIME, columns.STATUS]).notna().all(axis=1),
         "Sampling weight above zero": records[columns.WEIGHT] > 0,

@@ -7,9 +7,10 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.tables import conformed
+from cohortrisk.models.hazards import clear_breaches
 from cohortrisk.models.kinds.equation import EquationModel
 from cohortrisk.models.task import Remedy
-from cohortrisk.phrases import in_sentence
+from cohortrisk.phrases import in_sentence, listed
 from cohortrisk.study.schema import Study
 from cohortrisk.target import duration
 
@@ -20,16 +21,29 @@ _ABBREVIATIONS = {
 }
 
 
-def study_cautions(study: Study, model_notes: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
+def study_cautions(
+    study: Study, model_notes: pd.DataFrame, hazard_tests: pd.DataFrame, labels: Mapping[str, str]
+) -> pd.DataFrame:
     """`labels` are the models'."""
     remedies = model_notes[model_notes["remedy"] != ""][["model", "remedy"]].drop_duplicates()
     rows = [
         *(_other_outcomes(study, study.outcome, labels) if study.outcome else _unlike_outcomes(study, labels)),
         *(("remedy", model, f"{labels[model]}: {Remedy(remedy).note}") for model, remedy in remedies.to_numpy()),
+        *_breaches(hazard_tests, labels),
         *(("note", "", text) for text in study.cautions),
     ]
     table = pd.DataFrame(rows, columns=["reason", "model", "text"])
     return conformed("findings", table.assign(kind="caution", population=study.headline_population, subgroup=EVERYONE))
+
+
+def _breaches(tests: pd.DataFrame, labels: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    for model, terms in clear_breaches(tests).items():
+        yield (
+            "non_proportional",
+            model,
+            f"In {labels[model]}, the effect of {listed(map(in_sentence, terms))} changes over follow-up, so a hazard "
+            "ratio is an average over time. Judge its risks by their calibration, or fit with `max_follow_up`.",
+        )
 
 
 def _other_outcomes(study: Study, outcome: str, labels: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:

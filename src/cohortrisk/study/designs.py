@@ -201,7 +201,7 @@ class CrossValidation(_Design):
         return (
             f"Each person's risk came from models fitted without them, by {self.folds}-fold "
             "cross-validation stratified by event. Intervals for concordance, the calibration slope and differences "
-            "between models have the correction of Nadeau and Bengio (2003). Coefficients and saved models are from "
+            "between models have Nadeau and Bengio's correction. Coefficients and saved models are from "
             "a further fit to everyone."
         )
 

@@ -217,6 +217,10 @@ class Study(Settings):
         return {name: one.outcomes[self.outcome] for name, one in self.cohorts.items() if self.outcome in one.outcomes}
 
     @property
+    def is_landmark(self) -> bool:
+        return any(outcome.exclude == "before_landmark" for outcome in self.mapped_outcomes.values())
+
+    @property
     def yes_no_cohorts(self) -> list[str]:
         return [name for name, outcome in self.mapped_outcomes.items() if outcome.is_yes_no]
 

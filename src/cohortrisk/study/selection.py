@@ -77,6 +77,7 @@ class Selection(Settings):
     predictors_after_baseline: bool
     describe_after_baseline: list[str]
     treated_at_baseline: str | None = None
+    is_landmark: bool = False
 
     @property
     def cohorts(self) -> list[str]:

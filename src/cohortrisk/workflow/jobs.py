@@ -88,6 +88,7 @@ def selection(study: Study) -> Selection:
         design=design,
         seed=study.seed,
         competing_as_censoring=study.departures.competing_as_censoring,
+        is_landmark=study.is_landmark,
         predictors_after_baseline=study.departures.predictors_after_baseline,
         describe_after_baseline=study.describe_after_baseline,
         treated_at_baseline=study.treatment and study.treatment.at_baseline,

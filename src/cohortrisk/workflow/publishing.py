@@ -180,7 +180,7 @@ class Publication:
             findings,
             repair_verdicts(findings, context.wraps),
             population_cautions(findings, tables["metrics"], parts, overview.calibration_margin),
-            study_cautions(self.study, notes, {**context.steps, **context.models}),
+            study_cautions(self.study, notes, tables["proportional_hazards"], {**context.steps, **context.models}),
         ]
         return with_text(in_order(stacked({"all": part} for part in every)["all"]), context)
 

@@ -33,6 +33,12 @@ def unpenalised(sample: Sample, columns: list[DesignColumn], task: Task) -> Lear
     return Learned(coefficients, test.tables, notes + test.notes, remedies)
 
 
+def with_covariance(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    assert isinstance(sample, TimedSample)
+    fit, remedies = finite_cox(sample.training)
+    return fit.coefficients, _covariance(fit, sample.training, remedies)
+
+
 def check_proportional_hazards(sample: TimedSample, columns: list[DesignColumn], chosen: np.ndarray) -> Learned[None]:
     """The test for the unpenalised fit of the chosen columns."""
     try:

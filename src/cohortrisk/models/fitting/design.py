@@ -1,9 +1,10 @@
 """Turn predictors into columns of numbers, each written as an expression that a saved model can carry."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,8 @@ class DesignColumn:
     """For a spline whose knots come from the data, the fewest people at or beyond an outer one."""
     is_of_spline: bool = False
     """Its coefficient then says nothing alone."""
+    parts: tuple[str, ...] = ()
+    """The terms of an interaction."""
 
     @property
     def full_label(self) -> str:
@@ -50,14 +53,25 @@ class Design:
     columns: list[DesignColumn]
     centres: np.ndarray
     """For the columns that are no products: the mean, or zero for yes/no and a category's levels."""
-    where: str | None
-    """Keeps out people with a level that the training rows did not have."""
+    conditions: dict[str, str]
+    """For each category: it keeps out people with a level that the training rows did not have."""
     notes: list[str]
     knots: dict[str, list[float]]
     """For each predictor that is a number; empty for a line."""
     is_redundant: np.ndarray
     """Columns that are combinations of earlier ones wherever nothing was imputed. They are given to a fit as zeros,
     since their coefficients would rest on the imputer's errors alone."""
+    per: dict[str, float]
+    """The change that a predictor's ratio is for, where the study gives one."""
+
+    @property
+    def where(self) -> str | None:
+        return " and ".join(self.conditions.values()) or None
+
+    def asking_only_for(self, is_used: np.ndarray) -> "Design":
+        """So that a saved model does not ask for a category that was dropped."""
+        used = {column.term for column in compress(self.columns, is_used)}
+        return replace(self, conditions={term: text for term, text in self.conditions.items() if term in used})
 
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
         """Centred columns, with products taken after centring, as a penalty should see them."""
@@ -111,7 +125,7 @@ def learn_design(model: Learner, task: Task) -> Design:
     values = calculated(rows, (predictor.term for predictor in model.predictors))
     is_usable = _are_usable(rows, values)
     candidates: list[DesignColumn] = []
-    conditions, notes, knots_of = [], [], {}
+    conditions, notes, knots_of = {}, [], {}
     for predictor in model.predictors:
         known = values[predictor.term].dropna()
         if not len(known):
@@ -131,7 +145,7 @@ def learn_design(model: Learner, task: Task) -> Design:
                 for level in levels[1:]
             }
             listed = ", ".join(map(sql.literal, levels))
-            conditions.append(f"coalesce({operand(predictor.term)} in ({listed}), true)")
+            conditions[predictor.term] = f"coalesce({operand(predictor.term)} in ({listed}), true)"
         else:
             numbers, whose = known.to_numpy(), person[values[predictor.term].notna()]
             knots = knots_of[predictor.term] = _knots(predictor, numbers, whose)
@@ -162,7 +176,8 @@ def learn_design(model: Learner, task: Task) -> Design:
         raise InputError(f"The predictors make {len(columns):,} columns; the limit is {MAX_COLUMNS}.")
     main_values = term_values(rows, (column.expression for column in main))
     centres = np.array([_centre(main_values[text].to_numpy(), rows[WEIGHT].to_numpy()) for text in main_values])
-    return Design(columns, centres, " and ".join(conditions) or None, notes, knots_of, _redundant(model, columns, rows))
+    per = {predictor.term: predictor.per for predictor in model.predictors if predictor.per}
+    return Design(columns, centres, conditions, notes, knots_of, _redundant(model, columns, rows), per)
 
 
 def _redundant(model: Learner, columns: list[DesignColumn], rows: pd.DataFrame) -> np.ndarray:
@@ -196,8 +211,8 @@ def in_display_order(term: str, values: pd.Series, rows: pd.DataFrame) -> list:
 
 def _levels(predictor: Predictor, values: pd.Series, rows: pd.DataFrame) -> list[str]:
     """The reference comes first."""
-    if predictor.knots:
-        raise InputError(f"`{predictor.term}` is a category, so it cannot have `knots`.")
+    if predictor.knots or predictor.per:
+        raise InputError(f"`{predictor.term}` is a category, so it cannot have `knots` or `per`.")
     levels = in_display_order(predictor.term, values, rows)
     if len(levels) > MAX_COLUMNS:
         raise InputError(f"`{predictor.term}` is text with {len(levels):,} levels; the limit is {MAX_COLUMNS}.")
@@ -248,7 +263,8 @@ def _products(main: list[DesignColumn], pairs: list[tuple[str, str]]) -> list[De
         factors = (text if text.isidentifier() else f"{operand(text)}::double" for text in (a.expression, b.expression))
         label, term_label = f"{a.label} \u00d7 {b.label}", f"{a.term_label} \u00d7 {b.term_label}"
         term, is_of_spline = f"{a.term}:{b.term}", a.is_of_spline or b.is_of_spline
-        return DesignColumn(" * ".join(factors), label, term, term_label, (first, second), is_of_spline=is_of_spline)
+        kind: dict[str, Any] = {"factors": (first, second), "is_of_spline": is_of_spline, "parts": (a.term, b.term)}
+        return DesignColumn(" * ".join(factors), label, term, term_label, **kind)
 
     taken = {column.expression for column in main}
     products = (multiplied(*both) for pair in pairs for both in product(*map(positions, pair)))

@@ -14,6 +14,7 @@ from cohortrisk.models.equations.formulas import Logistic
 from cohortrisk.models.equations.risks import term_values
 from cohortrisk.models.fitting import glm
 from cohortrisk.models.fitting.design import Design, learn_design, notes_on_idle_columns
+from cohortrisk.models.fitting.ratios import ratios_table
 from cohortrisk.models.fitting.sample import (
     Sample,
     TimedSample,
@@ -23,6 +24,7 @@ from cohortrisk.models.fitting.sample import (
     stratified_order,
 )
 from cohortrisk.models.fitting.search import Folds
+from cohortrisk.models.fitting.selection import selected, selection_notes
 from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
 from cohortrisk.models.missing.copies import each_copy, has_copies
@@ -69,6 +71,10 @@ class Terms:
         model, task, horizon = self.source
         for train in islice(each_copy(task.train), 1, None) if has_copies(task.train).any() else ():
             yield Terms.of(model, replace(task, train=train), horizon, self.design)
+
+    def without_ones(self) -> Iterator[Sample]:
+        """In each copy."""
+        return (replace(one.sample, x=one.sample.x[:, 1:]) for one in self.in_each_copy())
 
     def fit(self, stage: Stage) -> glm.GlmFit:
         return glm.mean_of([_fit(*stage(terms)) for terms in self.in_each_copy()])
@@ -123,14 +129,20 @@ def _fit(sample: Sample, outcome: np.ndarray) -> glm.GlmFit:
 
 
 def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> Fit:
-    terms = Terms.of(model, task, horizon)
-    sample = terms.sample
+    terms = candidates = Terms.of(model, task, horizon)
+    design, sample = terms.design, terms.sample
+    notes, stays = design.notes + notes_on_rows_left_out(task.train, sample), np.ones(len(design.columns), dtype=bool)
+    selects = model.selects and bool(design.columns)
+    if selects:
+        stays = selected(design.columns, candidates.without_ones(), _with_covariance)
+        notes += selection_notes(design.columns, stays)
+        chosen = replace(design.asking_only_for(stays), is_redundant=design.is_redundant | ~stays)
+        terms = Terms.of(model, task, horizon, chosen)
     fit = terms.fit(of_event)
-    notes = terms.design.notes + notes_on_rows_left_out(task.train, sample)
     notes += [remedy.note for remedy in fit.remedies]
-    notes += notes_on_idle_columns(terms.design.columns, fit.kept[1:])
-    without_ones = (replace(one.sample, x=one.sample.x[:, 1:]) for one in terms.in_each_copy())
-    shrinkage = shrinkage_factor(model, task, without_ones, _slopes)
+    notes += notes_on_idle_columns(design.columns, fit.kept[1:] | ~stays)
+    select = (lambda other: selected(design.columns, [other], _with_covariance)) if selects else None
+    shrinkage = shrinkage_factor(model, task, candidates.without_ones(), _slopes, select)
     if shrinkage.value != 1:
         fit = _shrunk(terms, fit, shrinkage.value)
     tables = _centred_tables(terms, fit, shrinkage.value) if task.with_tables else {}
@@ -141,6 +153,12 @@ def fit_logistic_regression(model: Regression, task: Task, horizon: Horizon) -> 
 
 def _slopes(sample: Sample) -> np.ndarray:
     return glm.fit_logistic(glm.with_ones(sample.x), sample.event, sample.weight).coefficients[1:]
+
+
+def _with_covariance(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    x = glm.with_ones(sample.x)
+    fit = glm.fit_logistic(x, sample.event, sample.weight)
+    return fit.coefficients[1:], glm.covariance_of(fit, x, sample.event, sample.weight, sample.cluster)[0][1:, 1:]
 
 
 def _shrunk(terms: Terms, fit: glm.GlmFit, factor: float) -> glm.GlmFit:
@@ -163,9 +181,11 @@ def _centred_tables(terms: Terms, uncentred: glm.GlmFit, shrinkage: float) -> Ta
         table = table.assign(coefficient=shrunk, lower=np.nan, upper=np.nan, p=table["p"].where(table.index > 0))
     table = table.assign(odds_ratio=np.exp(table["coefficient"]), uncentred=uncentred.coefficients[table.index])
     has_likelihood = sample.is_simple and not uncentred.remedies and not has_copies(terms.rows).any()
+    has_likelihood &= not terms.source[0].selects
     likelihood = -np.logaddexp(0, np.where(event, -1, 1) * (sample.x @ values)).sum() if has_likelihood else np.nan
     # Its events are those by the horizon, so its times say nothing more.
     plain = replace(sample.without_times(), x=sample.x[:, 1:])
     estimated = Estimated(values[1:], covariance[1:, 1:], likelihood, shrinkage)
     tables = term_tables(terms.design, estimated, plain, terms.rows)
+    tables["ratios"] = ratios_table(terms.design, table, estimated, plain, terms.rows)
     return {name: one.assign(cause="event") for name, one in ({"coefficients": table} | tables).items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain, compress, islice
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from cohortrisk.models.fitting.causes import Learned, fit_per_cause, hazard_by_h
 from cohortrisk.models.fitting.design import Design, DesignColumn, constant_note
 from cohortrisk.models.fitting.groups import Group
 from cohortrisk.models.fitting.horizons import at_each
+from cohortrisk.models.fitting.ratios import ratios_table
 from cohortrisk.models.fitting.sample import Sample, TimedSample
+from cohortrisk.models.fitting.selection import WaldInputs, selected, selection_notes
 from cohortrisk.models.fitting.shrinkage import shrinkage_factor
 from cohortrisk.models.fitting.terms import Estimated, term_tables
 from cohortrisk.models.fitting.training import Training
@@ -39,39 +41,50 @@ class Coefficients:
 Estimator = Callable[[Sample, list[DesignColumn], Task], Learned[Coefficients]]
 
 
-def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: Sequence[str] = ()) -> Fit:
+def fit_regression(
+    model: Regression, task: Task, estimate: Estimator, strata: Sequence[str] = (), select_by: WaldInputs | None = None
+) -> Fit:
     training = Training(model, task, strata)
     design, sample, x = training.design, training.first, training.first.training.x
     # Against its own size, since a predictor may be in any unit.
     varies = (np.ptp(x, axis=0) > 1e-12 * np.abs(x[0] + design.centring[1])) | design.is_redundant
-    columns = list(compress(design.columns, varies))
+    candidates = list(compress(design.columns, varies))
     notes = training.notes + [constant_note(column.label) for column in compress(design.columns, ~varies)]
 
     def learn(of_cause: Sample, with_predictors: bool) -> Learned[np.ndarray]:
-        if not (with_predictors and columns):
+        if not (with_predictors and candidates):
             return Learned(np.zeros(len(varies)))
 
         def same_cause(other: Sample) -> Sample:
             return other.for_competing_events() if of_cause is not sample and isinstance(other, TimedSample) else other
 
-        def varying(other: Sample) -> Sample:
-            return other if varies.all() else replace(other, x=other.x[:, varies])
+        def only(other: Sample, is_kept: np.ndarray) -> Sample:
+            return other if is_kept.all() else replace(other, x=other.x[:, is_kept])
 
-        def later_copies() -> Iterator[Sample]:
-            return (varying(same_cause(one)) for one in training.later_copies())
+        def copies(is_kept: np.ndarray) -> Iterator[Sample]:
+            every = chain([of_cause.training], map(same_cause, training.later_copies()))
+            return (only(one, is_kept) for one in every)
 
         def slopes_of(other: Sample) -> np.ndarray:
             """Of all the columns, or of one score. Without tables, their names do not matter."""
-            return estimate(other, columns[: other.x.shape[1]], replace(task, with_tables=False)).value.values
+            return estimate(other, candidates[: other.x.shape[1]], replace(task, with_tables=False)).value.values
 
-        first, stack = varying(of_cause), same_cause(training.stacked)
+        is_fitted, on_selection = varies.copy(), []
+        if select_by:
+            is_fitted[varies] = selected(candidates, copies(varies), select_by)
+            on_selection = selection_notes(candidates, is_fitted[varies])
+        if not (columns := list(compress(design.columns, is_fitted))):
+            return Learned(np.zeros(len(varies)), notes=on_selection)
+
+        first, stack = only(of_cause, is_fitted), same_cause(training.stacked)
         learned = estimate(first, columns, task)
         if training.is_imputed and learned.value.refit:
-            learned = replace(learned, value=Coefficients(learned.value.refit(varying(stack))))
+            learned = replace(learned, value=Coefficients(learned.value.refit(only(stack, is_fitted))))
         elif training.is_imputed:
-            learned = _pooled([learned, *(estimate(one, columns, task) for one in later_copies())])
-        shrinkage = shrinkage_factor(model, task, chain([first.training], later_copies()), slopes_of)
-        found = _for_all_columns(learned.value, varies)
+            learned = _pooled([learned, *(estimate(one, columns, task) for one in islice(copies(is_fitted), 1, None))])
+        select = (lambda other: selected(candidates, [other], select_by)) if select_by else None
+        shrinkage = shrinkage_factor(model, task, copies(varies), slopes_of, select)
+        found = _for_all_columns(learned.value, is_fitted)
         tables, shrunk = learned.tables | shrinkage.tables, found.values * shrinkage.value
         if task.with_tables:
             errors = np.nan * shrunk if found.covariance is None else np.sqrt(np.diag(found.covariance))
@@ -79,15 +92,19 @@ def fit_regression(model: Regression, task: Task, estimate: Estimator, strata: S
             terms = _terms_table(design, shrunk, limits, of_cause.training)
             constants = _constants_table(design, shrunk, stack, training.groups, task.target.years)
             tables["coefficients"] = pd.concat([terms, constants], ignore_index=True)
-            estimated = Estimated(found.values, found.covariance, found.log_likelihood, shrinkage.value)
+            likelihood = np.nan if select_by else found.log_likelihood
+            estimated = Estimated(found.values, found.covariance, likelihood, shrinkage.value)
+            tables["ratios"] = ratios_table(design, terms, estimated, of_cause.training, task.train)
             tables |= term_tables(design, estimated, of_cause.training, task.train)
-        return Learned(shrunk, tables, learned.notes + shrinkage.notes, learned.remedies)
+        return Learned(shrunk, tables, on_selection + learned.notes + shrinkage.notes, learned.remedies)
 
     learned = fit_per_cause(sample, task, learn)
 
     def fit_at(horizon: Horizon) -> Fit:
         sample.check_can_be_fitted(horizon)
-        return with_baselines(design, learned.value[horizon], training.stacked, training.groups, horizon)
+        causes = learned.value[horizon]
+        asked = design.asking_only_for(np.any(causes, axis=0)) if select_by else design
+        return with_baselines(asked, causes, training.stacked, training.groups, horizon)
 
     fit = at_each(task.target.horizons, fit_at)
     return Fit(fit.formulas, stacked([learned.tables, fit.tables]), notes + learned.notes + fit.notes, learned.remedies)

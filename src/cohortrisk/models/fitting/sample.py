@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cohortrisk.columns import CLUSTER, COHORT, PERSON, STATUS, STRATUM, TIME, WEIGHT
+from cohortrisk.columns import CLUSTER, COHORT, DRAW, PERSON, STATUS, STRATUM, TIME, WEIGHT
 from cohortrisk.metrics.cox import RiskSets
 from cohortrisk.metrics.fine_gray import SubdistributionSets
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT, snapped
@@ -154,6 +154,8 @@ def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: floa
         keys = [name for name in (COHORT, STRATUM, CLUSTER) if name in rows]
         number = rows.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
         cluster = np.where(rows[CLUSTER].notna(), -1 - number, person)
+    if DRAW in rows:
+        cluster = drawn_apart(cluster, rows[DRAW].to_numpy(int))
     for_tuning = np.arange(len(rows)) >= len(task.train)
     arrays = x, rows[STATUS].to_numpy(), rows[WEIGHT].to_numpy(float), person, cluster, for_tuning
     sample = Sample(*arrays)
@@ -167,6 +169,16 @@ def sample_of(rows: pd.DataFrame, x: np.ndarray, task: Task, max_follow_up: floa
     sample = sample if usable.all() else sample[usable]
     sample.check_can_be_fitted(None)
     return sample
+
+
+def draws_of(repeated: np.ndarray) -> np.ndarray:
+    """For sorted row numbers, how many times each has come before."""
+    return np.arange(len(repeated)) - np.searchsorted(repeated, repeated)
+
+
+def drawn_apart(cluster: np.ndarray, draw: np.ndarray) -> np.ndarray:
+    """Within a bootstrap sample, someone who was drawn twice counts as two people in a variance."""
+    return cluster.astype(np.int64) * (draw.max(initial=0) + 1) + draw
 
 
 def are_usable(rows: pd.DataFrame, x: np.ndarray) -> np.ndarray:

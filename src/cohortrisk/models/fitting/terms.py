@@ -29,7 +29,7 @@ class Estimated:
     covariance: np.ndarray | None
     """NaN for a column that was left out, and None for a penalised fit."""
     log_likelihood: float
-    """NaN where it supports no test: with weights, clusters, imputed inputs or a penalty."""
+    """NaN where it supports no test: with weights, clusters, imputed inputs, selection or a penalty."""
     shrinkage: float = 1
     """The model's coefficients are `values` times this."""
 
@@ -75,8 +75,8 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
         x = points if across == term else term_values(pd.DataFrame({across: points}), [term])[term]
         basis = term_values(pd.DataFrame({"x": x}), ["x", *spline_terms("x", knots)]).to_numpy()
         label = design.columns[own[0]].term_label if across == term else mention(across)
-        names = {"term": term, "variable": across, "label": label + _held_fixed(design, own), "reference": points[-1]}
-        ratios = _ratios(basis[:-1] - basis[-1], fit, own)
+        names = {"term": term, "variable": across, "label": label + held_fixed(design, own), "reference": points[-1]}
+        ratios = ratios_for(basis[:-1] - basis[-1], fit, own)
         parts.append(pd.DataFrame({**names, "value": points[:-1], **ratios, "people": people}))
     return pd.concat(parts, ignore_index=True)
 
@@ -96,7 +96,7 @@ def _grid_and_median(rows: pd.DataFrame, term: str, across: str) -> np.ndarray |
     return np.append(np.linspace(low, high, _POINTS + 1), middle)
 
 
-def _ratios(change: np.ndarray, fit: Estimated, own: list[int]) -> dict[str, np.ndarray]:
+def ratios_for(change: np.ndarray, fit: Estimated, own: list[int]) -> dict[str, np.ndarray]:
     """With their limits, for each row of changes in the columns `own`."""
     covariance: np.ndarray | float = np.nan
     if fit.covariance is not None and fit.shrinkage == 1:
@@ -107,7 +107,7 @@ def _ratios(change: np.ndarray, fit: Estimated, own: list[int]) -> dict[str, np.
         return {"ratio": np.exp(effect), "lower": np.exp(effect - reach), "upper": np.exp(effect + reach)}
 
 
-def _held_fixed(design: Design, own: list[int]) -> str:
+def held_fixed(design: Design, own: list[int]) -> str:
     """A predictor with interactions has another curve for other people."""
     products = (column.factors for column in design.columns if not set(column.factors).isdisjoint(own))
     partners = {}

@@ -18,12 +18,12 @@ class Cox(Unpenalised):
     """Variables or expressions whose groups each get a baseline hazard, and share the coefficients."""
 
     def fit(self, task: Task) -> Fit:
-        from cohortrisk.models.fitting.cox import unpenalised
+        from cohortrisk.models.fitting.cox import unpenalised, with_covariance
         from cohortrisk.models.fitting.logistic import fit_logistic_regression
         from cohortrisk.models.fitting.regression import fit_regression
 
         if task.target.is_timed:
-            return fit_regression(self, task, unpenalised, self.strata)
+            return fit_regression(self, task, unpenalised, self.strata, with_covariance if self.selects else None)
         return fit_logistic_regression(self, task, None)
 
     def inputs(self) -> list[str]:
@@ -40,4 +40,4 @@ class Cox(Unpenalised):
     def describe(self, target: Target) -> str:
         sentence = f"{likelihood_of(target).capitalize()} regression on {self._describe_predictors()}"
         strata = f", with a baseline hazard for each stratum of {listed_labels(self.strata)}" if self.strata else ""
-        return f"{sentence}{strata}.{self._describe_shrinkage()}"
+        return f"{sentence}{strata}.{self._describe_adjustments()}"

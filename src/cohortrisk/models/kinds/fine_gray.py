@@ -18,14 +18,14 @@ class FineGray(Unpenalised):
     def fit(self, task: Task) -> Fit:
         from cohortrisk.metrics.states import COMPETING
         from cohortrisk.models.fitting.censoring import with_censoring_groups
-        from cohortrisk.models.fitting.cox import unpenalised
+        from cohortrisk.models.fitting.cox import unpenalised, with_covariance
         from cohortrisk.models.fitting.regression import fit_regression
 
         if not task.target.is_timed:
             return self._as_cox().fit(task)
         if (task.train[STATUS] == COMPETING).any():
             task, notes = with_censoring_groups(self, task)
-            fit = fit_regression(self, task, unpenalised)
+            fit = fit_regression(self, task, unpenalised, select_by=with_covariance if self.selects else None)
             notes.append("Its hazard ratios are subdistribution hazard ratios, which describe the absolute risk.")
         else:
             fit, notes = self._as_cox().fit(task), ["No training row has a competing event, so this is Cox regression."]
@@ -37,7 +37,12 @@ class FineGray(Unpenalised):
     def describe(self, target: Target) -> str:
         if not target.is_timed:
             return self._as_cox().describe(target)
-        return f"Fine-Gray regression on {self._describe_predictors()}.{self._describe_shrinkage()}"
+        sentence = f"Fine-Gray regression of the subdistribution hazard on {self._describe_predictors()}"
+        return f"{sentence}.{self._describe_adjustments()}"
+
+    @property
+    def is_cause_specific(self) -> bool:
+        return False
 
     @property
     def weighs_censoring(self) -> bool:

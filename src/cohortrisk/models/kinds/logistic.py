@@ -46,9 +46,15 @@ class LogisticModel(Unpenalised):
         return at_each(task.target.horizons, lambda horizon: self._fit_at(horizon, task))
 
     def problems(self, target: Target) -> list[str]:
+        if self.search and self.selection:
+            return ["A `search` adds terms and `selection` drops them. Keep one."]
         if self.search and self.shrinkage == "bootstrap":
             return ["`shrinkage: bootstrap` does not repeat the `search`, so it shrinks too little. Give a number."]
         return super().problems(target)
+
+    @property
+    def is_cause_specific(self) -> bool:
+        return False
 
     def _fit_at(self, horizon: Horizon, task: Task) -> Fit:
         if not self.search:
@@ -101,10 +107,10 @@ class LogisticModel(Unpenalised):
     def describe(self, target: Target) -> str:
         sentence = f"Logistic regression on {self._describe_predictors()}"
         if not self.search:
-            return f"{sentence}.{self._describe_shrinkage()}"
+            return f"{sentence}.{self._describe_adjustments()}"
         squares = " and a square of each continuous predictor" if self.search.squares else ""
         return (
             f"{sentence}. Of all models that add up to {self.search.interactions} interactions{squares}, it is the "
             f"simplest with the best {self.folds}-fold cross-validated C, to {self.search.digits} decimals."
-            + self._describe_shrinkage()
+            + self._describe_adjustments()
         )

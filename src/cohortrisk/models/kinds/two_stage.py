@@ -46,6 +46,8 @@ class TwoStage(LogisticModel):
             problems.append("A test's result has no horizons. Leave out all but one.")
         if self.shrinkage:
             problems.append("Two stages cannot share one `shrinkage`. Leave it out, or use `kind: logistic`.")
+        if self.selection:
+            problems.append("Two stages cannot share one `selection`. Leave it out, or use `kind: logistic`.")
         if (self.examples or self.calculator) and not self.update:
             problems.append("`examples` and `calculator` need `update`, which gives the categories.")
         if self.examples:

@@ -1,29 +1,32 @@
 """What each fitted model learned, in numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from math import exp, isfinite, nan
+from math import isfinite
 from typing import Any
 
+from cohortrisk.files.schemas import Ratio
 from cohortrisk.metrics.catalog import Format
+from cohortrisk.models.hazards import clear_breaches
 from cohortrisk.phrases import sentence
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.forests import ForestPlot, Interval, in_pages, with_shared_axis
 from cohortrisk.plots.marks import Line
-from cohortrisk.plots.numbers import limits, number, significant
+from cohortrisk.plots.numbers import number, ratio_text, significant
 from cohortrisk.plots.panels import Plot
 from cohortrisk.plots.style import guide
 from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, TableColumn, Text, View
 from cohortrisk.report.estimates import forests, panels_of
+from cohortrisk.report.formulas import equations
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.wording import count_cell, p_text, whole_number
 
 ORDER, TITLE = 72, "The fitted models"
-_RATIO, _MOST_TERMS, _MOST_EFFECTS = Format(3), 36, 12
+_MOST_TERMS, _MOST_EFFECTS = 36, 12
 _ROWS_HEIGHT = 7.2
 """In inches, so that a page holds a forest plot with its axis."""
-_CONSTANTS = ("baseline_survival", "intercept")
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
@@ -37,7 +40,8 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     )
     yield from (_effects(results, model) for model in results.models.values())
     yield from _figures(results)
-    yield _coefficients(results)
+    yield _ratios(results)
+    yield from equations(results)
     yield from _joint_tables(results)
     hazards = _table(
         results,
@@ -45,14 +49,16 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         ["Term", "χ²", "df", "p"],
         lambda row: [row.label, significant(row.chi_square), whole_number(row.df), p_text(row.p)],
         "On Schoenfeld residuals. A small p suggests that a term's effect changes over follow-up.",
-        part=None,
     )
-    yield from [hazards] if results.study.has_tests else []
+    yield from [hazards] if results.study.has_tests or clear_breaches(results.table("proportional_hazards")) else []
     yield _table(
         results,
         ("recalibration", "Recalibration"),
         ["Group", "Slope", "Shift"],
-        lambda row: [row.group, *(TableCell(number(value, _RATIO), note=row.note) for value in (row.slope, row.shift))],
+        lambda row: [
+            row.group,
+            *(TableCell(number(value, Format(3)), note=row.note) for value in (row.slope, row.shift)),
+        ],
         "The slope and shift apply to log(\N{MINUS SIGN}log(1 \N{MINUS SIGN} risk))."
         if results.study.target.is_timed
         else "The slope and shift apply to the log odds.",
@@ -70,7 +76,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
 
 def _effects(results: Results, model: ShownModel) -> Figure:
     own, panels = results.of_model("effects", model), []
-    up = Axis(_ratio_name(results.rows("coefficients", model=model.name)), ratio=True)
+    up = Axis(_ratio_name(results.rows("ratios", model=model.name)), ratio=True)
     shown = own[(own["cause"] != "competing") & own["ratio"].notna()] if len(own) else own
     for (stratum, label, variable, _), curve in (
         shown.groupby(["stratum", "label", "variable", "horizon"], sort=False, dropna=False) if len(shown) else []
@@ -92,7 +98,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
         panels_of(panels[:_MOST_EFFECTS]),
         caption=caption,
         view=View(model=model.name),
-        part=Part.FITS,
+        part=Part.SUPPLEMENT,
     )
 
 
@@ -152,51 +158,41 @@ def _table(
     columns: Sequence[TableColumn | str],
     cells_of: Callable[[Any], list],
     caption: str,
-    part: Part | None = Part.FITS,
+    part: Part | None = Part.SUPPLEMENT,
+    heading: Callable[[Any], str] | None = None,
 ) -> ReportTable:
     rows: list[Row] = []
     for model in results.models:
-        for label, fit in groupby(results.rows(names[0], model=model), partial(_fit_label, results)):
+        for label, fit in groupby(results.rows(names[0], model=model), heading or partial(_fit_label, results)):
             rows += [Row([label], model), *(Row(cells, model) for cells in map(cells_of, fit) if cells)]
     return ReportTable(*names, columns, rows, caption=caption, folded=True, part=part)
 
 
 def _ratio_name(rows: Sequence[Any]) -> str:
-    kinds = [kind for kind in ("hazard", "odds") if any(isfinite(getattr(row, f"{kind}_ratio", nan)) for row in rows)]
-    return f"{' or '.join(kinds)} ratio".strip().capitalize()
+    measures = {Ratio(row.measure) for row in rows}
+    if len(measures) == 1:
+        return measures.pop().label
+    return "Hazard or odds ratio" if Ratio.ODDS in measures else "Hazard ratio"
 
 
-def _exponential(value: float) -> float:
-    return exp(min(value, 700))
-
-
-def _coefficients(results: Results) -> ReportTable:
+def _ratios(results: Results) -> ReportTable:
     def cells(row: Any) -> list[TableCell | str]:
-        is_term, uncentred = row.term not in _CONSTANTS, getattr(row, "uncentred", nan)
-        between = limits(_exponential(row.lower), _exponential(row.upper), _RATIO) if abs(row.upper) < 12 else ""
-        has_ratio = is_term and row.spline != 1
-        return [
-            row.label,
-            TableCell(significant(row.coefficient, 4), note=row.note),
-            TableCell(_ratio_text(row.coefficient), between) if has_ratio else "",
-            *([p_text(row.p) if is_term else ""] if results.study.has_tests else []),
-            significant(uncentred, 4),
-            _ratio_text(uncentred) if has_ratio else "",
-        ][: len(columns) + 1]
+        between = "\N{EN DASH}".join(map(ratio_text, (row.lower, row.upper))) if isfinite(row.lower) else ""
+        return [row.label, TableCell(ratio_text(row.ratio), between, row.note), p_text(row.p)]
 
-    rows = [row for name in results.models for row in results.rows("coefficients", model=name)]
-    ratio, is_centred = _ratio_name(rows), any(isfinite(getattr(row, "uncentred", nan)) for row in rows)
-    labels = ["Coefficient", ratio, *(["p"] if results.study.has_tests else [])]
-    columns = [TableColumn(label, "Centred" if is_centred else "") for label in labels]
-    caption = "Brackets are 95% intervals. Penalised and shrunk fits have none. A spline has a curve, not a ratio."
-    if is_centred:
-        columns += [TableColumn(label, "Uncentred") for label in ("Coefficient", ratio)]
-        caption += " Centred terms have their training means taken off before interactions are formed."
-    return _table(results, ("coefficients", "Coefficients"), ["Term", *columns], cells, caption)
+    def heading(row: Any) -> str:
+        kind = f" · {Ratio(row.measure).label}s" if len({one.measure for one in rows}) > 1 else ""
+        return _fit_label(results, row) + kind
 
-
-def _ratio_text(coefficient: float) -> str:
-    return number(exp(coefficient), _RATIO) if abs(coefficient) < 7 else significant(_exponential(coefficient))
+    rows = [row for name in results.models for row in results.rows("ratios", model=name)]
+    name = _ratio_name(rows)
+    caption = "Each is adjusted for the model's other terms."
+    if any(isfinite(row.ratio) and not isfinite(row.lower) for row in rows):
+        caption += " Penalised and shrunk fits have no intervals."
+    if any(isfinite(row.reference) for row in rows):
+        caption += " A curved effect is given between two stated values, and differs elsewhere."
+    table = _table(results, ("ratios", f"{name}s"), ["Term", f"{name} (95% CI)", "p"], cells, caption, heading=heading)
+    return replace(table, name="coefficients", folded=False, part=Part.RESULTS)
 
 
 def _figures(results: Results) -> Iterator[Figure]:
@@ -206,27 +202,18 @@ def _figures(results: Results) -> Iterator[Figure]:
     panels, drawn = [], set[str]()
     for names in sets:
         terms: dict[str, list[Interval]] = {}
-        for model in (results.models[name] for name in names):
-            rows = results.rows("coefficients", model=model.name)
-            for row in rows:
-                is_shown = not getattr(row, "stratum", "") and getattr(row, "cause", "") != "competing"
-                is_shown &= row.spline != 1
-                if is_shown and row.term not in _CONSTANTS and row.coefficient and isfinite(row.coefficient):
-                    ratio, lower, upper = map(_exponential, (row.coefficient, row.lower, row.upper))
-                    terms.setdefault(row.label, []).append(
-                        Interval(model.series, ratio, lower, upper, _ratio_text(row.coefficient))
-                    )
+        rows = [row for name in names for row in results.rows("ratios", model=name)]
+        for row in (row for row in rows if not row.stratum and row.cause != "competing" and isfinite(row.ratio)):
+            line = Interval(results.models[row.model].series, row.ratio, row.lower, row.upper, ratio_text(row.ratio))
+            terms.setdefault(row.label, []).append(line)
         shown = dict.fromkeys(line.series.label for lines in terms.values() for line in lines)
         if shown.keys() - drawn:  # Beside a stratified twin, a model that has a panel already would be alone.
             drawn.update(shown)
             title = f"First {_MOST_TERMS} of {len(terms)} terms" if len(terms) > _MOST_TERMS else ""
-            rows = [row for name in names for row in results.rows("coefficients", model=name)]
-            axis = Axis(_ratio_name(rows), ratio=True)
-            panels.append(ForestPlot(title, axis, list(terms.items())[:_MOST_TERMS], 1))
+            panels.append(ForestPlot(title, Axis(_ratio_name(rows), ratio=True), list(terms.items())[:_MOST_TERMS], 1))
     caption = (
-        "Per unit of each term, with 95% intervals unless the fit is penalised or shrunk. Terms that a model "
-        "left out have no point, and a spline has its curve instead. A term with interactions is for people at their "
-        "reference levels. Stratified models are in the table alone."
+        "With 95% intervals unless the fit is penalised or shrunk. Terms that a model left out have no point. "
+        "Stratified models are in the table alone."
     )
     for position, panel in enumerate(panels[:6], 1):
         models = {series.model: series.label for _, series in panel.lines if series.model}

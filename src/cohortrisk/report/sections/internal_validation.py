@@ -1,13 +1,15 @@
 """What the refits show: how much the training people flatter a model, and how steady its risks are."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import isnan
 
+from cohortrisk import plots
 from cohortrisk.columns import DEVELOPMENT, EVERYONE
 from cohortrisk.metrics.catalog import FINE_PERCENT, PERCENT
 from cohortrisk.phrases import threshold_label
 from cohortrisk.plots.numbers import format_of, metric_label, number
-from cohortrisk.report.blocks import Exhibit, Part, ReportTable, Row, TableCell, TableColumn, View
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.estimates import INTERVALS, measures, metric_cell
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds, groups_of
@@ -28,6 +30,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     models = [model for model in results.models_in(population) if model.learns]
     yield _side_by_side(results, population, models)
     for own in results.at_each_horizon:
+        yield _stability_figure(own, population, models)
         yield _stability(own, population, models)
         yield _every_measure(own, population, models)
 
@@ -52,6 +55,24 @@ def _side_by_side(results: Results, training: str, models: list[ShownModel]) -> 
     caption += f" {results.study.design_description}"
     return ReportTable(
         "validation", title, ["Validation", *map(metric_label, metrics)], rows, caption=caption, part=Part.RESULTS
+    )
+
+
+def _stability_figure(results: Results, population: str, models: list[ShownModel]) -> Figure:
+    names = [model.name for model in models if results.rows("stability", population=population, model=model.name)]
+    tables = {name: results.part(name, population, [EVERYONE]) for name in ("metrics", "stability")}
+    caption = (
+        "Each model was fitted again in bootstrap samples. The mean move is how far a refit puts a person's risk from "
+        "the full fit's. Those who change sides cross the threshold in an average refit."
+    )
+    return Figure(
+        "stability_plot",
+        "How stable a person's risk is",
+        partial(plots.stability, tables, models=names, labels=results.labels) if names else None,
+        caption=caption,
+        view=View(horizon=results.horizon),
+        models=names,
+        part=Part.RESULTS,
     )
 
 
@@ -80,9 +101,7 @@ def _stability(results: Results, population: str, models: list[ShownModel]) -> R
         * bool(thresholds)
     )
     view = View(horizon=results.horizon)
-    return ReportTable(
-        "stability", "How stable a person's risk is", columns, rows, caption=caption, view=view, part=Part.RESULTS
-    )
+    return ReportTable("stability", "Stability in numbers", columns, rows, caption=caption, view=view, folded=True)
 
 
 def _every_measure(results: Results, population: str, models: list[ShownModel]) -> ReportTable:

@@ -7,27 +7,65 @@ from math import isfinite
 from cohortrisk.answers.readout import AGREEMENTS
 from cohortrisk.columns import EVERYONE
 from cohortrisk.metrics.catalog import METRICS, PERCENT
+from cohortrisk.phrases import threshold_label
 from cohortrisk.plots.numbers import as_published, metric_label, number
-from cohortrisk.report.blocks import Exhibit, Header, ReportTable, Row, TableCell, TableColumn, View
+from cohortrisk.report.blocks import Exhibit, Header, Part, ReportTable, Row, TableCell, TableColumn, View
 from cohortrisk.report.claims import differs
 from cohortrisk.report.estimates import INTERVALS
 from cohortrisk.report.results import Results, ShownModel
-from cohortrisk.report.views import every_view, main_groups, pairs_of
+from cohortrisk.report.views import compared, every_view, main_groups, pairs_of
 from cohortrisk.report.wording import count_of, difference_cell, estimate_cell, p_text
 
 ORDER, TITLE = 60, "One model against another"
 _MOST_MODELS = 10
 """For showing every pair. Beyond it, each model is shown against one other."""
+_COMPARED = {
+    "flagged": "Flagged, percentage points",
+    "categorical_nri_events": "With the event",
+    "categorical_nri_nonevents": "Without",
+}
 _NRIS = [name for name, metric in METRICS.items() if metric.measure == "reclassification"]
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
     main = results.main_population
     views = [(population, key) for population, key in every_view(results) if population == main or key == EVERYONE]
+    yield _comparison(results)
     yield from (_differences(results, *view) for view in views)
     yield from (_improvement(results, subgroup) for subgroup in main_groups(results))
     for subgroup in main_groups(results):
         yield from (_reclassification(results, subgroup, *pair) for pair in pairs_of(results, main))
+
+
+def _comparison(results: Results) -> ReportTable:
+    """The study's own comparisons, or else each model against the one that it is meant to improve on."""
+    main, rows = results.main_population, []
+    at_thresholds = [(metric, at) for at in results.thresholds[:2] for metric in ("net_benefit", "flagged")]
+    nri = ["categorical_nri_events", "categorical_nri_nonevents"] if results.study.risk_categories else []
+    measures: list[tuple[str, float | None]] = [(results.ranking_metric, None), *at_thresholds]
+    measures += [(metric, None) for metric in nri]
+    found = {
+        (model, versus): [results.difference(main, EVERYONE, model.name, versus.name, *measure) for measure in measures]
+        for model, versus in compared(results)
+    }
+    known = [at for at in range(len(measures)) if any(isfinite(own[at].estimate) for own in found.values())]
+    for (model, versus), own in found.items() if known else ():
+        cells = [difference_cell(own[at], measures[at][0], strong=False) for at in known]
+        rows.append(Row([f"{model.label} minus {versus.label}", *cells], model.name, versus_model=versus.name))
+    columns = [
+        TableColumn(
+            _COMPARED.get(metric, metric_label(metric)),
+            f"At {threshold_label(at)}" if at else "Net reclassified" * (metric in nri),
+        )
+        for metric, at in (measures[place] for place in known)
+    ]
+    caption = f"Differences on the people whom both models scored. {INTERVALS}"
+    if any(measures[at][0] in nri for at in known):
+        caption += " Net reclassified is the share moved to a better category of risk, less the share moved to a worse."
+    title, view = "One model against another", View(main)
+    return ReportTable(
+        "model_comparison", title, ["Models", *columns], rows, caption=caption, view=view, part=Part.RESULTS
+    )
 
 
 def _differences(results: Results, population: str, subgroup: str) -> ReportTable:

@@ -1,6 +1,6 @@
 """Who is in the study: the flow, their characteristics, what is missing, and their events."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import partial
 from itertools import groupby
 from math import isfinite
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cohortrisk.columns import EVERYONE, YEARS_FOLLOWED
+from cohortrisk.columns import CASES, EVERYONE, NON_CASES, YEARS_FOLLOWED
 from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.phrases import ROUNDED_COUNTS, capitalized, count_text, in_sentence, listed
 from cohortrisk.plots.axis import Axis
@@ -43,19 +43,26 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     with_exams = {population for population, exam, _ in cohorts if exam != EVERYONE} - {EVERYONE}
     cohorts = [key for key in cohorts if (key[1] != EVERYONE) == (key[0] in with_exams)]
     by_cohort = {key: _cohort_column(results, key) for key in cohorts}
-    caption = (
-        "All eligible records, unweighted. Counts have their share of the known values, and medians their quartiles."
-    )
+    caption = "Values are the number (% of those with a value), or the median (quartiles)."
     if people := results.study.populations[EVERYONE].people:
         caption += f" The scored records are of {count_text(people, is_rounded=results.study.min_cell > 1)} people."
     if constants := _constants(results):
         caption += f" Every record with a value has the same for {listed(constants.values(), None)}."
-    parts = _characteristics(results, by_cohort, constants)
-    yield ReportTable("characteristics", "Characteristics at baseline", *parts, caption=caption, part=Part.PARTICIPANTS)
+    yield _table_one(results, constants, caption)
+    caption = f"All eligible records, unweighted. {caption}"
+    if len(by_cohort) > 1:
+        parts, title = (
+            _characteristics(results, _by_group(results, by_cohort), by_cohort, constants),
+            "Characteristics by cohort",
+        )
+        yield ReportTable("characteristics_by_cohort", title, *parts, caption=caption, part=Part.PARTICIPANTS)
     subgroups = groups_of(results, main, [one for one in detailed(results) if len(one.subgroups) <= _MOST_COLUMNS])
     by_subgroup = {(main, EVERYONE, key): TableColumn(results.subgroup_label(key)) for key in subgroups}
     if len(by_subgroup) > 1:
-        parts, title = _characteristics(results, by_subgroup, constants), "Characteristics by subgroup"
+        parts, title = (
+            _characteristics(results, _by_group(results, by_subgroup), by_subgroup, constants),
+            "Characteristics by subgroup",
+        )
         yield ReportTable("characteristics_by_subgroup", title, *parts, caption=caption, view=View(main), folded=True)
     yield ReportTable("missingness", "Missing values", *_missingness(results, by_cohort), folded=True)
     yield from (_scoring(own, population) for own in results.at_each_horizon for population in results.populations)
@@ -86,11 +93,13 @@ def _flow_diagram(results: Results) -> Figure:
         rows = [row for row in results.rows("flow", cohort=cohort) if row.stage != "files"]
         steps = [
             (
-                f"Excluded: {counted(row, 'count')}" if row.stage == "eligibility" else "The others train or tune",
+                f"Excluded: {counted(row, 'count')}" if row.stage != "design" else "The others train or tune",
                 f"{row.step}: {counted(row, 'remaining')}",
             )
             for row in rows
         ]
+        if steps and (rows[-1].stage != "design" or rows[-1].remaining):
+            steps.append(("", f"Analysed: {counted(rows[-1], 'remaining')}"))
         panels |= {unused(label, set(panels)): steps} if steps else {}
     return Figure(
         "flow_diagram",
@@ -104,7 +113,7 @@ def _flow_diagram(results: Results) -> Figure:
 def _flow(results: Results) -> ReportTable:
     cohorts = results.study.cohorts
     steps: dict[str, dict[str, Any]] = {}
-    for stage in ("eligibility", "design"):
+    for stage in ("eligibility", "design", "analysis"):
         for row in results.rows("flow", stage=stage):
             steps.setdefault(row.step, {})[row.cohort] = row
 
@@ -164,9 +173,40 @@ def _constants(results: Results) -> dict[str, str]:
     return {variable: words for variable, words in found.items() if not variable.startswith("_")}
 
 
+def _by_group(results: Results, columns: dict[Key, TableColumn]) -> dict[tuple[str, str], list]:
+    return _pivot(results, "characteristics", columns, lambda row: (row.variable, row.level))
+
+
+def _table_one(results: Results, left_out: Container[str], caption: str) -> ReportTable:
+    names = {EVERYONE: "Everyone", CASES: "With the event", NON_CASES: "Without"}
+    columns = {name: TableColumn(label) for name, label in names.items() if results.rows("by_outcome", outcome=name)}
+    lines: dict[tuple[str, str], list] = {}
+    for place, outcome in enumerate(columns):
+        for row in results.rows("by_outcome", outcome=outcome):
+            lines.setdefault((row.variable, row.level), [None] * len(columns))[place] = row
+    everyone = results.rows("missingness", population=EVERYONE, exam=EVERYONE, subgroup=EVERYONE)
+    missing = {row.variable: _with_share(row, "missing") if row.missing else "0" for row in everyone}
+    parts = _characteristics(results, lines, columns, left_out, missing)
+    about = "All eligible records" + f". The event is {results.outcome_within}" * results.study.target.has_outcome
+    about += (
+        ", and those without include anyone whose follow-up ended sooner." if results.study.target.is_timed else "."
+    )
+    if results.study.weighted:
+        about += " Percentages and quartiles are weighted; numbers and the share missing are not."
+    return ReportTable(
+        "characteristics", "Characteristics at baseline", *parts, caption=f"{about} {caption}", part=Part.PARTICIPANTS
+    )
+
+
 def _characteristics(
-    results: Results, columns: dict[Key, TableColumn], left_out: Container[str]
+    results: Results,
+    lines: dict[tuple[str, str], list],
+    columns: Mapping[Any, TableColumn],
+    left_out: Container[str],
+    missing: Mapping[str, TableCell | str] | None = None,
 ) -> tuple[Header, list[Row]]:
+    """`lines` has each variable's and level's row in each column."""
+
     def cell(row: Any) -> TableCell | str:
         if row is None:
             return ""
@@ -178,10 +218,9 @@ def _characteristics(
         q1, median, q3 = (significant(value * scale) for value in (row.q1, row.median, row.q3))
         return TableCell(median, f"{q1}\N{EN DASH}{q3}" if isfinite(row.q1 + row.q3) else "", row.note)
 
-    lines = _pivot(results, "characteristics", columns, lambda row: (row.variable, row.level))
     lines = {key: rows for key, rows in lines.items() if key[0] not in left_out}
     order = list(dict.fromkeys([*results.study.variables, *(variable for variable, _ in lines)]))
-    rows = []
+    rows, unshown = [], dict(missing or {})
     for variable, level in sorted(
         lines, key=lambda key: (key[0] != "_records", key[0].startswith("_"), order.index(key[0]))
     ):
@@ -190,8 +229,9 @@ def _characteristics(
             label = capitalized(results.outcome_within)
         elif level not in ("", "yes"):
             label = f"{label}: {results.level_label(variable, level)}"
-        rows.append(Row([label, *map(cell, lines[variable, level])]))
-    return ["Characteristic", *columns.values()], rows
+        last = [] if missing is None else [unshown.pop(variable, "")]
+        rows.append(Row([label, *map(cell, lines[variable, level]), *last]))
+    return ["Characteristic", *columns.values(), *["Missing"] * (missing is not None)], rows
 
 
 def _missingness(results: Results, columns: dict[Key, TableColumn]) -> tuple[Header, list[Row]]:

@@ -12,7 +12,7 @@ from cohortrisk.files.schemas import PASSING
 from cohortrisk.metrics.catalog import LEAST_USEFUL_C, LEVEL, METRICS, PERCENT, headline_metrics
 from cohortrisk.phrases import ABOUT, capitalized, count_text, plural, threshold_label
 from cohortrisk.plots.numbers import EMPTY, as_published, format_of, metric_label, number
-from cohortrisk.report.blocks import Answers, Exhibit, Header, Part, ReportTable, Row, TableCell, TableColumn, Text
+from cohortrisk.report.blocks import Answers, Exhibit, Header, ReportTable, Row, TableCell, TableColumn, Text
 from cohortrisk.report.results import Results
 from cohortrisk.report.treated_cells import treatment_card
 from cohortrisk.report.wording import count_of, estimate_cell
@@ -25,19 +25,16 @@ _SIGNS = {"good": "✓", "poor": "✗", "unclear": "?"}
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    yield Text("sample", "", [_sample(results)], part=Part.PARTICIPANTS)
+    yield Text("sample", "", [_sample(results)])
     for position, own in enumerate(results.at_each_horizon):
         name, about = (f"_{position + 1}", capitalized(own.outcome_within)) if position else ("", "")
-        part = None if position else Part.RESULTS
-        yield Answers(f"findings{name}", about, answers_of(own), folded=bool(position), part=part)
+        yield Answers(f"findings{name}", about, answers_of(own), folded=bool(position))
         if not results.study.target.has_outcome:
             yield treatment_card(results)
             continue
         title = f"Scorecard: {own.outcome_within}" if position else "Scorecard"
         caption = "" if position else _terms(own)
-        yield ReportTable(
-            f"scorecard{name}", title, *_scorecard(own), caption=caption, folded=bool(position), part=part
-        )
+        yield ReportTable(f"scorecard{name}", title, *_scorecard(own), caption=caption, folded=bool(position))
 
 
 def _sample(results: Results) -> str:

@@ -28,7 +28,7 @@ _METHOD = (
 def blocks(results: Results) -> Iterator[Exhibit]:
     if results.table("heterogeneity").empty:
         return
-    yield Text("travel_method", "", [_METHOD], part=Part.METHODS)
+    yield Text("travel_method", "", [_METHOD])
     findings = [
         f"{quoted(model.label)}: {expectation(_summaries(results, EVERYONE, model), 'population')}"
         for model in results.models.values()

@@ -40,7 +40,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     for exhibit in (_nomogram, _points_table, _totals_table):
         for name, points in regressions.items():
             block = exhibit(points)
-            block.view, block.folded, block.part = View(model=name), True, Part.FITS
+            block.view, block.folded, block.part = View(model=name), True, Part.SUPPLEMENT
             yield block
     yield Text("not_usable", "Why some are missing", absent, is_list=True, folded=True)
 

@@ -1,8 +1,7 @@
-"""A draft of a paper's methods and results, as a Word document with real tables."""
+"""A Word document with real tables."""
 
 import io
 import zipfile
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,65 +14,32 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 from docx.table import _Cell
 
-from cohortrisk.columns import EVERYONE
 from cohortrisk.files.xml_text import for_xml
-from cohortrisk.phrases import SIMULATED_WARNING, plural, sentence
+from cohortrisk.phrases import SIMULATED_WARNING, sentence
 from cohortrisk.plots.style import WARNING
 from cohortrisk.report import grid
-from cohortrisk.report.blocks import Answers, Exhibit, Figure, Part, ReportTable, Section, TableCell, Text
-from cohortrisk.report.formulas import READING, fitted_models
+from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, TableCell, Text
 from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results
 
-_WIDTH, _TALLEST = 7.0, 8.2
-"""In inches, within the margins of both A4 and letter paper."""
-_BY_MODEL = ("effects", "case_mix_findings")
+_WIDTH, _TALLEST = 7.0, 7.4
+"""In inches, within the margins of both A4 and letter paper, with room for a heading and a caption."""
 _NARROW = ("Records", "Events")
 
 
-def write_manuscript(results: Results, sections: list[Section], renderer: Renderer, file: Path) -> None:
-    draft = _Draft(results, renderer)
-    # The views that the page opens with, at each threshold, and some for each model.
-    blocks: dict[str, dict[object, Exhibit]] = {}
-    for block in (block for section in sections for block in section.blocks):
-        population, subgroup, model, threshold, horizon = block.view
-        if (
-            population in (None, results.main_population)
-            and subgroup in (None, EVERYONE)
-            and horizon in (None, results.horizon)
-        ):
-            blocks.setdefault(block.name, {}).setdefault(model if block.name in _BY_MODEL else threshold, block)
-    shown = [block for views in blocks.values() for block in views.values()]
-    for heading, parts in {"Methods": [Part.METHODS], "Results": [Part.PARTICIPANTS, Part.RESULTS]}.items():
-        draft.document.add_heading(heading)
-        for block in (block for part in parts for block in shown if block.part == part):
-            draft.add(block, is_titled=block.title != heading)
-    if fitted := list(fitted_models(results)):
-        draft.document.add_heading(Part.FITS.value).paragraph_format.page_break_before = True
-        for block in (block for block in shown if block.part == Part.FITS):
-            draft.add(block)
-        draft.write("Working out a risk", "Heading 2")
-        draft.write(READING)
-        for block in fitted:
-            draft.add(block)
-    if "tripod_summary" in blocks:
-        draft.document.add_heading("Appendix: TRIPOD+AI checklist").paragraph_format.page_break_before = True
-        for block in (*blocks["tripod_summary"].values(), *blocks.get("tripod_ai", {}).values()):
-            draft.add(block)
-    draft.save(file)
-
-
-class _Draft:
+class Draft:
     def __init__(self, results: Results, renderer: Renderer) -> None:
-        self.results, self.renderer, self.document, self.numbers = results, renderer, Document(), Counter[str]()
+        self.results, self.renderer, self.document = results, renderer, Document()
         page, styles = self.document.sections[0], self.document.styles
         page.left_margin = page.right_margin = Inches(0.75)
         page.top_margin = page.bottom_margin = Inches(0.9)
-        for name, size in {"Table Text": 7.5, "Table Note": 8}.items():
+        for name, size in {"Table Text": 7.5, "Table Note": 8, "Reference": 9.5}.items():
             style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
             style.base_style, style.font.size = styles["Normal"], Pt(size)
         spacing = styles["Table Text"].paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1), Pt(1), 1
+        styles["Reference"].paragraph_format.space_after = Pt(3)
+        styles["Table Note"].paragraph_format.keep_together = True
         styles["Caption"].paragraph_format.space_before = Pt(10)
         styles["Table Note"].paragraph_format.space_before = Pt(3)
         for name in ("Title", "Heading 1", "Heading 2", "Caption"):
@@ -91,51 +57,48 @@ class _Draft:
         footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
         self.write(f"SIMULATED: {results.title}" if results.is_simulated else results.title, "Title")
 
-    def write(self, text: str, style: str | None = None, *, keep_with_next: bool = False) -> None:
-        self.document.add_paragraph(for_xml(text), style).paragraph_format.keep_with_next = keep_with_next or None
+    def write(self, text: str, style: str | None = None, *, keep_with_next: bool = False, lead: str = "") -> None:
+        paragraph = self.document.add_paragraph(style=style)
+        paragraph.paragraph_format.keep_with_next = keep_with_next or None
+        if lead:
+            paragraph.add_run(f"{lead}. ").bold = True
+        paragraph.add_run(for_xml(text))
 
-    def add(self, block: Exhibit, *, is_titled: bool = True) -> None:
+    def heading(self, text: str, level: int = 1, *, starts_page: bool = False) -> None:
+        self.document.add_heading(for_xml(text), level).paragraph_format.page_break_before = starts_page or None
+
+    def for_the_authors(self, what: str) -> None:
+        self.document.add_paragraph().add_run(f"[For the authors: {what}.]").italic = True
+
+    def add(self, block: Exhibit, label: str = "") -> None:
+        parts = [label, block.title, self.results.scope(block.view), "SIMULATED data" * self.results.is_simulated]
+        title = " ".join(map(sentence, filter(None, parts)))
         if isinstance(block, Text):
-            if block.title and is_titled:
-                self.write(block.title, "Heading 2")
+            if block.title:
+                self.heading(block.title, 2)
             for paragraph in block.paragraphs:
                 self.write(paragraph, "List Bullet" if block.is_list else None)
-        elif isinstance(block, Answers):
-            for answer in block.answers:
-                self.write(answer.question, "Heading 2")
-                for text in answer.sentences:
-                    self.write(text, "List Bullet")
-                if answer.further:
-                    self.write(
-                        f"The report has {plural(len(answer.further), 'further statement')} on this.", "Table Note"
-                    )
         elif isinstance(block, Figure):
-            self._figure(block)
+            self._figure(block, title)
         elif isinstance(block, ReportTable):
-            self._table(block)
+            self._table(block, title if block.title else "")
 
-    def _heading(self, kind: str, block: Exhibit) -> str:
-        """Only results are numbered, so that Table 1 describes the participants."""
-        is_numbered = block.part in (Part.PARTICIPANTS, Part.RESULTS)
-        self.numbers[kind] += is_numbered
-        parts = [f"{kind} {self.numbers[kind]}" * is_numbered, block.title, self.results.scope(block.view)]
-        return " ".join(map(sentence, filter(None, [*parts, "SIMULATED data" * self.results.is_simulated])))
-
-    def _figure(self, figure: Figure) -> None:
-        picture = self.renderer.picture(figure)
+    def _figure(self, figure: Figure, title: str) -> None:
+        picture, caption = self.renderer.picture(figure), self.renderer.caption(figure)
         width, height = picture.inches
         paragraph = self.document.add_paragraph()
         paragraph.paragraph_format.keep_with_next = True
         file, scale = self.renderer.folder / f"{picture.stem}.png", min(1, _WIDTH / width, _TALLEST / height)
-        paragraph.add_run().add_picture(str(file), Inches(width * scale))
-        self.write(self._heading("Figure", figure), "Caption", keep_with_next=True)
-        self.write(self.renderer.caption(figure), "Table Note")
+        shape = paragraph.add_run().add_picture(str(file), Inches(width * scale))
+        shape._inline.docPr.set("descr", for_xml(f"{title} {caption}"))  # Alt text has no setting in python-docx.
+        self.write(title, "Caption", keep_with_next=True)
+        self.write(caption, "Table Note")
 
-    def _table(self, table: ReportTable) -> None:
+    def _table(self, table: ReportTable, title: str) -> None:
         letters = grid.footnotes(table.rows)
         for position, part in enumerate(grid.in_parts(table)):
-            if table.title:
-                self.write("Continued." if position else self._heading("Table", table), "Caption", keep_with_next=True)
+            if title:
+                self.write("Continued." if position else title, "Caption", keep_with_next=True)
             self._grid(part, letters)
         notes = [table.caption, *(f"{letter}: {sentence(note)}" for note, letter in letters.items())]
         self.write(" ".join(filter(None, notes)), "Table Note")

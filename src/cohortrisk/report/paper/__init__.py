@@ -1,0 +1,1 @@
+"""The manuscript: the same estimates and findings as the page, in a journal's voice."""

@@ -1,0 +1,94 @@
+"""Estimates and names as a journal's sentences hold them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from math import isfinite
+from typing import Any, NamedTuple
+
+from cohortrisk.answers.answer import leading_model
+from cohortrisk.answers.readout import Estimate
+from cohortrisk.columns import EVERYONE
+from cohortrisk.files.schemas import Status
+from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.phrases import in_sentence, listed, quoted
+from cohortrisk.plots.numbers import COMPLEMENTS, format_of, number
+from cohortrisk.report.blocks import TableCell
+from cohortrisk.report.results import Results
+from cohortrisk.report.wording import difference_cell, estimate_cell
+
+
+class Statement(NamedTuple):
+    """A sentence without its full stop."""
+
+    text: str
+    exhibits: tuple[str, ...] = ()
+    """The names of the tables and figures that it points to, if the study has them."""
+    is_key: bool = False
+    """Whether the abstract has it too."""
+
+
+Paragraph = Iterable[Statement]
+Topic = Callable[["Voice"], Iterator[Paragraph]]
+
+
+@dataclass
+class Voice:
+    results: Results
+    model: str = field(init=False)
+    """The one whose results are given in full."""
+
+    def __post_init__(self) -> None:
+        self.model = leading_model(self.results)
+
+    @property
+    def ranking(self) -> str:
+        return self.results.ranking_metric
+
+    def measure(self, metric: str) -> str:
+        own = {"oe_ratio": "O/E", "calibration_slope": "calibration slope"}
+        return own.get(metric) or METRICS[metric].headline or in_sentence(METRICS[metric].label)
+
+    def name(self, model: str) -> str:
+        """A comma in it would read as the sentence's own."""
+        label = self.results.context.model_label(model)
+        return quoted(label) if "," in label else label
+
+    def names(self, models: Iterable[str]) -> str:
+        return listed(map(self.name, models), 5)
+
+    def group(self, key: str) -> str:
+        return quoted(self.results.subgroup_label(key))
+
+    def value(self, metric: str, model: str | None = None, group: str = EVERYONE, at: float | None = None) -> str:
+        """With its interval, or empty if there is no estimate."""
+        return with_limits(self.results.value(model or self.model, metric, group, at), metric)
+
+    def change(self, metric: str, model: str, versus: str, at: float | None = None) -> Estimate:
+        return self.results.difference(self.results.main_population, EVERYONE, model, versus, metric, at)
+
+
+def with_limits(row: Any, metric: str) -> str:
+    return _spelled_out(row, estimate_cell(row, metric))
+
+
+def signed(row: Any, metric: str, unit: str = "") -> str:
+    return _spelled_out(row, difference_cell(row, metric), unit)
+
+
+def _spelled_out(row: Any, cell: TableCell, unit: str = "") -> str:
+    if not (isfinite(row.estimate) or row.status == Status.BOUNDED):
+        return ""
+    interval = cell.detail and "95% CI " + cell.detail.replace("\N{EN DASH}", " to ")
+    details = "; ".join(filter(None, [interval, "unreliable" * (row.status == Status.UNRELIABLE)]))
+    return cell.text + unit + (f" ({details})" if details else "")
+
+
+def bare(row: Any, metric: str) -> str:
+    return number(row.estimate, format_of(COMPLEMENTS.get(metric, metric), row))
+
+
+def clauses(parts: dict[str, str]) -> str:
+    """Such as "the C-index was 0.72, O/E 1.01 and the slope 0.95", without any that has no value."""
+    known = [(subject, value) for subject, value in parts.items() if value]
+    texts = [f"{subject}{' was' * (not at)} {value}" for at, (subject, value) in enumerate(known)]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
