@@ -93,7 +93,7 @@ def test_validating_and_repairing_a_yes_no_model(tmp_path):
 
     findings = read_metrics(tmp_path, "residents", "findings")
     assert {"too_high", "repaired", "imputed"} <= set(findings.reason)
-    assert "Clinic model overestimates risk" in manuscript_text(tmp_path, "residents")
+    assert "Clinic model overestimated risk" in manuscript_text(tmp_path, "residents")
 
 
 def test_a_landmark_study(tmp_path):

@@ -50,5 +50,15 @@ def quoted(name: str) -> str:
     return f"“{name}”"
 
 
+def model_in_sentence(label: str) -> str:
+    """In quotation marks if it has a comma, and with "the" if it ends in a common noun."""
+    if "," in label:
+        return quoted(label)
+    is_noun = label.lower().endswith((" model", " score", " equation", " equations", " forest", " risk", " regression"))
+    return (
+        f"the {label}" if is_noun and not label.lower().startswith(("the ", "our ")) and "'s " not in label else label
+    )
+
+
 def sentence(text: str) -> str:
     return capitalized(text) + ("." if not text.endswith((".", "?", "!")) else "")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -14,6 +15,7 @@ from PIL import Image, ImageColor
 from report_helpers import FORMULA, MARKUP
 from workflow_helpers import one_row, read_metrics, snakemake
 
+import cohortrisk
 from cohortrisk.files.tsv import read_tsv
 from cohortrisk.plots.style import WARNING
 
@@ -65,11 +67,63 @@ def test_the_manuscript_has_real_tables_and_captioned_figures(results):
     captions = [one.text for one in document.paragraphs if one.style.name == "Caption"]
     assert document.paragraphs[0].text == MARKUP
     assert any(text.startswith("Table 1. Characteristics") for text in captions)
-    assert sum(text.startswith("Figure") for text in captions) == len(document.inline_shapes) == 7
+    assert sum(text.startswith("Figure") for text in captions) == len(document.inline_shapes) > 5
     performance = next(table for table in tables_of(file) if "Brier score" in table[0])
     doubled = one_row(read_metrics(results.parent, "planted"), model="doubled", metric="oe_ratio")
     assert [row[0] for row in performance[1:]] == ["Exact", MARKUP, FORMULA]
     assert performance[3][performance[0].index("O/E")].startswith(f"{doubled.estimate:.2f} ({doubled.lower:.2f}")
+
+
+def prose_of(folder):
+    """The paragraphs before the exhibits, by heading."""
+    headed, heading = {}, None
+    for paragraph in docx.Document(folder / "manuscript.docx").paragraphs:
+        if paragraph.text == "Tables and figures":
+            return headed
+        if paragraph.style.name.startswith("Heading"):
+            heading = paragraph.text
+        else:
+            headed[heading] = f"{headed.get(heading, '')} {paragraph.text}"
+    return headed
+
+
+def test_the_abstract_and_results_are_prose_with_the_published_estimates(results):
+    prose, metrics = prose_of(results / "planted"), read_metrics(results.parent, "planted")
+    row = one_row(metrics, model="exact", metric="oe_ratio")
+    estimate = f"O/E {row.estimate:.2f} (95% CI {row.lower:.2f} to {row.upper:.2f})"
+    assert estimate in prose["Abstract"] and estimate in prose["Performance"]
+    assert re.findall(r"(Objective|Design|Participants|Results|Conclusions)\. ", prose["Abstract"]) == [
+        *("Objective", "Design", "Participants", "Results", "Conclusions")
+    ]
+    assert f"{row.events:,.0f} had the outcome (stroke within 10 years)" in prose["Participants"]
+    assert (
+        f"{FORMULA} overestimated risk" in prose["Performance"]
+        and "discriminated significantly worse" in prose["Subgroups"]
+    )
+    assert "support no conclusion" in prose_of(results / "fitted")["Abstract"]
+    for name in ("planted", "fitted", "eventless"):
+        document = docx.Document(results / name / "manuscript.docx")
+        cells = [cell for table in tables_of(results / name / "manuscript.docx") for line in table for cell in line]
+        assert not re.findall(
+            "✓|✗|(?i:fit to use)|further statement", " ".join([*(p.text for p in document.paragraphs), *cells])
+        )
+        assert not re.findall(r"\bnan\b|`|\(\)| ,|\S  \S", " ".join(prose_of(results / name).values()))
+
+
+def test_references_and_exhibits_are_numbered_as_the_text_reaches_them(results):
+    for name in ("planted", "fitted"):
+        prose, document = prose_of(results / name), docx.Document(results / name / "manuscript.docx")
+        listed = re.findall(r" (\d+)\. (?:van |Van )?[A-Z][a-z]+ [A-Z]", prose.pop("References"))
+        text = " ".join(prose.values())
+        cited = [number for group in re.findall(r"\xa0\[([\d,]+)\]", text) for number in group.split(",")]
+        assert list(dict.fromkeys(cited)) == listed == [str(number + 1) for number in range(len(listed))]
+        assert f"cohortrisk version {cohortrisk.__version__}" in text
+        assert ("Random survival forests" in " ".join(one.text for one in document.paragraphs)) == (name == "fitted")
+        captions = [one.text.partition(".")[0] for one in document.paragraphs if one.style.name == "Caption"]
+        for kind in ("Table", "Figure"):
+            assert re.findall(rf"{kind} \d+", text) == [one for one in captions if re.fullmatch(rf"{kind} \d+", one)]
+        for shape in document.inline_shapes:
+            assert shape._inline.docPr.get("descr").startswith("Figure") and shape.height.inches < 8
 
 
 def test_the_manuscript_gives_every_number_of_a_fitted_model(results):

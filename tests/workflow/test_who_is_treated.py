@@ -64,7 +64,7 @@ def test_neither_the_page_nor_the_manuscript_speaks_of_validation(folder):
     document = docx.Document(folder / "results/statins/manuscript.docx")
     cells = (cell.text for table in document.tables for row in table.rows for cell in row.cells)
     for text in (page, " ".join([*(paragraph.text for paragraph in document.paragraphs), *cells])):
-        assert "Who would be treated, and who differently?" in text
+        assert "Who would be treated" in text and "would no longer be treated" in text
         assert re.findall(r"(?i)valid|calibrat|discriminat|\bevents?\b|fit to use|TRIPOD|observed", text) == []
 
 

@@ -1,5 +1,6 @@
 """How a study names the predictors of a model to be fitted."""
 
+import re
 from collections.abc import Mapping
 from itertools import product
 from typing import Any, Literal, Self
@@ -11,7 +12,8 @@ from cohortrisk.errors import InputError, suggest
 from cohortrisk.models.base import Model
 from cohortrisk.models.equations.formulas import names_in
 from cohortrisk.models.imputation import number_in
-from cohortrisk.models.labels import in_usual_words, listed_labels, mention
+from cohortrisk.models.labels import in_usual_words, label_of, listed_labels, mention
+from cohortrisk.phrases import in_sentence
 from cohortrisk.target import Target
 
 # Harrell's quantiles of the outer knots (Regression Modeling Strategies); the others are evenly spaced.
@@ -68,7 +70,7 @@ class Learner(Model):
         return names_in(predictor.term for predictor in self.predictors)
 
     def in_words_of(self, labels: Mapping[str, str]) -> Self:
-        named = [one.model_copy(update={"label": one.label or labels.get(one.term)}) for one in self.predictors]
+        named = [one.model_copy(update={"label": one.label or _in_words(one.term, labels)}) for one in self.predictors]
         return self.model_copy(update={"predictors": named})
 
     def pairs(self) -> list[tuple[str, str]]:
@@ -104,6 +106,14 @@ class Tuned(Learner):
             f"Tuned models were fitted to {1 - self.tuning_share:.0%} of the training people and tuned on the other "
             f"{self.tuning_share:.0%}, and were not then refitted to all of them."
         ]
+
+
+def _in_words(term: str, labels: Mapping[str, str]) -> str | None:
+    """An expression, with each variable's label in place of its name."""
+    words = {name: in_sentence(labels.get(name) or label_of(name)) for name in names_in([term])}
+    return labels.get(term) or (
+        None if term in words else re.sub(r"'[^']*'|\w+", lambda part: words.get(part[0], part[0]), term)
+    )
 
 
 def likelihood_of(target: Target) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cohortrisk.metrics.catalog import FEW_EVENTS
 from cohortrisk.models.hazards import CLEAR
-from cohortrisk.phrases import in_sentence, listed, sentence, threshold_label
+from cohortrisk.phrases import in_sentence, listed, model_in_sentence, sentence, threshold_label
 from cohortrisk.report.references import Bibliography, Source
 from cohortrisk.report.results import Results
 
@@ -57,7 +57,7 @@ class Methods:
         study, models = self.study, self.study.models.values()
         kinds = {kind for model in models for kind in model.kinds}
         if study.main_model and len(models) > 1:
-            yield f"The main model was {study.models[study.main_model].label}"
+            yield f"The main model was {model_in_sentence(study.models[study.main_model].label)}"
         if "fine_gray" in kinds and study.has_competing:
             yield f"Fine-Gray models describe the subdistribution hazard{self.cite(Source.FINE)}"
         if kinds & {"coxnet", "lasso_ridge"}:
@@ -116,8 +116,11 @@ class Methods:
         if results.thresholds:
             thresholds = listed(map(threshold_label, results.thresholds), most=None)
             yield f"People at or above a threshold of {thresholds} counted as flagged"
+        if self.has_risks and (cuts := study.risk_categories or [at for at in results.thresholds if at < 1]):
+            yield f"Categories of risk were divided at {listed(map(threshold_label, sorted(cuts)), most=None)}"
         for name, rule in study.treat_if.items():
-            yield f"Under {results.models[name].label}, people counted as treated if: {' '.join(rule.split())}"
+            model = model_in_sentence(results.models[name].label)
+            yield f"Under {model}, people counted as treated if: {' '.join(rule.split())}"
         if study.has_tests:
             yield "Calibration was also tested in groups of predicted risk"
 

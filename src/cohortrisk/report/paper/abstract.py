@@ -25,7 +25,7 @@ _CONCLUSIONS = {
     "outranked": "{model} was adequately calibrated, but {versus} was too, and discriminated better",
     "circular": "{model} was recalibrated in these same people, so its calibration needs testing in others",
     "cannot_tell": "These data were too imprecise to show whether {model} performs adequately in this population",
-    "ranks_only": "{model} discriminated between people with and without the outcome; as a score, it has no calibration",
+    "ranks_only": "{model} discriminated adequately. It is a score, so its calibration was not assessed",
     "uneven": "{model} was not adequately calibrated in every group or at every level of risk",
     "probably_miscalibrated": "{model} probably {fault} in this population",
     "miscalibrated": "{model} {fault} in this population, and would need recalibration before use",
@@ -44,7 +44,8 @@ def abstract(voice: Voice, key_results: Sequence[Statement]) -> dict[str, str]:
     what = voice.names(results.models) if len(results.models) <= 2 else f"{len(results.models)} models"
     cohorts = f"{'simulated stand-ins for ' * study.simulated}{listed(study.cohorts.values())}"
     if study.target.has_outcome:
-        aim = f"To {'develop and ' * all(model.learns for model in results.models.values())}evaluate {what} for predicting {results.outcome_within}"
+        verb = "develop and evaluate" if results.models[voice.model].learns else "evaluate"
+        aim = f"To {verb} {what} for predicting {results.outcome_within}"
         design = _DESIGNS[study.design if is_developed else "as_is"]
         measures = f"Discrimination ({voice.measure(voice.ranking)})"
         if any(model.is_risk for model in results.models.values()):

@@ -1,7 +1,6 @@
 """Who would be treated, what a test's result means, and whether a paper's values came back."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from math import isfinite
 
 from cohortrisk.answers.flagging import cuts_of, people, switched
@@ -70,14 +69,11 @@ def marker(voice: Voice) -> Iterator[Paragraph]:
         if isfinite(row.pretest_risk + row.post_test_risk)
     ]
     rows.sort(key=lambda row: row.model != voice.model)
-    for _, (first, *others) in list(
-        (key, list(own)) for key, own in groupby(rows, lambda row: (row.model, row.example))
-    )[:1]:
-        after = listed(
-            (f"{percent(row.post_test_risk)} after a result of {row.label}" for row in [first, *others]), None
-        )
-        text = f"By {voice.name(first.model)}, a made-up person ({first.text}) had a risk of {percent(first.pretest_risk)} before the test, {after}"
-        statements.append(Statement(text, is_key=True))
+    for first in rows[:1]:
+        own = (row for row in rows if (row.model, row.example) == (first.model, first.example))
+        after = listed((f"{percent(row.post_test_risk)} after a result of {row.label}" for row in own), None)
+        text = f"By {voice.name(first.model)}, a made-up person ({first.text}) had a risk of "
+        statements.append(Statement(f"{text}{percent(first.pretest_risk)} before the test, {after}", is_key=True))
     yield statements
 
 

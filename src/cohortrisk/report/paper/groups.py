@@ -32,7 +32,7 @@ def subgroups(voice: Voice) -> Iterator[Paragraph]:
 
 
 def _ranges(voice: Voice, groups: list[str], label: str) -> Iterator[Statement]:
-    spans = []
+    spans: list[str] = []
     for metric in (voice.ranking, LEVEL.name):
         rows = {key: row for key in groups if is_sound(row := voice.results.value(voice.model, metric, key))}
         if len(rows) > 1:
@@ -60,7 +60,8 @@ def _findings(voice: Voice, groups: list[str]) -> Iterator[Statement]:
     for fault in dict.fromkeys(row.reason for row in faults):
         own = [row for row in faults if row.reason == fault]
         places = [
-            f"{voice.group(row.subgroup)}, with {voice.measure(row.metric)} {with_limits(row, row.metric) or 'withheld'}"
+            f"{voice.group(row.subgroup)}, with {voice.measure(row.metric)} "
+            + (with_limits(row, row.metric) or "withheld")
             for row in own[:_MOST_FINDINGS]
         ]
         more = [f"{len(own) - len(places)} more"] * (len(own) > len(places))
@@ -74,7 +75,7 @@ def _findings(voice: Voice, groups: list[str]) -> Iterator[Statement]:
             for value, key in [(row.subgroup_estimate, row.subgroup), (row.versus_estimate, row.versus_subgroup)]
         )
         if size := signed(row, row.metric):
-            subject = f"{'the ' * (row.metric != LEVEL.name)}{voice.measure(row.metric)}"
+            subject = voice.the(row.metric)
             yield Statement(
                 f"{subject} was {' against '.join(sides)}, a difference of {size}{_GAP_REASONS.get(row.reason, '')}"
             )
@@ -121,7 +122,7 @@ def places(voice: Voice) -> Iterator[Paragraph]:
             Statement(f"Over {size:.0f} {unit}s, for {voice.name(voice.model)}, {means}", (figure,), table == "pooled")
         ]
         spans = [
-            f"{prediction_text(row).replace(EN_DASH, ' to ')} for the {voice.measure(metric)}"
+            f"{prediction_text(row).replace(EN_DASH, ' to ')} for {voice.the(metric)}"
             for metric, row in rows.items()
             if prediction_text(row)
         ]
@@ -153,7 +154,7 @@ def periods(voice: Voice) -> Iterator[Paragraph]:
         before, after = (number(value, style) for value in (row.versus_estimate, row.subgroup_estimate))
         change = signed(row, row.metric)
         statements.append(
-            f"For {voice.name(row.model)}{where}, the {voice.measure(row.metric)} went from {before} in "
+            f"For {voice.name(row.model)}{where}, {voice.the(row.metric)} went from {before} in "
             f"{row.versus_period} to {after} in {row.period}" + f", a change of {change}" * bool(change)
         )
     untested = results.rows("findings", reason="too_few_periods")

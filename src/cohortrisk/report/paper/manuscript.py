@@ -31,7 +31,7 @@ _OF_AN_OUTCOME: dict[str, Topic] = {
     "What a result of the test means": consequences.marker,
 }
 _FOR_EACH_MODEL = ("effects", "equation", "update", "case_mix_findings")
-_MOST_ROWS_IN_THE_TEXT = 25
+_MOST_ROWS_IN_THE_TEXT, _MOST_MODELS_IN_THE_TEXT = 25, 3
 
 
 def write_manuscript(results: Results, sections: list[Section], renderer: Renderer, file: Path) -> None:
@@ -86,7 +86,7 @@ def _write_methods(draft: Draft, methods: Methods, exhibits: "_Exhibits") -> Non
 
 
 def _models(results: Results) -> list[Statement]:
-    if len(results.models) > 3:
+    if len(results.models) > _MOST_MODELS_IN_THE_TEXT:
         return [Statement(f"We compared {len(results.models)} models", ("models",))]
     return [Statement(f"{model.label}: {model.description}") for model in results.models.values()]
 
@@ -141,9 +141,11 @@ class _Exhibits:
     def pointed_to(self, statements: Iterable[Statement]) -> str:
         texts = []
         for text, names, _ in statements:
-            blocks = (block for name in names for block in self.named(name)[:1] if block.part)
+            blocks = (block for name in names for block in self.named(name)[:1])
             labels = list(filter(None, map(self._place, blocks)))
-            texts.append(sentence(text + f" ({listed(labels)})" * bool(labels)))
+            if labels:
+                text = f"{text[:-1]}; {listed(labels)})" if text.endswith(")") else f"{text} ({listed(labels)})"
+            texts.append(sentence(text))
         return " ".join(texts)
 
     def _place(self, block: Exhibit) -> str:

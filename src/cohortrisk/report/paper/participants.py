@@ -32,12 +32,12 @@ def _described(results: Results, population: str, variable: str) -> Any:
 def included(results: Results) -> Iterator[Statement]:
     study = results.study
     if everyone := _described(results, EVERYONE, RECORDS):
-        text = f"We included {count_of(everyone, 'count')} {unit_of(results)}"
+        steps = results.rows("flow", stage="eligibility")
+        is_chosen = len(study.cohorts) == 1 and steps and steps[0].remaining > steps[-1].remaining
+        whole = f" of the {count_of(steps[0], 'remaining')}" if is_chosen else ""
+        text = f"We included {count_of(everyone, 'count')}{whole} {unit_of(results)}"
         if people := study.populations[EVERYONE].people:
-            text += f" of {count_text(people, is_rounded=study.min_cell > 1)} people"
-        first = results.rows("flow", stage="eligibility")
-        if len(study.cohorts) == 1 and first and first[0].remaining > first[-1].remaining:
-            text = f"Of {count_of(first[0], 'remaining')} records, {text[0].lower()}{text[1:]}"
+            text += f", from {count_text(people, is_rounded=study.min_cell > 1)} people"
         yield Statement(text, ("flow_diagram",))
     weighted, parts = "weighted " * study.weighted, []
     for row in results.rows("by_outcome", outcome=EVERYONE, variable="age", level=""):
@@ -80,10 +80,10 @@ def _follow_up(voice: Voice) -> Iterator[Statement]:
     )
     text = f"Of the {count_of(fullest, 'n')} {unit_of(results)}{' in whom models were assessed' * is_part}, "
     events = count_of(fullest, "events") if isfinite(fullest.events) else "few"
-    text += f"{events} had the outcome, {results.outcome_within}"
+    text += f"{events} had the outcome ({results.outcome_within})"
     if risk := with_limits(fullest, "observed"):
         kind = "cumulative incidence" if study.target.is_timed else "risk"
-        text += f"; the {'weighted ' * study.weighted}{kind} was {risk}"
+        text += f", a {'weighted ' * study.weighted}{kind} of {risk}"
     yield Statement(text, is_key=True)
     described = HELD_OUT if main == EVERYONE and results.rows("flow", stage="design") else main
     unit = study.target.time_unit
@@ -97,7 +97,7 @@ def _follow_up(voice: Voice) -> Iterator[Statement]:
             parts.append(f"follow-up ended before the horizon for an estimated {share_text(row.lost, row)}")
         yield from [Statement(", and ".join(parts))] if parts else []
     if competing := _described(results, described, WITH_COMPETING):
-        yield Statement(f"A competing event came first in {count_of(competing, 'count')}")
+        yield Statement(f"By the horizon, {count_of(competing, 'count')} had a competing event")
     if study.entry_years:
         yield Statement(f"Follow-up began in {' to '.join(dict.fromkeys(map(str, study.entry_years)))}")
 

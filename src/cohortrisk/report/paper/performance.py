@@ -131,7 +131,7 @@ def _other_models(voice: Voice, others: list[str]) -> Iterator[Statement]:
         values = {model: _headline(voice, model) for model in others}
         yield from (Statement(f"For {voice.name(model)}, {text}") for model, text in values.items() if text)
         return
-    models, spans = [voice.model, *others], []
+    models, spans = [voice.model, *others], list[str]()
     for metric in (voice.ranking, LEVEL.name):
         rows = {model: row for model in models if is_sound(row := voice.results.value(model, metric))}
         if len(rows) > 1:
@@ -140,9 +140,7 @@ def _other_models(voice: Voice, others: list[str]) -> Iterator[Statement]:
                 f"{bare(rows[model], metric)} ({voice.results.context.model_label(model)})"
                 for model in (lowest, highest)
             )
-            spans.append(
-                f"{'the ' * (metric != LEVEL.name)}{voice.measure(metric)} {'ranged ' * (not spans)}from {' to '.join(ends)}"
-            )
+            spans.append(f"{voice.the(metric)} {'ranged ' * (not spans)}from {' to '.join(ends)}")
     if spans:
         yield Statement(f"Across the {len(models)} models, {', and '.join(spans)}", is_key=True)
 
@@ -206,12 +204,38 @@ def comparisons(voice: Voice) -> Iterator[Paragraph]:
         yield statements if not position else statements[:2]
 
 
+def _by_group(voice: Voice, model: str, versus: str, at: float) -> Iterator[Statement]:
+    """The two groups between which the others' changes lie."""
+    results = voice.results
+    place, variable = next(
+        (
+            (place, pair.variable)
+            for place, pair in enumerate(results.study.comparisons, 1)
+            if pair[:2] == (model, versus)
+        ),
+        (0, None),
+    )
+    groups = next(filter(None, map(results.groups_by, [variable, *results.context.subgroupings])), [])
+    for metric, words in {"flagged": "share flagged", "fnr": "share of cases missed"}.items():
+        changes = {key: results.difference(results.main_population, key, model, versus, metric, at) for key in groups}
+        if (
+            len(
+                known := sorted(
+                    (key for key in groups if is_sound(changes[key])), key=lambda key: changes[key].estimate
+                )
+            )
+            > 1
+        ):
+            ends = (f"{signed(changes[key], metric, ' points')} in {voice.group(key)}" for key in (known[0], known[-1]))
+            yield Statement(f"The difference in the {words} ran from {' to '.join(ends)}", (f"including_{place}",))
+
+
 def _comparison(voice: Voice, model: str, versus: str, *, is_key: bool) -> Iterator[Statement]:
     results, change = voice.results, voice.change(voice.ranking, model, versus)
     if not (size := signed(change, voice.ranking)):
         return
     yield Statement(
-        f"The {voice.measure(voice.ranking)} of {voice.name(model)} differed from that of {voice.name(versus)} by {size}",
+        f"{voice.the(voice.ranking)} of {voice.name(model)} differed from that of {voice.name(versus)} by {size}",
         ("model_comparison",),
         is_key,
     )
@@ -231,6 +255,7 @@ def _comparison(voice: Voice, model: str, versus: str, *, is_key: bool) -> Itera
             f"in {words} {'was ' * (not place)}{size}" for place, (words, size) in enumerate(sizes.items()) if size
         ]:
             yield Statement(f"At a threshold of {threshold_label(at)}, the difference {', and '.join(parts)}")
+        yield from _by_group(voice, model, versus, at)
     sides = {"categorical_nri_events": "with the event", "categorical_nri_nonevents": "without it"}
     moved = {words: signed(voice.change(metric, model, versus), metric) for metric, words in sides.items()}
     if all(moved.values()):

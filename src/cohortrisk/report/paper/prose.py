@@ -10,8 +10,8 @@ from cohortrisk.answers.readout import Estimate
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
 from cohortrisk.metrics.catalog import METRICS
-from cohortrisk.phrases import in_sentence, listed, quoted
-from cohortrisk.plots.numbers import COMPLEMENTS, format_of, number
+from cohortrisk.phrases import in_sentence, listed, model_in_sentence, quoted
+from cohortrisk.plots.numbers import COMPLEMENTS, format_of, limits, number
 from cohortrisk.report.blocks import TableCell
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import difference_cell, estimate_cell
@@ -48,10 +48,11 @@ class Voice:
         own = {"oe_ratio": "O/E", "calibration_slope": "calibration slope"}
         return own.get(metric) or METRICS[metric].headline or in_sentence(METRICS[metric].label)
 
+    def the(self, metric: str) -> str:
+        return "the " * (metric != "oe_ratio") + self.measure(metric)
+
     def name(self, model: str) -> str:
-        """A comma in it would read as the sentence's own."""
-        label = self.results.context.model_label(model)
-        return quoted(label) if "," in label else label
+        return model_in_sentence(self.results.context.model_label(model))
 
     def names(self, models: Iterable[str]) -> str:
         return listed(map(self.name, models), 5)
@@ -68,6 +69,11 @@ class Voice:
 
 
 def with_limits(row: Any, metric: str) -> str:
+    """A percentage has one decimal at most."""
+    style = format_of(metric, row)
+    if style.unit and style.digits > 1 and row.estimate >= 0.01:
+        style = style._replace(digits=1)
+        return _spelled_out(row, TableCell(number(row.estimate, style), limits(row.lower, row.upper, style)))
     return _spelled_out(row, estimate_cell(row, metric))
 
 

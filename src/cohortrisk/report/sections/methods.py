@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cohortrisk.metrics.catalog import LEAST_USEFUL_C
 from cohortrisk.phrases import sentence
-from cohortrisk.report.blocks import Exhibit, Part, ReportTable, Row, TableColumn, Text
+from cohortrisk.report.blocks import Exhibit, ReportTable, Row, TableColumn, Text
 from cohortrisk.report.methods_text import Methods
 from cohortrisk.report.results import Results
 
@@ -19,9 +19,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     paragraphs = [text for headed in methods.paragraphs.values() for text in headed]
     yield Text("methods", "Methods", [*paragraphs, *_verdicts(results)])
     rows = [Row([model.label, sentence(model.description)], model.name) for model in results.models.values()]
-    yield ReportTable(
-        "models", "The models", ["Model", TableColumn("What it is", is_text=True)], rows, part=Part.SUPPLEMENT
-    )
+    yield ReportTable("models", "The models", ["Model", TableColumn("What it is", is_text=True)], rows)
     departures = [sentence(text) for text in results.study.departures]
     yield Text("departures", "Departures from the defaults", departures or ["None."], is_list=bool(departures))
     yield Text("references", "References", methods.bibliography.entries, folded=True)

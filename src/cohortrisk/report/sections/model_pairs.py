@@ -41,7 +41,7 @@ def _comparison(results: Results) -> ReportTable:
     """The study's own comparisons, or else each model against the one that it is meant to improve on."""
     main, rows = results.main_population, []
     at_thresholds = [(metric, at) for at in results.thresholds[:2] for metric in ("net_benefit", "flagged")]
-    nri = ["categorical_nri_events", "categorical_nri_nonevents"] if results.study.risk_categories else []
+    nri = ["categorical_nri_events", "categorical_nri_nonevents"]
     measures: list[tuple[str, float | None]] = [(results.ranking_metric, None), *at_thresholds]
     measures += [(metric, None) for metric in nri]
     found = {

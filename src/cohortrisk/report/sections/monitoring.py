@@ -36,7 +36,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     models = leading_first(results)
     measures: list[_Measure] = [(name, None) for name in (LEVEL.name, SLOPE.name, results.ranking_metric)]
     measures += [("flagged", at) for at in drawn_thresholds(results).values()]
-    yield Text("drift", "Has it drifted?", _drift(results), True, part=Part.RESULTS)
+    yield Text("drift", "Has it drifted?", _drift(results), True)
     along, groups = _along(results, monitor), main_groups(results)[:_MOST_GROUPS]
     for group in groups:
         strips = [_strip(results, monitor, group, models, *measure) for measure in measures]

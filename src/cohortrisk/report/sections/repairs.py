@@ -107,9 +107,7 @@ def _blocks(results: Results, repaired: ShownModel) -> Iterator[Exhibit]:
         if not ladder.steps:
             continue
         findings = [f"{quoted(label)}: {_finding(ladder, group)}" for group, label in ladder.groups.items()]
-        yield Text(
-            "repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view, part=Part.RESULTS
-        )
+        yield Text("repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view)
         yield from _figures(ladder) if population == results.main_population else []
         yield _table(ladder)
     notes = [f"{quoted(row.label)}: {row.text}" for row in results.table("repair_notes").itertuples()]

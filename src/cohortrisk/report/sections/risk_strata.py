@@ -48,7 +48,7 @@ def _incidence(results: Results, model: ShownModel, *, is_first: bool) -> Figure
         f"Groups are by {'predicted risk' if model.is_risk else 'score'}. The number at risk counts those "
         f"still followed and free of the event{' and of competing events' * competing} at that time"
         f"{', unweighted' * results.study.weighted}. The curves allow for censoring"
-        f"{' and competing events' * competing}, and step at fixed times, so that no step is one person's event."
+        f"{' and competing events' * competing}, and step at 20 fixed times."
     )
     if results.study.min_cell > 1:
         caption += " A step of too few events joins the next, so a curve may lag or end early."

@@ -46,7 +46,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     keys = [key for key in sites.values() if results.rows("metrics", population=results.main_population, subgroup=key)]
     models = [model for model in leading_first(results) if _pools(results, model)]
     findings = [f"{quoted(model.label)}: {expectation(_pools(results, model), 'site')}" for model in models]
-    yield Text("sites_findings", "What to expect at a new site", findings, True, caption=_METHOD, part=Part.RESULTS)
+    yield Text("sites_findings", "What to expect at a new site", findings, True, caption=_METHOD)
     for model in models:
         if len(keys) <= _MOST_NAMED:
             drawing = _forests(results, model, keys)

@@ -38,7 +38,6 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         "What to expect in a new population, for everyone together",
         findings,
         True,
-        part=Part.RESULTS,
     )
     for subgroup in main_groups(results):
         panels = [panel for metric in _METRICS if (panel := _forest(results, subgroup, metric))]

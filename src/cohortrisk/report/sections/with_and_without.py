@@ -73,7 +73,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         )
         title = f"{change}: {about}"
         for block in (
-            Text(f"including_{position}_words", title, sentences, is_list=True, part=Part.RESULTS),
+            Text(f"including_{position}_words", title, sentences, is_list=True),
             _figure(pair, f"including_{position}", f"What changes for each group, {about}", position > 1),
             _table(pair, f"including_{position}_table", f"The changes in numbers, {about}"),
         ):
