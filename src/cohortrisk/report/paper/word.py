@@ -18,7 +18,7 @@ from cohortrisk.files.xml_text import for_xml
 from cohortrisk.phrases import SIMULATED_WARNING, sentence
 from cohortrisk.plots.style import WARNING
 from cohortrisk.report import grid
-from cohortrisk.report.blocks import Exhibit, Figure, ReportTable, TableCell, Text
+from cohortrisk.report.blocks import Exhibit, Figure, Part, ReportTable, TableCell, Text
 from cohortrisk.report.pictures import Renderer
 from cohortrisk.report.results import Results
 
@@ -71,7 +71,7 @@ class Draft:
         self.document.add_paragraph().add_run(f"[For the authors: {what}.]").italic = True
 
     def add(self, block: Exhibit, label: str = "") -> None:
-        parts = [label, block.title, self.results.scope(block.view), "SIMULATED data" * self.results.is_simulated]
+        parts = [label, block.title, self._scope(block), "SIMULATED data" * self.results.is_simulated]
         title = " ".join(map(sentence, filter(None, parts)))
         if isinstance(block, Text):
             if block.title:
@@ -82,6 +82,13 @@ class Draft:
             self._figure(block, title)
         elif isinstance(block, ReportTable):
             self._table(block, title if block.title else "")
+
+    def _scope(self, block: Exhibit) -> str:
+        """A regression's terms hold for every horizon."""
+        has_no_horizon = block.part == Part.SUPPLEMENT or block.name == "coefficients"
+        return self.results.scope(
+            block.view._replace(subgroup=None, horizon=None if has_no_horizon else block.view.horizon)
+        )
 
     def _figure(self, figure: Figure, title: str) -> None:
         picture, caption = self.renderer.picture(figure), self.renderer.caption(figure)

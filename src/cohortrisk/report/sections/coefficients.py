@@ -36,7 +36,12 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         for row in results.rows("model_notes", model=name)
     ]
     yield Text(
-        "model_notes", "Notes from fitting", list(dict.fromkeys(notes)), is_list=True, folded=len(set(notes)) > 4
+        "model_notes",
+        "Notes from fitting",
+        list(dict.fromkeys(notes)),
+        is_list=True,
+        folded=len(set(notes)) > 4,
+        part=Part.SUPPLEMENT,
     )
     yield from (_effects(results, model) for model in results.models.values())
     yield from _figures(results)

@@ -71,5 +71,5 @@ def _points(results: Results, scores: list[ShownModel]) -> ReportTable:
             )
             rows.append(Row([row.label, count_cell(row, "n"), count_cell(row, "events"), risk], model.name))
     columns, view = ["Points", "Records", "Events", "Observed risk"], View(results.main_population)
-    title = f"Risk of {results.outcome_within} at each point"
+    title = f"Observed risk of {results.outcome} at each point"
     return ReportTable("score_point_risks", title, columns, rows, caption=INTERVALS, view=view, part=Part.RESULTS)
