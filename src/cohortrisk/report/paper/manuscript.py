@@ -94,7 +94,7 @@ def _models(results: Results) -> list[Statement]:
 def _write_exhibits(draft: Draft, exhibits: "_Exhibits") -> None:
     for position, (label, block) in enumerate(sorted(exhibits.in_the_text, key=lambda one: isinstance(one[1], Figure))):
         if not position:
-            draft.heading("Tables and figures", starts_page=True)
+            draft.heading("Main tables and figures", starts_page=True)
         draft.add(block, label)
     for position, (label, block) in enumerate(exhibits.supplement()):
         if not position:
@@ -115,7 +115,7 @@ class _Exhibits:
         results, self._voice = voice.results, voice
         self._views: dict[str, dict[object, Exhibit]] = {}
         blocks = (block for section in sections for block in section.blocks)
-        for block in blocks:
+        for block in (block for block in blocks if not isinstance(block, Figure) or block.saved):
             population, subgroup, model, threshold, horizon = block.view
             if (
                 population in (None, results.main_population)
