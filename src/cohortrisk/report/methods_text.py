@@ -110,6 +110,9 @@ class Methods:
             )
             if not self.target.is_timed or study.weights_given is not None:
                 yield "The slope and the curve are from logistic regression of the outcome on the logit of the risk"
+            else:
+                method = "pseudo-observations" if study.has_competing else "the time to the event (Cox's model)"
+                yield f"The slope and the curve are from regression of {method} on the risk's complementary log-log"
             margin = study.calibration_margin
             yield f"We took an O/E and a slope from {1 / margin:.3g} to {margin:.3g} as adequate"
             yield f"Clinical usefulness was assessed by net benefit{self.cite(Source.VICKERS)}"

@@ -44,7 +44,9 @@ def abstract(voice: Voice, key_results: Sequence[Statement]) -> dict[str, str]:
     what = voice.names(results.models) if len(results.models) <= 2 else f"{len(results.models)} models"
     cohorts = f"{'simulated stand-ins for ' * study.simulated}{listed(study.cohorts.values())}"
     if study.target.has_outcome:
-        verb = "develop and evaluate" if results.models[voice.model].learns else "evaluate"
+        fitted = sum(model.learns for model in results.models.values())
+        verb = "develop and evaluate" if fitted == len(results.models) else "evaluate"
+        what += f", {fitted} of them fitted or updated here," * (0 < fitted < len(results.models))
         aim = f"To {verb} {what} for predicting {results.outcome_within}"
         design = _DESIGNS[study.design if is_developed else "as_is"]
         measures = f"Discrimination ({voice.measure(voice.ranking)})"

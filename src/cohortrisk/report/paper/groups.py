@@ -54,7 +54,7 @@ def _findings(voice: Voice, groups: list[str]) -> Iterator[Statement]:
     )
     if not (faults or gaps):
         yield Statement(
-            f"After adjustment for multiple comparisons, no difference between subgroups was significant for {name}, "
+            f"After adjustment for multiple comparisons, none of the subgroup tests was significant for {name}, "
             "though the intervals may include differences that matter"
         )
     for fault in dict.fromkeys(row.reason for row in faults):
@@ -95,7 +95,12 @@ def _other_models(voice: Voice, groups: list[str]) -> Iterator[Statement]:
     }
     for words, models in counts.items():
         if len(models) > 2:
-            yield Statement(f"Of the other {len(others)} models, {len(models)} {words}")
+            who = (
+                f"All {len(others)} other models"
+                if len(models) == len(others)
+                else f"Of the other {len(others)} models, {len(models)}"
+            )
+            yield Statement(f"{who} {words}")
         elif models:
             named = voice.names(model for model in others if model in models)
             yield Statement(f"{named} {words if len(models) > 1 else words.replace('were ', 'was ')}")

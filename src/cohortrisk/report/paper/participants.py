@@ -6,8 +6,8 @@ from typing import Any
 
 from cohortrisk.columns import EVERYONE, HELD_OUT, RECORDS, WITH_COMPETING, WITH_EVENT
 from cohortrisk.phrases import count_text, listed
-from cohortrisk.plots.numbers import share_text, significant
-from cohortrisk.report.paper.prose import Paragraph, Statement, Voice, with_limits
+from cohortrisk.plots.numbers import significant
+from cohortrisk.report.paper.prose import Paragraph, Statement, Voice, share, with_limits
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import count_of
 from cohortrisk.target import PER_YEAR
@@ -20,8 +20,8 @@ def participants(voice: Voice) -> Iterator[Paragraph]:
     yield [*included(results), *_training(results), *_follow_up(voice), *_missing(voice)]
 
 
-def unit_of(results: Results) -> str:
-    return "records" if results.study.populations[EVERYONE].has_repeats else "participants"
+def unit_of(results: Results, population: str = EVERYONE) -> str:
+    return "records" if results.study.populations[population].has_repeats else "participants"
 
 
 def _described(results: Results, population: str, variable: str) -> Any:
@@ -45,7 +45,7 @@ def included(results: Results) -> Iterator[Statement]:
             median, low, high = map(significant, (row.median, row.q1, row.q3))
             parts.append(f"the {weighted}median age was {median} years (interquartile range {low} to {high})")
     for row in results.rows("by_outcome", outcome=EVERYONE, variable="sex", level="female"):
-        parts += [f"{share_text(row.share, row)} were women"] if isfinite(row.share) else []
+        parts += [f"{share(row, row.share)} were women"] if isfinite(row.share) else []
     tables = ("characteristics", "characteristics_by_cohort")
     yield Statement(", and ".join(parts) or NO_SUMMARY, tables)
 
@@ -78,7 +78,7 @@ def _follow_up(voice: Voice) -> Iterator[Statement]:
     is_part = (
         any(row.stage != "files" and row.stage != "eligibility" for row in results.rows("flow")) or main != EVERYONE
     )
-    text = f"Of the {count_of(fullest, 'n')} {unit_of(results)}{' in whom models were assessed' * is_part}, "
+    text = f"Of the {count_of(fullest, 'n')} {unit_of(results, main)}{' used for assessment' * is_part}, "
     events = count_of(fullest, "events") if isfinite(fullest.events) else "few"
     text += f"{events} had the outcome ({results.outcome_within})"
     if risk := with_limits(fullest, "observed"):
@@ -94,7 +94,7 @@ def _follow_up(voice: Voice) -> Iterator[Statement]:
                 f"median follow-up, by reverse Kaplan-Meier, was {significant(row.median * PER_YEAR[unit], 2)} {unit}"
             )
         if isfinite(row.lost):
-            parts.append(f"follow-up ended before the horizon for an estimated {share_text(row.lost, row)}")
+            parts.append(f"follow-up ended before the horizon for an estimated {share(row, row.lost)}")
         yield from [Statement(", and ".join(parts))] if parts else []
     if competing := _described(results, described, WITH_COMPETING):
         yield Statement(f"By the horizon, {count_of(competing, 'count')} had a competing event")
@@ -105,10 +105,13 @@ def _follow_up(voice: Voice) -> Iterator[Statement]:
 def _missing(voice: Voice) -> Iterator[Statement]:
     results = voice.results
     for row in results.rows("scoring", population=results.main_population, subgroup=EVERYONE, model=voice.model):
+        unit = unit_of(results, results.main_population)
         kinds = {
             "imputed": "had at least one predictor imputed",
             "unscored": "could not be given a risk",
             "out_of_range": "lay outside the range for which it was made",
         }
-        if counts := [f"{count_of(row, name)} {words}" for name, words in kinds.items() if getattr(row, name) > 0]:
+        if counts := [
+            f"{count_of(row, name)} {unit} {words}" for name, words in kinds.items() if getattr(row, name) > 0
+        ]:
             yield Statement(f"For {voice.name(voice.model)}, {listed(counts)}")

@@ -9,8 +9,8 @@ from cohortrisk.files.schemas import Ratio
 from cohortrisk.metrics.catalog import LEVEL, SLOPE
 from cohortrisk.models.hazards import clear_breaches
 from cohortrisk.phrases import in_sentence, listed, threshold_label
-from cohortrisk.plots.numbers import format_of, number, ratio_text, share_text, significant
-from cohortrisk.report.paper.prose import Paragraph, Statement, Voice, bare, clauses, signed, with_limits
+from cohortrisk.plots.numbers import format_of, number, ratio_text, significant
+from cohortrisk.report.paper.prose import Paragraph, Statement, Voice, bare, clauses, share, signed, with_limits
 from cohortrisk.report.views import compared
 from cohortrisk.target import duration
 
@@ -106,13 +106,13 @@ def _in_full(voice: Voice) -> Iterator[Statement]:
     if not (values := _headline(voice, voice.model)):
         yield Statement(f"The performance of {name} could not be estimated", ("performance",), is_key=True)
         return
-    if len(results.models) > 1 and not results.study.main_model:
+    if is_chosen := len(results.models) > 1 and not results.study.main_model:
         yield Statement(
-            f"No main model was named in advance, so we give fuller results for {name}, which did best on "
-            "calibration and then on discrimination"
+            "No main model was named in advance, so we give fuller results for the one that did best, judged by "
+            "calibration and then by discrimination"
         )
     is_corrected = results.study.design == "optimism" and results.models[voice.model].learns
-    text = f"For {name}, {'after correction for optimism, ' * is_corrected}{values}"
+    text = f"For {name}, {'which did best, ' * is_chosen}{'after correction for optimism, ' * is_corrected}{values}"
     yield Statement(text, ("performance", "calibration"), is_key=True)
 
 
@@ -123,7 +123,11 @@ def _faults(voice: Voice) -> Iterator[Statement]:
         if row.model in results.models and not isfinite(row.threshold):
             by_fault.setdefault(row.reason, []).append(row.model)
     for fault, models in by_fault.items():
-        yield Statement(f"{voice.names(dict.fromkeys(models))} {FAULTS[fault]}")
+        named = voice.names(distinct := dict.fromkeys(models))
+        if len(distinct) >= _MOST_IN_FULL:
+            named = f"Of the {len(results.models)} models, {len(distinct)}"
+            named += f", including {voice.name(voice.model)}," * (voice.model in distinct)
+        yield Statement(f"{named} {FAULTS[fault]}")
 
 
 def _other_models(voice: Voice, others: list[str]) -> Iterator[Statement]:
@@ -187,7 +191,7 @@ def _risk_groups(voice: Voice) -> Iterator[Statement]:
     for model in results.models:
         points = [row for row in results.rows("score_points", **place | {"model": model}) if isfinite(row.observed)]
         if len(points) > 1:
-            spans = (f"{share_text(row.observed, row)} at a score of {row.label}" for row in (points[0], points[-1]))
+            spans = (f"{share(row, row.observed)} at a score of {row.label}" for row in (points[0], points[-1]))
             yield Statement(
                 f"For {voice.name(model)}, the observed risk went from {' to '.join(spans)}",
                 ("score_points", "score_point_risks"),

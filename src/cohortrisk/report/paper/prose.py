@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from math import isfinite
+from math import isfinite, nan
 from typing import Any, NamedTuple
 
 from cohortrisk.answers.answer import leading_model
 from cohortrisk.answers.readout import Estimate
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.schemas import Status
-from cohortrisk.metrics.catalog import METRICS
+from cohortrisk.metrics.catalog import METRICS, PERCENT, Format
 from cohortrisk.phrases import in_sentence, listed, model_in_sentence, quoted
-from cohortrisk.plots.numbers import COMPLEMENTS, format_of, limits, number
+from cohortrisk.plots.numbers import as_published, bounds, format_of, limits, number
 from cohortrisk.report.blocks import TableCell
 from cohortrisk.report.results import Results
-from cohortrisk.report.wording import difference_cell, estimate_cell
+from cohortrisk.report.wording import difference_cell
 
 
 class Statement(NamedTuple):
@@ -68,17 +68,36 @@ class Voice:
         return self.results.difference(self.results.main_population, EVERYONE, model, versus, metric, at)
 
 
-def with_limits(row: Any, metric: str) -> str:
-    """A percentage has one decimal at most."""
+def _briefly(row: Any, metric: str) -> tuple[Estimate, Format]:
+    """Prose has no more digits than the metric usually gets, and one decimal in a percentage above 1."""
+    estimate, usual = Estimate.of(row), format_of(metric)
     style = format_of(metric, row)
-    if style.unit and style.digits > 1 and row.estimate >= 0.01:
-        style = style._replace(digits=1)
-        return _spelled_out(row, TableCell(number(row.estimate, style), limits(row.lower, row.upper, style)))
-    return _spelled_out(row, estimate_cell(row, metric))
+    most = 1 if usual.unit and abs(row.estimate) >= 0.01 else usual.digits
+    return (estimate._replace(decimals=nan) if style.digits > most else estimate), style._replace(
+        digits=min(style.digits, most)
+    )
+
+
+def with_limits(row: Any, metric: str) -> str:
+    row, style = _briefly(row, metric)
+    if row.status == Status.BOUNDED:
+        return bounds(row, style)
+    return _spelled_out(row, TableCell(number(row.estimate, style), limits(row.lower, row.upper, style)))
 
 
 def signed(row: Any, metric: str, unit: str = "") -> str:
+    row, _ = _briefly(row, metric)
     return _spelled_out(row, difference_cell(row, metric), unit)
+
+
+def share(row: Any, value: float) -> str:
+    """From a table of descriptions."""
+    style = as_published(PERCENT, row)
+    return (
+        bounds(row, PERCENT)
+        if row.status == Status.BOUNDED
+        else number(value, style._replace(digits=min(style.digits, 1)))
+    )
 
 
 def _spelled_out(row: Any, cell: TableCell, unit: str = "") -> str:
@@ -90,7 +109,11 @@ def _spelled_out(row: Any, cell: TableCell, unit: str = "") -> str:
 
 
 def bare(row: Any, metric: str) -> str:
-    return number(row.estimate, format_of(COMPLEMENTS.get(metric, metric), row))
+    return (
+        bounds(row, format_of(metric))
+        if row.status == Status.BOUNDED
+        else number(row.estimate, _briefly(row, metric)[1])
+    )
 
 
 def clauses(parts: dict[str, str]) -> str:
