@@ -147,6 +147,14 @@ def forest_on_noise(count: int) -> pd.DataFrame:
     return 100 * pd.DataFrame(rows).T.rename_axis("Method")
 
 
+def forest_with_signal(count: int) -> pd.DataFrame:
+    """A tuned forest's out-of-bag estimates beside the truth, times 100, in a twentieth of the data sets."""
+    case, learners = Case(2000, 5, 0.8), {"forest": forest(trees=50)}
+    found = pd.concat(validated(case, learners, seed, ["by_model"], 20) for seed in range(-(-count // 20)))
+    means = (100 * found[["estimate", "truth"]]).assign(covers=_covers(found)).groupby("metric").mean()
+    return means.loc[METRICS]
+
+
 def clinic(size: int, random: np.random.Generator) -> pd.DataFrame:
     """A tenth have diabetes, which more than doubles the hazard. Age and pressure act non-linearly."""
     age, sbp, egfr = random.integers(40, 80, size), random.normal(130, 18, size), random.normal(85, 18, size)
@@ -199,4 +207,4 @@ def against_ranger(count: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    print_tables(__doc__, (coverage, forest_on_noise, forest_accuracy, against_ranger), data_sets=200)
+    print_tables(__doc__, (coverage, forest_on_noise, forest_with_signal, forest_accuracy, against_ranger), data_sets=200)

@@ -32,7 +32,7 @@ from cohortrisk.study.load import load_study
 # Blocks that no test asks for by `example`, and why.
 EXEMPT = {
     ("docs/library.md", "import numpy"): "tests/evaluate/test_library_page.py runs it",
-    ("docs/benchmarks.md", "uv run python -m benchmarks"): "it takes half an hour",
+    ("docs/benchmarks.md", "uv run python -m benchmarks"): "it takes over an hour",
     ("docs/evidence.md", "python -m benchmarks.evidence"): "it simulates thousands of data sets",
     ("docs/missing-inputs.md", "write.csv"): "it needs R",
     ("docs/findings.md", "findings <- read.delim"): "it needs R",
