@@ -120,7 +120,7 @@ def test_sas_files_keep_long_names_and_no_clock_time(tmp_path):
     expected = pd.DataFrame({"id": [1.0, 2.0], "A_rather_long_name": ["Y", ""], "Number": [np.nan, 2]})
     pd.testing.assert_frame_equal(table, expected)
     assert about.file_label == "SIMULATED"
-    assert path.read_bytes().count(b"01JAN60:00:00:00") == 4
+    assert path.read_bytes().count(b"01JAN00:00:00:00") == 4
 
 
 @pytest.mark.parametrize(

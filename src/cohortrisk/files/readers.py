@@ -68,11 +68,12 @@ def read_file(
         if not limits.is_gzipped(path):
             return _read_binary(path, path, reading, wanted)
         # These formats' readers need a file that they can seek in.
-        with tempfile.NamedTemporaryFile(suffix=suffix) as copy, limits.open_bytes(path) as compressed:
-            limits.count_lines(path)
-            shutil.copyfileobj(compressed, copy)
-            copy.flush()
-            return _read_binary(path, Path(copy.name), reading, wanted)
+        limits.count_lines(path)
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, f"copy{suffix}")
+            with limits.open_bytes(path) as compressed, copy.open("wb") as file:
+                shutil.copyfileobj(compressed, file)
+            return _read_binary(path, copy, reading, wanted)
 
 
 def read_header(path: Path, reading: ReadingOptions, wanted: Wanted) -> list[str]:

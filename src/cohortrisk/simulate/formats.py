@@ -22,7 +22,8 @@ def write_xpt(table: pd.DataFrame, path: Path) -> None:
 
     text_columns = dict.fromkeys(table.select_dtypes(object), "")
     pyreadstat.write_xport(table.fillna(text_columns), str(path), file_label="SIMULATED", table_name=path.stem)
-    path.write_bytes(_SAS_TIMESTAMP.sub(b"01JAN60:00:00:00", path.read_bytes(), _SAS_TIMESTAMPS_IN_HEADER))
+    # On Windows, pyreadstat cannot read a file that is dated before 1970.
+    path.write_bytes(_SAS_TIMESTAMP.sub(b"01JAN00:00:00:00", path.read_bytes(), _SAS_TIMESTAMPS_IN_HEADER))
 
 
 def write_dbgap(table: pd.DataFrame, folder: Path, study: str, name: str, consent: str, label: str) -> None:
