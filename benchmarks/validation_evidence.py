@@ -207,4 +207,5 @@ def against_ranger(count: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    print_tables(__doc__, (coverage, forest_on_noise, forest_with_signal, forest_accuracy, against_ranger), data_sets=200)
+    parts = (coverage, forest_on_noise, forest_with_signal, forest_accuracy, against_ranger)
+    print_tables(__doc__, parts, data_sets=200)
