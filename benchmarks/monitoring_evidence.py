@@ -3,6 +3,7 @@
 python -m benchmarks.monitoring_evidence [PART ...] [--data-sets 200]
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,5 +82,40 @@ def false_alarms(count: int) -> pd.DataFrame:
     return pd.DataFrame(rows, index=["Drift", "Any finding"]).T.rename_axis("Case")
 
 
+def has_shift(latest: int, fault: Callable[[pd.DataFrame], pd.DataFrame], seed: list[int]) -> bool:
+    """Four periods of 1,000 records without outcomes, and then a latest one with this many, which has the fault."""
+    random, size = np.random.default_rng(seed), 4000 + latest
+    records = pd.DataFrame({"risk": -np.expm1(-0.083 * np.exp(0.75 * random.normal(size=size)))})
+    records["risk"] = records["risk"].mask(random.random(size) < 0.02)
+    records["creatinine"] = np.where(random.random(size) < 0.3, np.nan, 1)
+    records["period"] = 2000 + np.minimum(np.arange(size) // 1000, 4)
+    records = pd.concat([records[:4000], fault(records[4000:])])
+    settings = {"thresholds": [0.1, 0.3], "inputs": ["creatinine"], "metrics": ["expected"], "detail": False}
+    findings = evaluate(records, ["risk"], periods="period", replicates=300, seed=seed[-1], **settings)["findings"]
+    return bool((findings.kind == "shift").any())
+
+
+def shifts(count: int) -> pd.DataFrame:
+    """How often there is any shift, in percent, by the records in the latest period."""
+    faults = {
+        "None": lambda rows: rows,
+        "Risks halved": lambda rows: rows.assign(risk=rows.risk / 2),
+        "Risks up by a third": lambda rows: rows.assign(risk=np.minimum(rows.risk * 4 / 3, 1)),
+        "A further fifth unscored": lambda rows: rows.assign(risk=rows.risk.mask(rows.index % 5 == 0)),
+        "An input missing in 50%, from 30%": lambda rows: rows.assign(
+            creatinine=rows.creatinine.mask(rows.index % 7 < 2)
+        ),
+    }
+    table = {
+        name: {
+            f"{latest:,}": 100
+            * np.mean([has_shift(latest, fault, [24, number, seed]) for seed in range(count * (1 if number else 3))])
+            for latest in (25, 100, 1000)
+        }
+        for number, (name, fault) in enumerate(faults.items())
+    }
+    return pd.DataFrame(table).T.rename_axis("Fault")
+
+
 if __name__ == "__main__":
-    print_tables(__doc__, (power, false_alarms), data_sets=200)
+    print_tables(__doc__, (power, false_alarms, shifts), data_sets=200)

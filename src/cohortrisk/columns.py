@@ -31,6 +31,8 @@ EVENT_TYPE = "_event_type"
 FOLD = "_fold"
 ENTRY_YEAR = "_entry_year"
 """Only where follow-up starts at a date."""
+OUTCOME_IS = "_outcome_is"
+"""Only where `monitor` keeps records that have no outcome. See `evaluate.awaited.OutcomeIs`."""
 TREATED_AT = "_treated_at"
 """Years from baseline to the first treatment: 0 or less if by baseline, and missing if never."""
 

@@ -59,7 +59,7 @@ def test_a_model_that_is_calibrated_only_on_average_is_not_called_fit():
     random = np.random.default_rng(4)
     records = pd.DataFrame({"year": np.repeat(np.arange(2016, 2021), 4000), "risk": random.beta(1.5, 10, 20_000)})
     records["status"] = (random.random(20_000) < records.risk * np.where(records.year < 2020, 0.9, 1.5)).astype(int)
-    for periods, reason in [(None, "fit"), ("year", "cannot_tell")]:
+    for periods, reason in [(None, "fit"), ("year", "drifted")]:
         found = evaluate(records, ["risk"], time=None, periods=periods, replicates=100, detail=False)["findings"]
         assert row(found, kind="verdict", metric="").reason == reason
 

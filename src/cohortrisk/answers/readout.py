@@ -84,6 +84,8 @@ class Context:
     departures: int = 0
     has_outcome: bool = True
     has_treatment: bool = False
+    scores: Sequence[str] = ()
+    """The models that give a score, and not a risk."""
     rules: Mapping[str, str] = field(default_factory=dict)
     """For some models, their own rule for treatment."""
     pairs: Sequence[Sequence[str]] = ()

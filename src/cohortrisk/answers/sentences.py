@@ -44,6 +44,8 @@ _SENTENCES = {
     "All results leave out its {count}.",
     "too_recent": "It is too early to judge {period}, since too few were followed to the horizon. Those records still "
     "count in the results for all periods together.",
+    "awaited": "The outcomes of {period} are still coming in, so no verdict rests on its {count}.",
+    "shift_untested": "No shift was tested for, since the latest period or those before it have too few records.",
     "too_few_periods": "Drift was not tested, since fewer than two spans of time have enough events and follow-up.",
     "thin_groups": "Some groups by {subgrouping} could not be assessed in full, for lack of events or follow-up.",
     "heavy_weights": "A few records carry most of the weight{in_group}, so no finding rests on those estimates. "
@@ -84,6 +86,8 @@ def _sentence(row: Any, context: Context) -> str:
     model, versus_model = (
         f"“{label}”" if "," in label else label for label in map(context.model_label, (row.model, row.versus_model))
     )
+    if row.kind == "shift":
+        return _shift(row, model, context)
     group, versus = (context.groups.get(key, key) for key in (row.subgroup, row.versus_subgroup))
     metric, is_single = metric_name(row.metric), row.kind in ("verdict", "miscalibration") and row.metric
     interval = with_interval(row.metric, row, deciding_limits(row.metric, context.margin) if is_single else ())
@@ -156,6 +160,24 @@ def _drift(row: Any, interval: str) -> str:
     verb = "rose" if row.estimate > 0 else "fell"
     along = " along a trend" if row.reason == "trend" else ""
     return f"{verb}{along} from {before} in {row.versus_period} to {after} in {row.period} (change {interval})"
+
+
+def _shift(row: Any, model: str, context: Context) -> str:
+    is_share = row.reason != "mean_score" or row.model not in context.scores
+    after, before = (
+        f"{100 * value:.3g}%" if is_share else f"{value:.4g}" for value in (row.subgroup_estimate, row.versus_estimate)
+    )
+    at = "by its rule" if isnan(row.threshold) else f"at {threshold_label(row.threshold)}"
+    what = {
+        "share_unscored": f"the share that {model} left unscored",
+        "mean_score": f"the mean {'risk' if is_share else 'score'} from {model}",
+        "share_flagged": f"the share that {model} flags {at}",
+        "share_missing": f"the share missing {in_sentence(context.variables.get(row.variable, row.variable))}",
+    }[row.reason]
+    if isnan(row.subgroup_estimate + row.versus_estimate):
+        return f"In {row.period}, {what} differs from that in {row.versus_period}."
+    verb = "rose" if row.subgroup_estimate > row.versus_estimate else "fell"
+    return f"In {row.period}, {what} {verb} to {after}, from {before} in {row.versus_period}."
 
 
 def _count(row: Any) -> str:

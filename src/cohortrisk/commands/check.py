@@ -49,7 +49,10 @@ def check(study: str, data: list[str]) -> None:
     with findings.collecting():
         check_rules(checks, records)
     with findings.collecting():
-        summary = _by_subgroup(with_checked_groups(checks, records), planned.study)
+        grouped = with_checked_groups(checks, records)
+        summary = _by_subgroup(
+            grouped[grouped[columns.OUTCOME_IS] == 0] if columns.OUTCOME_IS in grouped else grouped, planned.study
+        )
         print(*([SIMULATED_WARNING] if planned.is_simulated else []), flow, f"{summary}\n", sep="\n\n")
     findings.stop_if_any()
     verdict = "No problems found in the data. These counts are exact, so share results/ and not this text."

@@ -59,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
 
     run = command("run", "run a study, writing results/ and work/ under the current folder")
     run.add_argument("study", metavar="STUDY", help=_STUDY_HELP)
+    run.add_argument("--fail-on", choices=["drift"], help="exit with status 3 if `monitor` finds a drift or a shift")
     run.add_argument("options", metavar="...", nargs=argparse.REMAINDER, help="Snakemake's options, such as --cores 4")
 
     pool = command("pool", "pool the results that several sites sent, without their rows")

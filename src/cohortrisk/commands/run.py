@@ -10,6 +10,7 @@ from pathlib import Path
 from snakemake.cli import args_to_api, parse_args
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
+from cohortrisk.commands import alarms
 from cohortrisk.config.shipped import ROOT
 from cohortrisk.errors import InputError
 from cohortrisk.workflow import progress
@@ -17,7 +18,10 @@ from cohortrisk.workflow import progress
 _SLURM_PROFILE = "profiles/slurm"
 
 
-def run(study: str, options: list[str]) -> None:
+def run(study: str, options: list[str], fail_on: str | None = None) -> None:
+    given_later, options = alarms.split_off_fail_on(options)
+    if fail_on := fail_on or given_later:
+        alarms.check_can_raise_alarms(study)
     if not Path(_SLURM_PROFILE).exists():
         options = [str(ROOT / option) if option == _SLURM_PROFILE else option for option in options]
     try:
@@ -36,4 +40,7 @@ def run(study: str, options: list[str]) -> None:
     if not (arguments.dryrun or arguments.verbose or arguments.logger):
         LoggerPluginRegistry().register_plugin("progress", progress)
         arguments.logger = ["progress"]
-    sys.exit(not args_to_api(arguments, parser))
+    has_finished = args_to_api(arguments, parser)
+    if has_finished and fail_on and not (arguments.dryrun or arguments.unlock):
+        alarms.exit_on_alarms(study)
+    sys.exit(not has_finished)

@@ -9,6 +9,7 @@ from cohortrisk.columns import EVERYONE
 from cohortrisk.disclosure import numbers
 from cohortrisk.disclosure.groups import Auditor
 from cohortrisk.disclosure.identifiers import WITHHELD
+from cohortrisk.disclosure.shifts import limit_shifts
 from cohortrisk.evaluate.finding_values import with_values
 from cohortrisk.files.schemas import LIMITS, Status
 from cohortrisk.metrics.catalog import CALIBRATION
@@ -31,7 +32,8 @@ def shared_findings(exact: pd.DataFrame, shared: Mapping[str, pd.DataFrame], aud
     # These say whom a model scored, so they are judged as the population's description is.
     rows = rows.join(auditor.exposures(rows[["population"]], is_description=True).assign(is_total=False))
     rests_on_few = rows["people"] < auditor.min_cell
-    numbers.round_counts(rows, ["n", "records"], auditor.min_cell)
+    limit_shifts(rows)
+    numbers.round_counts(rows, ["n", "versus_n", "records"], auditor.min_cell)
     rows["n"] = rows["n"].mask(rests_on_few)
     rows["estimate"] = rows["estimate"].mask(exact["records"].notna(), (rows["n"] / rows["records"]).round(3))
     for name in _COMPLETE:

@@ -64,7 +64,9 @@ class Auditor:
         sides = {key: np.searchsorted(edges, one.risk, "right") for key, one in people.predictions.items()}
         ruled = {key: one.by_rule for key, one in people.predictions.items() if one.by_rule is not None}
         sides |= {key: 2 * sides[key] + is_flagged for key, is_flagged in ruled.items()}
-        outcome = crossed(np.sum(list(people.has_event.values()), axis=0), *people.is_assessed.values())
+        outcome = crossed(
+            np.sum(list(people.has_event.values()), axis=0), people.is_awaited, *people.is_assessed.values()
+        )
         groups = [crossed(0 * outcome, *(people.coded[name].codes for name in names)) for names in people.subgroupings]
         part, scored_by = people.records[POPULATION].cat, crossed(*self._scored.values())
         # Records that no table tells apart are kept as one, with their number.
@@ -107,7 +109,9 @@ class Auditor:
         keys = [(model, horizon) for model in subject[:2] if model]
         if group not in self.people.groups:  # A range, whose counts are sums over groups.
             return Exposure(False, self.few_in(population), -1, -1, False, False, False)
-        partial = frozenset(key for key in keys if not self._scores_everyone(population, key))
+        # Who is scored in a period that waits for its outcomes does not follow from the population.
+        is_awaited = not self.people.groups[group].has_outcomes
+        partial = frozenset(key for key in keys if is_awaited or not self._scores_everyone(population, key))
         counted = self._counted(group, partial, horizon, is_description)
         whole = self._counted((population, EVERYONE, EVERYONE), frozenset(), horizon, False)
         is_total = counted == whole and self._has_exact_totals(population)

@@ -16,6 +16,7 @@ from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
 
 SUMMARIES = ["mean", "sd", "q1", "median", "q3"]
 _FEWEST_IN_A_TAIL, _SHARE_IN_A_TAIL = 11, 0.01
+_OF_FOLLOW_UP = (columns.YEARS_FOLLOWED, columns.WITH_EVENT, columns.WITH_COMPETING, columns.TREATED)
 _Row = dict[str, Any]
 
 
@@ -44,8 +45,8 @@ def flow_table(steps: pd.DataFrame, changes: Mapping[str, pd.DataFrame], people:
         for position, step in enumerate(steps[steps["cohort"] == cohort].itertuples()):
             counts = {"count": step.excluded if position else np.nan, "remaining": step.remaining}
             rows.append({"cohort": cohort, "stage": "eligibility", "step": step.step, "people": step.people} | counts)
-        tested = people.was_asked & (people.records[columns.COHORT] == cohort).to_numpy()
-        if not people.was_asked.all():
+        tested = people.was_asked & people.is_known & (people.records[columns.COHORT] == cohort).to_numpy()
+        if people.has_test_part:
             rows.append({"cohort": cohort, "stage": "design", "step": "In the test part", "remaining": tested.sum()})
         if (left_out := tested & ~is_analysed).any():
             counts = {"count": left_out.sum(), "remaining": (tested & is_analysed).sum()}
@@ -95,8 +96,10 @@ def _missingness(people: People, groups: list[Members]) -> Iterator[_Row]:
 def _characteristics(people: People, groups: list[Members], has_competing: bool) -> Iterator[_Row]:
     numbers = _numbers(people)
     for group in groups:
-        whole = people.groups[group.population, EVERYONE, EVERYONE].rows
-        yield from (_named(group) | row for row in _described(people, numbers, group.rows, whole.size, has_competing))
+        # Those who wait for their outcomes are no part of the population's records.
+        whole = people.groups[group.population, EVERYONE, EVERYONE] if group.has_outcomes else group
+        found = _described(people, numbers, group.rows, whole.rows.size, has_competing)
+        yield from (_named(group) | row for row in found if group.has_outcomes or row["variable"] not in _OF_FOLLOW_UP)
 
 
 def _by_outcome(people: People, has_competing: bool) -> Iterator[_Row]:
@@ -181,7 +184,7 @@ def _follow_up(people: People, groups: list[Members]) -> Iterator[_Row]:
     if not people.target.is_timed:
         return
     time, status = (people.records[name].to_numpy() for name in (columns.TIME, columns.STATUS))
-    for group in (group for group in groups if group.exam == EVERYONE):
+    for group in (group for group in groups if group.exam == EVERYONE and group.has_outcomes):
         median, lost = reverse_kaplan_meier(time[group.rows], status[group.rows], people.target.years)
         for horizon, share in zip(people.target.years, lost, strict=True):
             row = {"population": group.population, "subgroup": group.subgroup, "n": group.rows.size, "horizon": horizon}
@@ -194,7 +197,7 @@ def _event_types(people: People, groups: list[Members]) -> Iterator[_Row]:
     if not (types := people.coded.get(columns.EVENT_TYPE)):
         return
     has_event = people.has_event[people.target.main_horizon]
-    for group in (group for group in groups if group.exam == EVERYONE):
+    for group in (group for group in groups if group.exam == EVERYONE and group.has_outcomes):
         counts = np.bincount(types.codes[group.rows[has_event[group.rows]]], minlength=len(types.levels))
         for code in np.unique(types.codes[has_event]):
             row = {"population": group.population, "subgroup": group.subgroup, "type": types.levels[code]}

@@ -13,14 +13,17 @@ from cohortrisk.answers.results import StudyResults
 from cohortrisk.answers.sentences import with_text
 from cohortrisk.columns import EVERYONE, UNTREATED
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.evaluate.awaited import OutcomeIs, first_short_of_events, outcome_states
 from cohortrisk.evaluate.evaluator import AtHorizon, Progress, evaluate_horizons
 from cohortrisk.evaluate.optimism import Refits
-from cohortrisk.evaluate.records import RiskColumns
+from cohortrisk.evaluate.records import RiskColumns, checked_mask
 from cohortrisk.evaluate.rules import percent_problems
 from cohortrisk.evaluate.settings import Comparison, Precision
 from cohortrisk.evaluate.specification import Specification, usual_metrics
 from cohortrisk.evaluate.untreated import records_for
-from cohortrisk.groups import subgrouping_key
+from cohortrisk.groups import calendar_periods, subgrouping_key
+from cohortrisk.groups.levels import Coded
+from cohortrisk.metrics.states import EVENT
 from cohortrisk.target import Horizon
 
 _Columns = str | Sequence[str]
@@ -60,6 +63,8 @@ def evaluate(
         subgroups: Lists of columns to cross, such as `[["race"], ["race", "sex"]]`.
         sites: The column of sites. Each gets the main metrics, also by subgroup, in the `headline` population.
         periods: The column of calendar periods, such as `2019-Q1`, which get the same and are tested for drift.
+            The latest is tested for a shift, which needs no outcome, so a `status` may then be missing.
+        inputs: With `periods`, the columns whose share missing is tested for a shift.
         thresholds: Risks at or above which someone is flagged.
         treat_if: For some models, their own rule for treatment, such as `{"ours": "diabetes or risk >= 0.075"}`.
         categories: The cut points between risk categories; the thresholds by default.
@@ -112,12 +117,27 @@ def evaluate(
         raise InputError("With several horizons, `refits` must map each to its refits.")
     columns = _columns_by_horizon(given, spec.horizons)
 
+    outcome_is, known, known_populations = _outcome_states(records, spec), records, populations
+    if outcome_is.any():
+        if refits is not None:
+            raise InputError(
+                "With `refits`, every outcome must be known. Leave out the records that still wait for theirs."
+            )
+        known = records[outcome_is == OutcomeIs.KNOWN]
+        known_populations = populations and {
+            name: checked_mask(mask, len(records), f"Population '{name}'")[outcome_is == OutcomeIs.KNOWN]
+            for name, mask in populations.items()
+        }
     if spec.treatment and refits is not None:  # They are read twice.
         refits = {at: list(own) for at, own in refits.items()} if isinstance(refits, Mapping) else list(refits)
 
     def load(view: Specification, at: Horizon) -> AtHorizon:
+        if view.is_beside_outcomes:
+            return AtHorizon(
+                records_for(records, view, columns[at], populations, at), is_awaited=outcome_is == OutcomeIs.AWAITED
+            )
         refitted = refits.get(at) if isinstance(refits, Mapping) else refits
-        return AtHorizon(records_for(records, view, columns[at], populations, at), refitted, trained)
+        return AtHorizon(records_for(known, view, columns[at], known_populations, at), refitted, trained)
 
     tables = evaluate_horizons(spec, load, progress=progress)
     context = Context(
@@ -136,6 +156,7 @@ def evaluate(
         monitored=spec.periods,
         has_outcome=spec.has_outcome,
         has_treatment=bool(spec.treatment),
+        scores=list(spec.scores),
         rules=spec.treat_if,
         pairs=spec.comparisons or spec.pairs(every=False),
         is_weighted=bool(spec.weight),
@@ -144,12 +165,28 @@ def evaluate(
     return StudyResults(tables | {"findings": with_text(tables["findings"], context)}, context)
 
 
+def _outcome_states(records: pd.DataFrame, spec: Specification) -> np.ndarray:
+    """With `periods`, a missing status is an outcome that is not in. Without, it is a mistake."""
+    if not (spec.periods in records and spec.status in records and len(records)):
+        return np.zeros(len(records), dtype=np.int8)
+    codes, levels = Coded.of(records[spec.periods])
+    period = np.where(codes < len(calendar_periods(levels, str(spec.periods))), codes, -1)
+    is_unknown, has_event = records[spec.status].isna().to_numpy(), records[spec.status].isin([EVENT]).to_numpy()
+    awaited_from = np.inf if spec.time else first_short_of_events(period[~is_unknown], has_event[~is_unknown], None)
+    return outcome_states(period, is_unknown, has_event, awaited_from)
+
+
 def _as_list(names: Any) -> list[Any]:
     return [names] if np.isscalar(names) else list(names)
 
 
 def _specification(models: list[str], horizon: Any, populations: list[str], given: dict[str, Any]) -> Specification:
-    known = {field.name for field in fields(Specification)} - {"models", "horizons", "untreated_part_of"} | {
+    known = {field.name for field in fields(Specification)} - {
+        "models",
+        "horizons",
+        "untreated_part_of",
+        "is_beside_outcomes",
+    } | {
         *_STUDY_NAMES,
         "extra_metrics",
     }
@@ -173,6 +210,7 @@ def _specification(models: list[str], horizon: Any, populations: list[str], give
             "treatment": settings["treatment"].get("started"),
             "treatment_given": settings["treatment"].get("given", []),
         }
+    settings["inputs"] = _as_list(settings.get("inputs", []))
     settings["treatment_given"] = _as_list(settings.get("treatment_given", []))
     censoring = _as_list(settings.get("censoring", []))
     settings["censoring"] = None if censoring == ["marginal"] else censoring

@@ -43,6 +43,8 @@ class AtHorizon(NamedTuple):
     records: Records
     refits: Refits | None = None
     trained: ArrayLike | None = None
+    is_awaited: np.ndarray | None = None
+    """For each row of the records' frame, whether its period's outcomes are still coming in."""
 
 
 Loader = Callable[[Specification, Horizon], AtHorizon]
@@ -61,14 +63,18 @@ def evaluate_horizons(
         with _steady_arithmetic():
             run = _Run(spec, horizon, load(spec, horizon))
             run.complete(shares, progress)
-            for question in run.questions if run.evidence.of_headline else ():
-                question.test(claims)
-                rows = [row for row in question.cautions() if horizon == spec.horizons[0] or "model" not in row]
-                cautions += [{"kind": "caution", **run.evidence.place, **row} for row in rows]
+            cautions += run.asked(claims)
             if run.evidence.of_headline:
                 support[str(run.evidence.place["horizon"])] = dict(supports(run.evidence))
             parts.append(run.tables())
         del run
+        if all_scored := spec.all_scored:
+            with _steady_arithmetic():
+                run = _Run(all_scored, horizon, load(all_scored, horizon))
+                run.complete((), None)
+                cautions += run.asked(claims)
+                parts.append(run.tables())
+            del run
         if untreated := spec.untreated:  # It stands beside the verdicts, and makes no claims.
             with _steady_arithmetic():
                 run = _Run(untreated, horizon, load(untreated, horizon))
@@ -107,11 +113,14 @@ class _Run:
         self.records = records = given.records
         self.name = f"{horizon}-{UNTREATED}" if spec.untreated_part_of else str(horizon)
         self.spec = spec = replace(spec, models=list(records.risks))
-        self.evidence = Evidence(spec, records, horizon, CellPlan(records, spec))
+        is_awaited = np.zeros(records.size, bool) if given.is_awaited is None else given.is_awaited[records.order]
+        self.evidence = Evidence(spec, records, horizon, CellPlan(records, spec), is_awaited)
         self.questions, self.contrasts = questions_of(self.evidence), list[ContrastPlan]()
-        wanted = dict.fromkeys(records.populations, spec.axes.subgroupings)
+        # Beside the evaluation of outcomes, only the periods that still wait for theirs need estimates.
+        wanted = {} if spec.is_beside_outcomes else dict.fromkeys(records.populations, spec.axes.subgroupings)
         for population, subgroupings in [*wanted.items(), (spec.headline, spec.axes.brief)]:
             members = records.members(population)
+            members = members[is_awaited[members]] if spec.is_beside_outcomes else members
             for variables in subgroupings if members.size else ():
                 self._add(records.membership.divided(population, members, variables))
         for question in self.questions:
@@ -166,6 +175,14 @@ class _Run:
             self.refitted.apply()
         if self.records.fold is not None:
             allow_for_training(self.cells, self.spec.learners, widening_for(np.unique(self.records.fold).size))
+
+    def asked(self, claims: Claims) -> list[Rows]:
+        """Add each question's claims, and give its cautions."""
+        cautions, is_main = [], self.evidence.horizon == self.spec.horizons[0]
+        for question in self.questions if self.records.members(self.spec.headline).size else ():
+            question.test(claims)
+            cautions += [row for row in question.cautions() if is_main or "model" not in row]
+        return [{"kind": "caution", **self.evidence.place, **row} for row in cautions]
 
     def tables(self) -> Tables:
         builder = TableBuilder()

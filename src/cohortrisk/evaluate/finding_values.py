@@ -10,7 +10,7 @@ from cohortrisk.files.schemas import ESTIMATE, LIMITS, MISCALIBRATED, PASSING, S
 from cohortrisk.files.tables import conformed, looked_up
 from cohortrisk.metrics.catalog import CALIBRATION
 
-_KINDS = ["verdict", "miscalibration", "gap", "better_model", "drift", "caution"]
+_KINDS = ["verdict", "miscalibration", "gap", "better_model", "drift", "shift", "caution"]
 _AS_SHOWN = ["at_least", "at_most", "decimals"]
 
 
@@ -20,7 +20,7 @@ def in_order(findings: pd.DataFrame) -> pd.DataFrame:
 
 def with_values(findings: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each estimate as `metrics` and `contrasts` give it, so that a finding can show nothing that they hold back."""
-    if not (is_looked_up := (findings["metric"] != "") & (findings["kind"] != "drift")).any():
+    if not (is_looked_up := (findings["metric"] != "") & ~findings["kind"].isin(["drift", "shift"])).any():
         return findings
     rows, metrics, contrasts = findings[is_looked_up], tables["metrics"], tables["contrasts"]
     is_gap, is_pair = rows["versus_subgroup"] != "", rows["versus_model"] != ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE, HELD_OUT, UNTREATED
+from cohortrisk.evaluate.awaited import OutcomeIs
 from cohortrisk.groups import MOST_DETAILED_GROUPS, subgroup_key
 from cohortrisk.groups.axes import Axes
 from cohortrisk.groups.levels import Coded, as_levels, split_by
@@ -38,6 +39,7 @@ class Members:
     rows: np.ndarray
     is_described: bool
     """False for one of very many groups, whose descriptions would bury the results."""
+    has_outcomes: bool = True
 
     @property
     def subgroup(self) -> str:
@@ -61,6 +63,10 @@ class People:
         self.axes, self.subgroupings = axes, axes.subgroupings + axes.brief
         self.variables = [name for name in dict.fromkeys(variables) if name in records]
         self.was_asked = np.any([one.was_asked for one in predictions.values()], axis=0)
+        outcome_is = np.asarray(records.get(columns.OUTCOME_IS, np.zeros(len(records))))
+        self.is_known, self.is_awaited = outcome_is == OutcomeIs.KNOWN, outcome_is == OutcomeIs.AWAITED
+        self.has_test_part = not self.was_asked[self.is_known].all()
+        self.was_asked &= self.is_known | self.is_awaited
         self.person = records[columns.PERSON].to_numpy()
         self.has_repeats = self.person[-1] + 1 < len(records)
 
@@ -75,18 +81,21 @@ class People:
         }
         self.has_event = {horizon: state == EVENT for horizon, state in self.state.items()}
 
-        self._membership, asked = Membership(self.coded, axes), np.flatnonzero(self.was_asked)
+        self._membership, asked = Membership(self.coded, axes), np.flatnonzero(self.was_asked & self.is_known)
         self.is_assessed = dict.fromkeys(target.horizons, np.ones(len(records), dtype=bool))
         for horizon in target.horizons if adjusts_censoring else ():
             short = self._membership.short_groups(records[columns.TIME].to_numpy(), self.state[horizon], asked)
             self.is_assessed[horizon] = are_assessed(len(records), short)
         members = {name: records[columns.POPULATION].isin(parts).to_numpy() for name, parts in populations.items()}
-        if not self.was_asked.all():
+        if self.has_test_part:
             members.setdefault(HELD_OUT, self.was_asked)  # The test part of a random split.
         self.groups = {
             (group.population, group.exam, group.subgroup): group
             for name, is_member in members.items()
-            for group in self._groups_in(name, np.flatnonzero(is_member))
+            for group in (
+                *self._groups_in(name, np.flatnonzero(is_member & self.is_known)),
+                *self._awaited_in(name, np.flatnonzero(is_member & self.is_awaited)),
+            )
         }
 
     def as_if_untreated(self, population: str) -> "People":
@@ -94,7 +103,7 @@ class People:
         time, status, started = (
             self.records[name].to_numpy() for name in (columns.TIME, columns.STATUS, columns.TREATED_AT)
         )
-        untreated, asked = copy(self), np.flatnonzero(self.was_asked)
+        untreated, asked = copy(self), np.flatnonzero(self.was_asked & self.is_known)
         untreated.was_asked = self.was_asked & ~(started <= 0)
         untreated.is_assessed = {
             at: are_assessed(len(time), self._membership.short_groups(time, state, asked))
@@ -120,6 +129,12 @@ class People:
         if 1 < len(exams) <= MOST_DETAILED_GROUPS and not np.ptp(self.coded[columns.COHORT].codes[rows]):
             for (exam,), own in exams.items():
                 yield Members(population, exam, {}, own, is_described=True)
+
+    def _awaited_in(self, population: str, rows: np.ndarray) -> Iterator[Members]:
+        """Records whose outcomes are still coming in are in their periods' groups alone."""
+        for group in self._groups_in(population, rows) if rows.size else ():
+            if group.levels.keys() & set(self.axes.staggered):
+                yield replace(group, has_outcomes=False)
 
     def records_each(self, rows: np.ndarray) -> np.ndarray:
         """For each person among these rows, how many are theirs. Records are sorted by person."""

@@ -31,6 +31,8 @@ class Evidence:
     records: Records
     horizon: Horizon
     plan: CellPlan
+    is_awaited: np.ndarray
+    """For each record, whether its period's outcomes are still coming in."""
     divisions: list[Division] = field(default_factory=list)
 
     @property
@@ -46,6 +48,8 @@ class Evidence:
 class Question:
     order = 50
     needs_outcome = True
+    is_about_all_scored = False
+    """Whether it is asked of the evaluation `all_scored`, which no other question is."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.spec, self.records = evidence, evidence.spec, evidence.records
@@ -85,5 +89,6 @@ def questions_of(evidence: Evidence) -> list[Question]:
     for module in pkgutil.iter_modules(questions.__path__):
         import_module(f"{questions.__name__}.{module.name}")
     every = [question(evidence) for question in sorted(Question.__subclasses__(), key=lambda kind: kind.order)]
+    every = [question for question in every if question.is_about_all_scored or not evidence.spec.is_beside_outcomes]
     possible = (question for question in every if evidence.spec.has_outcome or not question.needs_outcome)
     return [question for question in possible if question.is_raised]

@@ -89,6 +89,8 @@ class Records:
             for model, rule in spec.treat_if.items()
             if model in risks
         }
+        watched = spec.inputs if spec.periods and not spec.has_outcome else ()
+        self.missing = {name: frame[name].isna().to_numpy()[order] for name in watched}
         self.weight_unit = weight.sum() / self.weight.sum()
         self.populations = {name: mask[order] for name, mask in masks.items()}
         self.labels = {name: Coded(codes[order], levels) for name, (codes, levels) in labels.items()}
@@ -181,7 +183,7 @@ def _checked_numbers(frame: pd.DataFrame, spec: Specification, risk_columns: Ris
         name: _SCORE if model in spec.scores else _RISK for model, names in risk_columns.items() for name in names
     }
     labels = [spec.person, spec.cluster, spec.stratum, spec.fold, *spec.axes.variables, *(spec.censoring or [])]
-    labels += rules.variables_in(spec.treat_if.values())
+    labels += [*rules.variables_in(spec.treat_if.values()), *(() if spec.has_outcome else spec.inputs)]
     if absent := [name for name in dict.fromkeys([*valid, *labels]) if name and name not in frame]:
         known = [str(name) for name in frame.columns]
         raise InputError(*(f"The records have no column '{name}'. {suggest(name, known)}" for name in absent))

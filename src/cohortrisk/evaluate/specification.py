@@ -58,6 +58,9 @@ class Specification:
     subgroups: Sequence[Sequence[str]] = ()
     sites: str | None = None
     periods: str | None = None
+    inputs: Sequence[str] = ()
+    is_beside_outcomes: bool = False
+    """Set only in `all_scored`."""
     reference_groups: Mapping[str, str] = field(default_factory=dict)
     main_model: str | None = None
     reference_model: str | None = None
@@ -142,6 +145,13 @@ class Specification:
         censoring = list(dict.fromkeys([*(self.censoring or ()), *self.treatment_given, *filter(None, [self.sites])]))
         own = replace(self, untreated_part_of=self.headline, headline=UNTREATED, censoring=censoring)
         return replace(own, sites=None, periods=None, pooled_populations=())
+
+    @property
+    def all_scored(self) -> "Specification | None":
+        """The further evaluation that `periods` ask for: of everyone scored, with or without an outcome."""
+        if not (self.periods and self.has_outcome):
+            return None
+        return replace(self, status=None, time=None, treatment=None, sites=None, fold=None, is_beside_outcomes=True)
 
     @cached_property
     def axes(self) -> Axes:

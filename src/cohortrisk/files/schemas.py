@@ -95,7 +95,7 @@ EVALUATION = {
         " upper p_adjusted text reason subgroup_estimate versus_estimate"
         " support unsure events_needed subgrouping complete_estimate complete_lower complete_upper"
         f" n records people period versus_period period_from period_to versus_period_from versus_period_to"
-        f" status note {_BOUNDS}",
+        f" status note {_BOUNDS} variable versus_n counted versus_counted",
     ),
     "subgroups": TableSchema(
         Rule.COUNTS, f"population subgrouping subgroup model records n events competing censored {_END}"
@@ -297,6 +297,7 @@ def file_of(table: str) -> str:
 PRIVATE = {
     "people",
     "counted",
+    "versus_counted",
     "signature",
     WORDING,
     "period_from",

@@ -177,8 +177,10 @@ class Methods:
                 f"new setting{self.cite(Source.HIGGINS)}"
             )
         if study.monitor:
-            tested = ", and tested for a step and for a trend over time" * bool(study.replicates)
-            yield f"Results were estimated for each {study.monitor.every}{tested}"
+            tested = ", and tested for a step and for a trend over time" * self.target.has_outcome
+            yield f"Results were estimated for each {study.monitor.every}{tested * bool(study.replicates)}"
+            if study.replicates:
+                yield "The scores and missing inputs of the latest period were compared with those of the four before"
 
     def _uncertainty(self) -> Iterator[str]:
         study = self.study

@@ -187,6 +187,7 @@ class Overview(BaseModel):
             departures=len(self.departures),
             has_outcome=self.target.has_outcome,
             rules=self.treat_if,
+            scores=[name for name, model in self.models.items() if not model.is_risk],
             has_treatment=self.treatment_given is not None,
             pairs=[pair[:2] for pair in self.comparisons]
             or [(name, self.reference_model) for name in self.models if name != self.reference_model],

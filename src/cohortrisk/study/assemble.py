@@ -9,9 +9,11 @@ from cohortrisk import columns, sql
 from cohortrisk.cohorts.spellings import shared_spellings
 from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
+from cohortrisk.evaluate.awaited import OutcomeIs
 from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
 from cohortrisk.models.missing.copies import count_copies
 from cohortrisk.study.designs import make_folds
+from cohortrisk.study.monitor import states_of_outcomes
 from cohortrisk.study.overlap import check_nobody_is_on_both_sides
 from cohortrisk.study.selection import FOLLOW_UP, Selection, population_names
 from cohortrisk.study.variables import with_derived
@@ -39,12 +41,19 @@ def assemble(harmonized: dict[str, pd.DataFrame], selection: Selection) -> Assem
             _holds(readable, selection.treated_at_baseline), 0
         )
     records[columns.POPULATION] = _population(readable, selection)
-    eligible, flow = _apply_eligibility(readable, records[columns.POPULATION], selection)
+    eligible, flow, outcome_is = _apply_eligibility(readable, records[columns.POPULATION], selection)
+    _check_something_is_left(records.filter([columns.POPULATION, columns.TIME])[eligible], flow, selection)
+    if selection.keeps_unknown_outcomes and outcome_is.any():
+        eligible |= outcome_is > 0
+        records[columns.OUTCOME_IS] = outcome_is
+        for name in records.filter([columns.TIME, columns.STATUS]):  # As if they were never followed.
+            records[name] = records[name].mask(outcome_is > 0, 0)
     records = _number_people(_only(records, eligible))
-    _check_something_is_left(records, flow, selection)
     design = selection.design
     by_site = {name: readable[name][eligible].array for name in design.variables}
     folds = make_folds(design, records.assign(**by_site) if by_site else records, selection.seed)
+    if columns.OUTCOME_IS in records:
+        folds.loc[records[columns.OUTCOME_IS].to_numpy() > 0] &= int(Role.SCORED | Role.REPORTED)
     if design.checks_overlap is not None:
         for _, roles in folds.filter(design.fold_names(list(records[columns.POPULATION].cat.categories))).items():
             check_nobody_is_on_both_sides(
@@ -145,7 +154,8 @@ def _population(records: pd.DataFrame, selection: Selection) -> pd.Categorical:
 
 def _apply_eligibility(
     records: pd.DataFrame, population: pd.Series, selection: Selection
-) -> tuple[np.ndarray, pd.DataFrame]:
+) -> tuple[np.ndarray, pd.DataFrame, np.ndarray]:
+    """Who is eligible, the flow, and under `monitor` the `OutcomeIs` of those who lack nothing but an outcome."""
     cohorts = selection.cohorts
     steps = [
         (criterion.label or criterion.keep, _holds(records, criterion.keep), criterion.cohorts or cohorts)
@@ -159,6 +169,15 @@ def _apply_eligibility(
         "Sampling weight above zero": records[columns.WEIGHT] > 0,
         "In one of the study's populations": population.notna(),
     }
+    outcome_is = np.zeros(len(records), dtype=np.int8)
+    if selection.monitor:
+        others = [keeps | ~records[columns.COHORT].isin(applies_to) for _, keeps, applies_to in steps]
+        is_eligible = np.all([*others, *(keeps for label, keeps in implied.items() if label != known)], axis=0)
+        if is_eligible.any():
+            dated = records.loc[is_eligible, [selection.monitor.date, columns.STATUS]]
+            is_unknown = ~implied[known].to_numpy()[is_eligible]
+            outcome_is[is_eligible] = states_of_outcomes(dated, is_unknown, selection.monitor, selection.target)
+        implied = {"In a period whose outcomes are in": pd.Series(outcome_is != OutcomeIs.AWAITED)} | implied
     steps += [(label, keeps.to_numpy(), cohorts) for label, keeps in implied.items()]
 
     eligible = np.zeros(len(records), dtype=bool)
@@ -172,7 +191,7 @@ def _apply_eligibility(
                 remaining = remaining & keeps
                 flow.append((cohort, label, excluded.sum(), remaining.sum(), records[columns.ID][excluded].nunique()))
         eligible |= remaining
-    return eligible, pd.DataFrame(flow, columns=["cohort", "step", "excluded", "remaining", "people"])
+    return eligible, pd.DataFrame(flow, columns=["cohort", "step", "excluded", "remaining", "people"]), outcome_is
 
 
 def _only(records: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:

@@ -81,7 +81,7 @@ def _input_problems(records: pd.DataFrame, model: Model, target: Target, sources
 
 
 def _is_the_outcome(values: pd.Series, records: pd.DataFrame, target: Target) -> bool:
-    known = values.notna().to_numpy()
+    known = (values.notna() & (records.get(columns.OUTCOME_IS, 0) == 0)).to_numpy()
     codes, distinct = pd.factorize(values[known])
     time = records[columns.TIME].to_numpy()[known] if target.is_timed else np.zeros(known.sum())
     if len(distinct) > 3:

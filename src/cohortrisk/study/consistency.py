@@ -218,6 +218,8 @@ def _site_and_period_problems(study: Study) -> Iterator[str]:
         yield from _unknown(place, "variable", filter(None, [name]), known)
         if name and columns.ID in with_sources([name], study.variables):
             yield f"{place}: It cannot come from `id`, since results would then name people."
+    if study.monitor and study.monitor.outcomes_until and (study.target.is_timed or not study.outcome):
+        yield "monitor > outcomes_until: It is for a yes/no outcome. Follow-up times say the same themselves."
     if study.monitor and columns.PERIOD in known:
         yield f"monitor: It adds the variable '{columns.PERIOD}', which the study has already. Rename that one."
     if study.sites and study.outcome and not study.bootstrap:

@@ -188,6 +188,22 @@ class Study(Settings):
         return PERIOD if self.monitor else None
 
     @property
+    def keeps_unknown_outcomes(self) -> bool:
+        """Whether `monitor` can have records scored that have no outcome. Some methods read everyone's."""
+        reads_all = self.design.refits or (self.imputation.method == "multiple" and not self.imputation.copies)
+        reads_all = reads_all or any(model.reads_scored_outcomes for model in self.all_models.values())
+        return bool(self.monitor and self.outcome and not reads_all)
+
+    @property
+    def watched_inputs(self) -> list[str]:
+        """Those whose share missing `monitor` tests. A supplied risk's is the share unscored."""
+        models = self.usable_models.values() if self.monitor else ()
+        supplied = {
+            name for model in models for part in model.parts() if part.kind == "column" for name in part.inputs()
+        }
+        return list(dict.fromkeys(name for model in models for name in model.inputs() if name not in supplied))
+
+    @property
     def axes(self) -> Axes:
         return Axes.declared_in(self)
 

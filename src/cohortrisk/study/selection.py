@@ -4,6 +4,7 @@ from pydantic import Field
 
 from cohortrisk.config.settings import Name, OneOrMore, Settings, Sql
 from cohortrisk.study.designs import AnyDesign, LeaveOneSiteOut
+from cohortrisk.study.monitor import Monitor
 from cohortrisk.study.variables import Derived
 from cohortrisk.target import Target
 
@@ -78,6 +79,8 @@ class Selection(Settings):
     describe_after_baseline: list[str]
     treated_at_baseline: str | None = None
     is_landmark: bool = False
+    monitor: Monitor | None = None
+    keeps_unknown_outcomes: bool = False
 
     @property
     def cohorts(self) -> list[str]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from cohortrisk.columns import POPULATION
+from cohortrisk.columns import OUTCOME_IS, POPULATION
+from cohortrisk.evaluate.awaited import OutcomeIs
 from cohortrisk.evaluate.evaluator import AtHorizon
 from cohortrisk.evaluate.records import Records, RiskColumns
 from cohortrisk.evaluate.rules import variables_in
@@ -24,9 +25,10 @@ def scored_rows(job: EvaluateJob, records: Path, predictions: Path, *also: str) 
     spec, dates = job.specification, [job.monitor.date] if job.monitor else []
     in_rules = variables_in(spec.treat_if.values())
     rows = read_records(
-        records, [*also, *dates, *in_rules, *spec.axes.variables, *(spec.censoring or [])], job.variables
+        records, [*also, *dates, *in_rules, *spec.inputs, *spec.axes.variables, *(spec.censoring or [])], job.variables
     )
-    return with_periods(with_risks(with_levels(rows, spec.axes), predictions, job.horizons), job.monitor)
+    rows = with_periods(with_risks(with_levels(rows, spec.axes), predictions, job.horizons), job.monitor)
+    return rows[rows[OUTCOME_IS] == OutcomeIs.KNOWN] if spec.has_outcome and OUTCOME_IS in rows else rows
 
 
 def risk_columns(job: EvaluateJob, rows: pd.DataFrame, horizon: Horizon) -> RiskColumns:
@@ -46,8 +48,9 @@ def load(
     rows = scored_rows(job, records, predictions)
     return AtHorizon(
         records_of(job, rows, risk_columns(job, rows, horizon), horizon),
-        _refitted_risks(refits, horizon) if refits else None,
-        rows[POPULATION].isin(job.trained).to_numpy() if job.trained else None,
+        _refitted_risks(refits, horizon) if refits and view.has_outcome else None,
+        rows[POPULATION].isin(job.trained).to_numpy() if job.trained and view.has_outcome else None,
+        (rows[OUTCOME_IS] == OutcomeIs.AWAITED).to_numpy() if OUTCOME_IS in rows else None,
     )
 
 

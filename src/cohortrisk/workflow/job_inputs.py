@@ -42,6 +42,8 @@ def _task(job: ImputeJob, rows: pd.DataFrame) -> Task:
 def with_checked_groups(job: CheckJob, records: pd.DataFrame) -> pd.DataFrame:
     """The records with their subgroups, sites and periods, which must be within the limits."""
     grouped = with_periods(with_levels(records, job.axes), job.monitor)
+    if job.monitor and not (is_scored := records[columns.POPULATION].isin(job.scored)).all():
+        with_periods(records.loc[is_scored, [job.monitor.date]], job.monitor, among=" among those who are held out")
     check_group_counts(grouped, job.axes)
     return grouped
 

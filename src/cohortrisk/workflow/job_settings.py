@@ -36,6 +36,8 @@ class CheckJob(ModelsJob):
     axes: Axes
     monitor: Monitor | None
     treat_if: dict[str, str]
+    scored: list[str]
+    """The populations in which some model is scored."""
 
 
 class AssembleJob(Settings):

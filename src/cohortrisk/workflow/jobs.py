@@ -76,6 +76,7 @@ def simulate(cohort: Cohort) -> str:
 def selection(study: Study) -> Selection:
     design, outcome = study.applied_design, study.outcome
     treated = study.treatment.baseline_variables if study.treatment else []
+    monitor = study.monitor if outcome else None
     return Selection(
         outcome_sources={
             name: one.source_of(outcome, outcome=True) if outcome else "" for name, one in study.cohorts.items()
@@ -91,8 +92,13 @@ def selection(study: Study) -> Selection:
         is_landmark=study.is_landmark,
         predictors_after_baseline=study.departures.predictors_after_baseline,
         describe_after_baseline=study.describe_after_baseline,
+        monitor=monitor,
+        keeps_unknown_outcomes=study.keeps_unknown_outcomes,
         treated_at_baseline=study.treatment and study.treatment.at_baseline,
-        variables=needed_for([*study.selection_variables, *design.variables, *treated], study.variables),
+        variables=needed_for(
+            [*study.selection_variables, *design.variables, *treated, *([monitor.date] if monitor else [])],
+            study.variables,
+        ),
     )
 
 
@@ -130,7 +136,14 @@ def check(study: Study) -> CheckJob:
         axes=study.axes,
         monitor=study.monitor,
         treat_if=study.treat_if,
+        scored=_scored_populations(study),
     )
+
+
+def _scored_populations(study: Study) -> list[str]:
+    """Those in which some model is scored."""
+    scores_everyone = study.design.refits or not all(model.learns for model in study.all_models.values())
+    return study.population_names if scores_everyone else study.held_out_populations[study.headline_population]
 
 
 def learners(study: Study) -> list[str]:
@@ -196,6 +209,7 @@ def specification(planned: PlannedStudy) -> Specification:
         censoring=None if study.censoring == "marginal" else study.censoring_variables or [],
         treatment=columns.TREATED_AT if study.treatment else None,
         treatment_given=study.treatment_variables,
+        inputs=study.watched_inputs,
         headline=study.headline_population,
         comparisons=[pair.models for pair in study.comparisons],
         compared_with={name: steps[0] for name in steps if name not in study.models},
@@ -227,7 +241,9 @@ def evaluate(planned: PlannedStudy, also: Sequence[str] = ()) -> EvaluateJob:
         specification=specification(planned),
         horizons={name: model.horizons(study.target) for name, model in study.all_models.items()},
         populations=study.reported_populations,
-        variables=needed_for([*read, *study.rule_variables, *study.treatment_variables], study.variables),
+        variables=needed_for(
+            [*read, *study.rule_variables, *study.treatment_variables, *study.watched_inputs], study.variables
+        ),
         monitor=study.monitor,
         trained=study.internally_validated,
     )

@@ -136,8 +136,8 @@ class Publication:
             tables[name] = tables[name].assign(**{column: tables[name][column].map(redacted)})
         tables["findings"] = self._findings(tables, exact["model_notes"], overview)
         if overview.monitor:
-            starts = tables["findings"].query("reason == 'too_recent'")["period_from"]
-            shown = [period for period in overview.monitor.periods if len(starts) and period >= starts.iloc[0]]
+            starts = tables["findings"].query("reason in ('too_recent', 'awaited')")["period_from"]
+            shown = [period for period in overview.monitor.periods if len(starts) and period >= starts.min()]
             overview.monitor.first_too_recent = next(iter(shown), None)
         tables["findings"]["text"] = tables["findings"]["text"].map(redacted)
         if repairs := overview.repairs:
@@ -169,7 +169,9 @@ class Publication:
         banner = SIMULATED_WARNING if job.is_simulated else ""
         (folder / ANSWERS_FILE).write_text(redacted(as_text(answers_of(readout), banner)), encoding="utf-8")
         for name, content in documents.items():
-            (folder / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+            (folder / name).write_text(
+                json.dumps(content, indent=1, ensure_ascii=False, default=str) + "\n", encoding="utf-8"
+            )
 
     def _findings(self, tables: Tables, notes: pd.DataFrame, overview: Overview) -> pd.DataFrame:
         """With what only the study knows: which model repairs which, its own cautions, and its words."""

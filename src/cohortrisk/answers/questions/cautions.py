@@ -11,7 +11,7 @@ ORDER = 90
 NEEDS_OUTCOME = False
 _LONG = 35
 _GRAVE = ("inverted", "unassessed", "short_follow_up", "heavy_weights", "population")
-_SAID_ELSEWHERE = ("thin_groups", "too_few_periods")
+_SAID_ELSEWHERE = ("thin_groups", "too_few_periods", "awaited", "shift_untested")
 _FOR_EACH_MODEL = {
     "unscored": "{models} gave no risk for {share} of records, which the results leave out.",
     "rule_unknown": "A missing value leaves the rule open for {share} of records, which count as not treated.",

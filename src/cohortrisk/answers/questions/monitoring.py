@@ -91,13 +91,12 @@ def _what_changed(results: Readout, model: str, periods: list[str]) -> Iterator[
 
 
 def _advice(results: Readout, row: Any) -> str:
+    # Events of a yes or no that have not come in yet would look the same.
+    is_short_of_events = results.horizon is None and row.metric == LEVEL.name and row.estimate < 0
+    check = "Check its inputs and that all outcomes are in" if is_short_of_events else "Check its inputs"
     has_failed = row.model in verdicts(results) and verdicts(results)[row.model].reason == "drifted"
     remedy = "recalibrate" if row.metric != results.context.ranking else "refit"
-    return (
-        f"Check its inputs, and then {remedy} on recent periods."
-        if has_failed
-        else "Check its inputs, and keep watching."
-    )
+    return f"{check}, and then {remedy} on recent periods." if has_failed else f"{check}, and keep watching."
 
 
 def _no_drift(results: Readout, model: str, periods: list[str]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Has anything changed over calendar time, since when, and for whom?"""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -8,7 +7,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from cohortrisk.columns import EVERYONE
-from cohortrisk.errors import InputError
 from cohortrisk.evaluate.claims import Claims, Family
 from cohortrisk.evaluate.drift import Change, PeriodSpan, Timeline, changes
 from cohortrisk.evaluate.question import Question
@@ -16,14 +14,13 @@ from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.table_builder import Rows
 from cohortrisk.files.schemas import Status
 from cohortrisk.files.tables import Tables
-from cohortrisk.groups import UNKNOWN, subgroup_key
+from cohortrisk.groups import UNKNOWN, calendar_periods, subgroup_key
 from cohortrisk.groups.membership import Subgrouping
 from cohortrisk.metrics.catalog import FEW_EVENTS, LEVEL
 from cohortrisk.metrics.states import CENSORED, EVENT, EVENT_FREE
 
 _TOO_RECENT = "too recent to judge: too few were followed to the horizon"
 _EVENTS_IN_A_SPAN = 2 * FEW_EVENTS
-_YEAR = re.compile(r"\W*(19|20)\d\d(?!\d)")
 
 
 class Monitoring(Question):
@@ -34,11 +31,7 @@ class Monitoring(Question):
     def plan(self) -> None:
         variable, headline = str(self.spec.periods), self.spec.headline
         self.periods = self.records.labels[variable]
-        known = self.periods.levels[:-1]
-        if not (known and all(map(_YEAR.match, known)) and known == sorted(known)):
-            raise InputError(
-                f"Column '{variable}' must hold calendar periods that sort by time, such as 2019-Q1 or 2019-03."
-            )
+        calendar_periods(self.periods.levels, variable)
         members = self.records.members(headline)
         self.by_period = [
             self.records.membership.divided(headline, members, names) for names in self.spec.axes.breakdowns(variable)

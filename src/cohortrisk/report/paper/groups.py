@@ -163,9 +163,14 @@ def periods(voice: Voice) -> Iterator[Paragraph]:
             f"{row.versus_period} to {after} in {row.period}" + f", a change of {change}" * bool(change)
         )
     untested = results.rows("findings", reason="too_few_periods")
-    first, *others = statements or [
-        "Too few periods had enough events to test for a change" if untested else "No change over time was significant"
-    ]
+    if not statements and results.study.target.has_outcome:
+        no_drift = "No change in performance over time was significant"
+        statements = ["Too few periods had enough events to test for a change" if untested else no_drift]
+    early = [*results.rows("findings", kind="shift")[:_MOST_FINDINGS], *results.rows("findings", reason="awaited")]
+    statements += [row.text.rstrip(".") for row in early]
+    if not statements:
+        return
+    first, *others = statements
     yield [Statement(first, ("monitoring",), is_key=True), *map(Statement, others)]
 
 

@@ -37,7 +37,8 @@ _MOST_ROWS_IN_THE_TEXT, _MOST_MODELS_IN_THE_TEXT = 25, 3
 def write_manuscript(results: Results, sections: list[Section], renderer: Renderer, file: Path) -> None:
     voice, methods, draft = Voice(results), Methods(results), Draft(results, renderer)
     exhibits = _Exhibits(voice, sections)
-    topics = {"Participants": participants.participants} | (_OF_AN_OUTCOME if results.study.target.has_outcome else {})
+    topics = {"Participants": participants.participants}
+    topics |= _OF_AN_OUTCOME if results.study.target.has_outcome else {"Change over time": groups.periods}
     prose = {
         heading: [statements for paragraph in topic(voice) if (statements := list(paragraph))]
         for heading, topic in (topics | _OF_EVERY_STUDY).items()

@@ -23,8 +23,10 @@ from cohortrisk.report.estimates import INTERVALS, columns_of, counts_of, metric
 from cohortrisk.report.overview import MonitorInfo
 from cohortrisk.report.results import Results, ShownModel
 from cohortrisk.report.views import drawn_thresholds, leading_first, main_groups
+from cohortrisk.report.wording import count_cell
 
 ORDER, TITLE = 18, "Over time"
+NEEDS_OUTCOME = False
 _MOST_COLUMNS, _MOST_GROUPS, _MOST_MISSING = 12, 25, 7
 _Measure = tuple[str, float | None]
 
@@ -34,17 +36,23 @@ def blocks(results: Results) -> Iterator[Exhibit]:
         return
     periods = [name for name in monitor.periods if subgroup_key({PERIOD: name}) in results.study.subgroups]
     models = leading_first(results)
-    measures: list[_Measure] = [(name, None) for name in (LEVEL.name, SLOPE.name, results.ranking_metric)]
+    has_outcome = results.study.target.has_outcome
+    measures: list[_Measure] = [
+        (name, None) for name in (LEVEL.name, SLOPE.name, results.ranking_metric) if has_outcome
+    ]
+    measures += [("flagged", None)] if results.study.treat_if else []
     measures += [("flagged", at) for at in drawn_thresholds(results).values()]
-    yield Text("drift", "Has it drifted?", _drift(results), True)
+    yield Text("drift", "Has it drifted?", _drift(results) if has_outcome else [], True)
+    shifts = [sentence(row.text) for row in results.rows("findings", kind="shift")]
+    yield Text("shifts", "Shifts in the latest period", shifts, True)
     along, groups = _along(results, monitor), main_groups(results)[:_MOST_GROUPS]
-    for group in groups:
+    for group in groups if measures else ():
         strips = [_strip(results, monitor, group, models, *measure) for measure in measures]
         caption = "Bars are 95% intervals, which are not adjusted for the number of periods and may be cut at the axis."
         drawing, view = partial(draw_strips, strips, along), View(subgroup=group)
         yield Figure(
             "monitoring",
-            f"Performance by {monitor.every}",
+            f"{'Performance' if has_outcome else 'The share flagged'} by {monitor.every}",
             drawing,
             group == EVERYONE,
             caption=caption,
@@ -56,7 +64,7 @@ def blocks(results: Results) -> Iterator[Exhibit]:
     yield Figure(
         "monitoring_case_mix", "Case mix and missing values", partial(draw_strips, strips, along), caption=caption
     )
-    yield from (_table(results, periods, group, model, measures) for group in groups for model in models)
+    yield from (_table(results, periods, group, model, measures) for group in groups for model in models if has_outcome)
     yield _case_mix(results, periods)
     yield _missing(results, periods)
     yield _protected_inputs(results, monitor)
@@ -74,7 +82,7 @@ def _drift(results: Results) -> list[str]:
     cautions = [
         sentence(row.text)
         for row in results.rows("findings", kind="caution")
-        if row.reason in ("too_recent", "too_few_periods")
+        if row.reason in ("too_recent", "awaited", "too_few_periods")
     ]
     undated = results.study.levels_of(PERIOD).keys() & {UNKNOWN}
     was_tested = not results.rows("findings", reason="too_few_periods")
@@ -128,7 +136,14 @@ def _table(
     for period in periods:
         if results.rows("metrics", population=main, subgroup=(key := _key(results, period, group))):
             cells = (metric_cell(results, main, key, model, *measure) for measure in measures)
-            rows.append(Row([period, *counts_of(results, main, key, model), *cells]))
+            counts = counts_of(results, main, key, model)
+            if not results.rows("metrics", population=main, subgroup=key, model=model.name, metric="observed"):
+                scored = results.rows("subgroups", population=main, subgroup=key, model=model.name)
+                counts = [
+                    count_cell(scored[0], "n") if scored else 0,
+                    TableCell(EMPTY, note="Outcomes are still coming in"),
+                ]
+            rows.append(Row([period, *counts, *cells]))
     columns = ["Period", "Records", "Events so far", *(metric_label(*measure) for measure in measures)]
     view = View(subgroup=group, model=model.name)
     return ReportTable("each_period", "Each period", columns, rows, caption=INTERVALS, view=view, folded=True)
