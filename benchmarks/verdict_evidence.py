@@ -80,15 +80,23 @@ def high_thresholds(random):
     return records, {"subgroups": ["group"], "thresholds": [0.02, 0.2, 0.3, 0.4, 0.5, 0.7]}
 
 
-def bent(true_of_low_risks, threshold, random):
-    """Wrong among the lowest risks, and then recalibrated so that the level and the slope are 1."""
-    score = random.normal(size=10_000)
-    true = np.where(score < -0.9, true_of_low_risks, expit(-2.15 + 1.1 * score))
+def recalibrated(score, true, threshold, random):
+    """A straight line in the score, with a level and a slope of 1, where the true risks bend."""
     terms, line = np.column_stack([np.ones(score.size), score]), np.zeros(2)
     for _ in range(20):
         risk = expit(terms @ line)
         line += np.linalg.solve(terms.T * (risk * (1 - risk)) @ terms, terms.T @ (true - risk))
     return with_outcome(pd.DataFrame({"true": true, "risk": expit(terms @ line)}), random), {"thresholds": [threshold]}
+
+
+def bent(true_of_low_risks, threshold, random):
+    score = random.normal(size=10_000)
+    return recalibrated(score, np.where(score < -0.9, true_of_low_risks, expit(-2.15 + 1.1 * score)), threshold, random)
+
+
+def curved(threshold, random):
+    score = random.normal(size=10_000)
+    return recalibrated(score, expit(-2.45 + 0.8 * score + 0.35 * score**2), threshold, random)
 
 
 def hospitals(random):
@@ -117,8 +125,8 @@ VERDICT_CASES: dict[str, Case] = {
     "A true model in 100 sites, 2,500 events, risk 50%": partial(equal_sites, 100, 2500, 0.5),
     "A true model in 4 groups, at thresholds up to 70%": high_thresholds,
     "Level and slope 1, but worse than treating all; 1,500 events": partial(bent, 0.14, 0.07),
-    "Level and slope 1, but O/E is 0.5 at the threshold; 1,500 events": partial(bent, 0.18, 0.12),
-    "The same, with O/E 0.6 at the threshold": partial(bent, 0.14, 0.12),
+    "Level and slope 1, but a curve with O/E 0.6 at the threshold": partial(curved, 0.15),
+    "Level and slope 1, but a sudden step with O/E 0.6 at the threshold": partial(bent, 0.14, 0.12),
     "12 sites that differ in level alone": hospitals,
     "A doubled coefficient, its input 70% missing": imputed_input,
 }

@@ -16,7 +16,9 @@ def fit(settings: FitJob, records: Path, folds: Path, threads: int, folder: Outp
     ((name, model),) = settings.models.items()
     roles = pd.read_parquet(folds, columns=[fold for fold in settings.folds if fold in pq.read_schema(folds).names])
     threadpool_limits(1)  # Snakemake gave BLAS the job's threads, and its sums depend on their number.
-    fitted = fit_on_folds(name, model, task_of(settings, records, threads), dict(roles))
+    fitted = fit_on_folds(
+        name, model, task_of(settings, records, threads), {fold: roles[fold] for fold in roles.columns}
+    )
     write_fits([fitted], folder)
     pq.write_table(risks_table(name, fitted.predictions, settings.evaluated_folds), folder / "risks.parquet")
 

@@ -11,6 +11,7 @@ import pandas as pd
 from cohortrisk.columns import EVERYONE
 from cohortrisk.files.mirror import mirrored
 from cohortrisk.files.schemas import Status
+from cohortrisk.files.tables import rows_of
 from cohortrisk.target import Horizon
 
 AGREEMENTS = ("spearman", "kappa")
@@ -118,9 +119,9 @@ class Readout:
         if (name, *keys) not in self._indexes:
             table, index = self.table(name), defaultdict(list)
             if name not in self._rows:
-                self._rows[name] = list(table.itertuples(index=False))
+                self._rows[name] = rows_of(table)
             if len(table):
-                columns = (table[key].astype(object).where(table[key].notna(), None).tolist() for key in keys)
+                columns = ([None if value != value else value for value in table[key].tolist()] for key in keys)
                 found = zip(*columns, strict=True) if keys else [()] * len(table)
                 for row, values in zip(self._rows[name], found, strict=True):
                     index[values].append(row)

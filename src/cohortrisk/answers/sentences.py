@@ -9,6 +9,7 @@ import pandas as pd
 from cohortrisk.answers.readout import Context, Estimate
 from cohortrisk.answers.wording import deciding_limits, metric_name, number, times_the_risk, with_interval
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.tables import rows_of
 from cohortrisk.metrics.catalog import CURVE_RATIO, LEAST_USEFUL_C, LEVEL, METRICS
 from cohortrisk.phrases import count_text, in_sentence, threshold_label
 
@@ -62,7 +63,7 @@ def with_text(findings: pd.DataFrame, context: Context) -> pd.DataFrame:
         ends = findings[[f"{name}_from", f"{name}_to"]].to_numpy()
         findings = findings.assign(**{name: [_span(first, last, context.periods) for first, last in ends]})
     has_horizons, texts = findings["horizon"].nunique() > 1, []
-    for row in findings.itertuples(index=False):
+    for row in rows_of(findings):
         when = f"At {context.duration(row.horizon)}: " if has_horizons and not isnan(row.horizon) else ""
         texts.append(row.text or when + _sentence(row, context) + _among_complete(row))
     return findings.assign(text=pd.Series(texts, findings.index, object))

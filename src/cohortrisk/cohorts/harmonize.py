@@ -32,6 +32,7 @@ from cohortrisk.config.vocabulary import vocabulary
 from cohortrisk.errors import InputError
 from cohortrisk.files.column import Column, rows_have
 from cohortrisk.files.spelling import times_from_days
+from cohortrisk.files.tables import categorical
 from cohortrisk.metrics.states import EVENT
 
 Built = dict[str, np.ndarray | pd.Categorical]
@@ -244,7 +245,7 @@ def _observed(rule: Observed, everyone: MappedRecords, findings: ProblemList) ->
 
 def _exam_column(mapping: Mapping, exams: list[MappedRecords], person: np.ndarray) -> pd.Categorical:
     sizes = [len(records.rows) for records in exams]
-    exam = pd.Categorical.from_codes(np.repeat(np.arange(len(exams)), sizes), pd.Index(mapping.exam_names))
+    exam = categorical(np.repeat(np.arange(len(exams)), sizes), pd.Index(mapping.exam_names))
     remedy = "Remove the repeats or, if they are repeated exams, name the column that says which: `exam: COLUMN`."
     if mapping.exam:
         value = Value.model_validate(mapping.exam)
@@ -357,4 +358,4 @@ def _categorical(parts: list[Column], order: list[str], *, keep_unused: bool = F
     among = pa.array([*levels, *spelled], pa.string())
     level_of = np.array([*range(len(levels)), *pd.Index(levels).get_indexer(pd.Index(spelled.values())), -1], np.int32)
     codes = [level_of[pc.index_in(part.values.texts, among).fill_null(-1).to_numpy()][part.codes] for part in parts]
-    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype=object))
+    return categorical(np.concatenate(codes), pd.Index(levels, dtype=object))

@@ -73,7 +73,9 @@ def _assemble(planned: PlannedStudy, checks: CheckJob) -> tuple[pd.DataFrame, st
                 raise
             counts = counts[~counts["variable"].isin(cohort.mapping.other_outcomes(planned.study.outcome))]
             totals = counts.groupby(["variable", "step"], sort=False)["count"].sum()
-            changes += [f"{name}: {step} ({variable}): {count:,}" for (variable, step), count in totals.items()]
+            changes += [
+                f"{name}: {step} ({variable}): {count:,}" for variable, step, count in totals.reset_index().to_numpy()
+            ]
             changes += _commonest_concepts(name, cohort, passed_over)
     if not findings.problems:
         with findings.collecting():
@@ -85,7 +87,7 @@ def _assemble(planned: PlannedStudy, checks: CheckJob) -> tuple[pd.DataFrame, st
             findings.problems += scale_problems(table, checks.models, checks.sources)
     findings.stop_if_any()
     steps = assembled.flow.drop(columns="people")
-    flow = aligned([steps.columns, *steps.to_numpy()])
+    flow = aligned([list(steps.columns), *steps.to_numpy()])
     return assembled.records, "\n".join([*changes, "", flow]) if changes else flow
 
 
@@ -136,7 +138,10 @@ def _by_subgroup(records: pd.DataFrame, study: Study) -> str:
     others = [[name] for name in (study.sites, study.monitor and columns.PERIOD, *predictors) if name]
     for names in dict.fromkeys(map(tuple, [*shown, *others])):
         for levels, rows in follow_up.groupby([records[name] for name in names], observed=True, dropna=False):
-            known = (UNKNOWN if pd.isna(level) else level for level in levels)
+            known = (
+                UNKNOWN if is_missing else str(level)
+                for level, is_missing in zip(levels, pd.Index(levels).isna(), strict=True)
+            )
             key = subgroup_key({name.lstrip("_"): level for name, level in zip(names, known, strict=True)})
             if list(names) in shown:
                 lines.append([key, *_follow_up(rows, horizon), _most_missing(is_missing.loc[rows.index])])

@@ -75,7 +75,7 @@ def risk_distribution(rows: pd.DataFrame) -> None:
     ends = _spaced(rows, (events, with_event), (records - events, size - with_event))
     joined = rows.groupby([_curve_of(rows), np.cumsum(ends) - ends])
     sums, starts = joined[["n", "events", *wholes]].transform("sum", min_count=1), joined["risk_from"].transform("min")
-    rows[list(sums)], rows["risk_from"] = sums, starts
+    rows[list(sums.columns)], rows["risk_from"] = sums, starts
     for name, whole in wholes.items():
         rows[name] = numbers.to_step(rows[name], step_for(rows, whole))
     _leave_out(rows, ~ends)

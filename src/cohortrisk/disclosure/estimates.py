@@ -26,11 +26,11 @@ def step_of(metric: Metric, rows: pd.DataFrame) -> pd.Series:
         return pd.Series(0.0, rows.index)  # It is rounded as counts are.
     if not metric.scales_with:
         rarer = np.minimum(counts["events"], counts["nonevents"])
-        step = np.minimum(step_for(rows, rarer), 10.0**-metric.decimals)
+        step = step_for(rows, rarer).clip(upper=10.0**-metric.decimals)
         if metric.is_average:
             around = rows["size_around_few"] if metric.is_distance else rows["events_around_few"]
             # The whole and its parts are each rounded, so half the step leaves as much in doubt.
-            step = np.maximum(step, np.minimum(step_for(rows, around) / 2, _COARSEST_RATIO))
+            step = step.clip(lower=(step_for(rows, around) / 2).clip(upper=_COARSEST_RATIO))
         return step
     whole = counts[metric.scales_with]
     if metric.needs_threshold and not metric.part:
@@ -41,12 +41,12 @@ def step_of(metric: Metric, rows: pd.DataFrame) -> pd.Series:
 
 
 def _steps(rows: pd.DataFrame) -> pd.Series:
-    by_metric = (step_of(METRICS[name], own) for name, own in rows.groupby("metric"))
+    by_metric = (step_of(METRICS[str(name)], own) for name, own in rows.groupby("metric"))
     at_cuts = _has(rows, "needs_threshold") | rows["metric"].str.startswith("categor")
     is_guarded = rows["cuts_are_guarded"].where(at_cuts, rows["is_guarded"]) | (rows["metric"] == "kappa")
     # Such shares add up over categories and over groups, so one small count would follow from the exact others.
     has_few = is_few(rows, rows["counted"]) | is_few(rows, rows["n"] - rows["counted"])
-    is_guarded |= rows["counted"].notna() & has_few.any()
+    is_guarded |= rows["counted"].notna() & bool(has_few.any())
     return pd.concat(by_metric).reindex(rows.index).where(is_guarded, 0)
 
 
@@ -89,10 +89,10 @@ def limit_contrasts(rows: pd.DataFrame, metrics: pd.DataFrame) -> None:
     values = [*_VALUES, "p", "p_adjusted"]
     numbers.withhold(rows, is_withheld.max(axis=1) > 0, values, rule=2)
 
-    step = np.fmax(steps.max(axis=1), _steps(rows))
+    step = steps.assign(own=_steps(rows)).max(axis=1)
     between_coarse_groups = (rows["contrast"] != "model") & (steps.min(axis=1) > 0) & (rests_on_few.max(axis=1) == 0)
     is_rate, is_total, is_counted = _has(rows, "scales_with"), _has(rows, "is_total"), rows["counted"].notna()
-    step = step.mask(between_coarse_groups & is_rate, np.minimum(step, COARSEST_STEP))
+    step = step.mask(between_coarse_groups & is_rate, step.clip(upper=COARSEST_STEP))
     # Where two models disagree on few people, the standard error and p count them.
     is_paired = (rows["contrast"] == "model") & (step > 0) & _picked(rows, "share_of").notna() & ~is_counted
     people_per_unit = PEOPLE_PER_STEP / step

@@ -98,7 +98,7 @@ class Auditor:
         distinct = keys.drop_duplicates()
         found = [self._exposure(*key, is_description=is_description) for key in distinct.itertuples(index=False)]
         judged = distinct.join(pd.DataFrame(found, distinct.index, Exposure._fields))
-        return looked_up(keys, judged, list(keys))[list(Exposure._fields)]
+        return looked_up(keys, judged, list(keys.columns))[list(Exposure._fields)]
 
     def _exposure(self, population: str, exam: str, subgroup: str, *subject: Any, is_description: bool) -> Exposure:
         if self.untreated and population == UNTREATED:

@@ -19,7 +19,7 @@ def is_few(rows: pd.DataFrame, count: ArrayLike) -> pd.Series:
     return (rows["few"] >= count) & (np.asarray(count) > 0)
 
 
-def step_for(rows: pd.DataFrame, count: ArrayLike) -> pd.Series:
+def step_for(rows: pd.DataFrame, count: pd.Series | np.ndarray | float) -> pd.Series:
     """What two people change in a mean over so many records; 0 if there are none."""
     return (PEOPLE_PER_STEP * rows["records_per_person"] / count).where(np.asarray(count) > 0, 0)
 

@@ -47,7 +47,7 @@ def shared_pooled(
     sides = [looked_up(side, whole, KEYS) for side in (own, versus)]
     step = np.fmax(sides[0]["step"], sides[1]["step"])
     is_guarded = is_hidden.any() or (shown["step"] > 0).any()
-    step = np.fmax(step, _FINEST_STEP * is_guarded).astype(float)
+    step = pd.Series(np.fmax(step, _FINEST_STEP * is_guarded), dtype=float)
     is_small = np.any([side["status"].isna() | side["status"].isin(HIDDEN) for side in sides], axis=0)
     is_small |= identifiers.rename_rare_levels(rows)
     numbers.withhold(rows, is_small | (step > numbers.COARSEST_STEP), [*_VALUES, "sites"], rule=2)

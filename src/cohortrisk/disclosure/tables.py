@@ -66,7 +66,7 @@ def _characteristics(rows: pd.DataFrame) -> None:
 def _follow_up(rows: pd.DataFrame) -> None:
     """The median is somebody's own time."""
     numbers.bound_small_share(rows, ["lost"], rows["censored"], rows["n"])
-    numbers.limit_rate(rows, ["lost"], np.maximum(numbers.step_for(rows, rows["n"]), numbers.COARSEST_STEP))
+    numbers.limit_rate(rows, ["lost"], numbers.step_for(rows, rows["n"]).clip(lower=numbers.COARSEST_STEP))
     rows["median"] = numbers.to_digits(rows["median"], 2)
 
 
@@ -136,7 +136,9 @@ def disclose(
         done[name] = rows = exact[name].assign(rule="", hidden="", was_ok=exact[name]["status"] == Status.OK)
         if auditor.min_cell == 1 or not len(rows):
             continue
-        values = [one for one in exact[name] if one not in TEXT | numbers.KEYS and not one.startswith(CHART_AXES)]
+        values = [
+            one for one in exact[name].columns if one not in TEXT | numbers.KEYS and not one.startswith(CHART_AXES)
+        ]
         rows = _with_counts(name, rows.join(_exposures(name, rows, auditor)), exact)
         rows = rows[~rows["is_part_of_withheld"]].copy()
         lacks_outcomes = rows["events"].isna() if "events" in rows else pd.Series(False, rows.index)

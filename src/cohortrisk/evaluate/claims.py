@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from cohortrisk.metrics.catalog import TAIL
 from cohortrisk.metrics.inference import deviations, nearly_all_worked, wald_p
@@ -45,6 +45,14 @@ class Test(NamedTuple):
         draws = np.where(np.isinf(draws), np.nan, draws)
         centred, se = deviations(draws)
         return cls(wald_p(draws, df), np.abs(centred) / se) if se > 0 and nearly_all_worked(draws) else None
+
+    @classmethod
+    def below_zero(cls, draws: np.ndarray, df: float) -> "Test | None":
+        """One-sided. Each replicate gets the two-sided statistic that has its one-sided p."""
+        if not (test := cls.of(draws, df)):
+            return None
+        centred, se = deviations(draws)
+        return cls(test.p / 2 if draws[0] < 0 else 1 - test.p / 2, -ndtri(ndtr(centred / se) / 2))
 
 
 @dataclass

@@ -9,7 +9,7 @@ import pandas as pd
 from cohortrisk import columns
 from cohortrisk.columns import EVERYONE
 from cohortrisk.evaluate.people import Members, People
-from cohortrisk.files.tables import Tables, conformed
+from cohortrisk.files.tables import Tables, conformed, dicts_of, rows_of
 from cohortrisk.groups import MOST_DETAILED_GROUPS, UNKNOWN
 from cohortrisk.metrics.observed import reverse_kaplan_meier
 from cohortrisk.metrics.states import CENSORED, COMPETING, EVENT
@@ -41,8 +41,8 @@ def flow_table(steps: pd.DataFrame, changes: Mapping[str, pd.DataFrame], people:
     risks = (one.risk for (_, horizon), one in people.predictions.items() if horizon == main)
     is_analysed = np.any([~np.isnan(risk) for risk in risks], axis=0) & people.is_assessed[main]
     for cohort, changed in changes.items():
-        rows += [{"cohort": cohort, "stage": "files"} | change for change in changed.to_dict("records")]
-        for position, step in enumerate(steps[steps["cohort"] == cohort].itertuples()):
+        rows += [{"cohort": cohort, "stage": "files"} | change for change in dicts_of(changed)]
+        for position, step in enumerate(rows_of(steps[steps["cohort"] == cohort])):
             counts = {"count": step.excluded if position else np.nan, "remaining": step.remaining}
             rows.append({"cohort": cohort, "stage": "eligibility", "step": step.step, "people": step.people} | counts)
         tested = people.was_asked & people.is_known & (people.records[columns.COHORT] == cohort).to_numpy()

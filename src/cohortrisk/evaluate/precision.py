@@ -29,9 +29,9 @@ def detectable_gaps(
     )
     level = np.array([levels.get(name, np.nan) for name in names])
     # The interval's own half-width carries a survey's degrees of freedom: t exceeds z by about (z^3 + z) / 4 df.
-    design_df = 1 / np.maximum(((gaps["upper"] - gaps["lower"]) / 2 / gaps["se"] - Z) * 4 / (Z**3 + Z), 1e-9)
-    events = np.minimum(gaps["events"], gaps["versus_events"]).where(gaps["metric"] != LEVEL.name, np.inf)
-    df = np.minimum(design_df, events).to_numpy(float)
+    design_df = (Z**3 + Z) / 4 / ((gaps["upper"] - gaps["lower"]) / 2 / gaps["se"] - Z).clip(lower=1e-9)
+    events = gaps[["events", "versus_events"]].min(axis=1).where(gaps["metric"] != LEVEL.name, np.inf)
+    df = np.minimum(design_df.to_numpy(float), events.to_numpy(float))
     detectable = ((stdtrit(df, 1 - level / 2) + stdtrit(df, POWER)) * gaps["se"]).where(gaps["se"] > 0)
     kept = gaps[[*_KEYS, "versus_subgroup", "estimate", "lower", "upper"]]
     return conformed("detectable_gaps", kept.assign(detectable=detectable, note=gaps["note"]))

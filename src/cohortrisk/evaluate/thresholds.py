@@ -36,12 +36,8 @@ def add_threshold_claims(claims: Claims, evidence: Evidence, cell: Cell, model: 
             differs = (risk >= threshold) == (metric == "net_benefit")
             events, expected = is_event[differs].sum(), risk[differs].sum()
             if max(events, expected) >= FEW_EVENTS:
-                test = Test.of(draws, min(cell.df, max(events, expected)))
-                claims.add(family, test, partial(_harm_finding, row, draws))
-
-
-def _harm_finding(row: Finding, gain: np.ndarray) -> Finding | None:
-    return row | {"kind": HARM} if gain[0] < 0 else None
+                test = Test.below_zero(draws, min(cell.df, max(events, expected)))
+                claims.add(family, test, partial(dict, row, kind=HARM))
 
 
 def _curve_finding(row: Finding, ratio: np.ndarray, df: float, margin: float) -> Finding | None:

@@ -16,6 +16,7 @@ from cohortrisk.evaluate.specification import Specification
 from cohortrisk.evaluate.support import PROBABLY, Support
 from cohortrisk.evaluate.thresholds import HARM
 from cohortrisk.files.schemas import PASSING, Status
+from cohortrisk.files.tables import rows_of
 from cohortrisk.metrics.catalog import CALIBRATION, FEW_EVENTS, LEAST_USEFUL_C, LEVEL, Z, is_within_margin
 
 _CLEARLY = 3.3  # Standard errors that chance passes once in a thousand times.
@@ -31,7 +32,7 @@ def verdict_rows(
     cards = {
         str(model): _Scorecard(
             str(model),
-            list(rows.itertuples(index=False)),
+            rows_of(rows),
             [row for row in tested if row["model"] == model],
             supports.get(str(model), Support()),
             spec,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ Tables = dict[str, pd.DataFrame]
 
 def conformed(name: str, table: pd.DataFrame) -> pd.DataFrame:
     """With exactly its declared columns, in order. Text is never missing, and a row without a status is `ok`."""
-    axes = [column for column in table if column.startswith(CHART_AXES)]
-    if undeclared := set(table) - {*COLUMNS[name], *axes}:
+    axes = [column for column in table.columns if column.startswith(CHART_AXES)]
+    if undeclared := set(table.columns) - {*COLUMNS[name], *axes}:
         raise ValueError(f"The table '{name}' has no column {sorted(undeclared)}.")
     filled = {}
     for column in [COLUMNS[name][0], *axes, *COLUMNS[name][1:]]:
@@ -62,3 +63,22 @@ def without_outcomes(table: pd.DataFrame, where: pd.Series | bool = True) -> pd.
 def with_note(notes: pd.Series, sentence: str) -> pd.Series:
     """Each note, with a sentence at its start."""
     return notes.map({note: sentence + NOTE_SEPARATOR + note if note else sentence for note in notes.unique()})
+
+
+def rows_of(table: pd.DataFrame) -> list[Any]:
+    """As named tuples."""
+    return list(table.itertuples(index=False))
+
+
+def dicts_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return cast("list[dict[str, Any]]", table.to_dict("records"))
+
+
+def categorical(codes: np.ndarray, levels: Iterable[Any]) -> pd.Categorical:
+    """A code of -1 is missing."""
+    return pd.Categorical.from_codes(cast("Any", codes), cast("Any", levels))
+
+
+def groups_of_rows(table: pd.DataFrame, columns: list[str]) -> list[tuple[Any, pd.DataFrame]]:
+    """Each combination of values with its rows, in the table's order. An empty table may lack the columns."""
+    return list(table.groupby(columns, sort=False, dropna=False)) if len(table) else []

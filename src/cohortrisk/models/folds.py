@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ class Fitted:
     saved: list[SavedModel]
 
 
-def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, np.ndarray]) -> Fitted:
+def fit_on_folds(name: str, model: Model, task: Task, folds: Mapping[str, Any]) -> Fitted:
     """`task.train` holds every record, and `folds` each one's Role. Tables and saved models are the main fold's."""
     records, results = task.train, {}
     for fold, roles in folds.items():

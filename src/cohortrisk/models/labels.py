@@ -66,7 +66,7 @@ def in_usual_words(text: str) -> str:
 def with_wording(table: pd.DataFrame) -> pd.DataFrame:
     """With the usual words in its texts, and their parts in `WORDING`."""
     wording: list[dict[str, list[Any]]] = [{} for _ in range(len(table))]
-    for name in table.select_dtypes(object):
+    for name in table.select_dtypes(object).columns:
         texts = table[name].tolist()
         for row, text in enumerate(texts):
             if isinstance(text, str) and _MARK in text:

@@ -55,7 +55,7 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
     """Fit on the task's rows and score `rows`, whose outcomes the model never sees."""
     names = model.inputs()
     if unknown := [name for name in names if name not in rows]:
-        raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows)}" for n in unknown))
+        raise InputError(*(f"The model reads the unknown variable '{n}'. {suggest(n, rows.columns)}" for n in unknown))
     model.check(rows)
     given = _from_zero(_only_columns(rows, rows.columns.difference([TIME, STATUS, *model.outcome_variables()], False)))
     task, imputable = task.with_frames(_from_zero), model.imputable()
@@ -84,8 +84,8 @@ def fit_and_predict(model: Model, task: Task, rows: pd.DataFrame) -> Result:
         predictions[name] = np.concatenate([risks.get(at, nobody)[position] for at in model.horizons(task.target)])
     if model.is_risk:
         check_are_fractions(predictions["risk"].to_numpy())
-    is_imputed = given[imputable].isna().any(axis=1) | has_copies(filled.filter(map(copies_of, names)))
-    flags = {"imputed": is_imputed, "out_of_range": _is_out_of_range(model, given)}
+    is_imputed = given[imputable].isna().any(axis=1) | has_copies(filled.filter([copies_of(name) for name in names]))
+    flags: dict[str, pd.Series | np.ndarray] = {"imputed": is_imputed, "out_of_range": _is_out_of_range(model, given)}
     for name, flag in flags.items():
         predictions[name] = predictions["risk"].notna() & np.resize(flag, len(predictions))
 
@@ -101,7 +101,9 @@ def _risks(
     """Each row's risk, which is the mean over any copies, and the column of those if they are kept."""
     derived = derived_for(model.inputs(), task.derived) if task.imputation.is_drawn else {}
     names = {*model.inputs()}.union(*(derivation.inputs for derivation in derived.values()))
-    readable = _only_columns(filled, [name for name in filled if name.removeprefix(COPIES) in names or is_added(name)])
+    readable = _only_columns(
+        filled, [name for name in filled.columns if name.removeprefix(COPIES) in names or is_added(name)]
+    )
     sources, risks = sources_of(model.imputable(), derived), {}
     is_imputed = given[sources].isna() & filled[sources].notna()
     for horizon, formula in fit.formulas.items():
@@ -155,7 +157,7 @@ def _only_columns(rows: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
 
 def _from_zero(rows: pd.DataFrame) -> pd.DataFrame:
     """Resampled rows repeat their index, which pandas cannot align on."""
-    return rows.set_axis(pd.RangeIndex(len(rows)), copy=False)
+    return rows.set_axis(pd.RangeIndex(len(rows)), copy=False)  # type: ignore[call-arg]
 
 
 def _is_out_of_range(model: Model, rows: pd.DataFrame) -> np.ndarray:
@@ -170,9 +172,9 @@ def _why_unscored(model: Model, train: pd.DataFrame, unscored: pd.DataFrame) -> 
     values = unscored[[name for name in model.inputs() if name not in optional]]
     complete = values.dropna()
     notes = []
-    if lacking := [name for name in values if values[name].hasnans]:
+    if lacking := [name for name in values.columns if values[name].hasnans]:
         notes.append(f"Some people are not scored for lack of an input: {listed_labels(lacking)}.")
-    categories = complete.select_dtypes(exclude="number") if model.learns else []
+    categories = list(complete.select_dtypes(exclude="number").columns) if model.learns else []
     fitted_to = train[list(values)].dropna() if len(complete) and model.learns else complete
     if unseen := [name for name in categories if not complete[name].isin(fitted_to[name].unique()).all()]:
         notes.append(f"People with a level of {listed_labels(unseen)} unseen in training are not scored.")
@@ -186,7 +188,7 @@ def _why_unscored(model: Model, train: pd.DataFrame, unscored: pd.DataFrame) -> 
 
 def _chart_table(model: Model, fit: Fit, chart: RiskChart) -> pd.DataFrame:
     people = chart.people()
-    cells = {f"row:{name}": people[name] for name in chart.rows}
+    cells: dict[str, pd.Series | np.ndarray] = {f"row:{name}": people[name] for name in chart.rows}
     cells |= {f"column:{name}": people[name] for name in chart.columns}
     cells["out_of_range"] = _is_out_of_range(model, people)
     return pd.concat(

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cohortrisk.errors import InputError, suggest
+from cohortrisk.files.tables import rows_of
 from cohortrisk.metrics.catalog import METRICS, headline_metrics
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.excerpt import Excerpt, Names, value_text
@@ -60,7 +61,7 @@ def _at_threshold(rows: pd.DataFrame, metric: str, threshold: float | None) -> t
 
 
 def _panel(excerpt: Excerpt, metric: str, rows: pd.DataFrame, threshold: float | None) -> ForestPlot:
-    found = {(row.subgroup, row.model): row for row in rows.itertuples()}
+    found = {(row.subgroup, row.model): row for row in rows_of(rows)}
     scale = 1000 if format_of(metric).scale == 1000 else 1
     groups = [
         (

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError, suggest
 from cohortrisk.files.schemas import Status
+from cohortrisk.files.tables import rows_of
 from cohortrisk.phrases import SIMULATED_NOTE
 from cohortrisk.plots.numbers import bounds, format_of, limits, number
 from cohortrisk.plots.style import Series, mark_simulated, model_series
@@ -70,7 +71,7 @@ class Excerpt:
         return rows[is_own & (rows["status"].to_numpy() != Status.WITHHELD)]
 
     def estimates(self, model: Series) -> dict[str, Any]:
-        return {row.metric: row for row in self.rows("metrics", model).itertuples() if isnan(row.threshold)}
+        return {row.metric: row for row in rows_of(self.rows("metrics", model)) if isnan(row.threshold)}
 
     def risks(self, table: str) -> list[Series]:
         """The models that give a risk, which are those that have curves."""

@@ -17,6 +17,7 @@ from cohortrisk.disclosure.numbers import ROUNDED_TO
 from cohortrisk.evaluate.description import SUMMARIES
 from cohortrisk.files.mirror import other_way_round
 from cohortrisk.files.schemas import AGREES, CELL, DIFFERS, TOLERATED, Status
+from cohortrisk.files.tables import dicts_of
 from cohortrisk.metrics.catalog import METRICS
 from cohortrisk.phrases import NOTE_SEPARATOR, SIMULATED_NOTE, capitalized
 from cohortrisk.report.labels import Labels
@@ -161,12 +162,12 @@ def _our_values(
             yield key(model=row["model"], metric=metric, variable=row["term"]), Ours(row[metric])
     for row in records("event_types"):
         yield key(**row, metric="events", variable="event_type", level=row["type"]), _value(row, "events")
-    for row in (row for row in tables["flow"].to_dict("records") if row["stage"] == "eligibility"):
+    for row in (row for row in dicts_of(tables["flow"]) if row["stage"] == "eligibility"):
         for population in [row["cohort"], *[EVERYONE] * (len(study.cohorts) == 1)]:
             place = key(population=population, subgroup=EVERYONE, metric="remaining", level=row["step"])
             yield place, _value(row, "remaining")._replace(label=f"Records left: {row['step']}")
     yield from _descriptions(records("characteristics"))
-    yield from _marker_values(lambda name: tables[name].to_dict("records"))
+    yield from _marker_values(lambda name: dicts_of(tables[name]))
 
 
 def _value(row: dict[str, Any], name: str) -> Ours:
@@ -233,7 +234,7 @@ def _crossings(
             _CROSSINGS, ("n_down", "n_up", "n_reclassified"), (up, down, up | down), strict=True
         ):
             counts = cells[moved].assign(hidden=cells["shown"].isna()).groupby(_PAIR, as_index=False)
-            for pair in counts[["n", "shown", "hidden"]].sum().to_dict("records"):
+            for pair in dicts_of(counts[["n", "shown", "hidden"]].sum()):
                 # A sum that holds a cell which may be shown is not small, whatever its other cells are.
                 may_be_shown = pair["shown"] > 0 or not pair["hidden"]
                 label = _CROSSINGS[metric]

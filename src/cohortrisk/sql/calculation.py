@@ -32,7 +32,7 @@ def calculate(rows: pd.DataFrame, expressions: Mapping[str, str], *, strict: boo
     for name, expression in parsed.items():
         if unknown := [read for read in expression.names if read not in rows]:
             raise InputError(
-                f"`{expressions[name]}` reads the unknown variable '{unknown[0]}'. {suggest(unknown[0], rows)}"
+                f"`{expressions[name]}` reads the unknown variable '{unknown[0]}'. {suggest(unknown[0], rows.columns)}"
             )
     read = {name for expression in parsed.values() for name in expression.names}
     _check_are_distinct(read)

@@ -1,6 +1,7 @@
 """Stack a study's cohorts, keep those eligible, and number the people."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from cohortrisk.cohorts.spellings import shared_spellings
 from cohortrisk.columns import Role
 from cohortrisk.errors import InputError
 from cohortrisk.evaluate.awaited import OutcomeIs
+from cohortrisk.files.tables import categorical
 from cohortrisk.metrics.states import CENSORED, COMPETING, snapped
 from cohortrisk.models.missing.copies import count_copies
 from cohortrisk.study.designs import make_folds
@@ -75,8 +77,8 @@ def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.Dat
     """One cohort's variables and the study's outcome."""
     outcome = selection.outcome
     kept = {columns.of_outcome(column, outcome): column for column in _OUTCOME_COLUMNS} if outcome else {}
-    kept |= {name: name for name in table if not columns.is_added(name) or name in columns.SURVEY_DESIGN}
-    chosen = {new: table[old] for old, new in kept.items() if old in table}
+    kept |= {name: name for name in table.columns if not columns.is_added(name) or name in columns.SURVEY_DESIGN}
+    chosen: dict[str, Any] = {new: table[old] for old, new in kept.items() if old in table}
     for name in chosen if selection.predictors_after_baseline else selection.describe_after_baseline:
         if (later := columns.after_baseline(name)) in table:
             chosen[name] = chosen[name].fillna(table[later])
@@ -90,7 +92,7 @@ def _for_study(cohort: str, table: pd.DataFrame, selection: Selection) -> pd.Dat
     if selection.competing_as_censoring:
         chosen[columns.STATUS] = status.replace(COMPETING, CENSORED)
     chosen.setdefault(columns.WEIGHT, 1.0)
-    in_cohort = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), [cohort])
+    in_cohort = categorical(np.zeros(len(table), dtype=np.int8), [cohort])
     return pd.DataFrame({columns.COHORT: in_cohort, **chosen}, copy=False)
 
 
@@ -149,7 +151,7 @@ def _population(records: pd.DataFrame, selection: Selection) -> pd.Categorical:
                 "Change their `where`, so that each record is in one."
             )
         codes[belongs] = code
-    return pd.Categorical.from_codes(codes, names)
+    return categorical(codes, names)
 
 
 def _apply_eligibility(

@@ -35,7 +35,7 @@ def check_nobody_is_on_both_sides(training: pd.DataFrame, scored: pd.DataFrame, 
 def _people_in_common(first: pd.DataFrame, second: pd.DataFrame) -> int:
     compared = [
         name
-        for name in first
+        for name in first.columns
         if (name == columns.TIME or not name.startswith("_"))
         and name not in columns.IDENTIFIERS
         and first[name].notna().any()

@@ -98,7 +98,7 @@ def risk_column(model: str, horizon: Horizon) -> str:
 
 def copy_columns(rows: pd.DataFrame, model: str, horizon: Horizon) -> list[str]:
     """Those with the model's risks in each imputed copy; none if it scored no copies."""
-    return [name for name in rows if name.startswith(f"{risk_column(model, horizon)}:")]
+    return [name for name in rows.columns if name.startswith(f"{risk_column(model, horizon)}:")]
 
 
 def with_risks(records: pd.DataFrame, file: Path, horizons: Mapping[str, Iterable[Horizon]]) -> pd.DataFrame:

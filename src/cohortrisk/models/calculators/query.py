@@ -15,6 +15,7 @@ import sqlglot
 from sqlglot import exp
 
 from cohortrisk.config.vocabulary import TRUTH
+from cohortrisk.files.tables import dicts_of
 from cohortrisk.models.calculators.calculator import Calculator, Entry
 from cohortrisk.models.calculators.dialects import Dialect
 from cohortrisk.models.calculators.expressions import CONDITIONS, Operand, Operation, Slot, is_text, results_of
@@ -238,7 +239,7 @@ def _test_lines(patients: pd.DataFrame, calculator: Calculator, dialect: Dialect
         return ("CAST(NULL AS TEXT)" if is_category else _as_double("NULL")) if is_missing else f"{value:.10g}"
 
     lines = ["Made-up test patients. With these as `patients`, in a schema for testing, `risk` is `expected_risk`."]
-    for position, patient in enumerate(patients.to_dict("records")):
+    for position, patient in enumerate(dicts_of(patients)):
         values = ", ".join(f"{typed(name, value)} AS {identifier(name)}" for name, value in patient.items())
         lines.append(f"  {'UNION ALL ' * bool(position)}{_translated(f'SELECT {values}', dialect, pretty=False)}")
     return lines

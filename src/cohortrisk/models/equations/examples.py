@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from cohortrisk.config.settings import Name, Settings
 from cohortrisk.errors import InputError
+from cohortrisk.files.tables import dicts_of
 from cohortrisk.groups import subgroup_key
 from cohortrisk.models.equations.categories import category_labels
 from cohortrisk.models.equations.format import Equation, NamedEquation, load_equation
@@ -57,7 +58,7 @@ def worked_out(examples: Examples, equation: Equation) -> pd.DataFrame:
     lacking = [name for name in [*update.reads(), PRETEST] if name not in people]
     pretest, probabilities, risks = by_category(update, people.assign(**dict.fromkeys(lacking, nan)))
     rows = []
-    for number, person in enumerate(people.to_dict("records")):
+    for number, person in enumerate(dicts_of(people)):
         keys = subgroup_key({name: v if isinstance(v, str) else label_of_value(name, v) for name, v in person.items()})
         rows += [
             (number + 1, keys, _in_words(person), level, label, pretest[number], probability, risk)

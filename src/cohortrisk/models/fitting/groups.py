@@ -31,9 +31,9 @@ def groups_of(rows: pd.DataFrame, by: list[str], key: str = "by") -> list[Group]
             f"`{key}` makes {len(values):,} groups; the limit is {MAX_GROUPS}. "
             "Cut a number into groups with an expression, such as `age >= 60`."
         )
-    orders = [in_display_order(term, values[term], rows) for term in values]
+    orders = [in_display_order(term, values[term], rows) for term in values.columns]
     combinations = sorted(values.itertuples(index=False, name=None), key=lambda own: list(map(list.index, orders, own)))
-    return [_group(dict(zip(values, own, strict=True))) for own in combinations]
+    return [_group(dict(zip(values.columns, own, strict=True))) for own in combinations]
 
 
 def group_numbers(rows: pd.DataFrame, by: list[str], groups: list[Group]) -> np.ndarray:

@@ -69,7 +69,7 @@ def _effects(design: Design, fit: Estimated, sample: Sample, rows: pd.DataFrame)
             continue
         # A term such as ln(x) or x / 10 is drawn against x, in its own unit.
         first, *others = sql.parse(term).names
-        across = first if not others and pd.api.types.is_numeric_dtype(rows.get(first)) else term
+        across = first if not others and first in rows and pd.api.types.is_numeric_dtype(rows[first]) else term
         if (points := _grid_and_median(rows, term, across)) is None:
             continue
         x = points if across == term else term_values(pd.DataFrame({across: points}), [term])[term]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cohortrisk.columns import COPIES, WEIGHT
+from cohortrisk.files.tables import categorical
 
 MEASURED = "_measured:"
 """Before an incomplete variable's name: in training rows, the column that keeps it as it was before imputation."""
@@ -76,7 +77,7 @@ def only_first_copy(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _columns(rows: pd.DataFrame) -> list[str]:
-    return [name for name in rows if name.startswith(COPIES)]
+    return [name for name in rows.columns if name.startswith(COPIES)]
 
 
 def _with_values(column: pd.Series, at: np.ndarray, values: np.ndarray) -> np.ndarray | pd.Categorical:
@@ -86,5 +87,5 @@ def _with_values(column: pd.Series, at: np.ndarray, values: np.ndarray) -> np.nd
         return filled
     levels = column.cat.categories.union(pd.Index(pd.unique(values)).dropna(), sort=False)
     codes = column.cat.codes.to_numpy(np.int32, copy=True)
-    codes[at] = levels.get_indexer(values)
-    return pd.Categorical.from_codes(codes, levels)
+    codes[at] = levels.get_indexer(pd.Index(values))
+    return categorical(codes, levels)

@@ -26,10 +26,12 @@ def risks_within_domain(
 
     def mended(batch: pd.DataFrame, own: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The risks, with each missing one tried again at the nearest values that are scored in somebody."""
-        failed = np.flatnonzero(np.isnan(own) & is_imputed.to_numpy().any(axis=1)[places])
+        failed = np.flatnonzero(np.isnan(own) & is_imputed.any(axis=1).to_numpy()[places])
         if len(failed) and is_covered.any():
             again, was_imputed = batch.iloc[failed], is_imputed.iloc[places[failed]]
-            moved = {name: _nearest(again[name], rows[name][is_covered], was_imputed[name]) for name in is_imputed}
+            moved = {
+                name: _nearest(again[name], rows[name][is_covered], was_imputed[name]) for name in is_imputed.columns
+            }
             own = own.copy()
             own[failed] = risk_of(formula, derived_again(again.assign(**moved), derived))
         return own

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,9 @@ def with_draws(model: Model, task: Task, rows: pd.DataFrame) -> tuple[Task, pd.D
     def prepared(frame: pd.DataFrame, kept: Sequence[str]) -> pd.DataFrame:
         return with_fixed_values(without_copies(frame, kept), rule, [*names, *model.imputable()])
 
-    frames = {key: prepared(frame, supplied if keeps_copies else []) for key, frame in task.frames().items()}
+    frames: dict[str, Any] = {
+        key: prepared(frame, supplied if keeps_copies else []) for key, frame in task.frames().items()
+    }
     rows = prepared(rows, supplied or names if rule.method == "multiple" else [])
     train, notes = frames["train"], list[str]()
     if not any(f[name].hasnans for f in [rows, *frames.values()] for name in {*names, *supplied} if len(f)):
@@ -89,8 +92,8 @@ class Unmeasured:
             unmeasured_note(name, cohort)
             if self.in_cohort[name].loc[[cohort]].all()
             else f"{label_of(name)} was not measured at some exams of {cohort}, so this model leaves those exams out."
-            for name, lacks in self.lacking.items()
-            for cohort in lacks.index[lacks].unique(level=0)
+            for name in self.lacking.columns
+            for cohort in self.lacking.index[self.lacking[name]].unique(level=0)
         ]
 
 

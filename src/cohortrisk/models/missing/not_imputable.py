@@ -42,7 +42,7 @@ def reasons_not_to_impute(
         return
     equations = (part for model in models for part in model.parts() if not part.is_fitted)
     in_equations = sources_of((name for part in equations for name in part.imputable()), derived)
-    gates = [name for name in rows if not name.startswith("_") and name not in {*IDENTIFIERS, *places}]
+    gates = [name for name in rows.columns if not name.startswith("_") and name not in {*IDENTIFIERS, *places}]
     levels = {gate: found for gate in gates if (found := _levels(rows[gate]))}
     numbers = {name: rows[name].to_numpy() for name in names if pd.api.types.is_numeric_dtype(rows[name])}
     unmeasured, cohorts = Unmeasured([rows], lacking), rows[COHORT].unique()

@@ -70,7 +70,7 @@ class OutcomeTerms:
         return np.clip(self.rotation @ np.vstack(parts), *self.limits)
 
     def _rows(self, state: State, at: np.ndarray) -> pd.DataFrame:
-        others = {name: column.array.take(at) for name, column in self.others.items()}
+        others = {str(name): column.array.take(at) for name, column in self.others.items()}
         drawn = self.chain.as_columns(self.chain.completed(state))
         return derived_again(pd.DataFrame({**others, **drawn}, copy=False), self.derived)
 

@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any
 
 from cohortrisk.files.schemas import Ratio
+from cohortrisk.files.tables import groups_of_rows
 from cohortrisk.metrics.catalog import Format
 from cohortrisk.models.hazards import clear_breaches
 from cohortrisk.phrases import sentence
@@ -83,9 +84,7 @@ def _effects(results: Results, model: ShownModel) -> Figure:
     own, panels = results.of_model("effects", model), []
     up = Axis(_ratio_name(results.rows("ratios", model=model.name)), ratio=True)
     shown = own[(own["cause"] != "competing") & own["ratio"].notna()] if len(own) else own
-    for (stratum, label, variable, _), curve in (
-        shown.groupby(["stratum", "label", "variable", "horizon"], sort=False, dropna=False) if len(shown) else []
-    ):
+    for (stratum, label, variable, _), curve in groups_of_rows(shown, ["stratum", "label", "variable", "horizon"]):
         line = Line(model.series, curve["value"], curve["ratio"], curve["lower"], curve["upper"])
         no_effect = Line(guide(), [curve["value"].min(), curve["value"].max()], [1, 1])
         is_variable = variable in results.study.variables

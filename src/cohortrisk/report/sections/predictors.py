@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cohortrisk.files.tables import groups_of_rows
 from cohortrisk.metrics.catalog import PERCENT
 from cohortrisk.plots.axis import Axis
 from cohortrisk.plots.marks import Line, Points
@@ -52,7 +53,7 @@ def _shap(results: Results, model: ShownModel) -> Figure:
     own = results.of_model("shap", model).dropna(subset="mean")
     parts = [name for name in ("stratum", "cause", "label") if name in own]
     up = Axis(f"Log {'hazard' if results.study.target.is_timed else 'odds'}")
-    for key, bins in own.groupby(parts, sort=False) if len(own) else []:
+    for key, bins in groups_of_rows(own, parts):
         values = pd.to_numeric(bins["value"], errors="coerce")
         is_number = values.notna().all() and len(bins) > 2
         across = Axis(key[-1]) if is_number else Axis(key[-1], categories=[one.capitalize() for one in bins["bin"]])

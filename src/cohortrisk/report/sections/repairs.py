@@ -110,7 +110,7 @@ def _blocks(results: Results, repaired: ShownModel) -> Iterator[Exhibit]:
         yield Text("repairs_findings", "What the steps do", findings[:_MOST_GROUPS], True, view=ladder.view)
         yield from _figures(ladder) if population == results.main_population else []
         yield _table(ladder)
-    notes = [f"{quoted(row.label)}: {row.text}" for row in results.table("repair_notes").itertuples()]
+    notes = [f"{quoted(row.label)}: {row.text}" for row in results.rows("repair_notes")]
     yield Text("repair_notes", "Notes from fitting the repairs", notes, True, folded=True)
 
 

@@ -22,7 +22,7 @@ _COLUMNS = ["Value", "Published", "Ours", "Difference", "Within the paper's inte
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    rows = list(results.table("replication").itertuples(index=False))
+    rows = results.rows("replication")
     if not rows:
         return
     yield Text("replication_words", "", list(_in_words(results, rows)))

@@ -130,7 +130,7 @@ def _ranked(results: Results, model: ShownModel, keys: list[str]) -> Drawing:
 def _pooled(results: Results, *, gaps: bool) -> ReportTable:
     rows, heading = [], ""
     other_ranking = {"uno_c", "auc"} - {results.ranking_metric}
-    for row in results.table("pooled").itertuples(index=False):
+    for row in results.rows("pooled"):
         metric, threshold = str(row.metric).removesuffix(GAP), row.threshold
         if bool(row.versus_subgroup) != gaps or metric in other_ranking or row.model not in results.models:
             continue

@@ -33,7 +33,7 @@ EXHIBITS = {
 
 
 def blocks(results: Results) -> Iterator[Exhibit]:
-    items = list(results.table("tripod_ai").itertuples())
+    items = results.rows("tripod_ai")
     answered, in_part, left = (sum(one.status == status for one in items) for status in (ANSWERED, IN_PART, FOR_AUTHOR))
     summary = (
         f"Of the {len(items)} items that the TRIPOD+AI guideline asks a paper to report, this run answers {answered}, "
