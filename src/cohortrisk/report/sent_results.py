@@ -10,7 +10,7 @@ import pandas as pd
 
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError
-from cohortrisk.files.schemas import COLUMNS, file_of
+from cohortrisk.files.schemas import COLUMNS, PRIVATE, file_of
 from cohortrisk.files.tsv import on_one_line, read_tsv
 from cohortrisk.groups.axes import SITES
 from cohortrisk.phrases import listed
@@ -87,7 +87,7 @@ def _read(folder: Path, name: str) -> Sent:
         inputs = sorted(one["sha256"] for files in provenance["inputs"].values() for one in files)
         settings, tables = provenance["study"], []
         for table in ("metrics", "contrasts"):
-            rows = read_tsv(folder / (file := file_of(table)))[COLUMNS[table]]
+            rows = read_tsv(folder / (file := file_of(table)))[[name for name in COLUMNS[table] if name not in PRIVATE]]
             rows = rows.astype(dict.fromkeys(["estimate", "se", "n", "events", "horizon", "threshold"], float))
             tables.append(rows[rows["population"] == study.headline_population])
         sent, file = Sent(folder, name, study, settings, provenance["definitions"], inputs, *tables), _FILES[1]

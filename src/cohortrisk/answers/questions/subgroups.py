@@ -53,7 +53,8 @@ def answer(results: Readout) -> Answer | None:
     unassessed = list(_unassessed(results, model))
     sentences = [*faults[:1], *ranking, *unassessed, *_cases_found(results, model), *faults[1:]]
     essential = 1 + bool(ranking and (faults or unassessed))
-    return Answer(question, sentences or ["The groups could not be compared."], texts_of(rows), essential)
+    further = texts_of([*rows, *results.rows("findings", reason="thin_groups")])
+    return Answer(question, sentences or ["The groups could not be compared."], further, essential)
 
 
 def _alike(rows: list[Any], model: str, main_groups: list[str]) -> list[list[Any]]:
