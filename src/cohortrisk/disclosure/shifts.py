@@ -15,10 +15,10 @@ def limit_shifts(rows: pd.DataFrame) -> None:
         step = numbers.step_for(rows, rows[f"{prefix}n"])
         # A share of a few people gets a last digit that stands for more than they could be.
         hides_few = step * (rows["few"] + 1) * numbers.is_few(rows, rows[f"{prefix}counted"])
-        steps.append(np.maximum(step, hides_few).mask(is_mean, step * size))
+        steps.append(step.clip(lower=hides_few).mask(is_mean, step * size))
         rows[name] = _rounded(rows[name], steps[-1], is_mean).where(is_shift, rows[name])
     for name in LIMITS:
-        rows[name] = _rounded(rows[name], np.maximum(*steps), is_mean).where(is_shift, rows[name])
+        rows[name] = _rounded(rows[name], steps[0].clip(lower=steps[1]), is_mean).where(is_shift, rows[name])
 
 
 def _rounded(values: pd.Series, step: pd.Series, is_mean: pd.Series) -> pd.Series:

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from cohortrisk.columns import EVERYONE
 from cohortrisk.errors import InputError
 from cohortrisk.files.schemas import Status
+from cohortrisk.files.tables import rows_of
 from cohortrisk.phrases import count_text
 from cohortrisk.plots import style
 from cohortrisk.plots.axis import Axis
@@ -77,7 +78,7 @@ def _at_risk(
         key = {"color": series.colour, "linestyle": series.dash, "clip_on": False, "transform": axes.transAxes}
         axes.plot([left, left + 0.25 / inner], [y, y], **key)
         axes.text(left + 0.32 / inner, y, plain(series.label), va="center", transform=axes.transAxes)
-        for row in own[own["time"].isin(times)].itertuples():
+        for row in rows_of(own[own["time"].isin(times)]):
             is_rounded = "at_risk" in str(getattr(row, "rounded", "")).split()
             text = EMPTY if isnan(row.at_risk) else count_text(row.at_risk, is_rounded=is_rounded)
             axes.text(row.time * scale, y, text, ha="center", va="center", transform=axes.get_xaxis_transform())

@@ -92,7 +92,7 @@ def _along(column: DesignColumn, design: Design, rows: pd.DataFrame, reads: Coun
     if column.term not in design.knots:
         return None
     first, *others = sql.parse(column.term).names or [column.term]
-    is_of_one_number = not others and reads[first] == 1 and pd.api.types.is_numeric_dtype(rows.get(first))
+    is_of_one_number = not others and reads[first] == 1 and first in rows.select_dtypes(["number", "bool"])
     is_transformed = column.term.strip('"') != first and calculated(rows, [column.term])[column.term].nunique() > 2
     if is_of_one_number and is_transformed and column.term not in design.per:
         return first
