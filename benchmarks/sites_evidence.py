@@ -9,8 +9,11 @@ from scipy.special import expit, logit
 
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
-from cohortrisk.evaluate.pooling import pool_cohorts, pool_sites
+from cohortrisk.evaluate.pooling import pool_sites
+from cohortrisk.metrics.catalog import POOLED
 from cohortrisk.metrics.estimates import auc
+from cohortrisk.metrics.random_effects import random_effects
+from cohortrisk.metrics.scales import SCALES
 
 RISK = 0.05
 METRICS = {"oe_ratio": "O/E", "uno_c": "C", "calibration_slope": "Slope"}
@@ -30,8 +33,14 @@ def both_ways(records: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
     """Pooled as `sites` does it, and by each site's own standard error whatever its size."""
     settings = {"metrics": [*METRICS, "expected"], "replicates": 96, "detail": False, "seed": seed}
     metrics = evaluate(records, ["risk"], time=None, sites="site", **settings)["metrics"].query("subgroup != 'all'")
-    rows = metrics.assign(site=metrics.subgroup, population=metrics.subgroup, subgroup="all")
-    return {"`sites`": pool_sites(rows), "usual": pool_cohorts(rows, set(rows.site))}
+    rows, usual = metrics.assign(site=metrics.subgroup, subgroup="all"), []
+    for metric in METRICS:
+        scale, own = SCALES[POOLED[metric]], rows[rows.metric == metric]
+        with np.errstate(all="ignore"):
+            values, errors = scale.to(own.estimate.to_numpy()), own.se.to_numpy() * scale.slope(own.estimate.to_numpy())
+        is_usable = np.isfinite(values) & (errors > 0)
+        usual.append({"metric": metric} | random_effects(values[is_usable], errors[is_usable] ** 2).taken_back(scale))
+    return {"`sites`": pool_sites(rows), "usual": pd.DataFrame(usual)}
 
 
 def thin_sites(count: int) -> pd.DataFrame:

@@ -132,10 +132,52 @@ VERDICT_CASES: dict[str, Case] = {
 }
 
 
+def imperfect(random, *, level=1.0, slope=1.0, size=5000, **settings):
+    """Deaths compete, the young leave sooner, and high risks are sampled more. The model is off by these factors."""
+    records = people(random, 0, rate=0.08, spread=1.0, size=size)
+    records["age"] = 60 + 6 * (logit(records.true) + 2.8) + random.normal(0, 6, size)
+    records["weight"] = np.exp(-0.2 * logit(records.true) + random.normal(0, 0.3, size))
+    risk = expit(logit(records.true) / slope)
+    for _ in range(20):
+        risk = expit(
+            logit(risk)
+            + logit(records.weight @ records.true / records.weight.sum())
+            - logit(records.weight @ risk / records.weight.sum())
+        )
+    cause = np.where(random.random(size) < records.true, 1, 2 * (random.random(size) < 0.1))
+    ends = np.where(cause, HORIZON * random.random(size), HORIZON)
+    leaves = random.exponential(35 * np.exp(0.04 * (records.age - 60)))
+    records = records.assign(
+        risk=np.minimum(risk / level, 0.99), time=np.minimum(ends, leaves), status=cause * (ends <= leaves)
+    )
+    records["band"], records["site"] = pd.qcut(records.age, 5, labels=list("abcde")), random.integers(25, size=size)
+    return records, {"weight": "weight", **settings}
+
+
+NEW_CASES: dict[str, Case] = {
+    "A true model, 350 events": imperfect,
+    "O/E 1.15, 700 events": partial(imperfect, level=1.15, size=10_000),
+    "O/E 1.43, 350 events": partial(imperfect, level=1.43),
+    "Slope 1.43, 350 events": partial(imperfect, slope=1.43),
+    "A true model in 5 age bands and 25 sites, at 3 thresholds": partial(
+        imperfect, size=10_000, subgroups=["band"], sites="site", thresholds=[0.05, 0.2, 0.4]
+    ),
+}
+
+
 def verdicts(count: int) -> pd.DataFrame:
     """The percent of data sets with each verdict."""
+    return _verdicts(VERDICT_CASES, count)
+
+
+def new_verdicts(count: int) -> pd.DataFrame:
+    """The same for cases that had no part in choosing the rules."""
+    return _verdicts(NEW_CASES, count)
+
+
+def _verdicts(cases: dict[str, Case], count: int) -> pd.DataFrame:
     rows = {}
-    for name, case in VERDICT_CASES.items():
+    for name, case in cases.items():
         reasons = pd.Series([verdict(judged(case, seed)) for seed in range(count)])
         rows[name] = 100 * reasons.replace(dict.fromkeys(PASSING, "fit or probably")).value_counts(normalize=True)
     order = ["fit or probably", "cannot_tell", "uneven", "harmful", "probably_miscalibrated", "miscalibrated"]
@@ -193,14 +235,29 @@ def stable(random):
     return records, {"periods": "period", "subgroups": ["group"], "thresholds": [0.1]}
 
 
+def in_age_bands(random):
+    return imperfect(random, size=10_000, subgroups=["band"])
+
+
+def late_stage(random):
+    """In the last stage, nearly everyone has died or left before the horizon."""
+    stage = random.choice(3, 600, p=[0.5, 0.35, 0.15])
+    hazard = np.array([0.02, 0.08, 0.6])[stage] * np.exp(random.normal(0, 0.3, stage.size))
+    ends, leaves = random.exponential(1 / hazard), random.uniform(2, 25, stage.size)
+    records = pd.DataFrame({"risk": -np.expm1(-HORIZON * hazard), "stage": np.array(["I", "II", "IV"])[stage]})
+    return records.assign(time=np.minimum(ends, leaves), status=(ends <= leaves) * 1), {"subgroups": ["stage"]}
+
+
 _ABOUT_LEVEL = "model == 'risk' and metric == 'oe_ratio' and p_adjusted > 0 and subgroup != 'all'"
 FINDING_CASES: dict[str, tuple[Case, str]] = {
     "Narrower case mix in one group: put down to case mix": (partial(narrower_group, False), "reason == 'case_mix'"),
     "The same: the model is blamed": (partial(narrower_group, False), "reason == 'model'"),
+    "A true model in 5 age bands, on imperfect data: the model is blamed": (in_age_bands, "reason == 'model'"),
     "Noisy risks in one group: the model is blamed": (partial(narrower_group, True), "reason == 'model'"),
     "O/E 0.7 in 13% of 4,230, main model of 4: found": (partial(lower_level, 0.7, "risk"), _ABOUT_LEVEL),
     "The same, with no main model": (partial(lower_level, 0.7, None), _ABOUT_LEVEL),
     "3 events where 17 were expected: found": (few_deaths, _ABOUT_LEVEL),
+    "A stage in which nearly all die: left out": (late_stage, "reason == 'unassessed'"),
     "A stable model over 12 quarters: any finding": (stable, "p_adjusted > 0"),
     "12 sites that differ in level alone: the slope is blamed": (hospitals, "reason == 'too_extreme'"),
 }
@@ -230,4 +287,4 @@ def detectable(count: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    print_tables(__doc__, (verdicts, slopes, findings, detectable), data_sets=200)
+    print_tables(__doc__, (verdicts, new_verdicts, slopes, findings, detectable), data_sets=200)

@@ -57,30 +57,20 @@ def evaluate_horizons(
     progress: Progress | None = None,
 ) -> Tables:
     """Horizons are loaded in turn, which bounds the memory. `shares` hold the estimates, if other jobs made them."""
-    claims, parts, cautions = Claims(), [], list[Rows]()
-    support = {}
-    for horizon in spec.horizons:
-        with _steady_arithmetic():
-            run = _Run(spec, horizon, load(spec, horizon))
-            run.complete(shares, progress)
-            cautions += run.asked(claims)
-            if run.evidence.of_headline:
-                support[str(run.evidence.place["horizon"])] = dict(supports(run.evidence))
-            parts.append(run.tables())
-        del run
-        if all_scored := spec.all_scored:
-            with _steady_arithmetic():
-                run = _Run(all_scored, horizon, load(all_scored, horizon))
-                run.complete((), None)
-                cautions += run.asked(claims)
-                parts.append(run.tables())
-            del run
-        if untreated := spec.untreated:  # It stands beside the verdicts, and makes no claims.
-            with _steady_arithmetic():
-                run = _Run(untreated, horizon, load(untreated, horizon))
-                run.complete(shares, None)
-                parts.append(run.tables())
-            del run
+    claims, cautions, support = Claims(), list[Rows](), {}
+
+    @_steady_arithmetic()
+    def tables_of(view: Specification, horizon: Horizon) -> Tables:
+        run = _Run(view, horizon, load(view, horizon))
+        run.complete(() if view.is_beside_outcomes else shares, progress if view is spec else None)
+        if not view.untreated_part_of:  # That population stands beside the verdicts, and makes no claims.
+            cautions.extend(run.asked(claims))
+        if view is spec and run.evidence.of_headline:
+            support[str(run.evidence.place["horizon"])] = dict(supports(run.evidence))
+        return run.tables()
+
+    views = filter(None, [spec, spec.all_scored, spec.untreated])
+    parts = [tables_of(view, horizon) for horizon, view in product(spec.horizons, views)]
     tables = parts[0] if len(parts) == 1 else stacked(parts)
     tables["detectable_gaps"] = detectable_gaps(
         tables["contrasts"], claims.levels(), list(spec.precision), spec.headline
