@@ -27,7 +27,18 @@ nav:
   - Your data: [mappings.md, files.md, long-tables.md, omop.md, missing-inputs.md]
   - Your study: [studies.md, models.md, equations.md, calculators.md, clusters.md, library.md]
   - Questions:
-      [validate.md, explain.md, develop.md, internal-validation.md, landmark.md, case-cohort.md, sites.md, monitoring.md, calcium.md, replication.md]
+      - validate.md
+      - explain.md
+      - treated.md
+      - untreated.md
+      - develop.md
+      - internal-validation.md
+      - landmark.md
+      - case-cohort.md
+      - sites.md
+      - monitoring.md
+      - calcium.md
+      - replication.md
   - Results: [report.md, findings.md, figures.md, privacy.md]
   - Look up:
       [reference.md, outputs.md, python.md, methods.md, standins.md, evidence.md, benchmarks.md, architecture.md]

@@ -48,7 +48,8 @@ def suggest(name: object, known: Iterable[str]) -> str:
     if not names:
         return "None is defined."
     is_short_list = len(names) <= _MOST_NAMES_LISTED
-    nearest = get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.5 if is_short_list else 0)
+    nearest = get_close_matches(str(name).lower(), by_lower_case, cutoff=0.5 if is_short_list else 0)
     if nearest:
+        nearest.sort(key=lambda near: sorted(near) != sorted(str(name).lower()))  # Swapped letters are likeliest.
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from: {', '.join(names)}."

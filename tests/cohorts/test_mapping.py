@@ -63,7 +63,7 @@ def test_the_manuals_several_exams(tmp_path):
         (f"{LONG}, variables: {{age: {{form: A}}}}", "Did you mean 'from'?"),
         (f"{LONG}, variables: {{age: {{from: A, sql: B}}}}", "exactly one of"),
         (f"{LONG}, variables: {{hdl: {{from: A, unit: mmol}}}}", "Did you mean 'mmol/L'?"),
-        (f"{LONG}, variables: {{ldl: {{from: A, unit: mmol/L}}}}", "cannot be converted"),
+        (f"{LONG}, variables: {{urea: {{from: A, unit: mmol/L}}}}", "cannot be converted"),
         (f"{LONG}, variables: {{sex: {{from: A, map: {{F: femal}}}}}}", "Did you mean 'female'?"),
         (f"{LONG}, variables: {{exam: A}}", "cannot be called 'exam'"),
         (f"{LONG}, variables: {{x: {{sql: y}}, y: {{sql: x}}}}", "in a circle"),

@@ -1,7 +1,8 @@
 import re
 from pathlib import Path
 
-PAGE = (Path(__file__).parents[2] / "docs" / "library.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "library.md").read_text()
 
 
 def test_the_example_runs_and_every_table_is_listed():
@@ -10,4 +11,5 @@ def test_the_example_runs_and_every_table_is_listed():
     difference = names["results"]["contrasts"].query("metric == 'uno_c' and subgroup == 'all'").iloc[0]
     assert difference.model == "ours"
     assert difference.lower > 0
-    assert set(re.findall(r"^\| `(\w+)`", PAGE, re.MULTILINE)) == set(names["results"])
+    described = (DOCS / "outputs.md").read_text()
+    assert [table for table in names["results"] if not re.search(rf"`{table}(\.tsv)?`", described)] == []

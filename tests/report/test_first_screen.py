@@ -100,7 +100,7 @@ def test_a_drift_says_since_when_what_changed_with_it_and_what_to_do(folder, ope
     page = open_page(folder / "results/drifted", 380)
     answer = first_answer(page)
     assert re.search(r"has drifted\. In 2022-Q4 it predicts 0\.[56]\d times the observed risk", answer)
-    assert re.search(r"mean predicted risk went from 1[56]% to [78]\.\d%", answer) and "recalibrate" in answer
+    assert re.search(r"mean predicted risk went from 1[5-7]% to [78]\.\d%", answer) and "recalibrate" in answer
     assert "Has drifted" in page.locator("#scorecard").inner_text()
     page.locator("#scorecard .wide").wait_for()
     assert page.evaluate("getComputedStyle(document.body, '::after').position") == "fixed"

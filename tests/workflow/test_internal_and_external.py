@@ -45,7 +45,7 @@ def test_the_report_names_each_models_correction(tmp_path):
     run = Run(tmp_path, patients(500), design={"kind": "optimism", "replicates": 20}, **SETTINGS | {"models": models})
     described = run.document("study")["design_description"]
     assert "Efron and Harrell's bootstrap correction was used for Fitted," in described
-    assert "(Efron and Tibshirani 1997) was used for Trees:" in described
+    assert "leave-one-out bootstrap was used for Trees:" in described
     trees = row(run.true["metrics"], population="all", subgroup="all", model="trees", metric="harrell_c")
     assert trees.estimate < 0.72 < 0.8 < trees.apparent
 

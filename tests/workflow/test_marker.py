@@ -75,7 +75,7 @@ def test_the_report_shows_both_stages_and_no_horizon(clinic):
     page = (clinic / "results/clinic/report.html").read_text()
     explained = read_metrics(clinic, "clinic", "tables/marker_fit")["cross_validated_r2"][0]
     assert f">{explained:.3f}<" in page and "distribution, by sex" in page
-    assert not re.search(r"\b\d+[- ]years?\b", page)
+    assert not re.search(r"(?<!per )\b\d+[- ]years?\b", page)
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,8 @@ def test_pieces_of_groups_give_every_table_unchanged(tmp_path, jobs):
     settings |= {"sites": "Gender", "thresholds": [0.15], "scores": {"points": [140]}, "calibration_tests": True}
     spec = Specification(models=list(models), horizons=[3652], replicates=40, **settings)
 
-    def load(horizon):
-        return AtHorizon(Records(rows, spec, models, None, horizon))
+    def load(view, horizon):
+        return AtHorizon(Records(rows, view, models, None, horizon))
 
     folders = [tmp_path / str(number) for number in range(jobs)]
     for number, folder in enumerate(folders, start=1):

@@ -13,7 +13,7 @@ from cohortrisk.metrics.catalog import LEVEL
 from cohortrisk.phrases import sentence
 
 _MOST_FOLDED = 200
-_MOST_WORDS = 200
+_MOST_WORDS = 190
 """On the first screen, which a committee should read in a minute. What does not fit is folded away."""
 VERDICTS = {
     "fit": ("Fit to use", "good"),

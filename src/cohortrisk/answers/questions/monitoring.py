@@ -16,36 +16,67 @@ from cohortrisk.answers.wording import (
     times_the_risk,
 )
 from cohortrisk.columns import EVERYONE
+from cohortrisk.files.schemas import PASSING
 from cohortrisk.metrics.catalog import LEVEL
 from cohortrisk.phrases import in_sentence, listed
 
-ORDER = 12
+ORDER = 2
+NEEDS_OUTCOME = False
 QUESTION = "Has anything changed, and since when?"
 _NOTABLE_MISSING = 0.1
+_MOST_TELLING_FIRST = ("share_unscored", "share_missing", "share_flagged", "mean_score")
 
 
 def answer(results: Readout) -> Answer | None:
     if not results.context.monitored:
         return None
+    awaited = texts_of(results.rows("findings", reason="awaited"))
     if not results.context.replicates:
-        return Answer(QUESTION, ["Without intervals, the periods cannot be compared."])
+        return Answer(QUESTION, ["Without intervals, the periods cannot be compared.", *awaited])
     model, periods = leading_model(results), results.groups_by(results.context.monitored)
     drifts = sorted(
         results.rows("findings", kind="drift"),
         key=lambda row: (row.model != model, row.subgroup != EVERYONE, row.metric != LEVEL.name),
     )
-    if not drifts:
-        return Answer(QUESTION, list(_no_drift(results, model, periods)))
-    first = drifts[0]
-    sentences = [
-        _drift(results, first),
-        " ".join([*_what_changed(results, first.model, periods), _advice(results, first)]),
-    ]
-    if groups := dict.fromkeys(
-        row.subgroup for row in drifts[1:] if row.model == first.model and row.subgroup != EVERYONE
-    ):
-        sentences.append(f"Drift is also shown in {listed((group_name(results, key) for key in groups), 3)}.")
-    return Answer(QUESTION, sentences, texts_of(drifts), essential=2)
+    shifts = _shifts(results, model)
+    if drifts:
+        first, *others = drifts
+        remedy = " ".join([*_what_changed(results, first.model, periods), _advice(results, first)])
+        essential = [_drift(results, first), remedy, *shifts[:1], *awaited]
+        also = _also_drifted(results, first.model, others)
+        return Answer(QUESTION, [*essential, *also], [*texts_of(drifts), *shifts], len(essential))
+    no_drift = list(_no_drift(results, model, periods)) if results.context.has_outcome else []
+    if shifts:
+        essential = [f"Yes. {shifts[0]}", _advice_on_shift(results), *awaited]
+        return Answer(QUESTION, [*essential, *shifts[1:]], no_drift, len(essential))
+    essential = [*no_drift, *_no_shift(results), *awaited]
+    return Answer(QUESTION, essential, essential=len(essential))
+
+
+def _shifts(results: Readout, model: str) -> list[str]:
+    def standing(row: Any) -> tuple[bool, int]:
+        return row.model not in (model, ""), _MOST_TELLING_FIRST.index(row.reason)
+
+    return texts_of(sorted(results.rows("findings", kind="shift"), key=standing))
+
+
+def _advice_on_shift(results: Readout) -> str:
+    advice = "Check the data that feed the score, and whether different patients are being seen."
+    if any(row.reason in PASSING for row in verdicts(results).values()):
+        advice += " The verdict below cannot vouch for that period."
+    return advice
+
+
+def _no_shift(results: Readout) -> list[str]:
+    if results.horizon != results.context.horizons[0]:  # Shifts are tested at the main horizon alone.
+        return []
+    untested = texts_of(results.rows("findings", reason="shift_untested"))
+    return untested or ["No shift is shown in the latest period's scores or inputs."]
+
+
+def _also_drifted(results: Readout, model: str, drifts: list[Any]) -> list[str]:
+    groups = dict.fromkeys(row.subgroup for row in drifts if row.model == model and row.subgroup != EVERYONE)
+    return [f"Drift is also shown in {listed((group_name(results, key) for key in groups), 3)}."] if groups else []
 
 
 def _drift(results: Readout, row: Any) -> str:

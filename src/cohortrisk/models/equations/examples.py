@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 
 from cohortrisk.config.settings import Name, Settings
 from cohortrisk.errors import InputError
-from cohortrisk.files.tables import dicts_of
 from cohortrisk.groups import subgroup_key
 from cohortrisk.models.equations.categories import category_labels
 from cohortrisk.models.equations.format import Equation, NamedEquation, load_equation
@@ -47,6 +46,7 @@ def worked_out(examples: Examples, equation: Equation) -> pd.DataFrame:
     """A row for each person and category. Risks are empty where the examples give no way to a pretest risk."""
     import pandas as pd
 
+    from cohortrisk.files.tables import dicts_of
     from cohortrisk.models.equations.risks import by_category
 
     people = pd.DataFrame(examples.people, columns=examples.columns)
