@@ -94,9 +94,9 @@ def bent(true_of_low_risks, threshold, random):
     return recalibrated(score, np.where(score < -0.9, true_of_low_risks, expit(-2.15 + 1.1 * score)), threshold, random)
 
 
-def curved(threshold, random):
+def curved(level, bend, threshold, random):
     score = random.normal(size=10_000)
-    return recalibrated(score, expit(-2.45 + 0.8 * score + 0.35 * score**2), threshold, random)
+    return recalibrated(score, expit(level + 0.8 * score + bend * score**2), threshold, random)
 
 
 def hospitals(random):
@@ -125,7 +125,8 @@ VERDICT_CASES: dict[str, Case] = {
     "A true model in 100 sites, 2,500 events, risk 50%": partial(equal_sites, 100, 2500, 0.5),
     "A true model in 4 groups, at thresholds up to 70%": high_thresholds,
     "Level and slope 1, but worse than treating all; 1,500 events": partial(bent, 0.14, 0.07),
-    "Level and slope 1, but a curve with O/E 0.6 at the threshold": partial(curved, 0.15),
+    "Level and slope 1, but a curve with O/E 0.64 at the threshold": partial(curved, -2.6, 0.55, 0.15),
+    "Level and slope 1, but a curve with O/E 0.76 at the threshold": partial(curved, -2.45, 0.35, 0.15),
     "Level and slope 1, but a sudden step with O/E 0.6 at the threshold": partial(bent, 0.14, 0.12),
     "12 sites that differ in level alone": hospitals,
     "A doubled coefficient, its input 70% missing": imputed_input,

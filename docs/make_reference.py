@@ -74,25 +74,35 @@ def _type_of(schema: Schema) -> str:
     )
 
 
-def _section(name: str, schema: Schema) -> Iterator[str]:
+def _row(key: str, schema: Schema) -> str:
+    field = schema["properties"][key]
+    given = field.get("default")
+    default = "" if given in (None, []) or isinstance(given, dict) else f"`{json.dumps(given).strip(chr(34))}`"
+    default = "required" if key in schema.get("required", []) else default
+    meaning = " ".join(field.get("description", "").split()).replace("|", "\\|")
+    return f"| `{key}` | {_type_of(field)} | {default} | {meaning} |"
+
+
+def _section(name: str, schema: Schema, first_section_of: dict[str, str]) -> Iterator[str]:
+    """A row that an earlier section has is only pointed to."""
     yield from (f"## {name}", "", *([schema["description"], ""] if "description" in schema else []))
     if "properties" not in schema:
         yield from (_type_of(schema), "")
         return
-    yield from ("| Key | Value | Default | Meaning |", "|---|---|---|---|")
-    for key, field in schema["properties"].items():
-        given = field.get("default")
-        default = "" if given in (None, []) or isinstance(given, dict) else f"`{json.dumps(given).strip(chr(34))}`"
-        default = "required" if key in schema.get("required", []) else default
-        meaning = " ".join(field.get("description", "").split()).replace("|", "\\|")
-        yield f"| `{key}` | {_type_of(field)} | {default} | {meaning} |"
-    yield ""
+    keys_by_section: dict[str, list[str]] = {}
+    for key in schema["properties"]:
+        keys_by_section.setdefault(first_section_of.setdefault(_row(key, schema), name), []).append(key)
+    if own := keys_by_section.pop(name, []):
+        yield from ("| Key | Value | Default | Meaning |", "|---|---|---|---|", *(_row(key, schema) for key in own), "")
+    for other, keys in keys_by_section.items():
+        yield from (f"As in [{other}](#{other.lower()}): {', '.join(f'`{key}`' for key in keys)}.", "")
 
 
 def write_files(root: Path) -> None:
     schema = json_schema()
     names = _in_reading_order("Study", schema["$defs"], {})
-    sections = (line for name in names for line in _section(name, schema["$defs"][name]))
+    first_section_of: dict[str, str] = {}
+    sections = (line for name in names for line in _section(name, schema["$defs"][name], first_section_of))
     (root / "docs" / "reference.md").write_text("\n".join([INTRODUCTION, *sections]))
     (root / "config" / "study.schema.json").write_text(json.dumps(schema, indent=1) + "\n")
 

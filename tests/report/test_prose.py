@@ -52,6 +52,6 @@ def test_a_repair_is_told_with_its_cost_and_multiple_imputation_is_no_departure(
     run = Run(tmp_path, people, subgroups=[["sex"]], min_cell=1, imputation={"method": "multiple", "draws": 2}, **keys)
     before = row(run["metrics"], subgroup="all", model="a", metric="oe_ratio").estimate
     text = told(groups.repairs, run)
-    assert f"Before A was updated, O/E was {before:.2f}" in text and "the share of cases missed from" in text
+    assert f"Before any update of A, O/E was {before:.2f}" in text and "the share of cases missed from" in text
     assert "A overestimated risk in this population" in abstract(Voice(Results(run.folder)), [])["Conclusions"]
     assert run.document("study")["departures"] == []

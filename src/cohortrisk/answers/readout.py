@@ -73,6 +73,8 @@ class Context:
     marker: str | None = None
     """The variable of a test's result."""
     groups: Mapping[str, str] = field(default_factory=dict)
+    levels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Each group's, by variable."""
     populations: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
     duration: Callable[[float], str] = "{:g}".format

@@ -107,14 +107,18 @@ def change_at_threshold(results: Readout, model: str, versus: str, groups: Seque
         before, after = both("flagged", group)
         return after - before
 
+    def has_cases(group: str) -> bool:
+        return all(is_sound(results.value(name, "fnr", group, threshold)) for name in (versus, model))
+
     def described(group: str) -> str:
         flagged, missed = (" to ".join(map(percent, both(metric, group))) for metric in ("flagged", "fnr"))
-        has_cases = all(is_sound(results.value(name, "fnr", group, threshold)) for name in (versus, model))
-        return f"from {flagged} in {group_name(results, group)}" + f" (missed cases from {missed})" * has_cases
+        return f"from {flagged} in {group_name(results, group)}" + f" (missed cases from {missed})" * has_cases(group)
 
     known = sorted((group for group in groups if isfinite(change(group))), key=change)
+    if len(with_cases := list(filter(has_cases, known))) > 1:  # Their cost in missed cases can be told too.
+        known = with_cases
     ends = sorted(dict.fromkeys(known[:1] + known[-1:]), key=lambda group: -abs(change(group))) or [EVERYONE]
     at = f"At {threshold_label(threshold)}, the share flagged"
-    if abs(change(ends[0])) < _NOTABLE_CHANGE:
+    if not any(abs(change(group)) >= _NOTABLE_CHANGE for group in [*groups, *ends]):
         return [f"{at} barely changes{' in any group' * bool(known)}."]
     return [f"{at} goes {', and '.join(map(described, ends))}."]

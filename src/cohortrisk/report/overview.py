@@ -180,6 +180,7 @@ class Overview(BaseModel):
             thresholds=self.thresholds,
             replicates=self.replicates,
             groups={subgroup_key({COHORT: name}): label for name, label in self.cohorts.items()} | groups,
+            levels={key: group.levels for key, group in self.subgroups.items()},
             populations={key: population.label for key, population in self.populations.items()},
             duration=duration,
             wraps=wraps,

@@ -22,7 +22,7 @@ def answer(results: Readout) -> Answer | None:
         text = f"A made-up person ({lowest.text}) has a risk of {percent(lowest.pretest_risk)} before the test. "
         text += f"A result of {lowest.label} means {percent(lowest.post_test_risk)}; "
         text += f"{listed(f'{row.label} means {percent(row.post_test_risk)}' for row in higher)}. "
-        text += f"The chance of {lowest.label} is {percent(lowest.category_probability)}, "
-        sentences.append(f"{text}by the {lowest.source} {model_name(results, lowest.model)}.")
+        text += f"The chance of {lowest.label} is {percent(lowest.category_probability)} "
+        sentences.append(f"{text}({model_name(results, lowest.model)}, as {lowest.source}).")
     name = in_sentence(results.context.variables.get(marker, marker))
     return Answer(f"What does a person's {name} mean?", sentences[:1], sentences[1:])

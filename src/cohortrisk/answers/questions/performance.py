@@ -35,10 +35,11 @@ def answer(results: Readout) -> Answer | None:
     if rows[model].reason == "uneven" and not results.rows("findings", kind="miscalibration", model=model):
         verdict += " The group at fault is too small to show."
     at_curve = results.rows("findings", kind="miscalibration", model=model, metric=CURVE_RATIO.name)
+    others = [name for name in rows if name != model]
     sentences = [
-        " ".join([verdict, *_in_numbers(results, model)]),
+        " ".join([verdict, *_in_numbers(results, model), *_also_passing(results, others)]),
         *texts_of(at_curve),
-        *_others(results, [name for name in rows if name != model]),
+        *_others(results, others),
         *_at_threshold(results, model),
     ]
     further = [row for name, row in rows.items() if name != model]
@@ -78,8 +79,15 @@ def _others(results: Readout, others: list[str]) -> Iterator[str]:
     elif off:
         each = (f"{model_name(results, name)} predicts {times(ratio)} times" for name, ratio in off.items())
         yield f"{listed(each)} the observed risk."
-    if passing := [model_name(results, name) for name in others if rows[name].reason in PASSING]:
-        yield f"Fit or probably fit: {listed(passing, 3)}."
+
+
+def _also_passing(results: Readout, others: list[str]) -> Iterator[str]:
+    rows = verdicts(results)
+    passing = [model_name(results, name) for name in others if rows[name].reason in PASSING]
+    if len(passing) > _MOST_NAMED:
+        yield f"{len(passing)} others are fit or probably fit."
+    elif passing:
+        yield f"Fit or probably fit: {listed(passing)}."
 
 
 def _at_threshold(results: Readout, model: str) -> Iterator[str]:

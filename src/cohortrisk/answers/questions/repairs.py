@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from math import inf, log
+from typing import Any
 
 from cohortrisk.answers.answer import VERDICTS, Answer, best_first, leading_model, texts_of, verdicts
 from cohortrisk.answers.readout import Readout
 from cohortrisk.answers.wording import change_at_threshold, group_name, is_sound, model_name, times, times_the_risk
 from cohortrisk.columns import EVERYONE
-from cohortrisk.files.schemas import MISCALIBRATED
+from cohortrisk.files.schemas import MISCALIBRATED, PASSING
 from cohortrisk.metrics.catalog import LEVEL
 from cohortrisk.phrases import in_sentence
 
@@ -37,6 +38,8 @@ def answer(results: Readout) -> Answer | None:
         ),
     )
     base, main_groups = context.wraps[model], results.groups_by(next(iter(context.subgroupings), None))
+    if rows[base].reason in PASSING and not (context.steps or _faults_in_level(results, base)):
+        return None  # There is nothing to repair.
     sentences = [" ".join(_effect(results, model, base))]
     if (model, base) not in (pair[:2] for pair in context.comparisons[:1]):
         sentences += change_at_threshold(results, model, base, main_groups)
@@ -45,14 +48,15 @@ def answer(results: Readout) -> Answer | None:
     )
 
 
+def _faults_in_level(results: Readout, model: str) -> list[Any]:
+    kinds = ("miscalibration", "gap")
+    return [row for kind in kinds for row in results.rows("findings", kind=kind, model=model, metric=LEVEL.name)]
+
+
 def _effect(results: Readout, model: str, base: str) -> Iterator[str]:
     """On everyone's level, or on that of the group in which the model was found to be off."""
     reason = verdicts(results, with_steps=True)[model].reason
-    faults = [
-        row
-        for kind in ("miscalibration", "gap")
-        for row in results.rows("findings", kind=kind, model=base, metric=LEVEL.name)
-    ]
+    faults = _faults_in_level(results, base)
 
     def gain(group: str) -> float:
         before, after = (results.value(name, LEVEL.name, group) for name in (base, model))

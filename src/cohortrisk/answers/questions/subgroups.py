@@ -113,15 +113,27 @@ def _largest_gap(results: Readout, model: str, groups: list[str], *, is_alone: b
     gaps = results.rows("contrasts", **place, contrast="gap", metric=ranking)
     if not (gaps := [row for row in gaps if row.subgroup in groups and is_sound(row)]):
         return
+    context, label = results.context, next(iter(results.context.subgroupings.values()))
+    # A study by race and sex asks first about race, with the sex held.
+    first = next(iter(context.levels.get(groups[0], {})), "")
+    by_first = [row for row in gaps if _differences(results, row) == [first]]
+    if by_first and len(by_first) < len(gaps):
+        gaps, label, is_alone = by_first, context.variables.get(first, first), False
     row = max(gaps, key=lambda row: abs(row.estimate))
     worse, better = (row.subgroup, row.versus_subgroup)[:: 1 if row.estimate < 0 else -1]
     size = with_interval(ranking, Estimate.of(row).negated() if row.estimate < 0 else row)
-    where = "" if is_alone else f" in ranking by {in_sentence(next(iter(results.context.subgroupings.values())))}"
+    where = "" if is_alone else f" in ranking by {in_sentence(label)}"
     text = f"No gap{where} is shown. At the widest, {_it(results, model)} ranks {group_name(results, worse)} worse "
     text += f"than {group_name(results, better)} ({metric_name(ranking)} lower by {size})"
     pair = {"subgroup": row.subgroup, "versus_subgroup": row.versus_subgroup}
     detectable = [gap.detectable for gap in results.rows("detectable_gaps", **place, **pair, metric="uno_c")]
     yield text + (f"; a gap under {detectable[0]:.2f} could be missed." if detectable and detectable[0] > 0 else ".")
+
+
+def _differences(results: Readout, gap: Any) -> list[str]:
+    """The variables in which its two groups differ."""
+    own, other = (results.context.levels.get(key, {}) for key in (gap.subgroup, gap.versus_subgroup))
+    return [variable for variable, level in own.items() if other.get(variable) != level]
 
 
 def _unassessed(results: Readout, model: str) -> Iterator[str]:

@@ -187,7 +187,7 @@ def repairs(voice: Voice) -> Iterator[Paragraph]:
         for model in (base, best)
     )
     statements = [
-        Statement(f"Before {voice.name(base)} was updated, {before or 'its calibration could not be estimated'}"),
+        Statement(f"Before any update of {voice.name(base)}, {before or 'its calibration could not be estimated'}"),
         Statement(
             f"After the best calibrated of {len(steps)} updates ({in_sentence(steps[best])}), {after}",
             ("repairs_calibration",),

@@ -183,7 +183,7 @@ def _risk_groups(voice: Voice) -> Iterator[Statement]:
     results, place = voice.results, {"population": voice.results.main_population, "model": voice.model}
     ends = [row for row in results.rows("incidence_by_risk", **place) if abs(row.time - row.horizon) < 1e-8]
     if len(ends) > 1 and isfinite(ends[0].observed + ends[-1].observed):
-        low, high = (f"{significant(100 * row.observed)}%" for row in (ends[0], ends[-1]))
+        low, high = (f"{significant(round(100 * row.observed, 2))}%" for row in (ends[0], ends[-1]))
         text = f"The cumulative incidence by the horizon was {low} in the lowest risk group and {high} in the highest"
         yield Statement(text, ("incidence_by_risk",))
     elif ends:

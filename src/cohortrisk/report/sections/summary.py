@@ -48,8 +48,8 @@ def _sample(results: Results) -> str:
     text = f"{plural(len(models), 'model')} in {population.label}"
     text += (", held out from training" if is_held_out else "") + results.study.design_phrase
     if fullest:
-        text += f": {'up to ' if any(row.n != fullest.n for row in rows) else ''}{count_of(fullest, 'n')} records"
-        text += "" if population.has_repeats else ", one for each person"
+        text += f": {'up to ' if any(row.n != fullest.n for row in rows) else ''}{count_of(fullest, 'n')}"
+        text += " records" if population.has_repeats else " people"
         text += f", {count_of(fullest, 'events')} with {results.outcome_within}" if isfinite(fullest.events) else ""
         if isfinite(fullest.estimate):
             risk = number(fullest.estimate, as_published(PERCENT, fullest))
