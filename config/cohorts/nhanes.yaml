@@ -146,7 +146,7 @@ variables:
   creatinine: # With CDC's correction for 2005. Values from the new analyser of 2017 are left as measured.
     sql: case when cycle = '2005' then 0.978 * chemistry.creatinine - 0.016 else chemistry.creatinine end
   egfr: {formula: ckd_epi_2021}
-  uacr: {sql: 100 * urine.URXUMA / urine_creatinine}
+  uacr: {sql: 100 * urine.URXUMA / urine_creatinine, plausible: [0, 100000]} # CDC gives one of 92,500 in 2011-2012.
   hba1c: hemoglobin.LBXGH
   family_history:
     sql: conditions.relative_had_mi = 1

@@ -72,6 +72,8 @@ class Specification:
     """The steps, of which the first is what the others are compared with."""
     published: Sequence[tuple[str, str]] = ()
     """The pairs of models that a paper compares."""
+    published_subgroups: Sequence[str] = ()
+    """Those that a paper gives values for, any ranges over groups among them."""
     pooled_populations: Sequence[str] = ()
     contrasts: Literal["needed", "all"] = "needed"
     detail: bool = True

@@ -215,6 +215,7 @@ def specification(planned: PlannedStudy) -> Specification:
         compared_with={name: steps[0] for name in steps if name not in study.models},
         repairs=steps,
         published=sorted({(row["model"], row["versus_model"]) for row in paper if row["versus_model"]}),
+        published_subgroups=sorted({row["subgroup"] for row in paper}),
         pooled_populations=study.population_names if study.design.rotates else [],
         metrics=list(dict.fromkeys([*usual, *study.extra_metrics, *(["missed"] if steps else [])])),
         thresholds=study.risk_thresholds,

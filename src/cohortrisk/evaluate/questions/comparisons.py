@@ -7,6 +7,7 @@ from cohortrisk.evaluate.claims import Claims, Family
 from cohortrisk.evaluate.contrasts import KINDS, Contrast
 from cohortrisk.evaluate.faults import Side
 from cohortrisk.evaluate.question import Question
+from cohortrisk.groups import range_key
 from cohortrisk.groups.membership import Subgrouping
 from cohortrisk.metrics.catalog import HEADLINE, METRICS
 
@@ -33,6 +34,8 @@ class Comparisons(Question):
                 yield Contrast("model", (model, spec.wraps.get(model, spec.rivals[0])), _USUAL)
         for pair in [*spec.published, *spec.compared_with.items(), *((step, spec.repairs[0]) for step in spec.repairs)]:
             yield Contrast("model", pair, METRICS)
+        if range_key(subgrouping.name) in spec.published_subgroups:
+            yield from (Contrast("range", (model,), METRICS) for model in spec.models)
 
     def test(self, claims: Claims) -> None:
         whole, ranking = self.evidence.of_headline[0], self.spec.ranking
