@@ -11,6 +11,7 @@ from pytest import approx
 from cohortrisk.models.score import score_file
 
 FORMAT_1 = Path(__file__).parents[1] / "stored"
+FORMAT_2 = FORMAT_1 / "format_2"
 COX = {"kind": "cox", "predictors": [{"term": "age", "knots": 4}, "sex", "site"], "interactions": [["sex", "age"]]}
 MODELS = {
     "cox": COX,
@@ -71,6 +72,14 @@ def test_a_stored_file_of_format_1_still_gives_its_risks(tmp_path):
     score_file(FORMAT_1 / "people.csv", str(FORMAT_1 / "model.json"), tmp_path / "scored.csv")
     scored = pd.read_csv(tmp_path / "scored.csv")
     assert list(scored.risk) == approx(list(scored.expected), rel=1e-10)
+
+
+@pytest.mark.parametrize("name", ["cox", "repaired"])
+def test_a_stored_file_of_format_2_still_gives_its_risks_at_both_horizons(name, tmp_path):
+    """Version 0.3.0 wrote the files and their risks. Never regenerate them."""
+    score_file(FORMAT_2 / "people.csv", str(FORMAT_2 / f"{name}.json"), tmp_path / "scored.csv")
+    scored = pd.read_csv(tmp_path / "scored.csv")
+    assert [*scored.risk, *scored.risk_5y] == approx([*scored[name], *scored[f"{name}_5y"]], rel=1e-10)
 
 
 def test_a_model_saved_without_a_label_is_known_by_its_files_name(tmp_path):
