@@ -80,6 +80,7 @@ class Scenario:
     def evaluate(self, records: pd.DataFrame, models: list[str], **settings: object) -> dict[str, pd.DataFrame]:
         design = {"weight": "weight", "cluster": "cluster", "stratum": "stratum"} if self.survey else {}
         defaults = {"metrics": METRICS, "thresholds": [THRESHOLD], "detail": False, "person": "person"}
+        defaults["contrasts"] = "all"
         return evaluate(records, models, HORIZON, **design, **defaults | settings)
 
 
