@@ -13,6 +13,8 @@ from workflow_helpers import snakemake
 from cohortrisk.files.schemas import TEXT, counts_in, file_of
 from cohortrisk.files.tsv import read_tsv
 
+pytestmark = pytest.mark.ci
+
 KEYS = {"threshold", "horizon", "risk", "time", "risk_from", "risk_to", "group", "versus_group"}
 ABOUT_DISCLOSURE = {"note", "status", "change_status", "highest", "lowest", "fold", "remedy", "rounded"}
 SEEDS = [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
@@ -162,5 +164,5 @@ def test_one_option_writes_the_exact_report_into_work_alone(tmp_path):
     study = write_cohorts(tmp_path, with_group(patients(503), size=9, events=2, race="asian"))
     snakemake(tmp_path, study, config=["exact_report=true"])
     exact, shared = ((tmp_path / name / "report.html").read_text() for name in ("work/study/exact", "results/study"))
-    assert "503 records" in exact and "These are exact results" in exact
-    assert "505 records" in shared and "503" not in table_of(tmp_path, "flow").remaining.astype(str).tolist()
+    assert "503 people" in exact and "These are exact results" in exact
+    assert "505 people" in shared and "503" not in table_of(tmp_path, "flow").remaining.astype(str).tolist()

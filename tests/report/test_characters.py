@@ -16,6 +16,8 @@ from cohortrisk.models.calculators.workbook import write_workbook
 from cohortrisk.models.equations.format import load_equation
 from cohortrisk.plots.style import character_width, plain
 
+pytestmark = pytest.mark.ci
+
 REFUSED = "\ufffe\uffff\x01\x1b"
 # For private use, so that no font of this machine has them. Ours has the first two.
 IN_A_FONT, IN_NONE = "\U0010fff0\U0010fff1", "\U0010fff2 \U0010fff3"

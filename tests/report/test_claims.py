@@ -18,6 +18,8 @@ from cohortrisk.report.prediction_intervals import spread_cells
 from cohortrisk.report.results import Results
 from cohortrisk.report.wording import difference_cell, estimate_cell, magnitude
 
+pytestmark = pytest.mark.ci
+
 CONTEXT = Context(models={}, horizons=[None], population="all", thresholds=[], replicates=1, margin=1.25, ranking="auc")
 
 

@@ -13,6 +13,8 @@ from yaml import safe_dump
 
 from cohortrisk.answers.wording import number
 
+pytestmark = pytest.mark.ci
+
 SHOWN = ".view:not([hidden])"
 
 

@@ -11,6 +11,8 @@ from workflow_helpers import one_row, read_metrics
 
 from cohortrisk.files.tsv import read_tsv
 
+pytestmark = pytest.mark.ci
+
 SHOWN = ".view:not([hidden])"
 # Every text of a chart must lie within it and clear of the other texts.
 LAYOUT_FAULTS = """() => {

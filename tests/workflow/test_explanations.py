@@ -9,6 +9,8 @@ from cohortrisk.report.build import sections_of
 from cohortrisk.report.results import Results
 from cohortrisk.report.sections.tripod import EXHIBITS
 
+pytestmark = pytest.mark.ci
+
 SITES = ["north", "south", "west"]
 
 

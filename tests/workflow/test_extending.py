@@ -5,6 +5,8 @@ import shutil
 import pytest
 from workflow_helpers import REPOSITORY, VENDOR, clinic_patients, one_row, run_to_metrics, write_study
 
+pytestmark = pytest.mark.ci
+
 METRIC = """
 def prepare(scored):
     return lambda block: {"mean_square": block.sums(scored.risk**2)[0] / block.total}

@@ -11,6 +11,8 @@ from pytest import approx
 from cohortrisk.commands.check import check
 from cohortrisk.errors import InputError
 
+pytestmark = pytest.mark.ci
+
 COPIES = {"method": "multiple", "copies": ".imp"}
 COX = {"kind": "cox", "predictors": ["risk_a", "smoker", "education"]}
 VENDOR = {"a": {"kind": "column", "column": "risk_a"}}

@@ -6,6 +6,8 @@ from publish_helpers import Run, patients, row, rows
 
 from cohortrisk.errors import InputError
 
+pytestmark = pytest.mark.ci
+
 MODELS = {"fitted": {"kind": "cox", "predictors": ["risk_a", "age", "smoker", "education"]}}
 SETTINGS = {"models": MODELS, "censoring": "marginal", "subgroups": [["sex"]]}
 EXTERNAL = {"kind": "external", "train": ["north", "east"], "test": "south", "unrelated_cohorts": True}

@@ -15,6 +15,8 @@ from cohortrisk.errors import InputError
 from cohortrisk.report.replication import FROM_PUBLISHED
 from cohortrisk.study.load import load_study
 
+pytestmark = pytest.mark.ci
+
 STUDY = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/calcium.md").read_text(), re.S)[1])
 
 

@@ -9,6 +9,8 @@ from docs_helpers import commands_in, example
 from omop_helpers import flat_people, omop_tables, save
 from workflow_helpers import cohortrisk, one_row, planned_jobs, read_metrics, snakemake
 
+pytestmark = pytest.mark.ci
+
 STUDY = yaml.safe_load(example("docs/omop.md", "title:"))
 
 
@@ -62,7 +64,6 @@ def test_init_drafts_the_manuals_study_and_says_what_the_folder_has(tmp_path):
     assert "drug_exposure was not found" in draft and "Yours has: 7, 12." in draft
 
 
-@pytest.mark.ci
 def test_the_manual_goes_from_a_folder_to_a_report(tmp_path):
     people = flat_people()
     save(omop_tables(people), tmp_path / "cdm")

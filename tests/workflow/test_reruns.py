@@ -19,6 +19,8 @@ from workflow_helpers import (
 
 from cohortrisk.workflow import fingerprint
 
+pytestmark = pytest.mark.ci
+
 EQUATION = """
 {format: 1, label: Age rule, citation: None, outcome: ASCVD, horizon: 10, verification: None, inputs: {age: {}},
  formula: {form: cox, baseline_survival: 0.8, mean: 3, coefficients: {age: 0.05}}}

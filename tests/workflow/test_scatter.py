@@ -10,6 +10,8 @@ from cohortrisk.evaluate.records import Records
 from cohortrisk.evaluate.specification import Specification
 from cohortrisk.files.tables import read_tables
 
+pytestmark = pytest.mark.ci
+
 
 def assert_same(found, expected):
     assert found.keys() == expected.keys()

@@ -13,6 +13,8 @@ from cohortrisk.errors import InputError
 from cohortrisk.models.score import score_file
 from cohortrisk.study.load import load_study
 
+pytestmark = pytest.mark.ci
+
 PREDICTORS = {"predictors": ["age", "sex", "risk_a"]}
 KINDS = {
     **{kind: {"kind": kind} | PREDICTORS for kind in ("cox", "coxnet", "lasso_ridge", "forest")},

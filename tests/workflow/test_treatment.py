@@ -14,6 +14,8 @@ from cohortrisk.cohorts.harmonize import harmonize
 from cohortrisk.errors import InputError
 from cohortrisk.workflow.plan import make_plan
 
+pytestmark = pytest.mark.ci
+
 TREATMENT = yaml.safe_load(example("docs/untreated.md", "treatment"))
 
 

@@ -15,6 +15,8 @@ from cohortrisk.errors import InputError
 from cohortrisk.files.delivery import sha256_of
 from cohortrisk.files.unchanged import unchanged
 
+pytestmark = pytest.mark.ci
+
 OWN = ["results/clinic/figures/mine.png", "results/clinic/tables/mine.tsv", "results/clinic/models/mine.json"]
 
 
