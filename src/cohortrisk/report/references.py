@@ -1,4 +1,7 @@
-"""The sources that the methods cite, numbered in the order in which they are first cited."""
+"""The sources that the methods cite, numbered in the order in which they are first cited.
+
+Their details were not checked against the journals.
+"""
 
 from enum import StrEnum
 
