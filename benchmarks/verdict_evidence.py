@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from benchmarks.evidence import print_tables
 from cohortrisk.evaluate.evaluation import evaluate
 from cohortrisk.files.schemas import PASSING
+from cohortrisk.metrics.newton import shift_to_mean
 
 HORIZON = 10
 METRICS = ["uno_c", "auc", "expected_auc", "expected", "oe_ratio", "calibration_slope", "slope_within_sites"]
@@ -20,11 +21,15 @@ METRICS += ["curve_ratio", "net_benefit", "net_benefit_over_treat_all"]
 Case = Callable[[np.random.Generator], tuple[pd.DataFrame, dict]]
 
 
+def with_mean(log_odds, mean, weight=None):
+    """The risks, once the log odds are shifted to give this mean."""
+    weight = np.ones(len(log_odds)) if weight is None else weight
+    return expit(log_odds + shift_to_mean(log_odds, weight, mean))
+
+
 def people(random, events, *, rate=0.1, spread=0.77, size=None):
     """True risks whose mean is `rate`. A spread of 0.77 gives a C of 0.70."""
-    risk = expit(logit(rate) + spread * random.normal(size=size or round(events / rate)))
-    for _ in range(20):
-        risk = expit(logit(risk) + logit(rate) - logit(risk.mean()))
+    risk = with_mean(spread * random.normal(size=size or round(events / rate)), rate)
     return pd.DataFrame({"true": risk, "risk": risk})
 
 
@@ -62,9 +67,7 @@ def wrong_level(ratio, events, random):
 
 def wrong_slope(random):
     records = people(random, 200)
-    risk = expit(logit(records.true) / 0.7)
-    for _ in range(20):
-        risk = expit(logit(risk) + logit(records.true.mean()) - logit(risk.mean()))
+    risk = with_mean(logit(records.true) / 0.7, records.true.mean())
     return with_outcome(records.assign(risk=risk), random), {}
 
 
@@ -138,13 +141,7 @@ def imperfect(random, *, level=1.0, slope=1.0, size=5000, **settings):
     records = people(random, 0, rate=0.08, spread=1.0, size=size)
     records["age"] = 60 + 6 * (logit(records.true) + 2.8) + random.normal(0, 6, size)
     records["weight"] = np.exp(-0.2 * logit(records.true) + random.normal(0, 0.3, size))
-    risk = expit(logit(records.true) / slope)
-    for _ in range(20):
-        risk = expit(
-            logit(risk)
-            + logit(records.weight @ records.true / records.weight.sum())
-            - logit(records.weight @ risk / records.weight.sum())
-        )
+    risk = with_mean(logit(records.true) / slope, np.average(records.true, weights=records.weight), records.weight)
     cause = np.where(random.random(size) < records.true, 1, 2 * (random.random(size) < 0.1))
     ends = np.where(cause, HORIZON * random.random(size), HORIZON)
     leaves = random.exponential(35 * np.exp(0.04 * (records.age - 60)))

@@ -89,11 +89,13 @@ def _section(name: str, schema: Schema, first_section_of: dict[str, str]) -> Ite
     if "properties" not in schema:
         yield from (_type_of(schema), "")
         return
+    rows = {key: _row(key, schema) for key in schema["properties"]}
     keys_by_section: dict[str, list[str]] = {}
-    for key in schema["properties"]:
-        keys_by_section.setdefault(first_section_of.setdefault(_row(key, schema), name), []).append(key)
+    for key, row in rows.items():
+        first_section = first_section_of.setdefault(row, name)
+        keys_by_section.setdefault(first_section, []).append(key)
     if own := keys_by_section.pop(name, []):
-        yield from ("| Key | Value | Default | Meaning |", "|---|---|---|---|", *(_row(key, schema) for key in own), "")
+        yield from ("| Key | Value | Default | Meaning |", "|---|---|---|---|", *(rows[key] for key in own), "")
     for other, keys in keys_by_section.items():
         yield from (f"As in [{other}](#{other.lower()}): {', '.join(f'`{key}`' for key in keys)}.", "")
 

@@ -61,6 +61,8 @@ def table_of(folder, name):
 
 
 def test_every_printed_number_is_true_to_its_digits(run):
+    # A total is rounded to 5 people, who have up to 10 records where exams are repeated.
+    of_total = 5 if any(pd.read_csv(one)["visit"].any() for one in run.glob("*.csv")) else 2.5
     compared = 0
     for file in (run / "results/study").rglob("*.tsv"):
         if file.stem in ("disclosure", "tripod_ai", "model_notes", "risk_distribution"):
@@ -88,8 +90,6 @@ def test_every_printed_number_is_true_to_its_digits(run):
             )
             allowed = 2 if name in counts_in(file.stem) else 0.5 * 10.0**-digits + 1e-9 * np.abs(true)
             if "metric" in both:
-                # A total is rounded to 5 people, who have up to 10 records where exams are repeated.
-                of_total = 5 if any(pd.read_csv(one)["visit"].any() for one in run.glob("*.csv")) else 2.5
                 allowed = np.where(both.dropna(subset=name).metric == "flagged_total", of_total, allowed)
             assert (np.abs(printed - true) <= allowed).all(), (file.stem, name)
             compared += len(printed)
